@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.24)
+project(sgpc LANGUAGES CXX)
+
+option(SGPC_PYTHON "Build the Python extension modules" ON)
+option(SGPC_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${SGPC_WERROR})
+
+find_package(Threads REQUIRED)
+
+# What every C++ target shares. A fused multiply-add rounds differently, and would tie a file to one processor.
+add_library(sgpc_common INTERFACE)
+target_include_directories(sgpc_common INTERFACE csrc)
+target_link_libraries(sgpc_common INTERFACE Threads::Threads)
+if(MSVC)
+  target_compile_options(sgpc_common INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:/W3;/fp:precise>")
+else()
+  target_compile_options(sgpc_common INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-ffp-contract=off;-fno-math-errno;-fno-trapping-math>")
+endif()
+
+if(SGPC_PYTHON)
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED)
+endif()
+
+# sgpc_module(NAME LIBRARY SOURCES...) makes the extension module sgpc.NAME from files in csrc/bindings.
+function(sgpc_module name library)
+  if(SGPC_PYTHON)
+    list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/csrc/bindings/)
+    pybind11_add_module(${name} NO_EXTRAS ${ARGN})
+    target_link_libraries(${name} PRIVATE ${library})
+    install(TARGETS ${name} LIBRARY DESTINATION sgpc)
+  endif()
+endfunction()
+
+foreach(part geometry graph codecs formats)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/csrc/${part}/CMakeLists.txt)
+    add_subdirectory(csrc/${part})
+  endif()
+endforeach()

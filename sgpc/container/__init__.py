@@ -1,0 +1,1 @@
+"""The binary layout of a `.sgpc` file. Knows nothing about points."""

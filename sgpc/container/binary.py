@@ -1,0 +1,102 @@
+"""The little-endian fields that every record is made of."""
+
+import struct
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from sgpc.errors import CorruptError
+
+
+class Writer:
+    def __init__(self) -> None:
+        self._data = bytearray()
+
+    def __bytes__(self) -> bytes:
+        return bytes(self._data)
+
+    def __len__(self) -> int:
+        return len(self._data)
+
+    def raw(self, data: bytes) -> None:
+        self._data += data
+
+    def fixed(self, layout: str, *values: Any) -> None:
+        """`layout` is in the notation of `struct`."""
+        self.raw(struct.pack("<" + layout, *values))
+
+    def uint(self, *values: int) -> None:
+        """Seven bits a byte, lowest first; the top bit says that more follow."""
+        for value in map(int, values):
+            while value > 127:
+                self._data.append(value & 127 | 128)
+                value >>= 7
+            self._data.append(value)
+
+    def sint(self, *values: int) -> None:
+        """0, -1, 1, -2 ... as the uints 0, 1, 2, 3 ..."""
+        self.uint(*(2 * value if value >= 0 else -2 * value - 1 for value in map(int, values)))
+
+    def block(self, data: bytes) -> None:
+        self.uint(len(data))
+        self.raw(data)
+
+    def text(self, value: str) -> None:
+        self.block(value.encode(errors="surrogatepass"))
+
+    def array(self, values: np.ndarray) -> None:
+        self.raw(values.astype(values.dtype.newbyteorder("<"), copy=False).tobytes())
+
+
+class Reader:
+    """Reads what Writer wrote. `part` names the data in error messages."""
+
+    def __init__(self, data: bytes | memoryview, part: str) -> None:
+        self._data = memoryview(data)
+        self._part = part
+        self.position = 0
+
+    @property
+    def remaining(self) -> int:
+        return len(self._data) - self.position
+
+    def check(self, condition: object, fault: str) -> None:
+        if not condition:
+            raise CorruptError(f"damaged {self._part}: {fault}")
+
+    def raw(self, size: int) -> memoryview:
+        self.check(size <= self.remaining, "a field runs past its end")
+        self.position += size
+        return self._data[self.position - size : self.position]
+
+    def fixed(self, layout: str) -> tuple[Any, ...]:
+        return struct.unpack("<" + layout, self.raw(struct.calcsize("<" + layout)))
+
+    def uint(self, limit: int = 2**70, name: str = "a number") -> int:
+        value = 0
+        for shift in range(0, 70, 7):
+            byte = self.raw(1)[0]
+            value |= (byte & 127) << shift
+            if byte < 128:
+                break
+        if byte > 127 or value > limit:
+            self.check(False, f"{name} is {value}, over its limit of {limit}")
+        return value
+
+    def sint(self) -> int:
+        value = self.uint()
+        return value >> 1 if value % 2 == 0 else -(value + 1 >> 1)
+
+    def block(self) -> memoryview:
+        return self.raw(self.uint())
+
+    def text(self) -> str:
+        try:
+            return str(self.block(), errors="surrogatepass")
+        except UnicodeDecodeError:
+            raise CorruptError(f"damaged {self._part}: a name is not UTF-8") from None
+
+    def array(self, dtype: DTypeLike, count: int) -> np.ndarray:
+        stored = np.dtype(dtype).newbyteorder("<")
+        return np.frombuffer(self.raw(count * stored.itemsize), stored).astype(dtype)

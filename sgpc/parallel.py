@@ -1,0 +1,40 @@
+"""Threads for work that releases the GIL."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from numbers import Integral
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count(threads: int | None) -> int:
+    """The `threads` argument of the public functions as a number: None is every core this process may use."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not isinstance(threads, Integral) or threads < 1:
+        raise ValueError(f"threads must be a whole number from 1, or None for all cores; got {threads!r}")
+    return int(threads)
+
+
+def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    """Like `map`, on up to `threads` threads, reading at most one item more than that ahead."""
+    items = iter(items)
+    first = list(islice(items, min(threads, 2)))
+    if len(first) < 2:
+        yield from map(function, chain(first, items))
+        return
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    # A pool per call: one that outlived the call would have no threads left after fork().
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Result]] = deque()
+        for item in chain(first, items):
+            pending.append(pool.submit(function, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
