@@ -8,7 +8,7 @@ from pathlib import Path
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a path to write to, with the name of `path`. What is written there or beside it moves into place at the end.
+    """Yield a path to write to, with the name of `path`. What is written there or beside it then moves into place.
 
     If the block raises, nothing moves and nothing is left behind.
     """

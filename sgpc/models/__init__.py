@@ -1,0 +1,1 @@
+"""Networks and their weights. `store` loads weights without PyTorch."""
