@@ -1,0 +1,73 @@
+// The layer of a class that no schema describes, from its shape.
+#include "graph/index_map.hpp"
+#include "graph/voxels.hpp"
+
+namespace sgpc::graph {
+namespace {
+
+constexpr int kNeighbourhoodShift = 5;  // Heights are compared within squares of 32 voxels.
+constexpr double kFlatShare = 0.7;
+
+struct Evidence {
+  double points = 0, flat_points = 0, height_sum = 0;
+  std::array<double, kAgents + 1> votes = {};
+};
+
+Layer layer_by_size(const Bounds<float>& bounds) {
+  const double width = std::max(bounds.size(0), bounds.size(1)) / kReach, height = bounds.size(2) / kReach;
+  if (width < 3 && height > std::max(2.0, 3 * width)) return kObjects;
+  return width < 16 && height < 6 ? kAgents : kInfrastructure;
+}
+
+// A voxel is flat if the run of voxels that it is stacked in is lower than kReach.
+void measure_flatness(const std::vector<Voxel>& voxels, std::vector<Evidence>& evidence) {
+  for (size_t begin = 0, end = 0; begin < voxels.size(); begin = end) {
+    double points = 0;
+    for (; end < voxels.size() && voxels[end].key - voxels[begin].key == end - begin; ++end) {
+      points += voxels[end].point_count;
+    }
+    const bool is_flat = voxels[end - 1].bounds.high[2] - voxels[begin].bounds.low[2] < kReach;
+    evidence[voxels[begin].class_index].points += points;
+    evidence[voxels[begin].class_index].flat_points += is_flat ? points : 0;
+  }
+}
+
+// Heights over the mean of everything near: roofs and ceilings are flat too, but they lie above it.
+void measure_heights(const std::vector<Voxel>& voxels, std::vector<Evidence>& evidence) {
+  IndexMap squares;
+  std::vector<std::array<double, 2>> sums;
+  for (const Voxel& voxel : voxels) {
+    const size_t index = squares.insert(voxel.square(kNeighbourhoodShift));
+    if (index == sums.size()) sums.push_back({});
+    sums[index][0] += voxel.middle()[2], sums[index][1] += 1;
+  }
+  for (const Voxel& voxel : voxels) {
+    const auto& [sum, count] = sums[squares.find(voxel.square(kNeighbourhoodShift))];
+    evidence[voxel.class_index].height_sum += (voxel.middle()[2] - sum / count) * voxel.point_count;
+  }
+}
+
+}  // namespace
+
+void guess_layers(const std::vector<Voxel>& voxels, const std::vector<Region>& regions, std::vector<int64_t>& layers) {
+  if (std::find(layers.begin(), layers.end(), kUnknownLayer) == layers.end()) return;
+  std::vector<Evidence> evidence(layers.size());
+  measure_flatness(voxels, evidence);
+  measure_heights(voxels, evidence);
+  for (const Region& region : regions) {
+    evidence[region.class_index()].votes[layer_by_size(region.bounds)] += double(region.point_count);
+  }
+  for (size_t index = 0; index < layers.size(); ++index) {
+    if (layers[index] != kUnknownLayer) continue;
+    const auto& [points, flat_points, height_sum, votes] = evidence[index];
+    const bool is_terrain = flat_points > kFlatShare * points && height_sum < 0.25 * kReach * points;
+    layers[index] = is_terrain ? kTerrain : std::max_element(&votes[kInfrastructure], &votes[kAgents] + 1) - &votes[0];
+  }
+}
+
+void guess_layers(const Scene& scene, const std::vector<int64_t>& classes, std::vector<int64_t>& layers) {
+  const std::vector<Voxel> voxels = gather_voxels(scene, classes, layers);
+  guess_layers(voxels, grow_regions(voxels, layers), layers);
+}
+
+}  // namespace sgpc::graph

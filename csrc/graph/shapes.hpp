@@ -1,0 +1,14 @@
+// Planes, cylinders and upright boxes, fitted to regions.
+#pragma once
+
+#include "graph/voxels.hpp"
+
+namespace sgpc::graph {
+
+// The planes that a region is made of, such as a building's walls, and what is left. Empty unless it is mostly planes.
+std::vector<Region> split_into_planes(const Region& region);
+
+// The rotation of a region's box: upright, unless a plane's normal or a cylinder's axis gives a far smaller box.
+Int3 fit_turn(const Region& region, Layer layer);
+
+}  // namespace sgpc::graph

@@ -1,0 +1,120 @@
+"""SceneGraph: nodes and edges as users see them."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sgpc.cloud import PointCloud
+from sgpc.graph.table import CLASS, COUNT, IS_REMAINDER, NodeTable
+from sgpc.parallel import thread_count
+from sgpc.schema import FRAME, TERRAIN, Schema
+
+
+class Node(NamedTuple):
+    """A point p is in the box if `abs((p - center) @ rotation) <= extent / 2`."""
+
+    id: int
+    label: int | None  # None for the frame and the "other" terrain.
+    name: str
+    layer: int
+    center: np.ndarray  # (3,), in the cloud's unit
+    extent: np.ndarray  # (3,), whole side lengths
+    rotation: np.ndarray  # (3, 3), whose columns are the box's axes
+    point_count: int
+    is_remainder: bool  # Has all the points of its class that no other node has. True of all terrain.
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in self._asdict().items()
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SceneGraph:
+    """A tree: the frame (node 0), its terrain, and what stands on each terrain."""
+
+    schema: Schema
+    tables: tuple[NodeTable, ...]  # One, or one for each part of a large map.
+
+    def __repr__(self) -> str:
+        return f"SceneGraph({len(self.nodes)} nodes, {len(self.edges)} edges)"
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        """Indexed by id."""
+        nodes = [node for table, first in self._numbered() for node in self._nodes_of(table, first)]
+        return [_frame_around(nodes), *nodes]
+
+    @cached_property
+    def edges(self) -> list[tuple[int, int]]:
+        """(parent, child): from the frame to each terrain node, and from those to what stands on them."""
+        parents = [first + row for table, first in self._numbered() for row in table.parents().tolist()]
+        return [(0 if n.layer == TERRAIN else parent, n.id) for parent, n in zip(parents, self.nodes[1:], strict=True)]
+
+    def layer_of(self, class_id: int) -> int:
+        """The schema's layer, or else the one that the class's shape gave it. A class with no node is terrain."""
+        if known := self.schema.get(class_id):
+            return known.layer
+        return next((t.layers[t.classes.index(class_id)] for t in self.tables if class_id in t.classes), TERRAIN)
+
+    def assign(self, cloud: PointCloud, threads: int | None = None) -> np.ndarray:
+        """(N,) int32: each point's node, or -1 for a missed shot. The same on every machine."""
+        return self.table.assign(cloud, self.schema, thread_count(threads))[0]
+
+    def settle(self, decoded: PointCloud, threads: int | None = None) -> tuple["SceneGraph", np.ndarray]:
+        """The graph to store with these points (true counts, tight boxes, no empty nodes), and its `assign` of them."""
+        node_ids, counted = self.table.assign(decoded, self.schema, thread_count(threads))
+        table, new_ids = counted.without_empty_rows()
+        return SceneGraph(self.schema, (table,)), new_ids.take(node_ids, mode="wrap")
+
+    def to_json(self) -> str:
+        return json.dumps({"nodes": [node.as_dict() for node in self.nodes], "edges": self.edges})
+
+    def to_networkx(self) -> Any:
+        """A `networkx.DiGraph`, with each node's fields as its attributes."""
+        import networkx
+
+        graph = networkx.DiGraph(self.edges)
+        graph.add_nodes_from((node.id, node.as_dict()) for node in self.nodes)
+        return graph
+
+    @property
+    def table(self) -> NodeTable:
+        if len(self.tables) != 1:
+            raise ValueError("this graph is merged from the parts of a map; use build_graph on the cloud instead")
+        return self.tables[0]
+
+    def _numbered(self) -> Iterator[tuple[NodeTable, int]]:
+        """Each table, with the id of its first row."""
+        return zip(self.tables, accumulate((len(table.rows) for table in self.tables), initial=1), strict=False)
+
+    def _nodes_of(self, table: NodeTable, first: int) -> Iterator[Node]:
+        kinds: list[tuple[int | None, str, int]] = [
+            (label, self.schema.name_of(label), layer) for label, layer in zip(table.classes, table.layers, strict=True)
+        ]
+        kinds.append((None, "other", TERRAIN))
+        rows = zip(table.rows[:, [CLASS, COUNT, IS_REMAINDER]].tolist(), *table.boxes(), strict=True)
+        for node_id, ((kind, count, is_remainder), center, extent, rotation) in enumerate(rows, first):
+            yield Node(node_id, *kinds[kind], center, extent, rotation, count, bool(is_remainder))
+
+
+def _frame_around(nodes: list[Node]) -> Node:
+    filled = [node for node in nodes if node.point_count] or nodes
+    centers, extents, rotations = map(np.array, zip(*((n.center, n.extent, n.rotation) for n in filled), strict=True))
+    with np.errstate(over="ignore", invalid="ignore"):
+        reach = np.einsum("nij,nj->ni", np.abs(rotations), extents / 2)
+        low, high = (centers - reach).min(0), (centers + reach).max(0)
+        return Node(0, None, "frame", FRAME, low / 2 + high / 2, high - low, np.eye(3), 0, False)
+
+
+def merge_graphs(graphs: Sequence[SceneGraph]) -> tuple[SceneGraph, list[np.ndarray]]:
+    """One graph under one frame, and for each part an array such that `array[node_ids]` are the new ids (-1 stays)."""
+    counts = [sum(len(table.rows) for table in graph.tables) for graph in graphs]
+    firsts = zip(accumulate(counts, initial=1), counts, strict=False)
+    id_maps = [np.r_[0, first : first + count, -1].astype(np.int32) for first, count in firsts]
+    return SceneGraph(graphs[0].schema, tuple(table for graph in graphs for table in graph.tables)), id_maps
