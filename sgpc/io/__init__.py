@@ -1,0 +1,119 @@
+"""Other tools' file formats. A format's module is imported when it is first used."""
+
+import importlib
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import TypeAlias
+
+from sgpc.atomic import replacing
+from sgpc.cloud import PointCloud
+from sgpc.errors import FormatError, LimitError
+from sgpc.io import label_files
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+TEXT_SUFFIXES = (".xyz", ".xyzn", ".xyzrgb", ".csv", ".tsv", ".txt", ".asc", ".pts")
+FORMATS = {
+    **{".las": "las", ".laz": "las", ".ply": "ply", ".pcd": "pcd", ".bin": "raw", ".npy": "arrays", ".npz": "arrays"},
+    **dict.fromkeys(TEXT_SUFFIXES, "text"),
+}
+
+
+def read(path: PathLike, *, labels: PathLike | None = None, layout: str | None = None) -> PointCloud:
+    """A whole file.
+
+    `labels` is a label file or the name of a field; by default a scan's own labels are found. `layout` gives the
+    fields of a raw `.bin` or the columns of text, as in "x,y,z,intensity" or "x:f4,y:f4,z:f4,ring:u2".
+    """
+    (cloud,) = read_batches(path, sys.maxsize, labels=labels, layout=layout)
+    return cloud
+
+
+def read_batches(
+    path: PathLike, size: int, *, labels: PathLike | None = None, layout: str | None = None
+) -> Iterator[PointCloud]:
+    """A file as one or more clouds of at most `size` points, all with the same fields and `source`."""
+    path = Path(path)
+    if size < 1:
+        raise ValueError(f"a batch must hold at least 1 point, not {size}")
+    module = _module(path)
+    if layout is not None and FORMATS[path.suffix.lower()] not in ("raw", "text", "arrays"):
+        raise ValueError(f"{path.name} names its own fields; a layout is for .bin, text and NumPy files")
+    label_file = label_files.choose(path, labels)
+    label_field = None if labels is None or label_file else os.fspath(labels)
+    try:
+        file = module.open_file(path, layout)
+        batches = file.batches(size, label_field)
+        yield from label_files.attach(batches, label_file, file.count) if label_file else batches
+    except (FormatError, LimitError) as error:
+        raise type(error)(f"cannot read {path.name}: {error}") from None
+
+
+def count_points(path: PathLike, *, layout: str | None = None) -> int | None:
+    """The number of points, or None where finding it takes as long as reading the file, or the file is unreadable."""
+    module = _module(Path(path))
+    try:
+        return module.count_points(Path(path), layout)
+    except FormatError:
+        return None
+
+
+def write(path: PathLike, cloud: PointCloud) -> None:
+    """Write the format of `path`'s suffix. What it cannot hold raises FormatError or is named in a NotStoredWarning."""
+    write_batches(path, [cloud])
+
+
+def write_batches(path: PathLike, batches: Iterable[PointCloud]) -> None:
+    """Write clouds that have the same fields as one file, holding about two of them in memory at a time."""
+    module = _module(Path(path))
+    with replacing(path) as temporary:
+        module.write_file(temporary, _alike(iter(batches)))
+
+
+def is_supported(path: PathLike) -> bool:
+    """Whether the name is that of a cloud file, and not of a label file."""
+    return Path(path).suffix.lower() in FORMATS and not label_files.is_label_file(Path(path))
+
+
+def find_clouds(folder: PathLike) -> list[Path]:
+    """The cloud files in and below a folder, sorted. Hidden files and those that go with a data set are left out."""
+    if not Path(folder).is_dir():
+        raise NotADirectoryError(f"{folder} is not a folder")
+    found: list[Path] = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in names if not name.startswith(".") and is_supported(name)]
+    return sorted(path for path in found if _is_cloud(path))
+
+
+def writable_name(name: str) -> str:
+    """The name under which a file that was read can be written back: COPC becomes plain LAZ."""
+    return name[: -len(".copc.laz")] + name[-len(".laz") :] if name.lower().endswith(".copc.laz") else name
+
+
+def _is_cloud(path: Path) -> bool:
+    return path.suffix.lower() not in (".txt", ".csv", ".tsv", ".asc") or _module(path).looks_like_points(path)
+
+
+def _module(path: Path) -> ModuleType:
+    if path.suffix.lower() not in FORMATS:
+        raise FormatError(f"{path.name} has no supported suffix; use one of {' '.join(FORMATS)}")
+    return importlib.import_module(f"{__name__}.{FORMATS[path.suffix.lower()]}")
+
+
+def _alike(batches: Iterator[PointCloud]) -> Iterator[PointCloud]:
+    expected = None
+    for cloud in batches:
+        if not isinstance(cloud, PointCloud):
+            raise TypeError(f"expected a PointCloud, not {type(cloud).__name__}; pass sgpc.PointCloud(points)")
+        arrays = [("points", cloud.points), ("labels", cloud.labels), *cloud.attributes.items()]
+        fields = [(name, values.dtype.name, *values.shape[1:]) for name, values in arrays if values is not None]
+        expected = expected or fields
+        if fields != expected:
+            raise ValueError(f"batches must have the same fields, but {fields} follows {expected}")
+        yield cloud
+    if expected is None:
+        raise ValueError("there is no batch to write; pass at least one, which may be empty")

@@ -1,0 +1,102 @@
+"""Labels in a file of their own, as SemanticKITTI and nuScenes keep them."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from sgpc.cloud import PointCloud
+from sgpc.errors import FormatError
+from sgpc.io.numbers import cast_exactly
+from sgpc.schema import BUILT_IN
+
+LIDARSEG = "_lidarseg.bin"
+SAMPLE = 1 << 20  # Labels looked at to recognise a schema.
+
+
+def is_label_file(path: Path) -> bool:
+    return path.name.lower().endswith((".label", LIDARSEG))
+
+
+def is_nuscenes(scan: Path) -> bool:
+    return scan.name.lower().endswith(".pcd.bin")
+
+
+def beside(scan: Path) -> Path:
+    if is_nuscenes(scan):
+        return scan.with_name(scan.name[: -len(".pcd.bin")] + LIDARSEG)
+    return scan.with_suffix(".label")
+
+
+def choose(scan: Path, labels: str | os.PathLike[str] | None) -> Path | None:
+    """The label file that `labels` names, or else a raw scan's own. None if `labels` is the name of a field."""
+    if labels is not None:
+        file = Path(labels)
+        return file if file.is_file() or not isinstance(labels, str) or file.suffix or len(file.parts) > 1 else None
+    if scan.suffix.lower() != ".bin":
+        return None
+    own = beside(scan)
+    names = (own.name, own.stem + own.suffix.upper())
+    folders = (scan.parent, scan.absolute().parent.parent / "labels")
+    return next((folder / name for folder in folders for name in names if (folder / name).is_file()), None)
+
+
+def attach(batches: Iterator[PointCloud], file: Path, count: int) -> Iterator[PointCloud]:
+    values = _load(file)
+    if len(values) != count:
+        raise FormatError(f"it has {count} points, but {file.name} has {len(values)} labels")
+    packed = file.suffix.lower() == ".label"
+    schema = "nuscenes" if file.name.lower().endswith(LIDARSEG) else None
+    if packed and _is_semantickitti(values[:SAMPLE] & 0xFFFF):
+        schema = "semantickitti"
+    start = 0
+    for cloud in batches:
+        labels = np.array(values[start : start + len(cloud)])
+        start += len(cloud)
+        added = {} if cloud.labels is None else {"classification": cloud.labels}
+        if packed:
+            labels, added["instance"] = labels.astype(np.uint16), (labels >> 16).astype(np.uint16)
+        attributes = dict(cloud.attributes)
+        for name, column in added.items():
+            attributes[name + "_2" * (name in attributes)] = column
+        yield replace(cloud, labels=labels, schema=schema, attributes=attributes)
+
+
+def pack(cloud: PointCloud, scan: Path) -> np.ndarray:
+    """What the label file beside `scan` holds for a labelled cloud."""
+    assert cloud.labels is not None
+    instances = None if is_nuscenes(scan) else cloud.attributes.get("instance")
+    dtype = np.dtype("u1" if is_nuscenes(scan) else "<u4" if instances is None else "<u2")
+    columns = {"labels": cloud.labels} | ({} if instances is None else {"instance": instances})
+    for name, values in columns.items():
+        if values.ndim != 1 or cast_exactly(values, dtype) is None:
+            limit = np.iinfo(dtype).max
+            raise FormatError(f"{beside(scan).name} holds {name} from 0 to {limit} only; write .ply or .pcd")
+    return np.column_stack([values.astype(dtype) for values in columns.values()])
+
+
+def _load(file: Path) -> np.ndarray:
+    """Mapped where possible, since a map's labels may not fit in memory."""
+    suffix = file.suffix.lower()
+    try:
+        if suffix in (".label", ".bin"):
+            dtype = "<u4" if suffix == ".label" else "u1"
+            return np.memmap(file, dtype, "r") if file.stat().st_size else np.empty(0, dtype)
+        with warnings.catch_warnings(action="ignore"):
+            values = np.load(file, "r") if suffix == ".npy" else np.loadtxt(file, encoding="utf-8-sig", ndmin=1)
+    except (ValueError, EOFError) as error:
+        raise FormatError(f"{file.name} is not a label file: {error}") from None
+    whole = cast_exactly(values, np.int32) if values.dtype.kind == "f" else values
+    if whole is None or whole.dtype.kind not in "iu" or whole.shape[1:] not in ((), (1,)):
+        raise FormatError(f"{file.name} does not hold one whole number a point")
+    return whole.reshape(-1)
+
+
+def _is_semantickitti(classes: np.ndarray) -> bool:
+    """Other data sets, such as RELLIS-3D, use the same file layout with classes of their own."""
+    counts = np.bincount(classes, minlength=1 << 16)[1:]
+    known = counts[[known.id - 1 for known in BUILT_IN["semantickitti"].classes if known.id]]
+    return bool(known.sum() >= 0.95 * counts.sum())

@@ -1,0 +1,15 @@
+"""LAS 1.0 to 1.4, LAZ and COPC."""
+
+from pathlib import Path
+
+from sgpc.io.las.header import Header
+from sgpc.io.las.reader import LasFile
+
+
+def open_file(path: Path, layout: None) -> LasFile:
+    return LasFile(path)
+
+
+def count_points(path: Path, layout: None) -> int:
+    with path.open("rb") as file:
+        return Header.read(file).count

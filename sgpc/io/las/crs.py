@@ -1,0 +1,83 @@
+"""A LAS file's coordinate reference system, as a dict with "wkt", or with the three GeoTIFF records."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from sgpc.cloud import METRES_PER_UNIT
+from sgpc.errors import FormatError
+from sgpc.io.las.header import WKT_BIT, Header, Record
+
+USER = b"LASF_Projection"
+WKT, KEYS, DOUBLES, TEXT = 2112, 34735, 34736, 34737  # Record ids.
+MODEL_TYPE, GEOGRAPHIC_TYPE, PROJECTED_TYPE, LINEAR_UNITS = 1024, 2048, 3072, 3076  # GeoTIFF keys.
+EPSG_UNITS = {9001: "m", 9002: "ft", 9003: "us-ft", 9102: "deg"}
+
+
+def read(header: Header) -> dict[str, Any]:
+    def first(number: int, user: bytes = USER) -> bytes:
+        return next(iter(header.find((user, number))), b"")
+
+    def numbers(data: bytes, dtype: str) -> list[Any]:
+        return np.frombuffer(data, dtype, len(data) // np.dtype(dtype).itemsize).tolist()
+
+    keys = numbers(first(KEYS), "<u2")
+    wkt = (first(WKT) or first(WKT, b"liblas")).split(b"\0")[0].decode(errors="replace")
+    crs: dict[str, Any] = {"wkt": wkt if "[" in wkt else ""}
+    if any(keys[4:]) and not (crs["wkt"] and header["encoding"] & WKT_BIT):
+        crs |= {"keys": keys, "doubles": numbers(first(DOUBLES), "<f8"), "text": first(TEXT).decode("latin-1")}
+    return {name: value for name, value in crs.items() if value}
+
+
+def records(crs: dict[str, Any], as_wkt: bool) -> list[Record]:
+    try:
+        if as_wkt:
+            parts = {WKT: crs["wkt"].encode() + b"\0"} if "wkt" in crs else {}
+        else:
+            parts = {
+                KEYS: np.array(crs.get("keys", []), "<u2").tobytes(),
+                DOUBLES: np.array(crs.get("doubles", []), "<f8").tobytes(),
+                TEXT: crs.get("text", "").encode("latin-1"),
+            }
+    except (ValueError, TypeError, AttributeError, OverflowError) as error:
+        raise FormatError(f"the cloud's CRS is damaged: {error}") from None
+    return [Record.new((USER, number), data) for number, data in parts.items() if data]
+
+
+def unit(header: Header) -> str | None:
+    """Of x and y."""
+    crs = read(header)
+    found = _geotiff_unit(crs.get("keys", [])) or _wkt_unit(crs.get("wkt", ""))
+    bounds, scale = np.abs(header["bounds"])[:2].max(axis=1), np.abs(header["scale"])
+    could_be_degrees = bounds[0] <= 360 and bounds[1] <= 90
+    if found == "deg" and not could_be_degrees:  # Projected points under the keys of their datum are common.
+        return None
+    # With no CRS, degrees show in a horizontal step far finer than the vertical one.
+    return found or ("deg" if could_be_degrees and scale[0] <= min(1e-5, scale[2] / 999) else None)
+
+
+def _geotiff_unit(directory: list[int]) -> str | None:
+    entries = zip(*(directory[start::4] for start in (4, 5, 7)), strict=False)
+    keys = {key: value for key, location, value in entries if location == 0}
+    if keys.get(MODEL_TYPE) == 2 or (GEOGRAPHIC_TYPE in keys and not keys.keys() & {MODEL_TYPE, PROJECTED_TYPE}):
+        return "deg"
+    code = keys.get(PROJECTED_TYPE, 0)
+    is_utm = 32601 <= code <= 32760 or 26901 <= code <= 26923 or 25828 <= code <= 25838
+    return EPSG_UNITS.get(keys.get(LINEAR_UNITS, 9001 if is_utm else 0))
+
+
+def _wkt_unit(wkt: str) -> str | None:
+    """The first horizontal system decides. A projected one names its own unit last."""
+    text = re.sub(r'"[^"]*"', "", wkt).upper().replace("(", "[").replace(")", "]")
+    system = re.search(r"\b(PROJ|GEOG|GEOD|GEOC|LOCAL_|ENG)[A-Z]*?CR?S\s*\[", text)
+    if not system:
+        return None
+    depth = np.cumsum([(letter == "[") - (letter == "]") for letter in text[system.end() :]])
+    body = text[system.end() :][: np.argmax(depth < 0) if (depth < 0).any() else None]
+    if system[1] == "GEOG" or (system[1] == "GEOD" and "ELLIPSOIDAL" in body):
+        return "deg"
+    factors = re.findall(r"UNIT\s*\[\s*,\s*(\d+\.?\d*)", body)
+    return next(
+        (name for name, metres in METRES_PER_UNIT.items() if factors and abs(float(factors[-1]) - metres) < 1e-7), None
+    )

@@ -1,0 +1,118 @@
+"""The fields of a LAS point record."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import laspy
+import numpy as np
+
+from sgpc.errors import FormatError
+from sgpc.io.las.header import Header
+from sgpc.io.table import BLOCK, Columns, unique
+
+EXTRA_BYTES = (b"LASF_Spec", 4)
+EXTRA_TYPES = ("u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8")  # Data types 1 to 10.
+DESCRIPTOR = struct.Struct("<2xBB32s76x3d3d32x")  # Data type, options, name, scales, offsets.
+UNDESCRIBED = "extra_bytes"
+
+
+class Field(NamedTuple):
+    dtype: np.dtype  # With a shape, for several numbers a point.
+    start: int  # In the record.
+    mask: int = 0  # Of a bit field.
+    descriptor: bytes = b""  # Of an extra field.
+
+    @property
+    def shift(self) -> int:
+        return (self.mask & -self.mask).bit_length() - 1
+
+    def scaled(self, values: np.ndarray) -> np.ndarray:
+        """What an extra field's numbers stand for."""
+        kind, options, _, *numbers = DESCRIPTOR.unpack(self.descriptor or bytes(DESCRIPTOR.size))
+        if not kind or not options & 0b11000:
+            return values
+        width = self.dtype.shape[0] if self.dtype.shape else 1
+        scale, offset = numbers[:width] if options & 8 else 1.0, numbers[3 : 3 + width] if options & 16 else 0.0
+        return values.astype(np.float64) * scale + offset
+
+
+@dataclass
+class Layout:
+    fields: dict[str, Field]  # All but X, Y and Z, which are three int32 at the start.
+    size: int
+
+    @classmethod
+    def of(cls, header: Header) -> "Layout":
+        standard = standard_layout(header["format"])
+        size = header["record_size"]
+        if size < standard.size:
+            raise FormatError(
+                f"its records have {size} bytes, but point format {header['format']} needs {standard.size}"
+            )
+        named = [*standard.fields.items(), *_extra_fields(b"".join(header.find(EXTRA_BYTES)), standard.size, size)]
+        return cls(dict(zip(unique(name for name, _ in named), (field for _, field in named), strict=True)), size)
+
+    def views(self, records: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """The integer coordinates and the fields of (N, size) bytes. A bit field's view is its whole byte."""
+        views = {}
+        for name, (dtype, start, _, _) in self.fields.items():
+            view = records[:, start : start + dtype.itemsize].view(dtype.base)
+            views[name] = view if dtype.shape else view[:, 0]
+        return records[:, :12].view("<i4"), views
+
+    def unpack(self, records: np.ndarray, targets: Columns) -> None:
+        for name, view in self.views(records)[1].items():
+            field, target = self.fields[name], targets[name]
+            target[:] = view
+            if field.mask:
+                target &= field.mask
+                target >>= field.shift
+
+    def pack(self, columns: Columns, records: np.ndarray) -> None:
+        """Values must fit their fields, and `records` must start as zeros."""
+        views = self.views(records)[1]
+        for name, values in columns.items():
+            if self.fields[name].mask:
+                views[name] |= values.astype(np.uint8) * np.uint8(1 << self.fields[name].shift)
+            else:
+                views[name][:] = values
+
+    def blocks(self, count: int) -> Iterator[slice]:
+        rows = max(1, min(BLOCK // 4, (1 << 22) // self.size))
+        return (slice(start, start + rows) for start in range(0, count, rows))
+
+
+@cache
+def standard_layout(point_format: int) -> Layout:
+    if point_format > 10:
+        raise FormatError(f"it has point format {point_format}; LAS has 0 to 10")
+    record = laspy.PointFormat(point_format).dtype()
+    bit_fields = laspy.point.dims.COMPOSED_FIELDS[point_format]
+    fields = {}
+    for name in record.names[3:]:
+        dtype, start = record.fields[name]
+        parts = [(part.name, part.mask) for part in bit_fields.get(name, ())] or [(name, 0)]
+        fields |= {part: Field(dtype.newbyteorder("<"), start, mask) for part, mask in parts}
+    return Layout(fields, record.itemsize)
+
+
+def describe_extra(name: str, dtype: np.dtype) -> bytes:
+    return DESCRIPTOR.pack(EXTRA_TYPES.index(dtype.str[1:]) + 1, 0, name.encode(), *[0.0] * 6)
+
+
+def _extra_fields(descriptors: bytes, start: int, end: int) -> Iterator[tuple[str, Field]]:
+    for at in range(0, len(descriptors) - DESCRIPTOR.size + 1, DESCRIPTOR.size):
+        kind, options, name, *_ = DESCRIPTOR.unpack_from(descriptors, at)
+        # Type 0 is `options` plain bytes; 11 to 30 are pairs and triples of the first ten.
+        base, width = (EXTRA_TYPES[(kind - 1) % 10], (kind + 9) // 10) if kind else ("u1", options)
+        dtype = np.dtype(("<" + base, (width,) if width != 1 else ()))
+        if kind > 30 or not width or start + dtype.itemsize > end:
+            break
+        title = name.split(b"\0")[0].decode(errors="replace") or UNDESCRIBED
+        yield title, Field(dtype, start, 0, descriptors[at : at + DESCRIPTOR.size])
+        start += dtype.itemsize
+    if start < end:
+        yield UNDESCRIBED, Field(np.dtype(("u1", (end - start,))), start)

@@ -1,0 +1,123 @@
+"""LAZ point data, through lazrs, which trusts the sizes in a file and so has them checked first."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from typing import Any, BinaryIO
+
+import lazrs
+import numpy as np
+
+from sgpc.errors import FormatError
+from sgpc.io.las.header import LASZIP, Header
+
+MAX_PARALLEL_CHUNK = 1 << 27  # Bytes. The parallel decoder sets a whole chunk aside.
+_IMPORTED_BY = os.getpid()
+
+
+def _can_use_threads() -> bool:
+    """lazrs's thread pool hangs in a forked child."""
+    return os.getpid() == _IMPORTED_BY
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        if not isinstance(error, lazrs.LazrsError) and type(error).__name__ != "PanicException":
+            raise
+        raise FormatError(f"its compressed points are damaged, or fewer than its header says ({error})") from None
+
+
+class Points:
+    """The compressed points of a file whose header has just been read."""
+
+    def __init__(self, file: BinaryIO, header: Header) -> None:
+        self._vlr = next((record.data for record in header.vlrs if record.key == LASZIP), b"")
+        self._start, self._count, self._size = header["points_start"], header.count, header["record_size"]
+        if not self._vlr:
+            raise FormatError("it is marked as compressed, but has no LASzip record")
+        with _explained():
+            vlr = lazrs.LazVlr(self._vlr)
+            if vlr.item_size() != self._size:
+                raise FormatError(f"its records have {self._size} bytes, but its LASzip record says {vlr.item_size()}")
+            is_chunked = self._vlr[0] != 1
+            self._chunks = self._read_chunk_table(file, vlr) if is_chunked else []
+            if is_chunked:
+                self._check_count(file, vlr)
+
+    def reader(self, file: BinaryIO) -> Any:
+        """A function that fills an array with the next records."""
+        largest = max((count for count, _ in self._chunks), default=0) * self._size
+        parallel = len(self._chunks) > 1 and largest <= MAX_PARALLEL_CHUNK and _can_use_threads()
+        file.seek(self._start)
+        with _explained():
+            decompressor = (lazrs.ParLasZipDecompressor if parallel else lazrs.LasZipDecompressor)(file, self._vlr)
+
+        def fill(records: np.ndarray) -> None:
+            with _explained():
+                decompressor.decompress_many(records.reshape(-1))
+
+        return fill
+
+    def _read_chunk_table(self, file: BinaryIO, vlr: Any) -> list[tuple[int, int]]:
+        """Points and bytes of each chunk."""
+        file_size = file.seek(0, os.SEEK_END)
+        table = _integer_at(file, self._start, 8)
+        if table == -1:  # Written to a stream, so the position comes last.
+            table = _integer_at(file, file_size - 8, 8)
+        if not self._start + 8 <= table <= file_size - 8:
+            if not self._count and file_size <= self._start + 8:
+                return []
+            raise FormatError(f"it is cut off or damaged: no chunk table follows its {self._count} points")
+        if not 0 <= _integer_at(file, table + 4, 4) <= (table - self._start) // self._size + 1:
+            raise FormatError("its chunk table is damaged")
+        file.seek(self._start)
+        chunks = lazrs.read_chunk_table(file, vlr)
+        if sum(size for _, size in chunks) > table - self._start - 8:
+            raise FormatError("its chunk table is damaged")
+        return chunks if any(size >= self._size for _, size in chunks) else []
+
+    def _check_count(self, file: BinaryIO, vlr: Any) -> None:
+        held = sum(count for count, _ in self._chunks)
+        if self._chunks and not vlr.uses_variable_size_chunks():  # The table does not count the last chunk's points.
+            last_start = self._start + 8 + sum(size for _, size in self._chunks[:-1])
+            before = held - vlr.chunk_size()
+            if self._vlr[0] == 3:  # A layered chunk has its count after the first record.
+                held = before + _integer_at(file, last_start + self._size, 4)
+            elif not before < self._count <= held:
+                raise FormatError(f"its header says {self._count} points, but it holds {before + 1} to {held}")
+            elif self._has_more(file, last_start, self._count - before):
+                raise FormatError(f"its header says {self._count} points, but it holds more")
+            else:
+                held = self._count
+        if held != self._count:
+            raise FormatError(f"its header says {self._count} points, but it holds {held}")
+
+    def _has_more(self, file: BinaryIO, start: int, count: int) -> bool:
+        """The last chunk's points use up its bytes, so decoding all of them from one byte less must fail."""
+        if count * self._size > MAX_PARALLEL_CHUNK:
+            return False
+        file.seek(start)
+        pointwise = b"\1" + self._vlr[1:]
+        try:
+            decompressor = lazrs.LasZipDecompressor(BytesIO(file.read(self._chunks[-1][1])[:-1]), pointwise)
+            decompressor.decompress_many(np.empty(count * self._size, np.uint8))
+        except lazrs.LazrsError:
+            return False
+        return True
+
+
+def new_vlr(point_format: int, extra_bytes: int) -> Any:
+    return lazrs.LazVlr.new_for_compression(point_format, extra_bytes)
+
+
+def compressor(file: BinaryIO, vlr: Any) -> Any:
+    return (lazrs.ParLasZipCompressor if _can_use_threads() else lazrs.LasZipCompressor)(file, vlr)
+
+
+def _integer_at(file: BinaryIO, position: int, size: int) -> int:
+    file.seek(position)
+    return int.from_bytes(file.read(size), "little", signed=True)

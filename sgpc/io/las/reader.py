@@ -1,0 +1,124 @@
+"""LAS, LAZ and COPC to PointCloud."""
+
+import warnings
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from sgpc.cloud import Grid, PointCloud
+from sgpc.errors import FormatError, NotStoredWarning
+from sgpc.io import notes
+from sgpc.io.las import crs, laz
+from sgpc.io.las.header import COMPRESSED, LASZIP, Header, read_metadata
+from sgpc.io.las.layout import Layout
+from sgpc.io.las.origin import COPC_NOTICE, NOTES, Origin
+from sgpc.io.table import find_field
+
+READ_BYTES = 1 << 25  # Of records at a time: enough LAZ chunks to keep 16 cores busy.
+SIDE_FILES = (".wdp", ".wdz", ".prj", ".lax", ".lasx")
+
+
+class LasFile:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with path.open("rb") as file:
+            self._header = header = Header.read(file)
+            self.count = header.count
+            self._start = header["points_start"]
+            self._laz = laz.Points(file, header) if header["format"] & COMPRESSED else None
+            if self._laz:
+                header.block["format"] &= 0x3F
+            self._read_tail(file, path.stat().st_size)
+        self._layout = Layout.of(header)
+        if not np.isfinite([header["scale"], header["offset"]]).all() or 0 in header["scale"]:
+            raise FormatError(f"its scale {header['scale']} or offset {header['offset']} is not usable")
+        self._was_copc = any(record.key[0] == b"copc" for record in header.vlrs)
+        if self._laz:
+            header.remove(*LASZIP)
+            header.remove(b"copc")
+            header.remove(b"LAStools", 30)  # A spatial index, which counts on the order of the points.
+            header.move_tail(len(header.to_bytes()) + self.count * self._layout.size)
+
+    def batches(self, size: int, label_field: str | None) -> Iterator[PointCloud]:
+        self._name_what_is_left()
+        label, known = self._meaning(label_field)
+        if self.count > size:
+            known.pop("shape", None)
+        known["grid"] = Grid(tuple(self._header["scale"]), tuple(self._header["offset"]))
+        with self._path.open("rb") as file:
+            source = Origin(self._header, label, self._checksum(file), self._was_copc).to_source()
+            file.seek(self._start)
+            fill = self._laz.reader(file) if self._laz and self.count else file.readinto
+            for start in range(0, max(self.count, 1), size):
+                points, columns = self._unpack(fill, min(size, self.count - start), known["grid"])
+                yield PointCloud(points, columns.pop(label), attributes=columns, source=source, **known)
+
+    def _unpack(self, fill: Any, count: int, grid: Grid) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        layout = self._layout
+        points = np.empty((count, 3))
+        columns = {name: np.empty(count, field.dtype) for name, field in layout.fields.items()}
+        step = max(1, READ_BYTES // layout.size)
+        buffer = np.empty((min(step, count), layout.size), np.uint8)
+        for start in range(0, count, step):
+            records = buffer[: count - start]
+            fill(records)
+            for rows in layout.blocks(len(records)):
+                block = records[rows]
+                target = slice(start + rows.start, start + rows.start + len(block))
+                layout.unpack(block, {name: values[target] for name, values in columns.items()})
+                for axis, integers in enumerate(block[:, :12].view("<i4").T):
+                    np.add(integers * grid.scale[axis], grid.offset[axis], out=points[target, axis])
+        return points, columns
+
+    def _read_tail(self, file: BinaryIO, file_size: int) -> None:
+        header, size = self._header, max(self._header["record_size"], 1)
+        if header["count"] and header["legacy_count"] not in (0, header["count"]) and header["count"] < 1 << 32:
+            raise FormatError(f"its header gives two counts of points, {header['legacy_count']} and {header['count']}")
+        end = min([file_size, *(header[name] for name in header.pointers() if header[name] >= self._start)])
+        if not self._laz:
+            if (held := (end - self._start) // size) != self.count:
+                raise FormatError(f"its header says {self.count} points, but it holds {held}")
+            end = self._start + self.count * size
+        file.seek(end)
+        header.tail, header.tail_start = read_metadata(file, file_size - end), end
+        if "waveform_start" in header.pointers() and header["waveform_start"] > file_size:
+            raise FormatError("it is cut off before its waveform data")
+
+    def _checksum(self, file: BinaryIO) -> int:
+        checksum, size = 0, 0 if self._laz else self.count * self._layout.size
+        file.seek(self._start)
+        for start in range(0, size, 1 << 20):
+            checksum = zlib.crc32(file.read(min(1 << 20, size - start)), checksum)
+        return checksum
+
+    def _meaning(self, label_field: str | None) -> tuple[str, dict[str, Any]]:
+        """The field that holds the labels, and the cloud's schema, unit and so on."""
+        fields = self._layout.fields
+        whole = [name for name, field in fields.items() if field.dtype.kind in "iu"]
+        noted = notes.from_json(b"".join(self._header.find(NOTES)))
+        label, schema = "classification", "asprs"
+        if noted.get("label") in whole:
+            label = noted["label"]
+        elif "label" in whole and not noted and not crs.read(self._header):  # A labelled scan, not a survey.
+            label = "label"
+        if label != "classification":
+            schema = "semantickitti" if "instance" in whole else ""
+        known = notes.cloud_fields({"schema": schema} | noted, self.count)
+        if label_field is not None and label != (label := find_field(label_field, fields)):
+            if label not in whole:
+                raise FormatError(f"field {label!r} is not one integer a point, so it cannot be the labels")
+            known["schema"] = "asprs" if label == "classification" else None
+        return label, known | {"unit": known.get("unit") or crs.unit(self._header)}
+
+    def _name_what_is_left(self) -> None:
+        if self._was_copc:
+            warnings.warn(COPC_NOTICE, NotStoredWarning, stacklevel=2)
+        beside = (self._path.with_suffix(case(suffix)) for suffix in SIDE_FILES for case in (str.lower, str.upper))
+        if names := {file.name.lower(): file.name for file in beside if file.is_file()}:
+            warnings.warn(f"not stored, so keep: {', '.join(names.values())}", NotStoredWarning, stacklevel=2)
+        elif self._header["encoding"] & 4 and "wavepacket_index" in self._layout.fields:
+            message = f"the waveforms of {self._path.name} are in a separate .wdp file, which is not stored"
+            warnings.warn(message, NotStoredWarning, stacklevel=2)

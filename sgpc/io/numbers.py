@@ -1,0 +1,32 @@
+"""Whether numbers survive another type."""
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+
+def cast_exactly(values: np.ndarray, dtype: DTypeLike) -> np.ndarray | None:
+    """`values` as `dtype`, or None if that changes any of them."""
+    if values.dtype == dtype:
+        return values
+    with np.errstate(invalid="ignore", over="ignore"):
+        cast = values.astype(dtype)
+        back = cast.astype(values.dtype)
+        # The first test misses a wrap between signed and unsigned, the second a rounding above 2**53.
+        same = ((back == values) & (cast == values)) | ((back != back) & (values != values))
+    return cast if same.all() else None
+
+
+def smallest_integer_type(low: int, high: int) -> np.dtype:
+    types = map(np.iinfo, ("u1", "i1", "u2", "i2", "u4", "i4", "i8"))
+    return next((limits.dtype for limits in types if limits.min <= low and high <= limits.max), np.dtype("u8"))
+
+
+def whole_range(values: np.ndarray) -> tuple[int, int] | None:
+    """The least and greatest of `values` and zero, or None unless all are whole numbers."""
+    whole = cast_exactly(values, np.int64) if values.dtype.kind == "f" else values
+    return None if whole is None else (int(whole.min(initial=0)), int(whole.max(initial=0)))
+
+
+def joined_range(ranges: "list[tuple[int, int] | None]") -> tuple[int, int] | None:
+    whole = [limits for limits in ranges if limits]
+    return (min(low for low, _ in whole), max(high for _, high in whole)) if len(whole) == len(ranges) else None

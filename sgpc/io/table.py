@@ -1,0 +1,228 @@
+"""Named columns, which is what every format but LAS holds, to and from PointCloud."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from sgpc.cloud import Grid, PointCloud, Source
+from sgpc.errors import FormatError
+from sgpc.io import notes
+from sgpc.io.numbers import joined_range, smallest_integer_type, whole_range
+
+Columns: TypeAlias = Mapping[str, np.ndarray]
+
+BLOCK = 1 << 16  # Rows that stay in the processor's cache while their fields are copied one by one.
+AXES = (
+    ("x", "y", "z"),
+    ("easting", "northing", "elevation"),
+    ("easting", "northing", "height"),
+    ("easting", "northing", "z"),
+    ("east", "north", "up"),
+    ("positionx", "positiony", "positionz"),
+    ("points0", "points1", "points2"),
+    *(
+        (x, y, z)
+        for x, y in (("longitude", "latitude"), ("lon", "lat"), ("long", "lat"), ("lng", "lat"))
+        for z in ("altitude", "alt", "elevation", "height", "z")
+    ),
+)
+LABEL_NAMES = (
+    *("label", "labels", "classification", "class", "classes", "classid", "labelid"),
+    *("semantic", "semantics", "semanticlabel", "semanticid", "semanticclass", "semlabel", "semclass", "sem"),
+    *("category", "objtag"),
+)
+
+
+@dataclass
+class Description:
+    """The `source` of a table: what its file says besides the numbers."""
+
+    fields: dict[str, str] = field(default_factory=dict)  # Each column's NumPy type, in the file's order.
+    label: str | None = None
+    comments: list[str] = field(default_factory=list)
+    crs: dict[str, Any] = field(default_factory=dict)  # See las.crs.
+    style: dict[str, Any] = field(default_factory=dict)  # Whatever else one format needs.
+
+    def to_source(self, format: str) -> Source:
+        return Source(format, notes.to_json({key: value for key, value in asdict(self).items() if value}).encode())
+
+    @classmethod
+    def of(cls, source: Source | None) -> "Description":
+        if source is None:
+            return cls()
+        try:
+            described = cls(**json.loads(source.header))
+            described.fields = {name: np.dtype(dtype).str[1:] for name, dtype in described.fields.items()}
+            described.comments = [line for comment in described.comments for line in re.split("[\r\n]", comment)]
+            return replace(described, crs=dict(described.crs), style=dict(described.style))
+        except (ValueError, TypeError, AttributeError) as error:
+            raise FormatError(f"the cloud's {source.format} source is damaged: {error}") from None
+
+
+@dataclass
+class Table:
+    """An open file."""
+
+    format: str | None  # None if the cloud needs no source to be written back.
+    count: int
+    rows: Callable[[int, int], Columns]  # From a start to a stop.
+    description: Description = field(default_factory=Description)
+    notes: dict[str, Any] = field(default_factory=dict)
+
+    def batches(self, size: int, label_field: str | None) -> Iterator[PointCloud]:
+        empty = self.rows(0, 0)
+        axes = find_axes(empty)
+        point_type = np.result_type(*(empty[axis].dtype for axis in axes))
+        label, label_type = self._label(label_field, [name for name in empty if name not in axes])
+        known = self._cloud_fields(axes, point_type, label)
+        if self.count > size:
+            known.pop("shape", None)
+        types = {name: values.dtype.str[1:] for name, values in empty.items()}
+        crs = self.notes.get("crs") if isinstance(self.notes.get("crs"), dict) else {}
+        description = replace(self.description, fields=types, label=label, crs=crs or {})
+        source = description.to_source(self.format) if self.format else None
+        types_out = {name: label_type if name == label else types[name] for name in empty if name not in axes}
+        for start in range(0, max(self.count, 1), size):
+            count = min(size, self.count - start)
+            points = np.empty((count, 3), point_type)
+            arrays = {name: np.empty((count, *empty[name].shape[1:]), dtype) for name, dtype in types_out.items()}
+            targets = arrays | dict(zip(axes, points.T, strict=True))
+            for at in range(0, count, BLOCK):
+                for name, values in self.rows(start + at, start + min(at + BLOCK, count)).items():
+                    targets[name][at : at + BLOCK] = values
+            labels = None if label is None else arrays.pop(label)
+            yield PointCloud(points, labels, attributes=arrays, source=source, **known)
+
+    def _blocks(self) -> Iterator[Columns]:
+        return (self.rows(start, min(start + BLOCK, self.count)) for start in range(0, max(self.count, 1), BLOCK))
+
+    def _label(self, wanted: str | None, names: list[str]) -> tuple[str | None, Any]:
+        """The column of labels and their type. Many tools write whole numbers as floats."""
+        if wanted is not None:
+            candidates = [find_field(wanted, names)]
+        else:
+            candidates = [name for spelling in LABEL_NAMES for name in names if plain(name) == spelling]
+        for name in candidates:
+            column = self.rows(0, 0)[name]
+            if column.ndim == 1 and column.dtype.kind in "iu":
+                return name, column.dtype.str[1:]
+            if column.ndim == 1 and (limits := joined_range([whole_range(rows[name]) for rows in self._blocks()])):
+                return name, smallest_integer_type(*limits)
+        if wanted is not None:
+            raise FormatError(f"field {wanted!r} is not one whole number a point, so it cannot be the labels")
+        return None, None
+
+    def _cloud_fields(self, axes: tuple[str, ...], point_type: np.dtype, label: str | None) -> dict[str, Any]:
+        known = notes.cloud_fields(self.notes, self.count)
+        if plain(axes[1]).startswith("lat"):
+            known.setdefault("unit", "deg")
+        if label and plain(label) == "classification" and "schema" not in self.notes:
+            known["schema"] = "asprs"
+        # Tools that move the points keep the comments.
+        if "grid" in known and not (
+            point_type == np.float64
+            and all(_on_grid([rows[a] for a in axes], known["grid"]) for rows in self._blocks())
+        ):
+            del known["grid"]
+        return known
+
+
+def in_memory(columns: Columns) -> Callable[[int, int], Columns]:
+    return lambda start, stop: {name: values[start:stop] for name, values in columns.items()}
+
+
+def on_disk(path: Path, offset: int, record: np.dtype) -> Callable[[int, int], Columns]:
+    """Reads with no memory map, whose pages would count as the process's memory."""
+    return lambda start, stop: fields_of(
+        np.fromfile(path, record, stop - start, offset=offset + start * record.itemsize)
+    )
+
+
+def fields_of(records: np.ndarray) -> dict[str, np.ndarray]:
+    return {name: records[name] for name in records.dtype.names or ()}
+
+
+def to_records(columns: Columns, record: np.dtype) -> np.ndarray:
+    """Fields that `columns` lacks, and padding, are zero."""
+    records = np.zeros(len(next(iter(columns.values()))), record)
+    for start in range(0, len(records), BLOCK):
+        for name, values in columns.items():
+            records[name][start : start + BLOCK] = values[start : start + BLOCK]
+    return records
+
+
+def to_columns(cloud: PointCloud, description: Description) -> dict[str, np.ndarray]:
+    """A cloud's arrays under the names, and in the order, of the file that it came from."""
+    axes = find_axes(description.fields) if description.fields else AXES[0]
+    columns = dict(zip(axes, cloud.points.T, strict=True))
+    if cloud.labels is not None:
+        columns[description.label or ("classification" if cloud.schema == "asprs" else "label")] = cloud.labels
+    columns = dict(
+        zip(unique([*columns, *cloud.attributes]), [*columns.values(), *cloud.attributes.values()], strict=True)
+    )
+    return {name: columns[name] for name in description.fields if name in columns} | columns
+
+
+def plain(name: str) -> str:
+    """A name without letter case, punctuation, a unit in brackets or CloudCompare's prefix."""
+    return re.sub(r"[\W_]", "", re.sub(r"^scalar_|\s*[(\[].*[)\]]\s*$", "", name.lower()))
+
+
+def find_axes(names: Collection[str]) -> tuple[str, ...]:
+    if set(AXES[0]) <= set(names):
+        return AXES[0]
+    spelled = {plain(name): name for name in reversed(list(names))}
+    for axes in AXES:
+        if all(axis in spelled for axis in axes):
+            return tuple(spelled[axis] for axis in axes)
+    raise FormatError(f"it has no x, y and z coordinates; its fields are {', '.join(names) or 'none'}")
+
+
+def find_field(wanted: str, names: Collection[str]) -> str:
+    found = wanted if wanted in names else next((name for name in names if plain(name) == plain(wanted)), None)
+    if found is None:
+        raise ValueError(
+            f"labels={wanted!r} is neither a file nor a field; the fields are {', '.join(names) or 'none'}"
+        )
+    return found
+
+
+def unique(names: Iterable[str]) -> list[str]:
+    """`names`, with _2, _3 and so on after repeats."""
+    seen: dict[str, int] = {}
+    for name in names:
+        free = name
+        while free in seen:
+            seen[name] += 1
+            free = f"{name}_{seen[name]}"
+        seen[free] = 1
+    return list(seen)
+
+
+def parse_layout(layout: str) -> dict[str, np.dtype | None]:
+    """ "x,y,z,ring:u2" as names and types. A field with no type gets None."""
+    entries = [entry.partition(":") for entry in re.split(r"[,\s]+", re.sub(r"\s*:\s*", ":", layout.strip()))]
+    types: list[np.dtype | None] = []
+    for name, _, spelled in entries:
+        if not name or not re.fullmatch(r"([<>]?([iu][1248]|f[248])|u?int(8|16|32|64)|float(16|32|64))?", spelled):
+            raise ValueError(f"{name}:{spelled} is not a field of a layout such as 'x:f4,y:f4,z:f4,ring:u2'")
+        types.append(np.dtype(spelled) if spelled else None)
+    fields = dict(zip(unique(name for name, _, _ in entries), types, strict=True))
+    try:
+        find_axes(fields)
+    except FormatError:
+        raise ValueError(f"the layout {layout!r} must name x, y and z") from None
+    return fields
+
+
+def _on_grid(axes: list[np.ndarray], grid: Grid) -> bool:
+    with np.errstate(all="ignore"):
+        return all(
+            np.array_equal(np.rint((values - offset) / scale) * scale + offset, values)
+            for values, scale, offset in zip(axes, *grid, strict=True)
+        )
