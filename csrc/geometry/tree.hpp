@@ -1,0 +1,117 @@
+// The spatial index of the CPU and of CUDA: points in the order of a Hilbert curve, under a complete binary tree of
+// bounds. Node 1 is the root, node n has the children 2n and 2n + 1, and a leaf is kLeafSize consecutive points.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "util/portable.hpp"
+
+#define SGPC_BODY SGPC_HOST_DEVICE SGPC_INLINE
+
+namespace sgpc {
+
+constexpr int kLeafSize = 16;
+
+// Both work on vectors too, and give `a` if `b` is NaN.
+template <class T>
+SGPC_BODY T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+template <class T>
+SGPC_BODY T greater(T a, T b) {
+  return b > a ? b : a;
+}
+
+SGPC_BODY int64_t blocks(int64_t count, int64_t size) { return (count + size - 1) / size; }
+
+// A point that is masked or not finite is absent: it is NaN, which no comparison and no bounds take in.
+template <class T>
+struct alignas(16) Point {
+  T x, y, z;
+  int32_t row;
+
+  SGPC_BODY static Point load(const T* xyz, const uint8_t* mask, int64_t first, int32_t row) {
+    const T *p = xyz + 3 * (first + row), nan = T(NAN);
+    const bool present = (!mask || mask[first + row]) && p[0] * 0 + p[1] * 0 + p[2] * 0 == 0;
+    return present ? Point{p[0], p[1], p[2], row} : Point{nan, nan, nan, row};
+  }
+  SGPC_BODY bool present() const { return x == x; }
+};
+
+template <class T>
+struct alignas(16) Bounds {
+  T low[4] = {T(INFINITY), T(INFINITY), T(INFINITY), 0};  // Four wide for whole-vector loads.
+  T high[4] = {-T(INFINITY), -T(INFINITY), -T(INFINITY), 0};
+
+  SGPC_BODY void add(const Point<T>& p) {
+    low[0] = lesser(low[0], p.x), low[1] = lesser(low[1], p.y), low[2] = lesser(low[2], p.z);
+    high[0] = greater(high[0], p.x), high[1] = greater(high[1], p.y), high[2] = greater(high[2], p.z);
+  }
+  SGPC_BODY void add(const Bounds& other) {
+    for (int axis = 0; axis < 4; ++axis) {
+      low[axis] = lesser(low[axis], other.low[axis]), high[axis] = greater(high[axis], other.high[axis]);
+    }
+  }
+  // Halved, so that it cannot overflow.
+  SGPC_BODY T half_side() const {
+    return greater(greater(high[0] / 2 - low[0] / 2, high[1] / 2 - low[1] / 2), high[2] / 2 - low[2] / 2);
+  }
+};
+
+// Around items [begin, end), which are points or bounds, of which there are `count`.
+template <class T, class Item>
+SGPC_BODY Bounds<T> bounds_of(const Item* items, int64_t begin, int64_t end, int64_t count) {
+  Bounds<T> bounds;
+  for (int64_t i = begin; i < lesser(end, count); ++i) bounds.add(items[i]);
+  return bounds;
+}
+
+template <class T>
+struct Tree {
+  const Point<T>* points;
+  const Bounds<T>* nodes;  // 2 * leaves of them. Null for no index: a search then meets every point.
+  int32_t count, leaves;
+};
+
+inline int32_t leaves_for(int64_t count) {
+  int32_t leaves = 1;
+  while (int64_t(leaves) * kLeafSize < count) leaves *= 2;
+  return leaves;
+}
+
+// Puts two zero bits after each of 10 bits.
+SGPC_BODY uint32_t spread_bits(uint32_t v) {
+  v = (v | v << 16) & 0x030000FF;
+  v = (v | v << 8) & 0x0300F00F;
+  v = (v | v << 4) & 0x030C30C3;
+  return (v | v << 2) & 0x09249249;
+}
+
+// Mirrors x below `bit` if `axis` has that bit, and otherwise exchanges the two below it.
+SGPC_BODY void turn_octant(uint32_t& x, uint32_t& axis, int bit) {
+  const uint32_t below = (1u << bit) - 1, mirror = 0u - (axis >> bit & 1), exchange = (x ^ axis) & below & ~mirror;
+  x ^= (below & mirror) | exchange;
+  axis ^= exchange;
+}
+
+// The place of a point along a Hilbert curve through the cube around `bounds`, in 3 * Bits bits (Skilling's
+// transform, which has no branches). Bits is at most 10 for a 32-bit key and 20 for a 64-bit one.
+template <class Key, int Bits, class T>
+SGPC_BODY Key hilbert_key(const Point<T>& point, const Bounds<T>& bounds, T half_side) {
+  const T last = T((1 << Bits) - 1), scale = last / half_side;
+  uint32_t x = int32_t(lesser(last, (point.x / 2 - bounds.low[0] / 2) * scale));
+  uint32_t y = int32_t(lesser(last, (point.y / 2 - bounds.low[1] / 2) * scale));
+  uint32_t z = int32_t(lesser(last, (point.z / 2 - bounds.low[2] / 2) * scale));
+  for (int bit = Bits - 1; bit > 0; --bit) turn_octant(x, x, bit), turn_octant(x, y, bit), turn_octant(x, z, bit);
+  Key key = 0;
+  for (int shift = 0; shift < Bits; shift += 10) {
+    const uint32_t part =
+        spread_bits(x >> shift & 1023) << 2 | spread_bits(y >> shift & 1023) << 1 | spread_bits(z >> shift & 1023);
+    key |= Key(part) << 3 * shift;
+  }
+  for (int shift = 1; shift < 3 * Bits; shift *= 2) key ^= key >> shift;  // From Gray code.
+  return key;
+}
+
+}  // namespace sgpc

@@ -1,0 +1,1 @@
+"""Comparing sgpc with other codecs."""

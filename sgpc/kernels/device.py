@@ -1,0 +1,104 @@
+"""One face for arrays, CPU tensors and CUDA tensors. PyTorch is used only if the caller has passed a tensor."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from sgpc import _kernels
+from sgpc.cloud import as_array
+from sgpc.parallel import thread_count
+
+Array: TypeAlias = Any  # A NumPy array or a PyTorch tensor.
+
+MAX_POINTS = 2**30
+GPU_STEPS_ON_HOST = False  # Tests set this to run the GPU's search where there is no GPU.
+
+
+def is_tensor(values: object) -> bool:
+    return isinstance(values, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def address(values: Array | None) -> int:
+    if values is None:
+        return 0
+    return values.data_ptr() if is_tensor(values) else values.ctypes.data
+
+
+class Device:
+    """Where one call's arguments lie, and so where it runs and what it returns."""
+
+    def __init__(self, threads: int | None, **arguments: Array | None) -> None:
+        given = {name: values for name, values in arguments.items() if values is not None}
+        places = {name: str(values.device) if is_tensor(values) else "cpu" for name, values in given.items()}
+        if len(set(places.values())) > 1:
+            found = ", ".join(f"{name} on {place}" for name, place in places.items())
+            raise ValueError(f"the arguments must be on one device, but found {found}")
+        self.name = next(iter(places.values()), "cpu")
+        self.is_gpu = self.name.startswith("cuda")
+        if self.name != "cpu" and not self.is_gpu:
+            raise ValueError(f"the kernels run on the CPU and on CUDA, not on {self.name}; pass tensor.cpu()")
+        self.has_tensors = any(map(is_tensor, given.values()))
+        self.library: Any = sys.modules["torch"] if self.has_tensors else np
+        self._threads = min(thread_count(threads), 1024)
+
+    def coordinates(self, **clouds: Array) -> list[Array]:
+        """Contiguous (..., N, 3) clouds of one type: float32 if that holds them all, and otherwise float64."""
+        typed = {name: values if is_tensor(values) else as_array(values) for name, values in clouds.items()}
+        for name, values in typed.items():
+            if not type_name(values).startswith(("float", "bfloat", "int", "uint")):
+                raise TypeError(f"{name} must be real numbers, not {type_name(values)}")
+            if values.ndim not in (2, 3) or values.shape[-1] != 3:
+                raise ValueError(f"{name} must have shape (N, 3) or (B, N, 3), not {tuple(values.shape)}")
+            if values.shape[-2] > MAX_POINTS:
+                raise ValueError(f"{name} has {values.shape[-2]:,} points; the limit is {MAX_POINTS:,}")
+        narrow = all(type_name(values) in ("float32", "float16", "bfloat16") for values in typed.values())
+        return [self.convert(values, "float32" if narrow else "float64") for values in typed.values()]
+
+    def checked(self, name: str, values: Array | None, shape: tuple[int, ...], dtype: str) -> Array | None:
+        """An optional argument that must have `shape`, and hold booleans or integers if `dtype` does."""
+        if values is None:
+            return None
+        values = values if is_tensor(values) else as_array(values)
+        if tuple(values.shape) != tuple(shape):
+            raise ValueError(f"{name} must have shape {tuple(shape)}, not {tuple(values.shape)}")
+        kinds = {"bool": "bool", "int64": ("int", "uint")}.get(dtype, ("float", "bfloat", "int", "uint"))
+        if 0 not in shape and not type_name(values).startswith(kinds):
+            raise TypeError(f"{name} must be of a type like {dtype}, not {type_name(values)}")
+        return self.convert(values, dtype)
+
+    def convert(self, values: Array, dtype: str) -> Array:
+        if is_tensor(values):
+            return values.to(getattr(self.library, dtype)).contiguous()
+        if self.has_tensors:
+            return self.library.from_numpy(np.array(values, dtype, order="C"))
+        return np.require(values, dtype, "CAE")
+
+    def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
+        return self.library.empty(shape, dtype=getattr(self.library, dtype), device=self.name)
+
+    def full(self, shape: tuple[int, ...], value: float, dtype: str) -> Array:
+        return self.library.full(shape, value, dtype=getattr(self.library, dtype), device=self.name)
+
+    @contextmanager
+    def target(self, points: Array) -> Iterator[_kernels.Target]:
+        """What the extension needs to run on `points`. On a GPU that is the caller's stream and PyTorch's memory."""
+        is_double = type_name(points) == "float64"
+        if not self.is_gpu:
+            yield _kernels.Target(is_double, self._threads, None, GPU_STEPS_ON_HOST)
+            return
+        scratch = []
+
+        def allocate(size: int) -> int:
+            scratch.append(self.empty((size,), "uint8"))
+            return address(scratch[-1])
+
+        with self.library.cuda.device(points.device):
+            stream = _kernels.Stream(points.device.index, self.library.cuda.current_stream().cuda_stream, allocate)
+            yield _kernels.Target(is_double, 1, stream, True)
+
+
+def type_name(values: Array) -> str:
+    return str(values.dtype).removeprefix("torch.")

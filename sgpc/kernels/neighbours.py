@@ -1,0 +1,106 @@
+"""Nearest neighbours and the Chamfer distance. On a GPU nothing here waits for the device."""
+
+from numbers import Integral
+
+from sgpc.kernels.device import Array, Device
+from sgpc.kernels.search import search
+
+
+def knn(points: Array, queries: Array, k: int, *, threads: int | None = None) -> tuple[Array, Array]:
+    """The distances to each query's `k` nearest points, rising, and those points' rows. There are no gradients.
+
+    `points` is (N, 3) and `queries` (M, 3), which gives two (M, k) results; or both have a batch axis in front.
+    A point that is not finite is nobody's neighbour. Where no neighbour is left the row is -1, and the distance is
+    infinite, or NaN if the query itself is not finite.
+    """
+    device = Device(threads, points=points, queries=queries)
+    points, queries = _pair(device, points=points, queries=queries)
+    if not isinstance(k, Integral) or isinstance(k, bool):
+        raise TypeError(f"k must be a whole number, not {k!r}")
+    if points.shape[-2] == 0:
+        raise ValueError("points is empty, so there are no neighbours to find")
+    if not 1 <= int(k) <= points.shape[-2]:
+        raise ValueError(f"k must be from 1 to the number of points, {points.shape[-2]}; got {k}")
+    return search(device, points, queries, int(k))
+
+
+def nearest(
+    a: Array,
+    b: Array,
+    mask_a: Array | None = None,
+    mask_b: Array | None = None,
+    *,
+    squared: bool = False,
+    threads: int | None = None,
+) -> tuple[Array, Array]:
+    """For each point of `a`, the distance to the nearest point of `b`, with gradients for both, and that point's row.
+
+    `a` is (N, 3) or (B, N, 3), and the results (N,) or (B, N). A mask is False for padding. The row is -1 for padding
+    in `a`, whose distance is 0; for a point that is not finite (NaN); and where `b` has no point (infinity).
+    """
+    device = Device(threads, a=a, b=b, mask_a=mask_a, mask_b=mask_b)
+    return _nearest(device, *_masked_pair(device, a, b, mask_a, mask_b), squared)
+
+
+def chamfer(
+    a: Array,
+    b: Array,
+    *,
+    squared: bool = False,
+    mask_a: Array | None = None,
+    mask_b: Array | None = None,
+    threads: int | None = None,
+) -> Array:
+    """The mean distance from a point to the nearest one of the other cloud, averaged over both directions.
+
+    One number for (N, 3) and (M, 3), and (B,) for batches, with gradients. A mask is False for padding. A pair that is
+    all padding gives 0, and infinity if only one side is. A point that is not finite is an error, or NaN on a GPU.
+    """
+    device = Device(threads, a=a, b=b, mask_a=mask_a, mask_b=mask_b)
+    a, b, mask_a, mask_b = _masked_pair(device, a, b, mask_a, mask_b)
+    total = 0
+    for name, own, other, own_mask, other_mask in (("a", a, b, mask_a, mask_b), ("b", b, a, mask_b, mask_a)):
+        if own.shape[-2] == 0:
+            raise ValueError(f"{name} is empty, and an empty cloud has no Chamfer distance")
+        distances = _nearest(device, own, other, own_mask, other_mask, squared)[0]
+        mean = distances.mean(-1) if own_mask is None else distances.sum(-1) / _count(own_mask, distances)
+        if not device.is_gpu and device.library.isnan(mean).any():
+            raise ValueError(f"{name} has points that are NaN or infinite; leave them out with mask_{name}")
+        total = total + mean
+    return total / 2
+
+
+def _count(mask: Array, like: Array) -> Array:
+    return mask.sum(-1, dtype=like.dtype).clip(1)
+
+
+def _nearest(
+    device: Device, a: Array, b: Array, mask_a: Array | None, mask_b: Array | None, squared: bool
+) -> tuple[Array, Array]:
+    if device.has_tensors:
+        from sgpc.kernels.autograd import Nearest
+
+        distances, indices = Nearest.apply(b, a, mask_b, mask_a, squared, device)
+    else:
+        distances, indices = search(device, b, a, 1, mask_b, mask_a, squared)
+    return distances.squeeze(-1), indices.squeeze(-1)
+
+
+def _pair(device: Device, **clouds: Array) -> list[Array]:
+    first, second = device.coordinates(**clouds)
+    if first.shape[:-2] != second.shape[:-2]:
+        shapes = f"{tuple(first.shape)} and {tuple(second.shape)}"
+        raise ValueError(f"{' and '.join(clouds)} must have the same batch size, but their shapes are {shapes}")
+    return [first, second]
+
+
+def _masked_pair(
+    device: Device, a: Array, b: Array, mask_a: Array | None, mask_b: Array | None
+) -> tuple[Array, Array, Array | None, Array | None]:
+    a, b = _pair(device, a=a, b=b)
+    return (
+        a,
+        b,
+        device.checked("mask_a", mask_a, a.shape[:-1], "bool"),
+        device.checked("mask_b", mask_b, b.shape[:-1], "bool"),
+    )
