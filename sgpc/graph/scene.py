@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -71,6 +71,12 @@ class SceneGraph:
         node_ids, counted = self.table.assign(decoded, self.schema, thread_count(threads))
         table, new_ids = counted.without_empty_rows()
         return SceneGraph(self.schema, (table,)), new_ids.take(node_ids, mode="wrap")
+
+    def counted(self, node_ids: np.ndarray | None) -> "SceneGraph":
+        """The same boxes with the point counts of `node_ids`, for a method that stores each point's node."""
+        rows = self.table.rows.copy()
+        rows[:, COUNT] = 0 if node_ids is None else np.bincount(node_ids + 1, minlength=len(rows) + 2)[2:]
+        return SceneGraph(self.schema, (replace(self.table, rows=rows),))
 
     def to_json(self) -> str:
         return json.dumps({"nodes": [node.as_dict() for node in self.nodes], "edges": self.edges})
