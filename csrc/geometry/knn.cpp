@@ -38,35 +38,86 @@ std::unique_ptr<Item[]> uninitialised(size_t count) {
   return std::unique_ptr<Item[]>(new Item[count]);
 }
 
-// Sorts points along the curve. Points that share a cell are sorted again within their own bounds, so that a far
-// outlier, which makes the cells huge, does no harm.
+// One batch's points or queries.
 template <class T>
-class CurveSorter {
+class Arranged {
  public:
-  CurveSorter(const Loops<T>& loops, Point<T>* points, int32_t count)
-      : loops_(loops), points_(points), spare_(uninitialised<Point<T>>(count)), keys_(uninitialised<uint32_t>(count)) {}
+  explicit Arranged(const Loops<T>& loops) : loops_(loops) {}
 
-  void sort(int32_t first, int32_t count) {
-    Point<T>* points = points_ + first;
-    uint32_t* keys = keys_.get() + first;
-    const Bounds<T> bounds = bounds_of<T>(points, 0, count, count);
-    if (!(bounds.half_side() > T(1e-30))) return;
+  // The absent ones come last.
+  void load(const T* xyz, const uint8_t* mask, int64_t batch, int32_t count) {
+    points_ = uninitialised<Point<T>>(count);
+    int32_t front = 0, back = count;
+    for (int32_t row = 0; row < count; ++row) {
+      const auto point = Point<T>::load(xyz, mask, batch * count, row);
+      points_[point.present() ? front++ : --back] = point;
+    }
+    present_ = front;
+  }
+
+  void arrange(bool with_tree) {
+    if (present_ <= kLeafSize) return;
+    keys_ = uninitialised<uint32_t>(present_);
+    if (with_tree) {
+      nodes_.reserve(present_ / 6);
+      nodes_.resize(1);
+      sort(0, present_);
+      build(0, 0, present_, 0);
+    } else {
+      sort_fully(0, present_);
+    }
+  }
+
+  Tree<T> tree() const { return {points_.get(), nodes_.empty() ? nullptr : nodes_.data(), present_}; }
+
+ private:
+  // Points that share a key are sorted again within their own bounds, so a far outlier, which makes the curve's cells
+  // huge, does no harm.
+  void build(size_t node, int32_t begin, int32_t end, int depth) {
+    if (end - begin <= kLeafSize) {
+      nodes_[node] = {Bounds<T>::none().add(points_.get(), begin, end), uint32_t(begin), uint32_t(end - begin)};
+      return;
+    }
+    if (keys_[begin] == keys_[end - 1]) sort(begin, end);
+    const int32_t middle = depth < kMaxKeyDepth ? split(keys_.get(), begin, end) : begin + (end - begin) / 2;
+    const size_t left = nodes_.size();
+    nodes_.resize(left + 2);
+    build(left, begin, middle, depth + 1);
+    build(left + 1, middle, end, depth + 1);
+    nodes_[node] = {nodes_[left].bounds, uint32_t(left), 0};
+    nodes_[node].bounds.add(nodes_[left + 1].bounds);
+  }
+
+  void sort_fully(int32_t first, int32_t last) {
+    if (!sort(first, last)) return;
+    for (int32_t begin = first, end; begin + kLeafSize < last; begin = end) {
+      end = begin + 1;
+      if (keys_[begin] != keys_[begin + kLeafSize]) continue;
+      while (end < last && keys_[end] == keys_[begin]) ++end;
+      sort_fully(begin, end);
+    }
+  }
+
+  // Along the curve through these points' own bounds. False if they are all in one place.
+  bool sort(int32_t begin, int32_t end) {
+    Point<T>* points = points_.get() + begin;
+    uint32_t* keys = keys_.get() + begin;
+    const int32_t count = end - begin;
+    const Bounds<T> bounds = Bounds<T>::none().add(points, 0, count);
+    if (bounds.half_side() < T(1e-30)) {
+      std::fill_n(keys, count, 0);
+      return false;
+    }
     loops_.keys(points, count, bounds, keys);
     count < 256    ? sort_by_top<6, 1>(points, keys, count)
     : count < 8192 ? sort_by_top<9, 2>(points, keys, count)
                    : sort_by_top<10, 3>(points, keys, count);
-    for (int32_t begin = 0, end; begin + 2 * kLeafSize < count; begin = end) {
-      end = begin + 1;
-      if (keys[begin] != keys[begin + 2 * kLeafSize]) continue;
-      while (end < count && keys[end] == keys[begin]) ++end;
-      sort(first + begin, end - begin);
-    }
+    return true;
   }
 
- private:
   // A radix sort on the keys' top Digits * DigitBits bits, which are all that is left in `keys`.
   template <int DigitBits, int Digits>
-  void sort_by_top(Point<T>* points, uint32_t* keys, int32_t count) {
+  static void sort_by_top(Point<T>* points, uint32_t* keys, int32_t count) {
     constexpr uint32_t kValues = 1 << DigitBits;
     const auto entries = uninitialised<uint64_t>(2 * size_t(count));
     uint64_t *from = entries.get(), *to = from + count;
@@ -81,61 +132,28 @@ class CurveSorter {
       std::exclusive_scan(next, next + kValues, next, 0u);
       for (int32_t i = 0; i < count; ++i) to[next[(from[i] >> (32 + digit * DigitBits)) % kValues]++] = from[i];
     }
-    for (int32_t i = 0; i < count; ++i) spare_[i] = points[uint32_t(from[i])], keys[i] = uint32_t(from[i] >> 32);
-    std::copy_n(spare_.get(), count, points);
+    const auto sorted = uninitialised<Point<T>>(count);
+    for (int32_t i = 0; i < count; ++i) sorted[i] = points[uint32_t(from[i])], keys[i] = uint32_t(from[i] >> 32);
+    std::copy_n(sorted.get(), count, points);
   }
 
   const Loops<T>& loops_;
-  Point<T>* points_;
-  std::unique_ptr<Point<T>[]> spare_;
+  std::unique_ptr<Point<T>[]> points_;
   std::unique_ptr<uint32_t[]> keys_;
+  std::vector<Node<T>> nodes_;
+  int32_t present_ = 0;
 };
-
-// One batch's points or queries, with the absent ones last.
-template <class T>
-struct Arranged {
-  std::unique_ptr<Point<T>[]> points;
-  int32_t present = 0;
-
-  void load(const T* xyz, const uint8_t* mask, int64_t batch, int32_t count) {
-    points = uninitialised<Point<T>>(count);
-    int32_t front = 0, back = count;
-    for (int32_t row = 0; row < count; ++row) {
-      const auto point = Point<T>::load(xyz, mask, batch * count, row);
-      points[point.present() ? front++ : --back] = point;
-    }
-    present = front;
-  }
-};
-
-template <class T>
-std::vector<Bounds<T>> tree_nodes(const Point<T>* points, int32_t count) {
-  const int32_t leaves = leaves_for(count);
-  std::vector<Bounds<T>> nodes(2 * size_t(leaves));
-  for (int64_t leaf = 0; leaf < leaves; ++leaf) {
-    nodes[leaves + leaf] = bounds_of<T>(points, leaf * kLeafSize, (leaf + 1) * kLeafSize, count);
-  }
-  for (int32_t node = leaves - 1; node > 0; --node) {
-    nodes[node] = bounds_of<T>(nodes.data(), 2 * node, 2 * node + 2, 2 * leaves);
-  }
-  return nodes;
-}
 
 template <class T>
 void answer_batch(const KnnJob<T>& job, const Loops<T>& loops, int64_t batch, int threads) {
-  Arranged<T> sides[2];
-  std::vector<Bounds<T>> nodes;
+  Arranged<T> sides[] = {Arranged<T>(loops), Arranged<T>(loops)};
   parallel_for(job.searches_itself() ? 1 : 2, 1, threads, [&](size_t is_queries, size_t) {
-    Arranged<T>& side = sides[is_queries];
-    is_queries ? side.load(job.queries, job.query_mask, batch, job.query_count)
-               : side.load(job.points, job.point_mask, batch, job.point_count);
-    if (!job.indexed) return;
-    CurveSorter<T>(loops, side.points.get(), side.present).sort(0, side.present);
-    if (!is_queries) nodes = tree_nodes(side.points.get(), side.present);
+    is_queries ? sides[1].load(job.queries, job.query_mask, batch, job.query_count)
+               : sides[0].load(job.points, job.point_mask, batch, job.point_count);
+    if (job.indexed) sides[is_queries].arrange(!is_queries);
   });
-  const Tree<T> tree{sides[0].points.get(), job.indexed ? nodes.data() : nullptr, sides[0].present,
-                     job.indexed ? leaves_for(sides[0].present) : 1};
-  const Point<T>* queries = sides[!job.searches_itself()].points.get();
+  const Tree<T> tree = sides[0].tree();
+  const Point<T>* queries = sides[!job.searches_itself()].tree().points;
   parallel_for(job.query_count, kQueriesPerTask, threads, [&](size_t begin, size_t end) {
     const auto slots = uninitialised<VectorSlot>(2 * size_t(job.k));
     loops.answer(job, batch, tree, queries + begin, int32_t(end - begin), slots.get());

@@ -8,93 +8,124 @@
 namespace sgpc {
 
 constexpr int kWarpSize = 32;
-constexpr int kBoundsFanIn = 32;
 constexpr int kMergeWays = 4;
 
-// Each batch's bounds.
-template <class T, class Item, class Launcher>
-const Bounds<T>* batch_bounds(const Item* items, int64_t batches, int64_t count, Launcher& launcher) {
-  const int64_t parts = blocks(count, kBoundsFanIn);
-  Bounds<T>* bounds = launcher.template allocate<Bounds<T>>(batches * parts);
-  launcher.each(batches * parts, [=] SGPC_HOST_DEVICE(int64_t i) {
-    const int64_t begin = i % parts * kBoundsFanIn;
-    bounds[i] = bounds_of<T>(items + i / parts * count, begin, begin + kBoundsFanIn, count);
-  });
-  return parts == 1 ? bounds : batch_bounds<T, Bounds<T>>(bounds, batches, parts, launcher);
-}
+// Each batch's points, with bounds around every 8 of them, around every 8 of those, and so on.
+template <class T>
+struct Pyramid {
+  static constexpr int kFanIn = 8;
+  const Point<T>* points;
+  Bounds<T>* levels;  // One level after the other, each with all batches.
+  int64_t batches, count;
 
-struct alignas(16) Keyed {
-  uint64_t key;
-  int32_t row;
+  // Around the points [begin, end) of a batch.
+  SGPC_BODY Bounds<T> bounds(int64_t batch, int64_t begin, int64_t end) const {
+    auto around = Bounds<T>::none();
+    add_ends(around, points + batch * count, begin, end);
+    const Bounds<T>* level = levels;
+    for (int64_t size = blocks(count, kFanIn); begin < end; level += batches * size, size = blocks(size, kFanIn)) {
+      add_ends(around, level + batch * size, begin, end);
+    }
+    return around;
+  }
+
+  // Adds the items at both ends that fill no entry of the next level, and leaves the range in that level.
+  template <class Item>
+  SGPC_BODY static void add_ends(Bounds<T>& around, const Item* items, int64_t& begin, int64_t& end) {
+    const int64_t inner_begin = blocks(begin, kFanIn), inner_end = end / kFanIn;
+    around.add(items, begin, lesser(inner_begin * kFanIn, end)).add(items, greater(inner_end * kFanIn, begin), end);
+    begin = inner_begin, end = inner_end;
+  }
 };
 
-// Where an item goes when kMergeWays sorted runs of `width` become one: after all that sort before it in any of them.
-SGPC_BODY int64_t merged_place(const Keyed* items, int64_t count, int64_t width, int64_t at) {
-  const uint64_t key = items[at].key;
+// Fills `level` and those above it, and returns the top: each batch's bounds.
+template <class T, class Item, class Launcher>
+const Bounds<T>* fill_levels(const Item* items, int64_t batches, int64_t count, Bounds<T>* level, Launcher& launcher) {
+  const int64_t size = blocks(count, Pyramid<T>::kFanIn);
+  launcher.each(batches * size, [=] SGPC_HOST_DEVICE(int64_t i) {
+    const int64_t begin = i % size * Pyramid<T>::kFanIn;
+    level[i] = Bounds<T>::none().add(items + i / size * count, begin, lesser(begin + Pyramid<T>::kFanIn, count));
+  });
+  return size == 1 ? level : fill_levels<T, Bounds<T>>(level, batches, size, level + batches * size, launcher);
+}
+
+// Where a key goes when kMergeWays sorted runs of `width` become one: after all that sort before it in any of them.
+SGPC_BODY int64_t merged_place(const uint64_t* keys, int64_t count, int64_t width, int64_t at) {
   const int64_t own = at & ~(width - 1), first = at & ~(kMergeWays * width - 1);
   int64_t place = first + at - own;
   for (int64_t run = first; run < lesser(first + kMergeWays * width, count); run += width) {
     if (run == own) continue;
-    const uint64_t limit = key + (run < own);  // Equal keys keep their order.
+    const uint64_t limit = keys[at] + (run < own);  // Equal keys keep their order.
     int32_t low = 0, high = int32_t(lesser(width, count - run));
     while (low < high) {
       const int32_t middle = low + (high - low) / 2;
-      items[run + middle].key < limit ? low = middle + 1 : high = middle;
+      keys[run + middle] < limit ? low = middle + 1 : high = middle;
     }
     place += low;
   }
   return place;
 }
 
-// Each batch's points, along the curve if `sorted`.
+// Each batch has 2 * count nodes, most of them unused: the children of the node that splits at m are 2m and 2m + 1.
+// So thread m needs no other's result. It walks down from the root to see whether any node splits there.
 template <class T, class Launcher>
-const Point<T>* arrange(const T* xyz, const uint8_t* mask, int64_t batches, int32_t count, bool sorted,
-                        Launcher& launcher) {
+const Node<T>* tree_nodes(const Pyramid<T>& pyramid, const uint64_t* all_keys, Launcher& launcher) {
+  const int32_t count = int32_t(pyramid.count);
+  Node<T>* nodes = launcher.template allocate<Node<T>>(2 * pyramid.batches * count);
+  launcher.each(pyramid.batches * count, [=] SGPC_HOST_DEVICE(int64_t i) {
+    const int64_t batch = i / count;
+    const uint64_t* keys = all_keys + batch * count;
+    const int32_t own = int32_t(i % count);
+    int32_t begin = 0, end = count;
+    while (own != 0) {
+      if (end - begin <= kLeafSize) return;
+      const int32_t middle = split(keys, begin, end);
+      if (middle == own) break;
+      (own < middle ? end : begin) = middle;
+    }
+    for (int child = 0; child < (own ? 2 : 1); ++child) {
+      const int32_t from = child ? own : begin, to = child || !own ? end : own;
+      const bool is_leaf = to - from <= kLeafSize;
+      nodes[2 * i + child] = {pyramid.bounds(batch, from, to), is_leaf ? uint32_t(from) : 2u * split(keys, from, to),
+                              is_leaf ? uint32_t(to - from) : 0u};
+    }
+  });
+  return nodes;
+}
+
+enum class Order { given, curve, tree };
+
+// All batches' trees, one after the other.
+template <class T, class Launcher>
+Tree<T> arrange(const T* xyz, const uint8_t* mask, int64_t batches, int32_t count, Order order, Launcher& launcher) {
   const int64_t total = batches * count;
   Point<T>* points = launcher.template allocate<Point<T>>(total);
   launcher.each(total, [=] SGPC_HOST_DEVICE(int64_t i) {
     points[i] = Point<T>::load(xyz, mask, i - i % count, int32_t(i % count));
   });
-  if (!sorted || total == 0) return points;
+  if (order == Order::given || total == 0) return {points, nullptr, count};
 
-  const Bounds<T>* bounds = batch_bounds<T>(points, batches, count, launcher);
-  Keyed *from = launcher.template allocate<Keyed>(2 * total), *to = from + total;
+  Bounds<T>* levels = launcher.template allocate<Bounds<T>>(batches * (count / (Pyramid<T>::kFanIn - 1) + 16));
+  const Bounds<T>* bounds = fill_levels(points, batches, count, levels, launcher);
+  uint64_t *keys = launcher.template allocate<uint64_t>(2 * total), *next_keys = keys + total;
+  int32_t *rows = launcher.template allocate<int32_t>(2 * total), *next_rows = rows + total;
   launcher.each(total, [=] SGPC_HOST_DEVICE(int64_t i) {
     const Bounds<T> around = bounds[i / count];
-    const uint64_t key = hilbert_key<uint64_t, 20>(points[i], around, around.half_side());
-    from[i] = {points[i].present() ? key : uint64_t(1) << 60, points[i].row};
+    keys[i] = points[i].present() ? hilbert_key<uint64_t, 20>(points[i], around, around.half_side()) : 1ull << 60;
+    rows[i] = points[i].row;
   });
-  for (int64_t width = 1; width < count; width *= kMergeWays, std::swap(from, to)) {
+  for (int64_t width = 1; width < count; width *= kMergeWays, std::swap(keys, next_keys), std::swap(rows, next_rows)) {
     launcher.each(total, [=] SGPC_HOST_DEVICE(int64_t i) {
-      const int64_t first = i - i % count;
-      to[first + merged_place(from + first, count, width, i - first)] = from[i];
+      const int64_t first = i - i % count, place = first + merged_place(keys + first, count, width, i - first);
+      next_keys[place] = keys[i], next_rows[place] = rows[i];
     });
   }
   launcher.each(total,
-                [=] SGPC_HOST_DEVICE(int64_t i) { points[i] = Point<T>::load(xyz, mask, i - i % count, from[i].row); });
-  return points;
-}
+                [=] SGPC_HOST_DEVICE(int64_t i) { points[i] = Point<T>::load(xyz, mask, i - i % count, rows[i]); });
+  if (order == Order::curve) return {points, nullptr, count};
 
-template <class T, class Launcher>
-const Bounds<T>* tree_nodes(const Point<T>* points, int64_t batches, int32_t count, Launcher& launcher) {
-  const int64_t leaves = leaves_for(count);
-  Bounds<T>* nodes = launcher.template allocate<Bounds<T>>(batches * 2 * leaves);
-  launcher.each(batches * leaves, [=] SGPC_HOST_DEVICE(int64_t i) {
-    const int64_t batch = i / leaves, leaf = i % leaves;
-    nodes[(2 * batch + 1) * leaves + leaf] =
-        bounds_of<T>(points + batch * count, leaf * kLeafSize, (leaf + 1) * kLeafSize, count);
-  });
-  for (int64_t done = leaves; done > 1; done /= 16) {  // Four levels a step, each straight from the level `done`.
-    const int64_t first = greater<int64_t>(done / 16, 1), size = done - first;
-    launcher.each(batches * size, [=] SGPC_HOST_DEVICE(int64_t i) {
-      Bounds<T>* tree = nodes + i / size * 2 * leaves;
-      const int64_t node = first + i % size;
-      int64_t span = 2;
-      while (node * span < done) span *= 2;
-      tree[node] = bounds_of<T>(tree, node * span, (node + 1) * span, 2 * leaves);
-    });
-  }
-  return nodes;
+  fill_levels(points, batches, count, levels, launcher);
+  return {points, tree_nodes(Pyramid<T>{points, levels, batches, count}, keys, launcher), count};
 }
 
 // A warp's threads walk the tree together, as the lanes of a vector do. On the host each walks alone.
@@ -120,8 +151,8 @@ void answer(const KnnJob<T>& job, const Tree<T>& trees, const Point<T>* queries,
 #endif
     const int64_t batch = i / padded, first = batch * job.query_count;
     const Point<T> point = queries[first + lesser<int64_t>(i % padded, job.query_count - 1)];
-    const Tree<T> tree{trees.points + batch * trees.count,
-                       trees.nodes ? trees.nodes + batch * 2 * trees.leaves : nullptr, trees.count, trees.leaves};
+    const int64_t before = batch * trees.count;
+    const Tree<T> tree{trees.points + before, trees.nodes ? trees.nodes + 2 * before : nullptr, trees.count};
     T own_distances[Size + 1];
     int32_t own_rows[Size + 1];
     Nearest<Lanes, Size> nearest{Size ? own_distances : spare_distances + i * job.k,
@@ -143,12 +174,13 @@ void answer(const KnnJob<T>& job, const Tree<T>& trees, const Point<T>* queries,
 
 template <class T, class Launcher>
 void run(const KnnJob<T>& job, Launcher& launcher) {
-  const Point<T>* points = arrange(job.points, job.point_mask, job.batches, job.point_count, job.indexed, launcher);
-  const Point<T>* queries =
-      job.searches_itself() ? points
-                            : arrange(job.queries, job.query_mask, job.batches, job.query_count, job.indexed, launcher);
-  const Tree<T> trees{points, job.indexed ? tree_nodes(points, job.batches, job.point_count, launcher) : nullptr,
-                      job.point_count, job.indexed ? leaves_for(job.point_count) : 1};
+  const Order point_order = job.indexed ? Order::tree : Order::given;
+  const Order query_order = job.indexed ? Order::curve : Order::given;
+  const Tree<T> trees = arrange(job.points, job.point_mask, job.batches, job.point_count, point_order, launcher);
+  const Point<T>* queries = trees.points;
+  if (!job.searches_itself()) {
+    queries = arrange(job.queries, job.query_mask, job.batches, job.query_count, query_order, launcher).points;
+  }
   if (job.k == 1) return answer<1>(job, trees, queries, launcher);
   if (job.k <= 16) return answer<16>(job, trees, queries, launcher);
   if (job.k <= 32) return answer<32>(job, trees, queries, launcher);

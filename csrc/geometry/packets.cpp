@@ -106,7 +106,9 @@ template <VectorPath Path, class T>
 void Packets<Path, T>::answer(const KnnJob<T>& job, int64_t batch, const Tree<T>& tree, const Point<T>* queries,
                               int32_t count, VectorSlot* slots) {
   using Lanes = VectorLanes<T>;
-  const auto answer = job.k == 1 ? answer_packet<T, Lanes, 1> : answer_packet<T, Lanes, 0>;
+  const auto answer = job.k == 1    ? answer_packet<T, Lanes, 1>
+                      : job.k == 16 ? answer_packet<T, Lanes, 16>
+                                    : answer_packet<T, Lanes, 0>;
   for (int32_t i = 0; i < count; i += Lanes::kWidth) {
     answer(job, batch, tree, queries + i, lesser(Lanes::kWidth, count - i), slots);
   }

@@ -119,7 +119,7 @@ void run(const PatchJob<T>& job, Launcher& launcher) {
   Bounds<T>* bounds = launcher.template allocate<Bounds<T>>(slices);
   int64_t* ranks = launcher.template allocate<int64_t>(pairs);
   launcher.each(slices, [=] SGPC_HOST_DEVICE(int64_t slice) {
-    Bounds<T> around;
+    auto around = Bounds<T>::none();
     for (int64_t row = slice * slice_size; row < lesser((slice + 1) * slice_size, job.point_count); ++row) {
       around.add(Point<T>::load(job.points, nullptr, row, 0));
     }

@@ -51,7 +51,9 @@ struct Nearest {
   SGPC_BODY void offer(Real distance, Index row) {
     if (Size != 1 && !Lanes::below(distance, distances[last()])) return;
     int i = last();
-    for (; i > 0 && (Size || Lanes::below(distance, distances[i - 1])); --i) {
+    SGPC_UNROLL
+    for (; i > 0; --i) {
+      if (!Size && !Lanes::below(distance, distances[i - 1])) break;
       rows[i] = distance < distances[i - 1] ? rows[i - 1] : distance < distances[i] ? row : rows[i];
       distances[i] = greater(distances[i - 1], lesser(distances[i], distance));
     }
@@ -86,7 +88,7 @@ struct Query {
  private:
   template <class T>
   SGPC_BODY static Real gap(Real value, T low, T high) {
-    return greater(Real{}, greater(low - value, value - high));
+    return value - lesser(greater(value, low - Real{}), high - Real{});
   }
   SGPC_BODY static Real squared_length(Real a, Real b, Real c) { return a * a + b * b + c * c; }
 };
@@ -101,32 +103,31 @@ SGPC_BODY void scan(const Point<T>* points, int32_t count, const Query<Lanes>& q
 
 template <class T, class Lanes, int Size>
 SGPC_BODY void search(const Tree<T>& tree, const Query<Lanes>& query, Nearest<Lanes, Size>& nearest) {
-  int32_t waiting[32], depth = 0, node = 1;
+  uint32_t waiting[kMaxDepth], at = 0;
+  int depth = 0;
   while (true) {
-    if (node >= tree.leaves) {
-      const int32_t first = (node - tree.leaves) * kLeafSize;
-      scan(tree.points + first, tree.nodes ? lesser(kLeafSize, tree.count - first) : tree.count, query, nearest);
+    const uint32_t first = tree.nodes ? tree.nodes[at].first : 0,
+                   count = tree.nodes ? tree.nodes[at].count : tree.count;
+    if (count || !tree.nodes) {
+      scan(tree.points + first, count, query, nearest);
     } else {
       const auto worst = nearest.distances[nearest.last()];
-      const auto left = query.squared_distance(tree.nodes[2 * node]);
-      const auto right = query.squared_distance(tree.nodes[2 * node + 1]);
+      const auto left = query.squared_distance(tree.nodes[first].bounds);
+      const auto right = query.squared_distance(tree.nodes[first + 1].bounds);
       const uint32_t want_left = Lanes::below(left, worst), want_right = Lanes::below(right, worst);
-      if (want_left && want_right) {
-        const bool right_first =
-            Lanes::count(Lanes::below(right, left) & want_right) > Lanes::count(Lanes::below(left, right) & want_left);
-        node = 2 * node + right_first;
-        waiting[depth++] = node ^ 1;
-        continue;
-      }
       if (want_left | want_right) {
-        node = 2 * node + !want_left;
+        const int for_left = Lanes::count(Lanes::below(left, right) & want_left);
+        const bool right_first = Lanes::count(Lanes::below(right, left) & want_right) > for_left;
+        at = first + right_first;
+        waiting[depth] = first + !right_first;
+        depth += (want_left != 0) & (want_right != 0);
         continue;
       }
     }
     do {
       if (depth == 0) return;
-      node = waiting[--depth];
-    } while (!Lanes::below(query.squared_distance(tree.nodes[node]), nearest.distances[nearest.last()]));
+      at = waiting[--depth];
+    } while (!Lanes::below(query.squared_distance(tree.nodes[at].bounds), nearest.distances[nearest.last()]));
   }
 }
 

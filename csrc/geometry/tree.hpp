@@ -1,5 +1,5 @@
-// The spatial index of the CPU and of CUDA: points in the order of a Hilbert curve, under a complete binary tree of
-// bounds. Node 1 is the root, node n has the children 2n and 2n + 1, and a leaf is kLeafSize consecutive points.
+// The spatial index of the CPU and of CUDA: points in the order of a Hilbert curve, under a flat binary tree that
+// splits them where their keys first differ. So two children never overlap, as in a k-d tree, but one sort builds it.
 #pragma once
 
 #include <cmath>
@@ -9,9 +9,17 @@
 
 #define SGPC_BODY SGPC_HOST_DEVICE SGPC_INLINE
 
+#if defined(__GNUC__) && !defined(__CUDACC__)
+#define SGPC_UNROLL _Pragma("GCC unroll 32")
+#else
+#define SGPC_UNROLL
+#endif
+
 namespace sgpc {
 
-constexpr int kLeafSize = 16;
+constexpr int kLeafSize = 32;
+constexpr int kMaxKeyDepth = 64;              // Deeper nodes are split in the middle,
+constexpr int kMaxDepth = kMaxKeyDepth + 30;  // which 2^30 points survive this often.
 
 // Both work on vectors too, and give `a` if `b` is NaN.
 template <class T>
@@ -40,18 +48,24 @@ struct alignas(16) Point {
 };
 
 template <class T>
-struct alignas(16) Bounds {
-  T low[4] = {T(INFINITY), T(INFINITY), T(INFINITY), 0};  // Four wide for whole-vector loads.
-  T high[4] = {-T(INFINITY), -T(INFINITY), -T(INFINITY), 0};
+struct Bounds {
+  T low[3], high[3];
 
-  SGPC_BODY void add(const Point<T>& p) {
-    low[0] = lesser(low[0], p.x), low[1] = lesser(low[1], p.y), low[2] = lesser(low[2], p.z);
-    high[0] = greater(high[0], p.x), high[1] = greater(high[1], p.y), high[2] = greater(high[2], p.z);
+  SGPC_BODY static Bounds none() {
+    const T huge = T(INFINITY);
+    return {{huge, huge, huge}, {-huge, -huge, -huge}};
   }
+  SGPC_BODY void add(const Point<T>& p) { add(Bounds{{p.x, p.y, p.z}, {p.x, p.y, p.z}}); }
   SGPC_BODY void add(const Bounds& other) {
-    for (int axis = 0; axis < 4; ++axis) {
+    for (int axis = 0; axis < 3; ++axis) {
       low[axis] = lesser(low[axis], other.low[axis]), high[axis] = greater(high[axis], other.high[axis]);
     }
+  }
+  // Items are points or bounds.
+  template <class Item>
+  SGPC_BODY Bounds& add(const Item* items, int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) add(Item(items[i]));
+    return *this;
   }
   // Halved, so that it cannot overflow.
   SGPC_BODY T half_side() const {
@@ -59,25 +73,30 @@ struct alignas(16) Bounds {
   }
 };
 
-// Around items [begin, end), which are points or bounds, of which there are `count`.
-template <class T, class Item>
-SGPC_BODY Bounds<T> bounds_of(const Item* items, int64_t begin, int64_t end, int64_t count) {
+// A leaf has the points [first, first + count). Otherwise count is 0, and the children are nodes first and first + 1.
+template <class T>
+struct alignas(16) Node {
   Bounds<T> bounds;
-  for (int64_t i = begin; i < lesser(end, count); ++i) bounds.add(items[i]);
-  return bounds;
-}
+  uint32_t first, count;
+};
 
 template <class T>
 struct Tree {
   const Point<T>* points;
-  const Bounds<T>* nodes;  // 2 * leaves of them. Null for no index: a search then meets every point.
-  int32_t count, leaves;
+  const Node<T>* nodes;  // The root comes first. Null for no index: a search then meets every point.
+  int32_t count;
 };
 
-inline int32_t leaves_for(int64_t count) {
-  int32_t leaves = 1;
-  while (int64_t(leaves) * kLeafSize < count) leaves *= 2;
-  return leaves;
+// Where the sorted keys [begin, end) are cut into two children: at their highest differing bit, or else in the middle.
+template <class Key>
+SGPC_BODY int32_t split(const Key* keys, int32_t begin, int32_t end) {
+  const Key first = keys[begin], last = keys[end - 1];
+  if (first == last) return begin + (end - begin) / 2;
+  for (int32_t size = end - begin; size > 1; size -= size / 2) {
+    const Key key = keys[begin + size / 2];
+    begin += (key ^ first) < (key ^ last) ? size / 2 : 0;
+  }
+  return begin + 1;
 }
 
 // Puts two zero bits after each of 10 bits.
@@ -103,6 +122,7 @@ SGPC_BODY Key hilbert_key(const Point<T>& point, const Bounds<T>& bounds, T half
   uint32_t x = int32_t(lesser(last, (point.x / 2 - bounds.low[0] / 2) * scale));
   uint32_t y = int32_t(lesser(last, (point.y / 2 - bounds.low[1] / 2) * scale));
   uint32_t z = int32_t(lesser(last, (point.z / 2 - bounds.low[2] / 2) * scale));
+  SGPC_UNROLL
   for (int bit = Bits - 1; bit > 0; --bit) turn_octant(x, x, bit), turn_octant(x, y, bit), turn_octant(x, z, bit);
   Key key = 0;
   for (int shift = 0; shift < Bits; shift += 10) {
@@ -110,7 +130,8 @@ SGPC_BODY Key hilbert_key(const Point<T>& point, const Bounds<T>& bounds, T half
         spread_bits(x >> shift & 1023) << 2 | spread_bits(y >> shift & 1023) << 1 | spread_bits(z >> shift & 1023);
     key |= Key(part) << 3 * shift;
   }
-  for (int shift = 1; shift < 3 * Bits; shift *= 2) key ^= key >> shift;  // From Gray code.
+  SGPC_UNROLL
+  for (int step = 0; step < (Bits > 10 ? 6 : 5); ++step) key ^= key >> (1 << step);  // From Gray code.
   return key;
 }
 
