@@ -12,14 +12,9 @@ from sgpc.atomic import replacing
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError, LimitError
 from sgpc.io import label_files
+from sgpc.io.suffixes import FORMATS
 
 PathLike: TypeAlias = str | os.PathLike[str]
-
-TEXT_SUFFIXES = (".xyz", ".xyzn", ".xyzrgb", ".csv", ".tsv", ".txt", ".asc", ".pts")
-FORMATS = {
-    **{".las": "las", ".laz": "las", ".ply": "ply", ".pcd": "pcd", ".bin": "raw", ".npy": "arrays", ".npz": "arrays"},
-    **dict.fromkeys(TEXT_SUFFIXES, "text"),
-}
 
 
 def read(path: PathLike, *, labels: PathLike | None = None, layout: str | None = None) -> PointCloud:

@@ -12,7 +12,7 @@ PREFIX = "sgpc "
 LINE = 200  # Characters. Common PLY readers fail on a comment of 1,024.
 
 
-def of(cloud: PointCloud, *omitted: str) -> dict[str, Any]:
+def of(cloud: PointCloud) -> dict[str, Any]:
     notes = {
         "schema": cloud.schema.classes if isinstance(cloud.schema, Schema) else cloud.schema,
         "unit": cloud.unit,
@@ -21,7 +21,7 @@ def of(cloud: PointCloud, *omitted: str) -> dict[str, Any]:
         "stamp": None if cloud.stamp is None else int(cloud.stamp),
         "pose": None if cloud.pose is None else cloud.pose[:3].tolist(),
     }
-    return {name: value for name, value in notes.items() if value is not None and name not in omitted}
+    return {name: value for name, value in notes.items() if value is not None}
 
 
 def to_json(value: Any) -> str:

@@ -1,14 +1,19 @@
 """Raw `.bin` files: KITTI's, nuScenes's, and any other whose layout is stated."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
+from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
-from sgpc.io import label_files
-from sgpc.io.table import Description, Table, on_disk, parse_layout
+from sgpc.io import colour, label_files
+from sgpc.io.export import Export, exporting, warn
+from sgpc.io.table import Description, Table, on_disk, parse_layout, to_records
 
 KITTI, NUSCENES = "x,y,z,intensity", "x,y,z,intensity,ring"
+SPELLINGS = {"intensity": colour.INTENSITY, "ring": ("ring", "channel", "laserid")}
+MAX_ROUNDING = 1e-4  # Of a value cast to float32, in its own unit: coordinates within 2 km of the origin pass.
 SAMPLE = 4096  # Rows looked at to confirm a usual layout.
 
 
@@ -27,6 +32,39 @@ def open_file(path: Path, layout: str | None) -> Table:
 
 def count_points(path: Path, layout: str | None) -> int:
     return path.stat().st_size // _record(layout or _usual_layout(path)).itemsize
+
+
+def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
+    """In the layout of the cloud's own file, or else the usual one for the name. Labels go into a file beside it."""
+    with exporting(batches, path) as export, path.open("wb") as file:
+        record = _record(str(export.style("raw").get("layout", _usual_layout(path))))
+        if export.origin != "raw":
+            export = colour.as_channels(export)
+            names = dict(zip(export.axes, "xyz", strict=True))
+            names |= {found: own for own, spellings in SPELLINGS.items() if (found := export.find(*spellings))}
+            export = export.renamed(names)
+        stored = [name for name in record.names or () if name in export.fields and export.fields[name].ndim == 1]
+        for name in stored:
+            _check_fit(export, name, record[name], path)
+        for block in export.blocks():
+            file.write(to_records({name: block[name] for name in stored}, record).data)
+        if export.label and export.label not in stored:
+            stored += label_files.write(export, path)
+        export.name_what_is_left(path, (name for name in export.fields if name not in stored))
+
+
+def _check_fit(export: Export, name: str, dtype: np.dtype, path: Path) -> None:
+    if export.fits(name, dtype):
+        return
+    if dtype.kind == "f":
+        with np.errstate(all="ignore"):
+            change = max(np.fmax.reduce(np.abs(v.astype(dtype) - v), initial=0) for v in export.column(name))
+        if name in export.axes and "grid" in export.notes and change < min(export.notes["grid"][0]) / 100:
+            return  # The grid's own values are still plain to see.
+        if change <= (MAX_ROUNDING / 1e5 if export.notes.get("unit") == "deg" else MAX_ROUNDING):
+            warn(f"{path.name} holds {name} as {dtype.name}, which changes it by up to {change:.1g}")
+            return
+    raise FormatError(f"{path.name} holds {name} as {dtype.name}, which would change it; write .ply, .pcd or .las")
 
 
 def _usual_layout(path: Path) -> str:

@@ -17,18 +17,15 @@ from sgpc.io.numbers import joined_range, smallest_integer_type, whole_range
 Columns: TypeAlias = Mapping[str, np.ndarray]
 
 BLOCK = 1 << 16  # Rows that stay in the processor's cache while their fields are copied one by one.
+DEGREES = ("longitude latitude", "lon lat", "long lat", "lng lat")
 AXES = (
     ("x", "y", "z"),
-    ("easting", "northing", "elevation"),
-    ("easting", "northing", "height"),
-    ("easting", "northing", "z"),
-    ("east", "north", "up"),
-    ("positionx", "positiony", "positionz"),
-    ("points0", "points1", "points2"),
+    *((f"{prefix}x", f"{prefix}y", f"{prefix}z") for prefix in ("position", "pos", "point", "coord")),
+    ("points0", "points1", "points2"),  # ParaView.
     *(
         (x, y, z)
-        for x, y in (("longitude", "latitude"), ("lon", "lat"), ("long", "lat"), ("lng", "lat"))
-        for z in ("altitude", "alt", "elevation", "height", "z")
+        for x, y in map(str.split, ("x y", "easting northing", "east north", "e n", *DEGREES))
+        for z in ("z", "elevation", "elev", "height", "h", "altitude", "alt", "up")
     ),
 )
 LABEL_NAMES = (
@@ -45,7 +42,7 @@ class Description:
     fields: dict[str, str] = field(default_factory=dict)  # Each column's NumPy type, in the file's order.
     label: str | None = None
     comments: list[str] = field(default_factory=list)
-    crs: dict[str, Any] = field(default_factory=dict)  # See las.crs.
+    las: dict[str, Any] = field(default_factory=dict)  # For the way back to LAS: the CRS, and forms of time and colour.
     style: dict[str, Any] = field(default_factory=dict)  # Whatever else one format needs.
 
     def to_source(self, format: str) -> Source:
@@ -59,7 +56,7 @@ class Description:
             described = cls(**json.loads(source.header))
             described.fields = {name: np.dtype(dtype).str[1:] for name, dtype in described.fields.items()}
             described.comments = [line for comment in described.comments for line in re.split("[\r\n]", comment)]
-            return replace(described, crs=dict(described.crs), style=dict(described.style))
+            return replace(described, las=dict(described.las), style=dict(described.style))
         except (ValueError, TypeError, AttributeError) as error:
             raise FormatError(f"the cloud's {source.format} source is damaged: {error}") from None
 
@@ -77,14 +74,16 @@ class Table:
     def batches(self, size: int, label_field: str | None) -> Iterator[PointCloud]:
         empty = self.rows(0, 0)
         axes = find_axes(empty)
+        if any(empty[axis].ndim != 1 or empty[axis].dtype.kind == "b" for axis in axes):
+            raise FormatError(f"its coordinates {', '.join(axes)} are not one number each")
         point_type = np.result_type(*(empty[axis].dtype for axis in axes))
         label, label_type = self._label(label_field, [name for name in empty if name not in axes])
         known = self._cloud_fields(axes, point_type, label)
         if self.count > size:
             known.pop("shape", None)
         types = {name: values.dtype.str[1:] for name, values in empty.items()}
-        crs = self.notes.get("crs") if isinstance(self.notes.get("crs"), dict) else {}
-        description = replace(self.description, fields=types, label=label, crs=crs or {})
+        las = self.notes["las"] if isinstance(self.notes.get("las"), dict) else {}
+        description = replace(self.description, fields=types, label=label, las=las)
         source = description.to_source(self.format) if self.format else None
         types_out = {name: label_type if name == label else types[name] for name in empty if name not in axes}
         for start in range(0, max(self.count, 1), size):
@@ -105,8 +104,10 @@ class Table:
         """The column of labels and their type. Many tools write whole numbers as floats."""
         if wanted is not None:
             candidates = [find_field(wanted, names)]
+        elif "label" in self.notes:
+            candidates = [name for name in names if name == self.notes["label"]]
         else:
-            candidates = [name for spelling in LABEL_NAMES for name in names if plain(name) == spelling]
+            candidates = label_candidates(names)
         for name in candidates:
             column = self.rows(0, 0)[name]
             if column.ndim == 1 and column.dtype.kind in "iu":
@@ -121,8 +122,8 @@ class Table:
         known = notes.cloud_fields(self.notes, self.count)
         if plain(axes[1]).startswith("lat"):
             known.setdefault("unit", "deg")
-        if label and plain(label) == "classification" and "schema" not in self.notes:
-            known["schema"] = "asprs"
+        if "schema" not in self.notes:
+            known["schema"] = implied_schema(label)
         # Tools that move the points keep the comments.
         if "grid" in known and not (
             point_type == np.float64
@@ -156,18 +157,6 @@ def to_records(columns: Columns, record: np.dtype) -> np.ndarray:
     return records
 
 
-def to_columns(cloud: PointCloud, description: Description) -> dict[str, np.ndarray]:
-    """A cloud's arrays under the names, and in the order, of the file that it came from."""
-    axes = find_axes(description.fields) if description.fields else AXES[0]
-    columns = dict(zip(axes, cloud.points.T, strict=True))
-    if cloud.labels is not None:
-        columns[description.label or ("classification" if cloud.schema == "asprs" else "label")] = cloud.labels
-    columns = dict(
-        zip(unique([*columns, *cloud.attributes]), [*columns.values(), *cloud.attributes.values()], strict=True)
-    )
-    return {name: columns[name] for name in description.fields if name in columns} | columns
-
-
 def plain(name: str) -> str:
     """A name without letter case, punctuation, a unit in brackets or CloudCompare's prefix."""
     return re.sub(r"[\W_]", "", re.sub(r"^scalar_|\s*[(\[].*[)\]]\s*$", "", name.lower()))
@@ -181,6 +170,29 @@ def find_axes(names: Collection[str]) -> tuple[str, ...]:
         if all(axis in spelled for axis in axes):
             return tuple(spelled[axis] for axis in axes)
     raise FormatError(f"it has no x, y and z coordinates; its fields are {', '.join(names) or 'none'}")
+
+
+def usual_names(columns: list[np.ndarray]) -> list[str]:
+    """For columns that have none: x, y and z, then intensity, a colour or a normal where the numbers leave no doubt."""
+    rest = [f"column_{number}" for number in range(4, len(columns) + 1)]
+    if len(rest) == 1:
+        rest = ["intensity"]
+    elif len(rest) == 3 and len(columns[0]):
+        values = np.column_stack([column[:BLOCK] for column in columns[3:]]).astype(np.float64).clip(-1e9, 1e9)
+        limits = whole_range(values)
+        if limits and limits[0] == 0 and 1 < limits[1] <= 255:
+            rest = ["red", "green", "blue"]
+        elif np.allclose(np.linalg.norm(values, axis=1), 1, atol=1e-3):
+            rest = ["nx", "ny", "nz"]
+    return ["x", "y", "z", *rest]
+
+
+def label_candidates(names: Iterable[str]) -> list[str]:
+    return sorted((name for name in names if plain(name) in LABEL_NAMES), key=lambda n: LABEL_NAMES.index(plain(n)))
+
+
+def implied_schema(label: str | None) -> str | None:
+    return "asprs" if label and plain(label) == "classification" else None
 
 
 def find_field(wanted: str, names: Collection[str]) -> str:

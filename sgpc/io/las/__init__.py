@@ -4,6 +4,9 @@ from pathlib import Path
 
 from sgpc.io.las.header import Header
 from sgpc.io.las.reader import LasFile
+from sgpc.io.las.writer import write_file
+
+__all__ = ["count_points", "open_file", "write_file"]
 
 
 def open_file(path: Path, layout: None) -> LasFile:

@@ -77,7 +77,7 @@ def _wkt_unit(wkt: str) -> str | None:
     body = text[system.end() :][: np.argmax(depth < 0) if (depth < 0).any() else None]
     if system[1] == "GEOG" or (system[1] == "GEOD" and "ELLIPSOIDAL" in body):
         return "deg"
-    factors = re.findall(r"UNIT\s*\[\s*,\s*(\d+\.?\d*)", body)
+    factors = re.findall(r"UNIT\s*\[\s*,\s*(\d+\.?\d*)", body.partition("VERT")[0])
     return next(
         (name for name, metres in METRES_PER_UNIT.items() if factors and abs(float(factors[-1]) - metres) < 1e-7), None
     )

@@ -29,10 +29,14 @@ class Field(NamedTuple):
     def shift(self) -> int:
         return (self.mask & -self.mask).bit_length() - 1
 
+    def holds(self, values: np.ndarray) -> bool:
+        """For values that fit the field's type."""
+        return not self.mask or bool(values.max(initial=0) <= self.mask >> self.shift)
+
     def scaled(self, values: np.ndarray) -> np.ndarray:
         """What an extra field's numbers stand for."""
         kind, options, _, *numbers = DESCRIPTOR.unpack(self.descriptor or bytes(DESCRIPTOR.size))
-        if not kind or not options & 0b11000:
+        if not kind or not options & 0b11000 or (values.dtype, values.shape[1:]) != (self.dtype.base, self.dtype.shape):
             return values
         width = self.dtype.shape[0] if self.dtype.shape else 1
         scale, offset = numbers[:width] if options & 8 else 1.0, numbers[3 : 3 + width] if options & 16 else 0.0
@@ -71,9 +75,11 @@ class Layout:
                 target &= field.mask
                 target >>= field.shift
 
-    def pack(self, columns: Columns, records: np.ndarray) -> None:
+    def pack(self, integers: np.ndarray, columns: Columns, records: np.ndarray) -> None:
         """Values must fit their fields, and `records` must start as zeros."""
-        views = self.views(records)[1]
+        coordinates, views = self.views(records)
+        for axis in range(3):
+            coordinates[:, axis] = integers[:, axis]
         for name, values in columns.items():
             if self.fields[name].mask:
                 views[name] |= values.astype(np.uint8) * np.uint8(1 << self.fields[name].shift)

@@ -1,12 +1,17 @@
 """The `source` of a LAS cloud."""
 
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass
 from io import BytesIO
+from typing import Any
 
 from sgpc.cloud import Source
 from sgpc.errors import FormatError
+from sgpc.io.las import crs
 from sgpc.io.las.header import Header
+from sgpc.io.las.layout import Layout
+from sgpc.io.table import Columns, Description
 
 NOTES = (b"sgpc", 1)  # The VLR that holds what LAS has no field for.
 COPC_NOTICE = "the COPC index is not stored: the points come back as plain LAZ"
@@ -36,3 +41,15 @@ class Origin:
         header.tail = file.read()
         header.tail_start = header["points_start"] + header.count * header["record_size"]
         return cls(header, label, checksum, was_copc)
+
+    def describe(self) -> tuple[Description, Callable[[Columns], Columns]]:
+        """For other formats: the CRS, and a function that applies the scales of extra fields."""
+        system, fields = crs.read(self.header), Layout.of(self.header).fields
+
+        def scaled(block: Columns) -> Columns:
+            return {name: fields[name].scaled(values) if name in fields else values for name, values in block.items()}
+
+        las: dict[str, Any] = {"crs": system} if system else {}
+        if self.header["encoding"] & 1:
+            las["gps_time"] = "adjusted"  # Not seconds of the week.
+        return Description(label=self.label, las=las), scaled

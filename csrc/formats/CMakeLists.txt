@@ -1,0 +1,3 @@
+add_library(sgpc_formats STATIC text.cpp)
+target_link_libraries(sgpc_formats PUBLIC sgpc_common)
+sgpc_module(_formats sgpc_formats formats.cpp)

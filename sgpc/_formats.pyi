@@ -1,0 +1,3 @@
+import numpy as np
+
+def format_rows(columns: list[np.ndarray], separator: str, decimal_mark: str, /) -> bytes: ...

@@ -1,0 +1,192 @@
+"""NumPy's `.npy` and `.npz`."""
+
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgpc.cloud import PointCloud
+from sgpc.errors import FormatError
+from sgpc.io import notes
+from sgpc.io.export import Export, exporting, warn
+from sgpc.io.table import (
+    BLOCK,
+    Columns,
+    Description,
+    Table,
+    fields_of,
+    in_memory,
+    parse_layout,
+    plain,
+    to_records,
+    unique,
+    usual_names,
+)
+
+POINT_NAMES = ("points", "xyz", "coords", "coord", "coordinates", "positions", "pos", "vertices", "arr0")
+NOTES = "sgpc"  # The array of a .npz that holds them, as one string.
+MAX_COLUMNS = 4096
+
+
+def open_file(path: Path, layout: str | None) -> Table:
+    if path.suffix.lower() == ".npz":
+        return _open_archive(path, layout)
+    array = _mapped(path)
+    rows, shape = _as_rows(array)
+    names = _column_names(rows, layout)
+
+    def read(start: int, stop: int) -> Columns:
+        # Mapped anew each time, so that its pages do not add up in memory. Other orders cannot be, and are copied.
+        block = np.array((_as_rows(_mapped(path))[0] if array.flags.c_contiguous else rows)[start:stop])
+        return _columns(block, names)
+
+    style = {"is_matrix": rows.ndim == 2}
+    return Table("numpy", len(rows), read, Description(style=style), {"shape": shape})
+
+
+def count_points(path: Path, layout: str | None) -> int | None:
+    return None if path.suffix.lower() == ".npz" else len(_as_rows(_mapped(path))[0])
+
+
+def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
+    """A `.npy` is a matrix for bare points or if it came as one, and else an array with named fields."""
+    with exporting(batches, path) as export:
+        if path.suffix.lower() == ".npz":
+            _write_archive(path, export)
+            return
+        shape = tuple(export.notes.pop("shape", [export.count]))
+        dtype = export.fields[export.axes[0]].dtype
+        was_matrix = export.style("numpy").get("is_matrix") and list(export.fields) == list(export.description.fields)
+        if len(export.fields) == 3 or (was_matrix and all(export.fits(name, dtype) for name in export.fields)):
+            order = list(export.fields) if was_matrix else export.axes
+            shape, blocks = (
+                (*shape, len(order)),
+                (np.column_stack([b[name] for name in order]) for b in export.blocks()),
+            )
+        else:
+            export = export.in_form_of("numpy", {})
+            dtype = np.dtype(
+                [(name or "field", values.dtype, values.shape[1:]) for name, values in export.fields.items()]
+            )
+            blocks = (to_records(dict(zip(dtype.names or (), b.values(), strict=True)), dtype) for b in export.blocks())
+        with path.open("wb") as file:
+            _write_array(file, shape, dtype, blocks)
+        export.name_what_is_left(path)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, EOFError, SyntaxError, TypeError, OverflowError, MemoryError, tokenize.TokenError) as error:
+        raise FormatError(f"it is cut off, or is not an array of numbers: {error}") from None
+    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        raise FormatError(f"it is not a whole .npz archive: {error}") from None
+
+
+def _mapped(path: Path) -> np.ndarray:
+    with _explained():
+        return np.lib.format.open_memmap(path, "r", max_header_size=1 << 20)
+
+
+def _as_rows(array: np.ndarray) -> tuple[np.ndarray, list[int] | None]:
+    """One row a point, and the shape of an organised cloud."""
+    depth = array.ndim - (array.dtype.names is None)
+    if depth not in (1, 2) or (array.dtype.names is None and not 3 <= array.shape[-1] <= MAX_COLUMNS):
+        hint = "; save its transpose" if array.ndim == 2 and 3 <= len(array) < array.shape[1] else ""
+        raise FormatError(f"its array has shape {array.shape}, not one row of x, y, z and more for each point{hint}")
+    if depth == 1 and array.ndim == 2 and len(array) in (3, 4) and array.shape[1] > 64:
+        raise FormatError(f"its array has shape {array.shape}, so its points seem to be columns; save its transpose")
+    return array.reshape(np.prod(array.shape[:depth]), *array.shape[depth:]), list(
+        array.shape[:2]
+    ) if depth == 2 else None
+
+
+def _column_names(rows: np.ndarray, layout: str | None) -> list[str]:
+    if rows.dtype.names:
+        return []
+    _check_numbers("its array", rows)
+    names = list(parse_layout(layout)) if layout else usual_names(list(rows[:BLOCK].T))
+    if len(names) != rows.shape[1]:
+        raise FormatError(f"it has {rows.shape[1]} columns, but the layout names {len(names)}")
+    return names
+
+
+def _columns(rows: np.ndarray, names: list[str]) -> Columns:
+    columns = dict(zip(names, rows.T, strict=True)) if names else fields_of(rows)
+    for name, values in columns.items():
+        _check_numbers(f"field {name}", values)
+    joined = next((name for name in columns if plain(name) in POINT_NAMES and columns[name].shape[1:] == (3,)), None)
+    if joined and "x" not in columns:
+        columns = dict(zip("xyz", columns.pop(joined).T, strict=True)) | columns
+    return columns
+
+
+def _is_numbers(values: np.ndarray) -> bool:
+    return values.dtype.kind in "fiub" and values.itemsize <= 8 and values.ndim <= 2
+
+
+def _check_numbers(what: str, values: np.ndarray) -> None:
+    if not _is_numbers(values):
+        raise FormatError(f"{what} is {values.dtype} of {values.ndim} dimensions, not one or a row of numbers a point")
+
+
+def _open_archive(path: Path, layout: str | None) -> Table:
+    with _explained(), zipfile.ZipFile(path) as archive:
+        arrays = {
+            name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name)) for name in archive.namelist()
+        }
+    noted = notes.from_json(str(arrays.pop(NOTES))) if NOTES in arrays and arrays[NOTES].dtype.kind == "U" else {}
+    key = next((name for spelling in POINT_NAMES for name in arrays if plain(name) == spelling), None)
+    key = next(iter(arrays)) if len(arrays) == 1 else key
+    columns: Columns = {}
+    if key is not None:
+        rows, shape = _as_rows(arrays.pop(key))
+        columns = _columns(rows, _column_names(rows, layout))
+        noted |= {"shape": shape} if shape else {}
+        if shape:
+            arrays = {
+                k: v.reshape(len(rows), *v.shape[2:]) if list(v.shape[:2]) == shape else v for k, v in arrays.items()
+            }
+    lengths = [len(v) for k, v in (columns or arrays).items() if v.ndim and (columns or plain(k) == "x")]
+    count = lengths[0] if lengths else 0
+    fields = {name: values for name, values in arrays.items() if values.shape[:1] == (count,) and _is_numbers(values)}
+    if lengths and (left := [name for name in arrays if name not in fields]):
+        warn(f"{', '.join(left)} of {path.name} are not stored, not being numbers for each point")
+    if not lengths:
+        raise FormatError(f"it has no array named points, xyz or x; its arrays are {', '.join(arrays) or 'none'}")
+    named = dict(zip(unique([*columns, *fields]), [*columns.values(), *fields.values()], strict=True))
+    return Table("numpy", count, in_memory(named), Description(style={"key": key}), noted)
+
+
+def _write_archive(path: Path, export: Export) -> None:
+    key = str(export.style("numpy").get("key") or "points")
+    export = export.renamed({name: f"{name}_2" for name in (key, NOTES) if name in export.attributes})
+    if export.label and export.origin != "numpy" and "labels" not in export.fields:
+        export = export.renamed({export.label: "labels"})
+    with zipfile.ZipFile(path, "w") as archive:
+        with archive.open(f"{key}.npy", "w", force_zip64=True) as file:
+            blocks = (np.column_stack([block[axis] for axis in export.axes]) for block in export.blocks())
+            _write_array(file, (export.count, 3), export.fields[export.axes[0]].dtype, blocks)
+        for name in (name for name in export.fields if name not in export.axes):
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                empty = export.fields[name]
+                _write_array(file, (export.count, *empty.shape[1:]), empty.dtype, export.column(name))
+        if noted := export.all_notes():
+            with archive.open(f"{NOTES}.npy", "w") as file:
+                np.save(file, notes.to_json(noted))
+
+
+def _write_array(file: Any, shape: tuple[int, ...], dtype: np.dtype, blocks: Iterator[np.ndarray]) -> None:
+    header = {"descr": np.lib.format.dtype_to_descr(dtype), "fortran_order": False, "shape": shape}
+    try:
+        np.lib.format.write_array_header_2_0(file, header)
+    except UnicodeEncodeError:
+        raise FormatError(f"the names of a .npy's fields must be Latin-1: {dtype.names}; write .npz") from None
+    for block in blocks:
+        file.write(block.astype(dtype, copy=False).tobytes())

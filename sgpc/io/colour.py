@@ -1,0 +1,147 @@
+"""Colour and intensity in the form that a format's users expect, with the exact values beside them if it rounds."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sgpc.io.export import EXACT, Export
+from sgpc.io.numbers import cast_exactly
+from sgpc.io.table import Columns
+
+RGB = ("red", "green", "blue")
+SPELLINGS = (RGB, ("r", "g", "b"), ("rf", "gf", "bf"), ("diffusered", "diffusegreen", "diffuseblue"))
+INTENSITY = ("intensity", "i", "remission", "reflectance")
+
+
+def as_channels(export: Export) -> Export:
+    """With any form of colour as red, green and blue, and with rounded fields exact again."""
+    export = _unpacked(export)
+    for spelling in SPELLINGS:
+        found = [name for name in map(export.find, spelling) if name and export.fields[name].ndim == 1]
+        if len(found) == 3:
+            export = export.renamed(dict(zip(found, RGB, strict=True)))
+            break
+    exact = {EXACT + name: name for name in (*RGB, "intensity") if {name, EXACT + name} <= set(export.attributes)}
+    return export.replaced([*exact, *exact.values()], lambda block: {exact[name]: block[name] for name in exact})
+
+
+def as_8_bits(export: Export) -> Export:
+    export = as_channels(export)
+    full = _full_scale(export, RGB)
+    if full is None:
+        return export
+    if export.origin == "las" and full != 1:  # Writers widen 8 bits by any of these factors.
+        for factor in (1,) if full == 255 else (257, 256):
+            if all(not (block[name] % factor).any() for block in export.blocks() for name in RGB):
+                las = export.description.las | ({} if factor == 257 else {"colour_factor": factor})
+                export = replace(export, description=replace(export.description, las=las))
+                return export.replaced(RGB, lambda block: {k: (block[k] // factor).astype("u1") for k in RGB})  # noqa: B023
+    return _rescaled(export, RGB, full, np.dtype("u1"), 255)
+
+
+def as_16_bits(export: Export) -> Export:
+    """For LAS, whose intensity is a 16-bit integer too."""
+    export = as_channels(export)
+    if (full := _full_scale(export, RGB)) is not None:
+        factor = export.description.las.get("colour_factor")
+        export = _rescaled(
+            export, RGB, full, np.dtype("u2"), 255 * factor if full == 255 and factor in (1, 256) else 65535
+        )
+    name = export.find(*INTENSITY[:3])
+    if name is None or export.fields[name].ndim != 1:
+        return export
+    export = export.renamed({name: "intensity"})
+    if export.fits("intensity", np.uint16):
+        return export
+    low, high = _finite_range(export, ["intensity"])
+    factor = 65535 if high <= 1 else 1 if high <= 65535 else 65535 / high
+
+    def levels(block: Columns) -> Columns:
+        values = np.nan_to_num(block["intensity"].astype(np.float64))
+        if low < 0:
+            values, scale = values - low, 1 if 255 < high - low <= 65535 else 65535 / max(high - low, 1)
+        else:
+            scale = factor
+        with np.errstate(over="ignore"):
+            rounded = np.rint(values * scale).clip(0, 65535).astype("u2")
+        return {"intensity": rounded, EXACT + "intensity": block["intensity"]}
+
+    return export.replaced(["intensity"], levels)
+
+
+def packed(export: Export) -> Export:
+    """As PCL and ROS keep colour: the bytes blue, green, red and alpha in one field."""
+    if _packed_field(export):
+        return export
+    export = as_8_bits(export)
+    channels = [name for name in ("blue", "green", "red", "alpha") if _is_bytes(export, name)]
+    if len(set(channels) & set(RGB)) < 3:
+        return export
+
+    def pack(block: Columns) -> Columns:
+        bits = sum(block[name].astype(np.uint32) << np.uint32(8 * place) for place, name in enumerate(channels))
+        return {"rgba": np.asarray(bits)} if "alpha" in channels else {"rgb": np.asarray(bits).view(np.float32)}
+
+    return export.replaced(channels, pack)
+
+
+def _is_bytes(export: Export, name: str) -> bool:
+    return name in export.attributes and export.fields[name].dtype == np.uint8 and export.fields[name].ndim == 1
+
+
+def _packed_field(export: Export) -> str | None:
+    name = export.find("rgb", "rgba")
+    return name if name and export.fields[name].ndim == 1 and export.fields[name].itemsize == 4 else None
+
+
+def _unpacked(export: Export) -> Export:
+    if set(RGB) & set(export.fields):
+        return export
+    if name := _packed_field(export):
+        tops = {int(top) for values in export.column(name) for top in np.unique(values.view(np.uint32) >> 24)}
+        shifts = dict(zip(RGB, (16, 8, 0), strict=True))
+        if name.lower() == "rgba" or len(tops) > 1:  # The fourth byte of rgb is normally a filler.
+            shifts["alpha"] = 24
+        return export.replaced(
+            [name],
+            lambda block: {k: (block[name].view(np.uint32) >> shift).astype("u1") for k, shift in shifts.items()},
+        )
+    name = export.find("rgb", "rgba", "color", "colors", "colour", "colours")
+    if name and export.fields[name].shape[1:] in ((3,), (4,)):
+        return export.replaced([name], lambda block: dict(zip((*RGB, "alpha"), block[name].T, strict=False)))
+    return export
+
+
+def _finite_range(export: Export, names: Sequence[str]) -> tuple[float, float]:
+    ends = [
+        float(end(block[name], initial=0, where=np.isfinite(block[name])))
+        for block in export.blocks()
+        for name in names
+        for end in (np.min, np.max)
+    ]
+    return min(ends), max(ends)
+
+
+def _full_scale(export: Export, names: Sequence[str]) -> int | None:
+    """The value of white, or None if these fields are missing or are no colour."""
+    if not all(name in export.attributes and export.fields[name].ndim == 1 for name in names):
+        return None
+    low, high = _finite_range(export, names)
+    is_float = any(export.fields[name].dtype.kind == "f" for name in names)
+    return None if low < 0 else next((full for full in (1, 255, 65535)[not is_float :] if high <= full), None)
+
+
+def _rescaled(export: Export, names: Sequence[str], full: int, dtype: np.dtype, top: int) -> Export:
+    def levels(values: np.ndarray) -> np.ndarray:
+        scaled = np.nan_to_num(values.astype(np.float64), posinf=full, neginf=0) * (top / full)
+        return np.rint(scaled).astype(dtype)
+
+    def survives(values: np.ndarray) -> bool:
+        if full > 1:
+            return cast_exactly(values, np.uint16) is not None and (top >= full or not (values % 257).any())
+        return np.array_equal((levels(values) / top).astype(values.dtype), values)
+
+    is_exact = all(survives(block[name]) for block in export.blocks() for name in names)
+    kept = () if is_exact else names
+    return export.replaced(names, lambda b: {k: levels(b[k]) for k in names} | {EXACT + k: b[k] for k in kept})

@@ -1,0 +1,197 @@
+"""A cloud on its way into a file: named columns, which a writer can look through before it commits to a form."""
+
+import tempfile
+import warnings
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sgpc.cloud import PointCloud
+from sgpc.errors import NotStoredWarning
+from sgpc.io import notes
+from sgpc.io.numbers import cast_exactly
+from sgpc.io.suffixes import FORMATS
+from sgpc.io.table import AXES, BLOCK, Columns, Description, find_axes, implied_schema, label_candidates, plain, unique
+
+EXACT = "exact_"  # Starts the name of a field's own values, where a format's form of that field rounds them.
+
+
+@dataclass
+class Export:
+    blocks: Callable[[], Iterator[Columns]]  # Each call starts a pass over the rows. There is at least one block.
+    count: int
+    axes: tuple[str, ...]
+    label: str | None
+    notes: dict[str, Any]  # See notes.of.
+    description: Description  # Of the file that the cloud came from.
+    origin: str | None  # That file's format.
+
+    def __post_init__(self) -> None:
+        self.fields = {name: values[:0] for name, values in next(self.blocks()).items()}
+
+    @property
+    def attributes(self) -> list[str]:
+        return [name for name in self.fields if name not in self.axes and name != self.label]
+
+    def find(self, *spellings: str) -> str | None:
+        """The attribute with the first of these plain names."""
+        return next((name for spelling in spellings for name in self.attributes if plain(name) == spelling), None)
+
+    def column(self, name: str) -> Iterator[np.ndarray]:
+        return (block[name] for block in self.blocks())
+
+    def fits(self, name: str, dtype: Any) -> bool:
+        if self.fields[name].dtype == dtype:
+            return True
+        return all(cast_exactly(values, dtype) is not None for values in self.column(name))
+
+    def mapped(self, change: Callable[[Columns], Columns]) -> "Export":
+        return replace(self, blocks=lambda: map(change, self.blocks()))
+
+    def replaced(self, names: Collection[str], change: Callable[[Columns], Columns]) -> "Export":
+        """With the columns that `change` makes in the place of `names`."""
+
+        def spliced(block: Columns) -> Columns:
+            first = next((name for name in block if name in names), None)
+            others = {name: values for name, values in block.items() if name not in names}
+            made = change(block)
+            made = dict(zip(unique([*others, *made])[len(others) :], made.values(), strict=True))
+            result: dict[str, np.ndarray] = {}
+            for name, values in block.items():
+                result |= made if name == first else {} if name in names else {name: values}
+            return result
+
+        return self.mapped(spliced) if names else self
+
+    def without(self, names: Collection[str]) -> "Export":
+        return self.replaced(names, lambda block: {})
+
+    def renamed(self, names: dict[str, str]) -> "Export":
+        """A name that is taken gets a number."""
+        kept = [name for name in self.fields if names.get(name, name) == name]
+        changed = [name for name in self.fields if name not in kept]
+        new = dict(zip(kept + changed, unique(kept + [names[name] for name in changed]), strict=True))
+        result = self.mapped(lambda block: {new[name]: values for name, values in block.items()})
+        return replace(result, axes=tuple(new[axis] for axis in self.axes), label=new.get(self.label or ""))
+
+    def without_spaces(self) -> "Export":
+        return self.renamed({name: "_".join(name.split()) if name.strip("_ ") else "field" for name in self.fields})
+
+    def cast(self, types: dict[str, Any]) -> "Export":
+        return self.mapped(lambda block: {k: v.astype(types.get(k, v.dtype), copy=False) for k, v in block.items()})
+
+    def flattened(self, kept: Collection[str] = ()) -> "Export":
+        """With an (N, k) attribute as name_0 to name_{k-1}."""
+        result = self
+        for name in (name for name, values in self.fields.items() if values.ndim == 2 and name not in kept):
+            result = result.replaced([name], _splitter(name))
+        return result
+
+    def in_form_of(self, format: str, names: dict[str, str]) -> "Export":
+        """With the types of the cloud's own file if that has this `format`, or else with these usual `names`."""
+        if self.origin == format:
+            types = self.description.fields
+            own = [name for name in (*self.axes, self.label) if name and name in types]
+            return self.cast({name: types[name] for name in own if self.fits(name, types[name])})
+        usual = {name: names[plain(name)] for name in self.attributes if plain(name) in names}
+        usual = {name: new for name, new in usual.items() if self.origin and new not in self.fields}
+        return self.renamed(dict(zip(self.axes, AXES[0], strict=True)) | usual)
+
+    def style(self, format: str) -> dict[str, Any]:
+        return self.description.style if self.origin == format else {}
+
+    def all_notes(self) -> dict[str, Any]:
+        """With whatever a reader would not work out from the names of the fields."""
+        noted = self.notes | ({"las": self.description.las} if self.description.las else {})
+        if noted.pop("schema", None) != implied_schema(self.label):
+            noted["schema"] = self.notes.get("schema")
+        if next(iter(label_candidates(self.fields)), None) != self.label:
+            noted["label"] = self.label
+        return noted
+
+    def name_what_is_left(self, path: Path, fields: Iterable[str] = ()) -> None:
+        """For a format with no room for notes."""
+        left = [*fields, *(f"the {name}" for name in ("pose", "stamp", "shape") if name in self.notes)]
+        left += ["the CRS"] * ("crs" in self.description.las)
+        left += ["the table of classes"] * (not isinstance(self.notes.get("schema", ""), str))
+        left += ["the comments"] * bool(self.description.comments)
+        if left:
+            warn(f"{path.name} has no room for {', '.join(left)}; .ply, .pcd and .las do")
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, NotStoredWarning, stacklevel=3)
+
+
+@contextmanager
+def exporting(batches: Iterator[PointCloud], path: Path, keep_las_integers: bool = False) -> Iterator[Export]:
+    """Several batches wait in a temporary file beside `path`."""
+    first = next(batches)
+    description, meaning = _describe(first)
+    fields = description.fields
+    axes = find_axes(fields) if fields else AXES[0]
+    wanted = description.label or ("classification" if first.schema == "asprs" else "label")
+    label = unique([*axes, *first.attributes, "label" if wanted in first.attributes else wanted])[-1]
+    names = unique([*axes, *[label] * (first.labels is not None), *first.attributes])
+    order = [*(name for name in fields if name in names), *(name for name in names if name not in fields)]
+
+    def blocks_of(clouds: Iterable[PointCloud]) -> Iterator[Columns]:
+        for cloud in clouds:
+            arrays = [*cloud.points.T, *([] if cloud.labels is None else [cloud.labels]), *cloud.attributes.values()]
+            columns = dict(zip(names, arrays, strict=True))
+            for start in range(0, max(len(cloud), 1), BLOCK):
+                block = {name: columns[name][start : start + BLOCK] for name in order}
+                yield block if keep_las_integers else meaning(block)
+
+    if FORMATS[path.suffix.lower()] != "text" and (
+        words := [n for n in names if n in description.style.get("words", ())]
+    ):
+        warn(f"{path.name} cannot hold text, so the words of {', '.join(words)} are only numbered; .csv can")
+    about = (axes, None if first.labels is None else label, notes.of(first), description, _format_of(first))
+    second = next(batches, None)
+    if second is None:
+        yield Export(lambda: blocks_of([first]), len(first), *about)
+        return
+    about[2].pop("shape", None)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        yield Export(*_spool(blocks_of(chain([first, second], batches)), Path(folder, "rows")), *about)
+
+
+def _format_of(cloud: PointCloud) -> str | None:
+    return cloud.source.format if cloud.source else None
+
+
+def _describe(cloud: PointCloud) -> tuple[Description, Callable[[Columns], Columns]]:
+    """Of the cloud's file, with a function from stored numbers to those that they stand for."""
+    if cloud.source and cloud.source.format == "las":
+        from sgpc.io.las.origin import Origin
+
+        return Origin.of(cloud.source).describe()
+    known = _format_of(cloud) in ("ply", "pcd", "text", "raw", "numpy")
+    return Description.of(cloud.source if known else None), lambda block: block
+
+
+def _spool(blocks: Iterator[Columns], path: Path) -> tuple[Callable[[], Iterator[Columns]], int]:
+    counts = []
+    with path.open("wb") as file:
+        for block in blocks:
+            counts.append(len(next(iter(block.values()))))
+            for values in block.values():
+                file.write(np.ascontiguousarray(values).data)
+    types = {name: np.dtype((values.dtype, values.shape[1:])) for name, values in block.items()}
+
+    def replay() -> Iterator[Columns]:
+        with path.open("rb") as file:
+            for count in counts:
+                yield {name: np.fromfile(file, dtype, count) for name, dtype in types.items()}
+
+    return replay, sum(counts)
+
+
+def _splitter(name: str) -> Callable[[Columns], Columns]:
+    return lambda block: {f"{name}_{index}": values for index, values in enumerate(block[name].T)}

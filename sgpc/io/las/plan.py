@@ -1,0 +1,166 @@
+"""A LAS form for a cloud that has none, or that has outgrown its own."""
+
+from typing import Any
+
+import numpy as np
+
+from sgpc.errors import FormatError
+from sgpc.io import colour, notes
+from sgpc.io.export import Export
+from sgpc.io.las import crs, grids
+from sgpc.io.las.header import BLOCK, SIZES, WKT_BIT, Header, Record
+from sgpc.io.las.layout import EXTRA_BYTES, EXTRA_TYPES, Field, Layout, describe_extra, standard_layout
+from sgpc.io.las.origin import NOTES, Origin
+from sgpc.io.table import plain
+
+ALIASES = {"returnnum": "return_number", "ptsrcid": "point_source_id", "infrared": "nir"}
+SCAN_ANGLE_STEP = 0.006  # Degrees, from format 6 on.
+MAX_NAME = 32  # Bytes of an extra field's name.
+COMMENTS = (b"LASF_Spec", 3)
+
+
+def new_file(export: Export, origin: Origin | None) -> tuple[Header, Export]:
+    """The header, and the columns under the names of its fields."""
+    export = export.renamed(dict(zip(export.axes, "XYZ", strict=True)))
+    old = Layout.of(origin.header).fields if origin else {}
+    if not origin or any(
+        name in export.fields and export.fields[name].dtype != "u2" for name in (*colour.RGB, "intensity")
+    ):
+        export = colour.as_16_bits(export)
+    export = _with_standard_names(export, keeps_label_name=origin is not None and origin.label != "classification")
+    system = export.description.las.get("crs")
+    system = system if isinstance(system, dict) else {}
+    point_format = _point_format(export, origin, "keys" in system and "wkt" not in system)
+    export = _in_point_format(export, point_format)
+    export, extras = _with_extras(export, point_format, old)
+
+    header = origin.header if origin else _blank_header(export)
+    _set_format(header, point_format, system, is_new=origin is None)
+    header.block["record_size"] = standard_layout(point_format).size + sum(size for size, _ in extras)
+    known = [export.notes["grid"]] if "grid" in export.notes else []
+    known += [(header["scale"], header["offset"])] if origin else []
+    header.block["scale"], header.block["offset"] = grids.choose(export, known)
+    for key, data in ((EXTRA_BYTES, b"".join(descriptor for _, descriptor in extras)), (NOTES, _notes(export, header))):
+        header.remove(*key)
+        header.vlrs += [Record.new(key, data)] if data else []
+    return header, export
+
+
+def _holds(export: Export, name: str, field: Field) -> bool:
+    fits = export.fields[name].ndim == 1 and export.fits(name, field.dtype)
+    return fits and all(map(field.holds, export.column(name) if field.mask else ()))
+
+
+def _with_standard_names(export: Export, keeps_label_name: bool) -> Export:
+    spellings = {plain(name): name for number in (5, 10) for name in standard_layout(number).fields} | ALIASES
+    names = {name: spellings[plain(name)] for name in export.attributes if plain(name) in spellings}
+    export = export.renamed({name: new for name, new in names.items() if new not in export.fields})
+    if export.label and not keeps_label_name:
+        is_standard = "classification" not in export.attributes and export.fits(export.label, np.uint8)
+        export = export.renamed({export.label: "classification" if is_standard else "label"})
+    return export
+
+
+def _point_format(export: Export, origin: Origin | None, needs_geotiff: bool) -> int:
+    """The smallest that has the cloud's standard fields. Formats 6 to 10 want the CRS as WKT."""
+
+    def has(name: str) -> bool:
+        return name in export.fields and _holds(export, name, standard_layout(10).fields[name])
+
+    waveform, rgb = has("wavepacket_index"), all(map(has, colour.RGB))
+    newer = (10 if rgb or has("nir") else 9) if waveform else 8 if has("nir") else 7 if rgb else 6
+    if origin and origin.header["format"] >= 6:
+        return newer
+    older = 4 + rgb if waveform else has("gps_time") + 2 * rgb
+    fields = standard_layout(older).fields
+    outgrown = any(
+        has(name) and not (name in fields and _holds(export, name, fields[name]))
+        for name in ("classification", "return_number", "number_of_returns", "nir", "scan_angle", "scanner_channel")
+    )
+    prefers_older = origin is not None or needs_geotiff or "scan_angle_rank" in export.fields
+    return older if prefers_older and not outgrown else newer
+
+
+def _in_point_format(export: Export, point_format: int) -> Export:
+    rank = "scan_angle_rank"
+    if (
+        point_format >= 6
+        and rank in export.fields
+        and "scan_angle" not in export.fields
+        and _holds(export, rank, standard_layout(0).fields[rank])
+    ):
+        export = export.replaced([rank], lambda b: {"scan_angle": np.rint(b[rank] / SCAN_ANGLE_STEP).astype(np.int16)})
+    fields = standard_layout(point_format).fields
+    misfits = [name for name in export.fields if name in fields and not _holds(export, name, fields[name])]
+    return export.renamed({name: f"original_{name}" for name in misfits})
+
+
+def _with_extras(export: Export, point_format: int, old: dict[str, Field]) -> tuple[Export, list[tuple[int, bytes]]]:
+    """Each extra field's bytes and descriptor. One from the cloud's own file keeps its scale and description."""
+    standard = {*export.axes, *standard_layout(point_format).fields}
+    kept = {
+        name: old[name]
+        for name, values in export.fields.items()
+        if name in old and old[name].descriptor and old[name].dtype == (values.dtype, values.shape[1:])
+    }
+    export = export.flattened(kept)
+    # A name that is cut short keeps room for the number that tells it from its like.
+    cut = {name: name.encode(errors="replace")[: MAX_NAME - 4].decode(errors="ignore") for name in export.fields}
+    odd = {name: cut[name].replace("\0", "") or "field" for name in export.fields if not _is_extra_name(name)}
+    export = export.renamed({name: new for name, new in odd.items() if name not in kept})
+    wider = {"b1": "u1", "f2": "f4"}
+    export = export.cast(
+        {k: wider[v.dtype.str[1:]] for k, v in export.fields.items() if v.dtype.str[1:] not in EXTRA_TYPES}
+    )
+    extras = [
+        (kept[name].dtype.itemsize, kept[name].descriptor)
+        if name in kept
+        else (v.itemsize, describe_extra(name, v.dtype))
+        for name, v in export.fields.items()
+        if name not in standard
+    ]
+    if len(extras) > 341:
+        raise FormatError(f"LAS describes at most 341 extra fields, but the cloud has {len(extras)}")
+    return export, extras
+
+
+def _is_extra_name(name: str) -> bool:
+    return name.isprintable() and 0 < len(name.encode()) <= MAX_NAME
+
+
+def _blank_header(export: Export) -> Header:
+    header = Header(np.zeros(1, BLOCK)[0])
+    for name, value in {"signature": b"LASF", "major": 1, "minor": 2, "size": SIZES[2], "software": b"sgpc"}.items():
+        header.block[name] = value
+    header.block["system"] = b"OTHER"
+    header.block["encoding"] = export.description.las.get("gps_time") == "adjusted"
+    if comments := "\n".join(export.description.comments).encode(errors="replace"):
+        header.vlrs.append(Record.new(COMMENTS, comments + b"\0"))
+    return header
+
+
+def _set_format(header: Header, point_format: int, system: dict[str, Any], is_new: bool) -> None:
+    as_wkt = "wkt" in system and (point_format >= 6 or "keys" not in system)
+    if is_new or (point_format >= 6 > header["format"] and as_wkt):
+        header.remove(crs.USER)
+        header.vlrs += crs.records(system, as_wkt)
+        header.block["encoding"] |= WKT_BIT * as_wkt
+    if point_format >= 6 and not system:
+        header.block["encoding"] |= WKT_BIT
+    needed = (
+        4 if point_format >= 6 or (is_new and as_wkt) else 3 if point_format >= 4 else 2 if point_format >= 2 else 0
+    )
+    if needed > header["minor"]:
+        header.block["minor"], header.block["size"] = needed, SIZES[needed] + len(header.user_data)
+    header.block["format"], header.block["legacy_count"] = point_format, 0
+
+
+def _notes(export: Export, header: Header) -> bytes:
+    noted = {name: value for name, value in export.notes.items() if name not in ("grid", "schema")}
+    if noted.get("unit") == crs.unit(header):
+        noted.pop("unit", None)
+    if export.label and (export.label, export.notes.get("schema")) != ("classification", "asprs"):
+        noted |= {"label": export.label, "schema": export.notes.get("schema")}
+    elif "label" in export.fields:
+        noted["label"] = "classification"
+    return notes.to_json(noted).encode() if noted else b""

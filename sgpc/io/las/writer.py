@@ -1,0 +1,161 @@
+"""PointCloud to LAS and LAZ."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from sgpc.cloud import Grid, PointCloud
+from sgpc.errors import FormatError
+from sgpc.io.export import exporting, warn
+from sgpc.io.las import grids, laz, plan
+from sgpc.io.las.header import COMPRESSED, LASZIP, Header, Record
+from sgpc.io.las.layout import Layout, standard_layout
+from sgpc.io.las.origin import COPC_NOTICE, Origin
+from sgpc.io.table import Columns
+
+Block = tuple[np.ndarray, Columns]  # (N, 3) integer coordinates, and the other fields.
+LAZ_BYTES = 1 << 25  # Of records handed to lazrs at a time: enough chunks to keep 16 cores busy.
+
+
+def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
+    if path.name.lower().endswith(".copc.laz"):
+        raise FormatError(f"COPC cannot be written; name the file {path.name[:-9]}.laz to get plain LAZ")
+    first = next(batches)
+    origin = Origin.of(first.source) if first.source and first.source.format == "las" else None
+    if origin and origin.was_copc:
+        warn(COPC_NOTICE)
+    if origin and _suits(first, origin):
+        _write(path, origin.header, _blocks(chain([first], batches), origin), origin.checksum)
+        return
+    with exporting(chain([first], batches), path, keep_las_integers=True) as export:
+        header, export = plan.new_file(export, origin)
+        grid, axes = _grid(header), export.axes
+        blocks = (
+            (grids.nearest([block[axis] for axis in axes], grid), {k: v for k, v in block.items() if k not in axes})
+            for block in export.blocks()
+        )
+        _write(path, header, blocks, None)
+
+
+def _grid(header: Header) -> Grid:
+    return Grid(tuple(header["scale"]), tuple(header["offset"]))
+
+
+def _columns(cloud: PointCloud, label: str) -> Columns:
+    return cloud.attributes | ({} if cloud.labels is None else {label: cloud.labels})
+
+
+def _suits(cloud: PointCloud, origin: Origin) -> bool:
+    """Whether the cloud still has the fields and the grid of its file, so that it can stream into the same form."""
+    fields, columns = Layout.of(origin.header).fields, _columns(cloud, origin.label)
+    grid = _grid(origin.header)
+    standard = standard_layout(origin.header["format"]).fields
+    return (
+        cloud.grid is not None
+        and np.array_equal(cloud.grid, grid)
+        and origin.label not in cloud.attributes
+        and fields.keys() - standard.keys() <= columns.keys() <= fields.keys()
+        and all(fields[name].dtype == (v.dtype, v.shape[1:]) and fields[name].holds(v) for name, v in columns.items())
+        and all(grids.exact(cloud.points[at : at + 8192], grid) is not None for at in range(0, len(cloud), 8192))
+    )
+
+
+def _blocks(clouds: Iterable[PointCloud], origin: Origin) -> Iterator[Block]:
+    layout, grid = Layout.of(origin.header), _grid(origin.header)
+    for cloud in clouds:
+        columns = _columns(cloud, origin.label)
+        for name, values in columns.items():
+            if not layout.fields[name].holds(values):
+                raise FormatError(
+                    f"{name} reaches {values.max()}, past what point format {origin.header['format']} holds"
+                )
+        for rows in layout.blocks(len(cloud)):
+            integers = grids.exact(cloud.points[rows], grid)
+            if integers is None:
+                raise FormatError("the points of a later batch do not lie on the grid of the first")
+            yield integers, {name: values[rows] for name, values in columns.items()}
+
+
+class _Summary:
+    """What a header says of the records."""
+
+    def __init__(self) -> None:
+        self.count = self.checksum = 0
+        self.by_return = np.zeros(16, np.int64)
+        self.bounds = np.tile([-(2**31), 2**31], (3, 1))  # Integers; each axis: greatest, least.
+
+    def add(self, integers: np.ndarray, columns: Columns) -> None:
+        self.count += len(integers)
+        for ends, values in zip(self.bounds, integers.T, strict=True):
+            ends[:] = values.max(initial=ends[0]), min(int(values.min()), ends[1])
+        if "return_number" in columns:
+            self.by_return += np.bincount(columns["return_number"].astype(np.uint8, copy=False), minlength=16)
+
+    def update(self, header: Header) -> None:
+        """Numbers that are still true stay as they are."""
+        scale, offset = header.block["scale"][:, None], header.block["offset"][:, None]
+        bounds = np.sort(self.bounds * scale + offset)[:, ::-1] if self.count else np.zeros((3, 2))
+        if not (np.abs(header.block["bounds"] - bounds) <= np.abs(scale) * 1e-3).all():
+            header.block["bounds"] = bounds
+        is_small = self.count < 1 << 32
+        if header["minor"] < 4 and not is_small:
+            raise FormatError(f"LAS 1.{header['minor']} cannot count {self.count} points")
+        has_legacy = is_small and (header["format"] < 6 or header["minor"] < 4 or header["legacy_count"] == self.count)
+        header.block["legacy_count"] = self.count * has_legacy
+        header.block["legacy_by_return"] = self.by_return[1:6] * has_legacy
+        if header["minor"] == 4:
+            header.block["count"], header.block["by_return"] = self.count, self.by_return[1:]
+
+
+def _write(path: Path, header: Header, blocks: Iterable[Block], original_checksum: int | None) -> None:
+    layout, summary = Layout.of(header), _Summary()
+
+    def records() -> Iterator[np.ndarray]:
+        for integers, columns in blocks:
+            if len(integers):
+                packed = np.zeros((len(integers), layout.size), np.uint8)
+                layout.pack(integers, columns, packed)
+                summary.add(integers, columns)
+                if original_checksum:
+                    summary.checksum = zlib.crc32(packed.data, summary.checksum)
+                yield packed
+
+    with path.open("w+b") as file:
+        is_compressed = path.suffix.lower() == ".laz"
+        if is_compressed:
+            _write_compressed(file, header, layout, records())
+        else:
+            file.write(header.to_bytes())
+            file.writelines(block.data for block in records())
+        header.move_tail(file.seek(0, 2))
+        file.write(header.tail)
+        # An empty .las has the checksum 0 of a LAZ file's source too.
+        if (
+            summary.count != header.count
+            or summary.checksum != original_checksum
+            or (summary.count and not original_checksum)
+        ):
+            summary.update(header)
+        header.block["format"] |= COMPRESSED * is_compressed
+        file.seek(0)
+        file.write(header.to_bytes())
+
+
+def _write_compressed(file: BinaryIO, header: Header, layout: Layout, blocks: Iterator[np.ndarray]) -> None:
+    vlr = laz.new_vlr(header["format"], layout.size - standard_layout(header["format"]).size)
+    header.remove(*LASZIP)
+    header.vlrs.append(Record.new(LASZIP, vlr.record_data()))
+    file.write(header.to_bytes())
+    compressor = laz.compressor(file, vlr)
+    waiting = bytearray()
+    for block in blocks:
+        waiting += block.data
+        if len(waiting) >= LAZ_BYTES:
+            compressor.compress_many(waiting)
+            waiting.clear()
+    compressor.compress_many(waiting)
+    compressor.done()

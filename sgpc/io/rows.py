@@ -1,0 +1,59 @@
+"""Rows of numbers as text, in the bodies of PLY, PCD and CSV files."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from sgpc.errors import FormatError, NotStoredWarning
+from sgpc.io.numbers import cast_exactly
+from sgpc.io.table import Columns, find_axes
+
+NOTICEABLE = 1e-3  # A change of a coordinate, in the file's unit.
+
+
+def parse(lines: Iterable[str], record: np.dtype) -> dict[str, Any]:
+    """Rows of fields that a header has declared."""
+    declared = {name: record[name] for name in record.names or ()}
+    # Wide types first, since "1.0" is a fair way to write an integer, and to see what the declared types lose.
+    wide = [(n, t.base if t.base.itemsize == 8 else "f8", t.shape) for n, t in declared.items()]
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            rows = np.loadtxt(lines, np.dtype(wide), comments=None, ndmin=1)
+    except ValueError as error:
+        hint = "; write decimals with a point, not a decimal comma" if "," in str(error).rpartition(" to ")[0] else ""
+        raise FormatError(f"its rows do not match its header: {str(error).partition('; use')[0]}{hint}") from None
+    columns = {}
+    for name, dtype in declared.items():
+        with np.errstate(over="ignore"):
+            columns[name] = (
+                rows[name].astype(dtype.base) if dtype.base.kind == "f" else cast_exactly(rows[name], dtype.base)
+            )
+        if columns[name] is None:
+            raise FormatError(f"field {name} is declared as {dtype.base.name}, but has values that do not fit it")
+    with np.errstate(invalid="ignore"):
+        _check_digits(rows, columns)
+    return columns
+
+
+def format_block(block: Columns, separator: str = " ", decimal_mark: str = ".") -> bytes:
+    from sgpc._formats import format_rows
+
+    columns = [column for values in block.values() for column in (values.T if values.ndim == 2 else [values])]
+    return format_rows([np.ascontiguousarray(c, _printed_type(c.dtype)) for c in columns], separator, decimal_mark)
+
+
+def _printed_type(dtype: np.dtype) -> str:
+    return {"f": "f8" if dtype.itemsize == 8 else "f4", "u": "u8"}.get(dtype.kind, "i8")
+
+
+def _check_digits(rows: np.ndarray, columns: dict[str, Any]) -> None:
+    for axis in find_axes(columns):
+        moved = np.abs(columns[axis] - rows[axis]) > NOTICEABLE
+        written = rows[axis][moved][:1000]
+        # The shortest digits of a float32 are not its exact value either.
+        if (columns[axis][moved][:1000].astype(str).astype(np.float64) != written).any():
+            message = f"{axis} has more digits than its declared float32 holds; declare it as 8 bytes to keep them"
+            warnings.warn(message, NotStoredWarning, stacklevel=2)
+            return

@@ -1,0 +1,94 @@
+"""PointCloud to XYZ, CSV and PTS."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from sgpc.cloud import PointCloud
+from sgpc.errors import FormatError
+from sgpc.io import colour
+from sgpc.io.export import Export, exporting
+from sgpc.io.rows import format_block
+from sgpc.io.table import Columns
+from sgpc.io.text.dialect import SEPARATORS, Dialect, as_text
+
+
+def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
+    suffix = path.suffix.lower()
+    with exporting(batches, path) as export, path.open("wb") as file:
+        own = _own_dialect(export)
+        words = {name: table for name, table in own.words.items() if name in export.fields}
+        # Columns with no names keep their meaning only while they all keep their places.
+        is_same = own.header is not None or list(export.fields) == list(export.description.fields)
+        if export.style("text").get("suffix") == suffix and is_same:
+            dialect, comments, left = own, export.description.comments, []
+            export = replace(export.in_form_of("text", {}), description=replace(export.description, comments=[]))
+        else:
+            (dialect, export, left), comments = _usual_form(export, suffix), []
+        export = export.flattened()
+        # The shortest digits of a float32 are another number to a reader that does not know the type.
+        export = export.cast({name: np.float64 for name, values in export.fields.items() if values.dtype.kind == "f"})
+        top = [as_text(line) if dialect.separator != " " else line for line in comments]
+        if dialect.header is not None:
+            top.append(dialect.header + dialect.separator.join(map(dialect.quoted, export.fields)))
+        top += [str(export.count)] * dialect.has_count
+        file.write("".join(line + dialect.newline for line in top).encode(errors="surrogateescape"))
+        cells = {
+            name: [dialect.quoted(w).encode(errors="surrogateescape") for w in table] for name, table in words.items()
+        }
+        for block in export.blocks():
+            text = _rows(block, dialect, cells)
+            file.write(text if dialect.newline == "\n" else text.replace(b"\n", b"\r\n"))
+        export.name_what_is_left(path, left)
+
+
+def _own_dialect(export: Export) -> Dialect:
+    try:
+        own = Dialect(**{key: value for key, value in export.style("text").items() if key != "suffix"})
+        if own.separator in SEPARATORS and own.decimal_mark in (".", ","):
+            return replace(own, words={name: list(map(str, table)) for name, table in own.words.items()})
+    except (TypeError, AttributeError):
+        pass
+    raise FormatError("the cloud's text source is damaged")
+
+
+def _usual_form(export: Export, suffix: str) -> tuple[Dialect, Export, list[str]]:
+    """Also the fields that the form has no place for."""
+    export = export.in_form_of("", {})
+    export = colour.as_8_bits(export) if suffix in (".pts", ".xyzrgb") else colour.as_channels(export)
+    rgb = [name for name in colour.RGB if name in export.attributes]
+    if suffix == ".pts":
+        intensity = export.find(*colour.INTENSITY)
+        wanted = ([intensity] if intensity else []) + rgb * (len(rgb) == 3)
+    elif suffix in (".xyzrgb", ".xyzn"):
+        normals = [export.find(f"n{axis}", f"normal{axis}") for axis in "xyz"]
+        wanted = rgb if suffix == ".xyzrgb" else list(filter(None, normals))
+        if len(wanted) < 3:
+            raise FormatError(f"a {suffix} file needs {'colour' if suffix == '.xyzrgb' else 'normals'}; write .xyz")
+    else:
+        order = [*export.axes, *(name for name in export.fields if name not in export.axes)]
+        export = export.mapped(lambda block: {name: block[name] for name in order})
+        if suffix in (".csv", ".tsv"):
+            return Dialect("," if suffix == ".csv" else "\t", header=""), export, []
+        return Dialect(header="# " if export.attributes or export.label else None), export, []
+    order = [*export.axes, *(name for name in wanted if export.fields[name].ndim == 1)]
+    left = [name for name in export.fields if name not in order]
+    as_fraction = rgb if suffix == ".xyzrgb" else []  # As Open3D, whose format this is, has it.
+    export = export.mapped(lambda b: {name: b[name] / 255 if name in as_fraction else b[name] for name in order})
+    return Dialect(has_count=suffix == ".pts"), export, left
+
+
+def _rows(block: Columns, dialect: Dialect, words: dict[str, list[bytes]]) -> bytes:
+    needs_quotes = dialect.separator == dialect.decimal_mark
+    if not words.keys() & block.keys() and not needs_quotes:
+        return format_block(block, dialect.separator, dialect.decimal_mark)
+    columns = []
+    for name, values in block.items():
+        if name in words and values.dtype.kind in "iu" and ((values >= 0) & (values < len(words[name]))).all():
+            columns.append([words[name][code] for code in values.tolist()])
+        else:
+            numbers = format_block({name: values}, " ", dialect.decimal_mark).split()
+            columns.append([b'"%b"' % number for number in numbers] if needs_quotes else numbers)
+    return b"".join(dialect.separator.encode().join(row) + b"\n" for row in zip(*columns, strict=True))
