@@ -1,0 +1,113 @@
+"""Labels for any cloud, from a light RandLA-Net."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sgpc.cloud import PointCloud
+from sgpc.extras import require
+from sgpc.models import store
+from sgpc.parallel import thread_count
+from sgpc.progress import progress
+from sgpc.segmentation.cells import to_cells
+from sgpc.segmentation.measurements import measurements
+from sgpc.segmentation.settings import KIND
+from sgpc.segmentation.tiles import Spill, Tiler
+
+__all__ = ["BATCH", "Segmenter", "has_labels", "labelled", "segment"]
+
+BATCH = 1 << 19  # Points gridded at a time. Files that are read in batches of this size get the labels of `segment`.
+HALO = 40  # Cells of context around a tile.
+
+
+def segment(
+    cloud: Any, model: store.ModelLike, *, grid: float | None = None, passes: int | None = None, threads: int | None = None
+) -> np.ndarray:
+    """One label for each row of a PointCloud or an (N, 3) array, whose z points up.
+
+    `model` is "street", "aerial", "indoor" or a weights file. A `grid` in metres that is coarser than the model's
+    own is faster; more `passes` are slower and a little more accurate.
+    """
+    return Segmenter(model, grid=grid, passes=passes, threads=threads).labels(cloud)
+
+
+def labelled(cloud: Any, model: store.ModelLike, *, overwrite: bool = False, **options: Any) -> PointCloud:
+    """The cloud with the labels and schema of `segment`. One that has labels is returned as it is, unless `overwrite`."""
+    cloud, segmenter = _as_cloud(cloud), Segmenter(model, **options)
+    return cloud if has_labels(cloud) and not overwrite else segmenter.attach(cloud, segmenter.labels(cloud))
+
+
+def has_labels(cloud: PointCloud) -> bool:
+    """False also where a format has a field for labels but nobody filled it in, as in most LAS files."""
+    if cloud.labels is None:
+        return False
+    blank = {"asprs": (0, 1), "s3dis": ()}.get(str(cloud.schema), (0,))
+    return not np.isin(cloud.labels, blank).all()
+
+
+class Segmenter:
+    """A loaded model. It takes the options of `segment`."""
+
+    def __init__(
+        self, model: store.ModelLike, *, grid: float | None = None, passes: int | None = None, threads: int | None = None
+    ) -> None:
+        weights, self._threads = store.load(model, KIND), thread_count(threads)
+        require("torch", "torch")
+        from sgpc.segmentation import predict
+
+        self._network, settings = predict.load(weights)
+        self.settings = settings if passes is None else replace(settings, passes=passes)
+        self._grid = settings.grid if grid is None else replace(settings, grid=grid).grid
+        known = [*settings.classes, settings.unlabelled]
+        self._labels = np.array(known, np.result_type(*map(np.min_scalar_type, known)))
+
+    def labels(self, cloud: Any) -> np.ndarray:
+        cloud = _as_cloud(cloud)
+        batches = (cloud[start : start + BATCH] for start in range(0, max(len(cloud), 1), BATCH))
+        return np.concatenate(list(self.stream(batches, len(cloud))))
+
+    def stream(self, batches: Iterable[PointCloud], count: int | None = None) -> Iterator[np.ndarray]:
+        """The labels of each batch of one map, in any order of points. `count`, of all points, is for the progress bar.
+
+        All batches are read before the first labels come. Their cells wait in temporary files.
+        """
+        with closing(Spill()) as cells, closing(Spill()) as owners, closing(Spill()) as classes:
+            sizes = self._spill(batches, count, cells, owners)
+            with progress("segmenting", cells.count) as report:
+                Tiler(self._classify, self.settings.tile, HALO * self.settings.grid, report).label(cells, classes)
+            for rows, cell_count in sizes:
+                by_cell = np.append(classes.take(cell_count), len(self._labels) - 1)
+                yield self._labels[by_cell][owners.take(rows)]
+
+    def attach(self, cloud: PointCloud, labels: np.ndarray) -> PointCloud:
+        """The cloud with these labels, and without what was derived from any that it had."""
+        cloud = cloud.without("instance") if "instance" in cloud.attributes and cloud.labels is not None else cloud
+        return replace(cloud, labels=labels, schema=self.settings.label_schema, graph=None, node_ids=None)
+
+    def _spill(self, batches: Iterable[PointCloud], count: int | None, cells: Spill, owners: Spill) -> list[tuple[int, int]]:
+        sizes, metres = [], None
+        with progress("reading", count) as report:
+            for batch in batches:
+                valid = batch.valid
+                if metres is None and valid.any():
+                    metres = batch.metres_per_unit
+                columns = measurements(batch, self.settings.inputs, np.ones(3) if metres is None else metres)
+                rows = np.full(len(batch), -1, np.int32)
+                batch_cells, rows[valid] = to_cells(columns, self._grid)
+                cells.append(batch_cells)
+                owners.append(rows)
+                sizes.append((len(batch), len(batch_cells)))
+                report(owners.count)
+        return sizes
+
+    def _classify(self, cells: np.ndarray) -> np.ndarray:
+        from sgpc.segmentation.predict import probabilities
+
+        return probabilities(cells, self._network, self.settings, self._threads).argmax(1).astype(np.uint8)
+
+
+def _as_cloud(cloud: Any) -> PointCloud:
+    return cloud if isinstance(cloud, PointCloud) else PointCloud(cloud)
