@@ -5,6 +5,7 @@ Tensors over a point's neighbours have that axis in front, (K, N, C), where sums
 """
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import torch
@@ -110,10 +111,13 @@ class RandLANet(nn.Module):
         )
         self.bottom = Dense(skips[-1], skips[-1], normalised)
         self.decoder = nn.ModuleList(
-            Dense(skip + below, skip, normalised) for skip, below in zip(skips, skips[1:], strict=False)
+            Dense(skip + below, skip, normalised) for skip, below in pairwise(skips)
         )
         self.head = nn.Sequential(
-            Dense(skips[0], 64, normalised), Dense(64, 32, normalised), nn.Dropout(0.1), Dense(32, classes, False, False)
+            Dense(skips[0], 64, normalised),
+            Dense(64, 32, normalised),
+            nn.Dropout(0.1),
+            Dense(32, classes, False, False),
         )
 
     def forward(self, positions: Tensor, features: Tensor, threads: int | None = None) -> Tensor:
@@ -156,7 +160,9 @@ def local_geometry(positions: Tensor, neighbours: Tensor, run: slice) -> tuple[T
     radius = distance.mean(0) + 0.1
     offsets, size = offsets / radius, radius.log().clamp_(max=6) / 2
     step = z / (z.abs() + 0.3)  # Fine near zero, where a kerb is.
-    places = torch.stack([*offsets, distance / radius, level.sqrt_() / radius, offsets[2].abs(), step, size.expand_as(z)])
+    places = torch.stack(
+        [*offsets, distance / radius, level.sqrt_() / radius, offsets[2].abs(), step, size.expand_as(z)]
+    )
 
     mean = offsets.mean(1)
     centred = offsets - mean[:, None]
@@ -169,7 +175,9 @@ def local_geometry(positions: Tensor, neighbours: Tensor, run: slice) -> tuple[T
     thickness = ((normal[0] * spread[0]).sum(0).abs() + 1e-5).log() / 3 + 1.5
     off_plane = (normal * mean * mean[:, None]).sum((0, 1)).abs().sqrt()
     edge = (mean * mean).sum(0).sqrt()
-    shape = torch.stack([4 * area, normal[2, 2], thickness, 2 * spread[2, 2], 2 * mean[2], 2 * edge, 3 * off_plane, size])
+    shape = torch.stack(
+        [4 * area, normal[2, 2], thickness, 2 * spread[2, 2], 2 * mean[2], 2 * edge, 3 * off_plane, size]
+    )
     return places, shape
 
 

@@ -24,7 +24,12 @@ HALO = 40  # Cells of context around a tile.
 
 
 def segment(
-    cloud: Any, model: store.ModelLike, *, grid: float | None = None, passes: int | None = None, threads: int | None = None
+    cloud: Any,
+    model: store.ModelLike,
+    *,
+    grid: float | None = None,
+    passes: int | None = None,
+    threads: int | None = None,
 ) -> np.ndarray:
     """One label for each row of a PointCloud or an (N, 3) array, whose z points up.
 
@@ -35,7 +40,7 @@ def segment(
 
 
 def labelled(cloud: Any, model: store.ModelLike, *, overwrite: bool = False, **options: Any) -> PointCloud:
-    """The cloud with the labels and schema of `segment`. One that has labels is returned as it is, unless `overwrite`."""
+    """The cloud with the labels and schema of `segment`. One that has labels keeps them, unless `overwrite`."""
     cloud, segmenter = _as_cloud(cloud), Segmenter(model, **options)
     return cloud if has_labels(cloud) and not overwrite else segmenter.attach(cloud, segmenter.labels(cloud))
 
@@ -52,7 +57,12 @@ class Segmenter:
     """A loaded model. It takes the options of `segment`."""
 
     def __init__(
-        self, model: store.ModelLike, *, grid: float | None = None, passes: int | None = None, threads: int | None = None
+        self,
+        model: store.ModelLike,
+        *,
+        grid: float | None = None,
+        passes: int | None = None,
+        threads: int | None = None,
     ) -> None:
         weights, self._threads = store.load(model, KIND), thread_count(threads)
         require("torch", "torch")
@@ -87,7 +97,9 @@ class Segmenter:
         cloud = cloud.without("instance") if "instance" in cloud.attributes and cloud.labels is not None else cloud
         return replace(cloud, labels=labels, schema=self.settings.label_schema, graph=None, node_ids=None)
 
-    def _spill(self, batches: Iterable[PointCloud], count: int | None, cells: Spill, owners: Spill) -> list[tuple[int, int]]:
+    def _spill(
+        self, batches: Iterable[PointCloud], count: int | None, cells: Spill, owners: Spill
+    ) -> list[tuple[int, int]]:
         sizes, metres = [], None
         with progress("reading", count) as report:
             for batch in batches:

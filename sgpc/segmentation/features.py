@@ -40,7 +40,11 @@ def features_of(cells: np.ndarray, positions: np.ndarray, settings: Settings) ->
     if "colour" in settings.inputs:
         red, green, blue = map(mean, COLOURS)
         gain = _gain((red + green + blue) / 3, 0.75)
-        tones = [2 * (red + green + blue) / 3 * gain - 1.5 * bool(gain), 4 * (red - green) * gain, 4 * (blue - green) * gain]
+        tones = [
+            2 * (red + green + blue) / 3 * gain - 1.5 * bool(gain),
+            4 * (red - green) * gain,
+            4 * (blue - green) * gain,
+        ]
         rows += [*(tone.clip(-3, 3) for tone in tones), np.array(bool(gain))]
     if "returns" in settings.inputs:
         rows += [mean("multiple"), mean("passed"), np.array(cells["multiple"].any())]

@@ -24,7 +24,9 @@ def probabilities(cells: np.ndarray, network: RandLANet, settings: Settings, thr
     with _one_torch_thread():
         for turn in range(settings.passes):
             order = np.random.default_rng(turn).permutation(len(cells)) if turn else slice(None)
-            inputs = (torch.from_numpy(values[None, order]).to(device) for values in (_turned(positions, turn), features))
+            inputs = (
+                torch.from_numpy(values[None, order]).to(device) for values in (_turned(positions, turn), features)
+            )
             logits = network(*inputs, threads if device.type == "cpu" else None)
             total[order] += (logits.softmax(1) / settings.passes).cpu().numpy()
     return total
@@ -39,7 +41,7 @@ def _turned(positions: np.ndarray, turn: int) -> np.ndarray:
 
 @contextmanager
 def _one_torch_thread() -> Iterator[None]:
-    """Our own threads share out the rows. PyTorch's would change the rounding with their number, and hang after fork."""
+    """Our threads share out the rows. PyTorch's would change the rounding with their number, and hang after fork."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

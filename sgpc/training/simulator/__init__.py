@@ -4,9 +4,10 @@ import numpy as np
 
 from sgpc.cloud import PointCloud
 from sgpc.training.simulator.sensor import SENSORS, Sensor
+from sgpc.training.simulator.survey import survey
 from sgpc.training.simulator.world import World
 
-__all__ = ["SENSORS", "Sensor", "World", "simulate"]
+__all__ = ["SENSORS", "Sensor", "World", "simulate", "survey"]
 
 
 def simulate(seed: int = 0, *, sensor: str | Sensor = "hdl64") -> PointCloud:

@@ -117,6 +117,32 @@ class Builder:
         if self._rng.random() < 0.4:
             self._add(BUILDING, (length * self._between(-0.3, 0.3), -0.5, 2.6), (3, 1, self._between(0.2, 1.2)))
 
+    def block(self, length: float, depth: float, height: float, pitch: float) -> None:
+        """A building as an aircraft sees it: gabled, or with no pitch a flat roof with things on it."""
+        self._add(BUILDING, (0, 0, -3), (length, depth, height + 3))
+        eaves = self._between(0, 1)
+        for side in (-1, 1):
+            if pitch:
+                size = length + eaves, depth / 2 / math.cos(pitch) + eaves / 2, 0.2
+                self._add(
+                    BUILDING, (0, side * depth / 4, height + depth / 4 * math.tan(pitch)), size, roll=-side * pitch
+                )
+            elif eaves > 0.5:
+                self._add(BUILDING, (0, side * (depth / 2 - 0.2), height), (length, 0.4, eaves))
+                self._add(BUILDING, (side * (length / 2 - 0.2), 0, height), (0.4, depth, eaves))
+        for _ in range(self._rng.poisson(eaves * length / 4)):
+            x, y, side = length * self._between(-0.4, 0.4), depth * self._between(-0.35, 0.35), self._between(0.5, 3)
+            rise = (depth / 2 - abs(y)) * math.tan(pitch) + self._between(0.3, 1.5)
+            self._add(BUILDING, (x, y, height), (side, side * self._between(0.5, 1.2), rise))
+
+    def tall_tree(self, height: float, free_path: float, conifer: bool) -> None:
+        width = height * (self._between(0.25, 0.45) if conifer else self._between(0.45, 0.9))
+        self._add(TRUNK, (0, 0, -0.3), (0.4, 0.4, 0.6 * height), UPRIGHT)
+        for tier in (0.0, 0.2, 0.4, 0.6, 0.8):
+            size, reach = (width * (1 - tier), 0) if conifer else (width * self._between(0.4, 0.75), 0.3 * width)
+            base = reach * self._between(-1, 1), reach * self._between(-1, 1), height * (0.25 + 0.5 * tier)
+            self._add(VEGETATION, base, (size, size, 0.38 * height), BALL, free_path=free_path)
+
     def lamp(self) -> None:
         height, girth = self._between(4, 9), self._between(0.1, 0.22)
         self._add(POLE, (0, 0, -0.2), (girth, girth, height), UPRIGHT)

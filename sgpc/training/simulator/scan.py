@@ -25,8 +25,10 @@ class Echoes(NamedTuple):
     porous: np.ndarray
 
 
-def scan(ground: Ground, solids: np.ndarray, pose: np.ndarray, sensor: Sensor, rng: np.random.Generator) -> PointCloud:
-    shots = sensor.shots(rng)
+def sweep(
+    ground: Ground, solids: np.ndarray, pose: np.ndarray, sensor: Sensor, shots: Shots, rng: np.random.Generator
+) -> list[PointCloud]:
+    """The first return of every shot, then the second, and so on."""
     hits = cast(solids, pose, shots.origins, shots.directions, rng)
     origins, directions = pose[:3, :3] @ shots.origins + pose[:3, 3:], pose[:3, :3] @ shots.directions
     returns, start = [], np.zeros(len(shots.seconds))
@@ -35,7 +37,7 @@ def scan(ground: Ground, solids: np.ndarray, pose: np.ndarray, sensor: Sensor, r
         _add_ground(echoes, ground, origins, directions, np.where(np.isfinite(start), sensor.max_range, 0), rng)
         start = np.where(echoes.porous, echoes.distance + RETURN_GAP, np.inf)
         returns.append(_measured(echoes, shots, sensor, rng))
-    return _as_reported(returns, sensor)
+    return returns
 
 
 def _nearest_solids(hits: Hits, solids: np.ndarray, start: np.ndarray) -> Echoes:
@@ -102,7 +104,7 @@ def _measured(echoes: Echoes, shots: Shots, sensor: Sensor, rng: np.random.Gener
     return PointCloud(points.T.astype(np.float32), echoes.label * seen, "semantickitti", attributes)
 
 
-def _as_reported(returns: list[PointCloud], sensor: Sensor) -> PointCloud:
+def as_reported(returns: list[PointCloud], sensor: Sensor) -> PointCloud:
     rows = np.arange(len(returns) * len(returns[0])).reshape(len(returns), -1, sensor.columns)
     rows = rows.transpose(1, 2, 0) if sensor.order == "ring" else rows.transpose(2, 0, 1)
     cloud = concatenate(returns)[rows.ravel()]

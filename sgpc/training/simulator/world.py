@@ -7,7 +7,7 @@ import numpy as np
 from sgpc.cloud import PointCloud
 from sgpc.training.simulator.ground import OUTSKIRTS, Ground
 from sgpc.training.simulator.objects import Builder
-from sgpc.training.simulator.scan import scan
+from sgpc.training.simulator.scan import as_reported, sweep
 from sgpc.training.simulator.sensor import Sensor
 from sgpc.training.simulator.street import furnish
 
@@ -49,7 +49,8 @@ class World:
         if pose.shape != (4, 4) or not np.isfinite(pose).all():
             raise ValueError(f"a pose is a finite 4x4 matrix; got one of shape {pose.shape}")
         rng = np.random.default_rng([self.seed, zlib.crc32(np.append(pose, time).round(6).tobytes())])
-        cloud = scan(self.ground, self._solids_near(pose[:2, 3], time, sensor.max_range), pose, sensor, rng)
+        solids = self._solids_near(pose[:2, 3], time, sensor.max_range)
+        cloud = as_reported(sweep(self.ground, solids, pose, sensor, sensor.shots(rng), rng), sensor)
         cloud.pose, cloud.stamp = pose, round(time * 1e9)
         return cloud
 

@@ -1,0 +1,96 @@
+"""The three kinds of scene: their classes, their augmentation and their simulated examples."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from sgpc.cloud import PointCloud, concatenate
+from sgpc.schema import Schema
+from sgpc.segmentation.measurements import Columns
+from sgpc.segmentation.settings import Settings
+from sgpc.training import simulator
+from sgpc.training.segmenter import augment
+
+IGNORED = -1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    settings: Settings
+    augment: Callable[[augment.Draw, Collection[int], augment.Rng], Columns]
+    points: int  # Cells in a crop.
+    aliases: Mapping[int, int] = field(default_factory=dict)  # Labels that are trained and scored as another.
+    movable: tuple[int, ...] = ()  # Labels of things that may be pasted into another scene.
+    leftover: int | None = None  # A label that means "none of the others" only in files that use all the others.
+    simulate: Callable[[augment.Rng], PointCloud] | None = None
+    simulated: float = 0.0  # Share of the scenes.
+
+    def outputs(self, cloud: PointCloud) -> np.ndarray:
+        """For each row the network's output that its label calls for, or IGNORED."""
+        if cloud.labels is None:
+            return np.full(len(cloud), IGNORED, np.int16)
+        ids = (self.settings.label_schema or Schema()).class_ids(cloud.labels)
+        labels, rows = np.unique(ids, return_inverse=True)
+        known = {label: output for output, label in enumerate(self.settings.classes)}
+        found = [self.aliases.get(label, label) for label in labels.tolist()]
+        if self.leftover is not None and not known.keys() <= {*found, self.leftover}:
+            del known[self.leftover]
+        return np.array([known.get(label, IGNORED) for label in found], np.int16)[rows]
+
+    def with_classes(self, classes: Collection[int], schema: Schema | None) -> "Recipe":
+        """The same kind of scene under the user's own classes, which the simulator does not know."""
+        table = None if schema is None else schema.name or schema.classes
+        settings = replace(self.settings, classes=tuple(sorted(classes)), schema=table, unlabelled=0)
+        return Recipe(settings, self.augment, self.points)
+
+
+def _street_scene(rng: augment.Rng) -> PointCloud:
+    seed, kind = int(rng.integers(2**32)), rng.random()
+    if kind < 0.85:
+        return simulator.simulate(seed, sensor="hdl64" if kind < 0.5 else simulator.Sensor.random(rng))
+    world = simulator.World(seed)  # A short stretch of a map.
+    start, step, sensor = rng.uniform(0, world.loop_length), rng.uniform(1, 8), rng.choice(["hdl32", "hesai32"])
+    poses = [world.pose_at(start + step * number) for number in range(-2, 3)]
+    scans = [world.scan(pose, sensor=str(sensor)) for pose in poses]
+    for scan, pose in zip(scans, poses, strict=True):
+        scan.points = scan.points @ pose[:3, :3].T + pose[:3, 3] - poses[2][:3, 3]
+    return concatenate(scans)
+
+
+def _aerial_scene(rng: augment.Rng) -> PointCloud:
+    return simulator.survey(int(rng.integers(2**32)), density=rng.uniform(2, 14))
+
+
+RECIPES = {
+    "street": Recipe(
+        Settings(
+            classes=(10, 11, 15, 18, 20, 30, 31, 32, 40, 44, 48, 49, 50, 51, 70, 71, 72, 80, 81),
+            schema="semantickitti",
+            unlabelled=0,
+            grid=0.2,
+            inputs=("density", "intensity"),
+        ),
+        augment.street,
+        points=24576,
+        aliases={13: 20, 16: 20, 60: 40, 252: 10, 253: 31, 254: 30, 255: 32, 256: 20, 257: 20, 258: 18, 259: 20},
+        movable=(10, 11, 15, 18, 20, 30, 31, 32, 80, 81),
+        simulate=_street_scene,
+        simulated=0.25,
+    ),
+    "aerial": Recipe(
+        Settings(classes=(1, 2, 5, 6), schema="asprs", unlabelled=0, grid=0.5, inputs=("density", "returns")),
+        augment.aerial,
+        points=20480,
+        aliases={3: 5, 4: 5, 8: 2, 9: 2, 11: 2, 20: 2, 13: 1, 14: 1, 15: 1, 16: 1},
+        leftover=1,
+        simulate=_aerial_scene,
+        simulated=0.35,
+    ),
+    "indoor": Recipe(
+        Settings(classes=tuple(range(13)), schema="s3dis", unlabelled=12, grid=0.04, inputs=("colour",), passes=4),
+        augment.indoor,
+        points=32768,
+        movable=(7, 8, 9, 10),
+    ),
+}
