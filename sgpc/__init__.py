@@ -1,23 +1,77 @@
 """A point-cloud codec with a scene graph and an error bound."""
 
+import importlib
 import pkgutil
+from typing import TYPE_CHECKING, Any
 
 # Lets Python that starts in a source checkout find the compiled modules of an installed copy.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
+from sgpc.api import decode, encode, inspect
 from sgpc.cloud import Grid, PointCloud, Source
 from sgpc.errors import CorruptError, Error, FormatError, LimitError, ModelError, NotStoredWarning
+from sgpc.files import read, write
+from sgpc.frames.info import Info
+from sgpc.graph import Node, SceneGraph, build_graph
+from sgpc.options import Latent, Octree, Ordered
 from sgpc.schema import Schema
+from sgpc.tolerance import Tolerance
+
+if TYPE_CHECKING:
+    from sgpc import kernels, ros
+    from sgpc.metrics import compare
+    from sgpc.segmentation import segment
+    from sgpc.training.simulator import simulate
+
+__version__ = "0.1.0"
+
+# Imported on first use, to keep `import sgpc` quick.
+_LAZY = {
+    "compare": "sgpc.metrics",
+    "kernels": "sgpc.kernels",
+    "ros": "sgpc.ros",
+    "segment": "sgpc.segmentation",
+    "simulate": "sgpc.training.simulator",
+}
 
 __all__ = [
     "CorruptError",
     "Error",
     "FormatError",
     "Grid",
+    "Info",
+    "Latent",
     "LimitError",
     "ModelError",
+    "Node",
     "NotStoredWarning",
+    "Octree",
+    "Ordered",
     "PointCloud",
+    "SceneGraph",
     "Schema",
     "Source",
+    "Tolerance",
+    "build_graph",
+    "compare",
+    "decode",
+    "encode",
+    "inspect",
+    "kernels",
+    "read",
+    "ros",
+    "segment",
+    "simulate",
+    "write",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'sgpc' has no attribute {name!r}")
+    module = importlib.import_module(_LAZY[name])
+    return module if module.__name__ == f"sgpc.{name}" else getattr(module, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

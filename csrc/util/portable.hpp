@@ -9,8 +9,17 @@
 
 #ifdef _MSC_VER
 #define SGPC_INLINE __forceinline
+#define SGPC_NOINLINE __declspec(noinline)
 #else
 #define SGPC_INLINE inline __attribute__((always_inline))
+#define SGPC_NOINLINE __attribute__((noinline))
+#endif
+
+// GCC unrolls a short loop before it tries vectors, and then often finds none.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#define SGPC_VECTOR_LOOP _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
+#else
+#define SGPC_VECTOR_LOOP
 #endif
 
 #if defined(__x86_64__) && defined(__GNUC__)
@@ -24,6 +33,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <string_view>
+#include <type_traits>
 
 namespace sgpc {
 
@@ -43,6 +53,32 @@ inline VectorPath vector_path() {
   const std::string_view wanted = setting ? setting : "";
   if (wanted == "baseline") return VectorPath::baseline;
   return wanted == "avx2" ? std::min(widest, VectorPath::avx2) : widest;
+}
+
+template <VectorPath Path>
+using PathTag = std::integral_constant<VectorPath, Path>;
+
+#if SGPC_X86_PATHS
+template <class Body>
+SGPC_AVX2 __attribute__((flatten)) auto run_avx2(Body& body) {
+  return body(PathTag<VectorPath::avx2>{});
+}
+
+template <class Body>
+SGPC_AVX512 __attribute__((flatten)) auto run_avx512(Body& body) {
+  return body(PathTag<VectorPath::avx512>{});
+}
+#endif
+
+// Returns body(PathTag<vector_path()>), with the body and all it calls compiled for that path.
+template <class Body>
+auto on_vector_path(Body body) {
+#if SGPC_X86_PATHS
+  const VectorPath path = vector_path();
+  if (path == VectorPath::avx512) return run_avx512(body);
+  if (path == VectorPath::avx2) return run_avx2(body);
+#endif
+  return body(PathTag<VectorPath::baseline>{});
 }
 
 }  // namespace sgpc

@@ -61,9 +61,12 @@ class Reader:
     def remaining(self) -> int:
         return len(self._data) - self.position
 
+    def error(self, fault: str) -> CorruptError:
+        return CorruptError(f"damaged {self._part}: {fault}")
+
     def check(self, condition: object, fault: str) -> None:
         if not condition:
-            raise CorruptError(f"damaged {self._part}: {fault}")
+            raise self.error(fault)
 
     def raw(self, size: int) -> memoryview:
         self.check(size <= self.remaining, "a field runs past its end")
@@ -81,7 +84,7 @@ class Reader:
             if byte < 128:
                 break
         if byte > 127 or value > limit:
-            self.check(False, f"{name} is {value}, over its limit of {limit}")
+            raise self.error(f"{name} is {value}, over its limit of {limit}")
         return value
 
     def sint(self) -> int:
@@ -95,7 +98,7 @@ class Reader:
         try:
             return str(self.block(), errors="surrogatepass")
         except UnicodeDecodeError:
-            raise CorruptError(f"damaged {self._part}: a name is not UTF-8") from None
+            raise self.error("a name is not UTF-8") from None
 
     def array(self, dtype: DTypeLike, count: int) -> np.ndarray:
         stored = np.dtype(dtype).newbyteorder("<")

@@ -1,0 +1,54 @@
+#include "bindings/codecs.hpp"
+#include "codecs/columns.hpp"
+
+namespace sgpc::bindings {
+namespace {
+
+// (up, side, kinds, guides): the fields of sgpc.codecs.columns.Surroundings.
+using Arrays = std::tuple<Optional<int32_t>, Optional<int32_t>, Optional<uint8_t>, std::vector<Array<int64_t>>>;
+
+Surroundings surroundings(const Arrays& arrays, size_t count) {
+  const auto& [up, side, kinds, guides] = arrays;
+  Surroundings around{count, data_of(up, count), data_of(side, count), data_of(kinds, count)};
+  require(guides.size() <= 2, "a column has at most two guides");
+  for (size_t i = 0; i < guides.size(); ++i) around.guides[i] = data_of(guides[i], count);
+  return around;
+}
+
+void check_alphabet(int alphabet) { require(1 <= alphabet && alphabet <= kLargestAlphabet, "bad alphabet"); }
+
+}  // namespace
+
+void bind_columns(py::module_& module) {
+  module.attr("LARGEST_ALPHABET") = kLargestAlphabet;
+  module.def("encode_symbols", [](const Array<int64_t>& values, int alphabet, const Arrays& arrays, size_t sample) {
+    const Surroundings around = surroundings(arrays, values.size());
+    check_alphabet(alphabet);
+    return py::bytes(without_gil([&] { return encode_symbols(values.data(), alphabet, around, sample); }));
+  });
+  module.def("decode_symbols", [](const py::buffer& stream, size_t count, int alphabet, const Arrays& arrays) {
+    const Surroundings around = surroundings(arrays, count);
+    check_alphabet(alphabet);
+    Array<int64_t> values(count);
+    without_gil([&, bytes = view_of(stream), out = values.mutable_data()] { decode_symbols(bytes, alphabet, around, out); });
+    return values;
+  });
+  module.def("encode_numbers", [](const Array<int64_t>& values, const Arrays& arrays, size_t sample) {
+    const Surroundings around = surroundings(arrays, values.size());
+    return py::bytes(without_gil([&] { return encode_numbers(values.data(), around, nullptr, sample); }));
+  });
+  module.def("decode_numbers", [](const py::buffer& stream, size_t count, const Arrays& arrays) {
+    const Surroundings around = surroundings(arrays, count);
+    Array<int64_t> values(count);
+    without_gil([&, bytes = view_of(stream), out = values.mutable_data()] { decode_numbers(bytes, around, nullptr, out); });
+    return values;
+  });
+  module.def("rank_values", [](const Array<int64_t>& values, size_t most) {
+    Array<int64_t> ranks(values.size());
+    const auto table =
+        without_gil([&, out = ranks.mutable_data()] { return rank_values(values.data(), values.size(), most, out); });
+    return std::pair(to_array(table), ranks);
+  });
+}
+
+}  // namespace sgpc::bindings

@@ -1,0 +1,95 @@
+// Distributions that learn from the values they code.
+#pragma once
+
+#include <array>
+
+#include "entropy/integers.hpp"
+#include "entropy/range_coder.hpp"
+
+namespace sgpc {
+
+// One of 16 symbols. It learns quickly at first, and in the end from about the last 256.
+class alignas(64) SymbolModel {
+ public:
+  SymbolModel() {
+    for (int i = 0; i < 16; ++i) upper_[i] = (i + 1) * (kTotal / 16);
+  }
+
+  template <class Coder>
+  SGPC_INLINE int code(Coder& coder, int symbol) {
+    if constexpr (!Coder::kEncoding) {
+      const auto position = static_cast<int32_t>(coder.peek(kPrecision));
+      symbol = 0;
+      SGPC_VECTOR_LOOP for (int i = 0; i < 16; ++i) symbol += upper_[i] <= position;
+    }
+    const int32_t start = upper_[(symbol - 1) & 15] & -int32_t{symbol > 0};
+    coder.narrow(start, std::min(upper_[symbol], kTotal) - start, kPrecision);
+
+    const int32_t seen = upper_[15] - kTotal;
+    const int rate = bit_length(seen + 1);
+    const int32_t* target = kTargets[symbol].data();
+    SGPC_VECTOR_LOOP for (int i = 0; i < 16; ++i) upper_[i] += (target[i] - upper_[i]) >> rate;
+    if (seen < kMemory) upper_[15] = kTotal + seen + 1;
+    return symbol;
+  }
+
+ private:
+  static constexpr int kPrecision = 22;
+  static constexpr int32_t kTotal = 1 << kPrecision, kMemory = 200;
+
+  // Bounds move toward these, which leave every other symbol one count.
+  alignas(64) static constexpr std::array<std::array<int32_t, 16>, 16> kTargets = [] {
+    std::array<std::array<int32_t, 16>, 16> targets{};
+    for (int symbol = 0; symbol < 16; ++symbol) {
+      for (int i = 0; i < 15; ++i) targets[symbol][i] = i < symbol ? i + 1 : kTotal - 15 + i;
+      targets[symbol][15] = kTotal + kMemory;
+    }
+    return targets;
+  }();
+
+  int32_t upper_[16];  // The last is kTotal plus the number of symbols seen, so that a model is one cache line.
+};
+
+// Any 64-bit integer: its bit length under one of `Contexts`, then its sign and next three bits, then the rest raw.
+template <int Contexts = 1>
+class IntegerModel {
+ public:
+  template <class Coder>
+  SGPC_INLINE int64_t code(Coder& coder, int64_t value, int context = 0) {
+    uint64_t size = magnitude(value);
+    const int wanted = bit_length(size);
+    int length = lengths_[context].code(coder, std::min(wanted, 15));
+    if (length == 0) return 0;
+    for (int more = 1; length == 15 * more && more < 5; ++more) {
+      length += longer_[more - 1].code(coder, clamped(wanted - length, 0, 15));
+    }
+    length = std::min(length, 64);
+    const int raw = std::max(length - 4, 0), modelled = length - 1 - raw, mask = (1 << modelled) - 1;
+    const int head = heads_[length].code(coder, (static_cast<int>(size >> raw) & mask) << 1 | (value < 0));
+    size = uint64_t((1 << modelled) | (head >> 1 & mask)) << raw | code_raw(coder, size, raw);
+    return static_cast<int64_t>(head & 1 ? 0 - size : size);
+  }
+
+ private:
+  SymbolModel lengths_[Contexts], longer_[4], heads_[65];
+};
+
+// An integer that is seldom coded, such as a parameter: nothing to learn from, so its length takes 6 bits.
+template <class Coder>
+SGPC_NOINLINE int64_t code_parameter(Coder& coder, int64_t value) {
+  if (!coder.bits(value != 0, 1)) return 0;
+  const uint64_t size = magnitude(value);
+  const int rest = static_cast<int>(coder.bits(bit_length(size) - 1, 6));
+  const uint64_t coded = uint64_t{1} << rest | code_raw(coder, size, rest);
+  return static_cast<int64_t>(coder.bits(value < 0, 1) ? 0 - coded : coded);
+}
+
+// A parameter that must lie in [low, high].
+template <class Coder, class T>
+void code_parameter(Coder& coder, T& value, int64_t low, int64_t high) {
+  const int64_t coded = code_parameter(coder, static_cast<int64_t>(value));
+  expect(low <= coded && coded <= high, "a parameter is out of range");
+  value = static_cast<T>(coded);
+}
+
+}  // namespace sgpc

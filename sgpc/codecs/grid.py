@@ -1,0 +1,42 @@
+"""Coordinates that lie on their source's integer grid."""
+
+import math
+
+import numpy as np
+
+from sgpc.cloud import Grid
+from sgpc.tolerance import SAFETY, Bound
+
+
+def to_grid(points: np.ndarray, grid: Grid | None) -> np.ndarray | None:
+    """(N, 3) int64 that give `points` back bit for bit, or None if there are none."""
+    if grid is None or points.dtype != np.float64:
+        return None
+    numbers = np.empty((3, len(points)), np.int64)
+    with np.errstate(all="ignore"):
+        for axis, (values, scale, offset) in enumerate(zip(points.T, *grid, strict=True)):
+            rounded = np.rint((values - offset) / scale)
+            if not (np.abs(rounded) < 2**52).all():
+                return None
+            numbers[axis] = rounded
+            if not np.array_equal((numbers[axis] * scale + offset).view(np.int64), values.view(np.int64)):
+                return None
+    return numbers.T
+
+
+def from_grid(numbers: np.ndarray, grid: Grid) -> np.ndarray:
+    points = np.empty(numbers.shape)
+    with np.errstate(all="ignore"):
+        for axis, (scale, offset) in enumerate(zip(*grid, strict=True)):
+            points[:, axis] = numbers[:, axis] * scale + offset
+    return points
+
+
+def whole_steps(bound: Bound, scale: tuple[float, ...] = (1.0, 1.0, 1.0)) -> list[int]:
+    """How many grid steps each axis may be off. What rounding down leaves of the distance goes to any that it fits."""
+    sizes = [abs(size) for size in scale]
+    steps = [int(min(error / size, 2**60)) for error, size in zip(bound.per_axis.tolist(), sizes, strict=True)]
+    for axis in range(3):
+        errors = [(count + (other == axis)) * size for other, (count, size) in enumerate(zip(steps, sizes, strict=True))]
+        steps[axis] += math.hypot(*errors) <= bound.distance * SAFETY and errors[axis] <= bound.axes[axis] * SAFETY
+    return steps

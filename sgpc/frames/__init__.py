@@ -1,0 +1,1 @@
+"""From a cloud to the records of one frame and back: what all three methods share."""

@@ -1,0 +1,113 @@
+"""The best frame that fits a number of bytes."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+from sgpc.cloud import PointCloud
+from sgpc.container.records import Record
+from sgpc.frames.encoder import Settings, as_file, frame_records
+from sgpc.tolerance import Tolerance
+
+AIM = 0.98  # Of the budget.
+GOOD_ENOUGH = 0.955
+MOST_TRIALS = 40
+USUAL_SLOPE = {"ordered": -0.5, "octree": -1.25}  # Of log size against log tolerance.
+
+
+class Trial(NamedTuple):
+    records: list[Record]
+    size: int  # Of the file that holds them alone.
+    tolerance: Tolerance
+
+
+class TooSmallError(ValueError):
+    def __init__(self, smallest: Trial, max_bytes: int) -> None:
+        from sgpc.api import inspect
+
+        sizes = inspect(as_file(smallest.records)).sizes
+        parts = ", ".join(f"{name} {size:,}" for name, size in sorted(sizes.items(), key=lambda item: -item[1]))
+        super().__init__(f"cannot fit max_bytes={max_bytes:,}: the smallest size is {smallest.size:,} bytes ({parts})")
+
+
+def fitted_frame(cloud: PointCloud, settings: Settings, before: list[Record], start: Tolerance | None = None) -> Trial:
+    """The frame's records after `before`, within `settings.max_bytes`. A search begins at `start` if given."""
+    max_bytes = settings.max_bytes
+    assert max_bytes is not None
+
+    def attempt(tolerance: Tolerance, room: int | None = None) -> Trial:
+        records = [*before, *frame_records([cloud], replace(settings, tolerance=tolerance), room)]
+        return Trial(records, len(as_file(records)), tolerance)
+
+    if not settings.codec.BOUNDED:
+        trial = attempt(settings.tolerance, max_bytes)
+    else:
+        given = settings.tolerance
+        is_capped = given.default is not None or given.axes is not None or given.by_label
+        template = given.resolved(cloud) if is_capped or cloud.unit == "deg" else replace(given, default=1.0)
+        if cloud.unit == "deg" and not given.axes:
+            template, is_capped = replace(given, axes=tuple(1 / cloud.metres_per_unit)), False
+        if template.reach == 0:
+            trial = attempt(template)
+        else:
+            first = start.reach if start and start.reach else settings.codec.guess_tolerance(cloud, max_bytes)
+            search = _Search(max_bytes, USUAL_SLOPE[settings.method.name], 1.0 if is_capped else math.inf)
+            factor: float | None = min(first / template.reach, search.largest)
+            while factor is not None:
+                factor = search.next(factor, attempt(template.scaled(factor)))
+            trial = search.result
+    if trial.size > max_bytes:
+        raise TooSmallError(trial, max_bytes)
+    return trial
+
+
+class _Search:
+    """A secant search on log size against log factor, which bisects once the budget is bracketed and it stalls."""
+
+    def __init__(self, max_bytes: int, slope: float, largest: float) -> None:
+        self.max_bytes, self.largest, self._usual_slope = max_bytes, largest, slope
+        self._fits: tuple[float, Trial] | None = None
+        self._over: tuple[float, Trial] | None = None
+        self._history: list[tuple[float, int]] = []
+
+    @property
+    def result(self) -> Trial:
+        best = self._fits or self._over
+        assert best
+        return best[1]
+
+    def next(self, factor: float, trial: Trial) -> float | None:
+        """The factor to try after this trial, or None to stop."""
+        self._history.append((factor, trial.size))
+        if trial.size <= self.max_bytes:
+            self._fits = (factor, trial)
+            if factor == 0 or trial.size >= GOOD_ENOUGH * self.max_bytes:
+                return None
+        elif factor:
+            self._over = (factor, trial)
+        trials = [entry for entry in self._history if entry[0]]
+        if len(self._history) >= MOST_TRIALS:
+            return None
+        if self._fits and self._over:
+            return self._between(self._over[0], self._over[1].size, self._fits[0], self._fits[1].size)
+
+        factor, size = trials[-1]
+        slope = self._usual_slope
+        if len(trials) > 1:
+            slope = math.log(size / trials[-2][1]) / math.log(factor / trials[-2][0])
+        is_flat = slope > -0.002
+        leap = math.log(AIM * self.max_bytes / size) / min(slope, -0.002)
+        leap = math.copysign(min(abs(leap), 3 * len(trials)), leap)
+        if self._fits:
+            if len(trials) == len(self._history) and (is_flat or len(trials) > 2 or abs(leap) >= 3):
+                return 0.0
+            return None if is_flat and len(trials) > 6 else factor * math.exp(leap)
+        if factor >= self.largest or (is_flat and len(trials) > 6) or factor > 1e290:
+            return None
+        return min(factor * math.exp(leap), self.largest)
+
+    def _between(self, low: float, low_size: int, high: float, high_size: int) -> float | None:
+        if high < low * 1.003:  # The size jumps here.
+            return None
+        share = math.log(low_size / (AIM * self.max_bytes)) / math.log(low_size / high_size)
+        return low * (high / low) ** (share if len(self._history) < 4 or len(self._history) % 2 else 0.5)

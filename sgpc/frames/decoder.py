@@ -1,0 +1,126 @@
+"""From records to clouds."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from sgpc import limits
+from sgpc.cloud import PointCloud, concatenate
+from sgpc.codecs.interface import Decoding, Parts, codec_for
+from sgpc.container.binary import Reader
+from sgpc.container.metadata import read_packed
+from sgpc.container.records import Record, RecordReader
+from sgpc.errors import CorruptError, LimitError
+from sgpc.frames.catalogue import Catalogue, Chunk, Frame
+from sgpc.frames.chunks import read_parts
+from sgpc.frames.header import read_header, row_bytes
+from sgpc.frames.selection import Selection
+from sgpc.graph import SceneGraph, load_graph, merge_graphs
+from sgpc.models import store
+from sgpc.parallel import ordered_map
+
+
+class FrameReader:
+    """One frame of a file. Records are loaded, and checked, only when they are needed."""
+
+    def __init__(
+        self, file: RecordReader, catalogue: Catalogue, frame: Frame, models: Iterable[store.ModelLike] = ()
+    ) -> None:
+        self.file, self.frame, self._catalogue = file, frame, catalogue
+        self._models = [models] if isinstance(models, str | os.PathLike) else list(models)
+        self.header = read_header(file.load(frame.header))
+        self.codec = codec_for(self.header.method)
+        self._row_bytes = row_bytes(self.header.blank)
+        for chunk in frame.chunks:
+            limits.check(chunk.summary.count * self._row_bytes, limits.CHUNK_BYTES, "bytes in a decoded chunk")
+        if self.header.shape and self.header.shape[0] * self.header.shape[1] != frame.point_count:
+            raise CorruptError("damaged frame header: its rows and columns are not its number of points")
+
+    @property
+    def graph(self) -> SceneGraph | None:
+        return self._merged[0]
+
+    def graph_of(self, chunk: Chunk) -> SceneGraph | None:
+        return None if chunk.graph is None else self._graphs[chunk.graph]
+
+    def node_ids(self, chunk: Chunk, own_ids: np.ndarray) -> np.ndarray:
+        """Ids in the frame's graph for those in the chunk's."""
+        if chunk.graph is None or len(self._graphs) == 1:
+            return own_ids
+        return np.append(self._merged[1][chunk.graph], -1).astype(np.int32)[own_ids]
+
+    def parts(self, record: Record) -> Parts[Reader]:
+        return read_parts(record, self.codec, self.header.blank)
+
+    def decoding(self, chunk: Chunk, threads: int) -> Decoding:
+        weights = self._embedded_weights  # Loaded here, since only one thread may read the file.
+        base = chunk.base and self.parts(self.file.load(chunk.base.entry))
+
+        def find_weights() -> store.Weights | None:
+            model_id = self.header.model_id
+            return weights or (store.find(model_id, self.header.method, self._models) if model_id else None)
+
+        return Decoding(self.header.blank, chunk.summary.count, find_weights, self.graph_of(chunk), threads, base)
+
+    def batches(self, selection: Selection, threads: int) -> Iterator[PointCloud]:
+        """The chosen rows, chunk by chunk. There is always a first batch."""
+        chunks = [chunk for chunk in self.frame.chunks if chunk.summary.count and selection.may_touch(chunk.summary)]
+        graph, blank = self.graph, self.header.blank
+        threads_each = max(threads // max(len(chunks), 1), 1)
+
+        def finished(cloud: PointCloud) -> PointCloud:
+            cloud = replace(cloud, graph=graph, shape=self.header.shape if len(chunks) <= 1 else None)
+            return cloud if selection.is_everything else cloud[selection.mask(cloud)]
+
+        def decode(task: tuple[Chunk, Record, Decoding]) -> PointCloud:
+            chunk, record, job = task
+            cloud = self.codec.decode(self.parts(record), job)
+            if len(cloud) != job.count:
+                raise CorruptError(f"damaged chunk: it gives {len(cloud):,} points, not {job.count:,}")
+            if job.graph is not None:
+                own_ids = job.graph.assign(cloud, threads_each) if cloud.node_ids is None else cloud.node_ids
+                cloud.node_ids = self.node_ids(chunk, own_ids)
+            elif graph is not None:
+                raise CorruptError("the file is damaged: a chunk comes before its graph")
+            return finished(cloud)
+
+        if not chunks:
+            empty = replace(blank, graph=graph, node_ids=None if graph is None else np.empty(0, np.int32))
+            yield finished(empty) if selection.is_everything else empty[selection.mask(empty)]
+        tasks = ((chunk, self.file.load(chunk.entry), self.decoding(chunk, threads_each)) for chunk in chunks)
+        yield from ordered_map(decode, tasks, threads)
+
+    def cloud(self, selection: Selection, threads: int) -> PointCloud:
+        advice = "read it in batches with sgpc.open, or select a part"
+        size, batches = 0, []
+        try:
+            if selection.is_everything:
+                limits.check(self.frame.point_count * self._row_bytes, limits.DECODE_BYTES, "decoded bytes", advice)
+                np.empty(self.frame.point_count * self._row_bytes, np.uint8)  # Fails now if it would later.
+            for batch in self.batches(selection, threads):
+                size += len(batch) * self._row_bytes
+                limits.check(size, limits.DECODE_BYTES, "decoded bytes", advice)
+                batches.append(batch)
+            return replace(concatenate(batches), shape=self.header.shape if selection.is_everything else None)
+        except MemoryError:
+            raise LimitError(f"{self.frame.point_count:,} points do not fit in memory; {advice}") from None
+
+    @cached_property
+    def _graphs(self) -> list[SceneGraph]:
+        schema = self.header.blank.schema
+        return [load_graph(bytes(self.file.load(entry).body), schema) for entry in self.frame.graphs]
+
+    @cached_property
+    def _merged(self) -> tuple[SceneGraph | None, list[np.ndarray]]:
+        return merge_graphs(self._graphs) if len(self._graphs) > 1 else (next(iter(self._graphs), None), [])
+
+    @cached_property
+    def _embedded_weights(self) -> store.Weights | None:
+        entry = self._catalogue.models.get(self.header.model_id or b"")
+        if entry is None:
+            return None
+        data = read_packed(Reader(self.file.load(entry).body, "model"), "the model")
+        return store.Weights(data, "the model inside the file").of_kind(self.header.method)

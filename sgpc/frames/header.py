@@ -1,0 +1,166 @@
+"""The frame record: everything about a cloud but its rows."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sgpc import limits
+from sgpc.cloud import METRES_PER_UNIT, Grid, PointCloud, Source
+from sgpc.container.binary import Reader, Writer
+from sgpc.container.metadata import read_packed, write_packed
+from sgpc.container.records import Record, Type
+from sgpc.models.store import ID_SIZE
+from sgpc.options import METHODS
+from sgpc.schema import BUILT_IN, Schema, as_schema
+from sgpc.tolerance import Tolerance
+
+# Files name these by position.
+NUMBER_TYPES = [np.dtype(code) for code in ("u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "?")]
+FIELDS = ("tolerance", "model", "labels", "schema", "attributes", "details", "shape", "grid", "unit", "pose", "source")
+
+
+@dataclass(frozen=True)
+class FrameHeader:
+    method: str
+    tolerance: Tolerance | None
+    model_id: bytes | None
+    blank: PointCloud  # The cloud with no rows.
+    shape: tuple[int, int] | None
+
+    def record(self) -> Record:
+        cloud, tolerance = self.blank, self.tolerance
+        fields = {name: Writer() for name in FIELDS}
+        if tolerance and tolerance.default is not None:
+            fields["tolerance"].fixed("d", tolerance.default)
+        if tolerance and tolerance.simplest is tolerance:
+            _write_details(fields["details"], tolerance)
+        if self.model_id:
+            fields["model"].raw(self.model_id)
+        if cloud.labels is not None:
+            fields["labels"].uint(NUMBER_TYPES.index(cloud.labels.dtype))
+        if cloud.schema is not None:
+            _write_schema(fields["schema"], as_schema(cloud.schema))
+        if cloud.attributes:
+            _write_attributes(fields["attributes"], cloud.attributes)
+        if self.shape is not None:
+            fields["shape"].uint(*self.shape)
+        if cloud.grid is not None:
+            fields["grid"].fixed("6d", *cloud.grid[0], *cloud.grid[1])
+        if cloud.unit is not None:
+            fields["unit"].uint(list(METRES_PER_UNIT).index(cloud.unit))
+        if cloud.pose is not None:
+            fields["pose"].array(cloud.pose)
+        if cloud.source is not None:
+            fields["source"].text(cloud.source.format)
+            write_packed(fields["source"], cloud.source.header, "the source file's header")
+
+        summary, body = Writer(), Writer()
+        if cloud.stamp is not None:
+            summary.sint(cloud.stamp)
+        body.uint(list(METHODS).index(self.method), NUMBER_TYPES.index(cloud.points.dtype))
+        body.uint(sum(1 << bit for bit, field in enumerate(fields.values()) if len(field)))
+        return Record(Type.FRAME, bytes(summary), bytes(body) + b"".join(map(bytes, fields.values())))
+
+
+def read_stamp(summary: bytes) -> int | None:
+    return Reader(summary, "stamp").sint() if summary else None
+
+
+def read_header(record: Record) -> FrameHeader:
+    reader = Reader(record.body, "frame header")
+    method, point_type = _choice(reader, list(METHODS), "the method"), _number_type(reader)
+    present = reader.uint((1 << len(FIELDS)) - 1, "the set of fields")
+
+    def field(name: str, read: Callable[[], Any]) -> Any:
+        return read() if present >> FIELDS.index(name) & 1 else None
+
+    try:
+        default = field("tolerance", lambda: reader.fixed("d")[0])
+        model_id = field("model", lambda: bytes(reader.raw(ID_SIZE)))
+        labels = field("labels", lambda: np.empty(0, _number_type(reader)))
+        schema = field("schema", lambda: _read_schema(reader))
+        attributes = field("attributes", lambda: _read_attributes(reader))
+        details = field("details", lambda: _read_details(reader))
+        shape = field("shape", lambda: (reader.uint(), reader.uint()))
+        blank = PointCloud(
+            np.empty((0, 3), point_type),
+            labels,
+            schema,
+            attributes,
+            grid=field("grid", lambda: Grid(reader.fixed("3d"), reader.fixed("3d"))),
+            unit=field("unit", lambda: _choice(reader, list(METRES_PER_UNIT), "the unit")),
+            pose=field("pose", lambda: reader.array(np.float64, 16).reshape(4, 4)),
+            source=field("source", lambda: Source(reader.text(), read_packed(reader, "the source file's header"))),
+            stamp=read_stamp(record.summary),
+        )
+        tolerance = None if default is None and not details else replace(details or Tolerance(), default=default)
+    except (ValueError, TypeError) as error:
+        raise reader.error(str(error)) from None
+    return FrameHeader(method, tolerance, model_id, blank, shape)
+
+
+def row_bytes(cloud: PointCloud) -> int:
+    """The size in memory of one point with its label and attributes. Checks the limit on attributes."""
+    widths = [int(np.prod(values.shape[1:])) for values in cloud.attributes.values()]
+    limits.check(sum(max(width, 1) for width in widths), limits.ATTRIBUTE_COLUMNS, "attribute columns")
+    attribute_bytes = sum(width * v.itemsize for width, v in zip(widths, cloud.attributes.values(), strict=True))
+    return 3 * cloud.points.itemsize + (0 if cloud.labels is None else cloud.labels.itemsize) + attribute_bytes
+
+
+def _choice(reader: Reader, choices: list[Any], name: str) -> Any:
+    return choices[reader.uint(len(choices) - 1, name)]
+
+
+def _number_type(reader: Reader) -> np.dtype:
+    return _choice(reader, NUMBER_TYPES, "a number type")
+
+
+def _write_schema(writer: Writer, schema: Schema) -> None:
+    writer.uint([None, *BUILT_IN].index(schema.name))
+    if schema.name is None:
+        writer.uint(len(schema.classes))
+        for known in schema.classes:
+            writer.sint(known.id)
+            writer.text(known.name)
+            writer.uint(known.layer)
+
+
+def _read_schema(reader: Reader) -> Schema:
+    name = _choice(reader, [None, *BUILT_IN], "the schema")
+    return as_schema(name or [(reader.sint(), reader.text(), reader.uint()) for _ in range(reader.uint())])
+
+
+def _write_attributes(writer: Writer, attributes: Mapping[str, np.ndarray]) -> None:
+    writer.uint(len(attributes))
+    for name, values in attributes.items():
+        writer.text(name)
+        writer.uint(NUMBER_TYPES.index(values.dtype), 0 if values.ndim == 1 else values.shape[1] + 1)
+
+
+def _read_attributes(reader: Reader) -> dict[str, np.ndarray]:
+    attributes = {}
+    for _ in range(reader.uint(limits.ATTRIBUTE_COLUMNS, "the number of attributes")):
+        name, dtype = reader.text(), _number_type(reader)
+        width = reader.uint(limits.ATTRIBUTE_COLUMNS + 1, "an attribute's width")
+        attributes[name] = np.empty((0, width - 1) if width else 0, dtype)
+    return attributes
+
+
+def _write_details(writer: Writer, tolerance: Tolerance) -> None:
+    axes = dict(enumerate(tolerance.axes or ()))
+    for table in (tolerance.classes, tolerance.layers, axes, tolerance.attributes):
+        writer.uint(len(table))
+        for key, value in table.items():
+            writer.text(key) if isinstance(key, str) else writer.sint(key)
+            writer.fixed("d", value)
+
+
+def _read_details(reader: Reader) -> Tolerance:
+    def table(read_key: Callable[[], Any]) -> dict[Any, float]:
+        return {read_key(): reader.fixed("d")[0] for _ in range(reader.uint())}
+
+    classes, layers = table(reader.sint), table(reader.sint)
+    axes: Any = tuple(table(reader.sint).values())
+    return Tolerance(classes=classes, layers=layers, axes=axes or None, attributes=table(reader.text))

@@ -1,0 +1,14 @@
+"""Limits that are checked before memory is taken. docs/format.md lists them."""
+
+from sgpc.errors import LimitError
+
+CHUNK_POINTS = 1 << 21
+CHUNK_BYTES = 1 << 27  # Of a chunk's decoded points, labels and attributes.
+DECODE_BYTES = 1 << 35  # Of what one call returns. `sgpc.open` reads larger maps in batches.
+ATTRIBUTE_COLUMNS = 4096  # An (N, k) attribute counts k.
+METADATA_BYTES = 1 << 26  # Of a source's header, and of a model inside a file.
+
+
+def check(amount: int, limit: int, what: str, advice: str = "") -> None:
+    if amount > limit:
+        raise LimitError(f"{what}: {amount:,} is over the limit of {limit:,}{advice and '; '}{advice}")
