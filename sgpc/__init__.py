@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 __path__ = pkgutil.extend_path(__path__, __name__)
 
 from sgpc.api import decode, encode, inspect
+from sgpc.archive import Archive, open
 from sgpc.cloud import Grid, PointCloud, Source
-from sgpc.errors import CorruptError, Error, FormatError, LimitError, ModelError, NotStoredWarning
+from sgpc.errors import CorruptError, Error, FormatError, LimitError, ModelError, NotStoredWarning, UnfinishedWarning
 from sgpc.files import read, write
 from sgpc.frames.info import Info
 from sgpc.graph import Node, SceneGraph, build_graph
@@ -35,6 +36,7 @@ _LAZY = {
 }
 
 __all__ = [
+    "Archive",
     "CorruptError",
     "Error",
     "FormatError",
@@ -52,12 +54,14 @@ __all__ = [
     "Schema",
     "Source",
     "Tolerance",
+    "UnfinishedWarning",
     "build_graph",
     "compare",
     "decode",
     "encode",
     "inspect",
     "kernels",
+    "open",
     "read",
     "ros",
     "segment",

@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 from numpy.typing import ArrayLike
 
 from sgpc.cloud import PointCloud
-from sgpc.container.records import RecordReader
+from sgpc.container.records import RecordReader, as_file
 from sgpc.errors import FormatError
 from sgpc.frames.budget import fitted_frame
 from sgpc.frames.catalogue import Catalogue
 from sgpc.frames.decoder import FrameReader
-from sgpc.frames.encoder import Settings, as_file, frame_records, model_records, storable
+from sgpc.frames.encoder import Settings, frame_records, model_records, storable
 from sgpc.frames.info import Info
 from sgpc.frames.selection import Names, Selection
 from sgpc.models.store import ModelLike

@@ -23,3 +23,7 @@ class ModelError(Error):
 
 class NotStoredWarning(UserWarning):
     """Something in the input is left out of the output."""
+
+
+class UnfinishedWarning(UserWarning):
+    """A recording was not closed. Its whole frames are there."""

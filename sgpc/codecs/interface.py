@@ -54,7 +54,8 @@ class Decoding:
 
 
 class Codec(Protocol):
-    """A codec with a bound sees labels and never nodes, and the graph is settled on what it decodes.
+    """A codec with a bound sees labels and never nodes, and the graph is settled on what it decodes. It also has
+    `guess_tolerance(cloud, max_bytes)`, where the search for a size begins.
 
     One without a bound stores no attributes and no grid. It gets its clouds with `graph` and `node_ids`, and decodes
     to clouds with `node_ids`. It also has `latents(parts, job)`, which maps a node's id to its patches' vectors.

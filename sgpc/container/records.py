@@ -2,8 +2,10 @@
 
 import io
 import struct
+import threading
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 from typing import BinaryIO, NamedTuple
 
@@ -54,35 +56,45 @@ class CutOffError(CorruptError):
 
 
 class RecordWriter:
-    """Writes records one after the other. Give it the `header` only at the start of a file."""
+    """Turns records into the bytes that follow `HEADER`, and keeps what the end of the file must say about them."""
 
-    def __init__(self, write: Callable[[bytes], object], header: bytes = HEADER) -> None:
-        self._write = write
-        self._index = Writer()
+    def __init__(self) -> None:
+        self._index = bytearray()
         self._count = self._chain = 0
-        write(header)
 
-    def add(self, record: Record) -> None:
+    def add(self, record: Record) -> bytes:
         data = bytes(record)
-        self._write(data)
-        self.note(record, data[-4:])
-
-    def note(self, record: Record, checksum: bytes) -> None:
-        """Count in a record that the file holds already."""
-        self._index.raw(_head(record.type, record.summary, len(record.body)))
-        self._chain = zlib.crc32(checksum, self._chain)
+        self._index += _head(record.type, record.summary, len(record.body))
+        self._chain = zlib.crc32(data[-4:], self._chain)
         self._count += 1
+        return data
 
-    def finish(self, indexed: bool = True) -> None:
+    def end(self, indexed: bool = True) -> bytes:
         index = bytes(Record(Type.INDEX, b"", bytes(self._index))) if indexed and self._count >= INDEXED_FROM else b""
-        self._write(index + bytes(Record(Type.END, b"", struct.pack("<II", self._chain, len(index)))))
+        return index + bytes(Record(Type.END, b"", struct.pack("<II", self._chain, len(index))))
+
+    @contextmanager
+    def all_or_none(self) -> Iterator[None]:
+        """Forgets the records added inside it if it raises."""
+        size, count, chain = len(self._index), self._count, self._chain
+        try:
+            yield
+        except BaseException:
+            del self._index[size:]
+            self._count, self._chain = count, chain
+            raise
+
+
+def as_file(records: Iterable[Record]) -> bytes:
+    writer = RecordWriter()
+    return b"".join([HEADER, *map(writer.add, records), writer.end()])
 
 
 class RecordReader:
     """Reads the records of a seekable binary file."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self._file = file
+        self._file, self._lock = file, threading.Lock()
         self.size = file.seek(0, io.SEEK_END)
         header = self._read(0, len(HEADER))
         if len(header) < len(HEADER) and HEADER.startswith(header):
@@ -126,13 +138,23 @@ class RecordReader:
         if base_chain is None:
             raise CutOffError("the file is cut off: it has no end record")
 
+    @property
+    def end(self) -> Entry | None:
+        """The end record, if the file has a sound one as its last bytes."""
+        try:
+            entry = self._entry_at(max(self.size - END_SIZE, 0))
+            return entry if (self.load(entry).type, entry.size) == (Type.END, END_SIZE) else None
+        except (CorruptError, FormatError):
+            return None
+
     def indexed(self) -> list[Entry] | None:
         """The records that a whole index lists, unchecked until they are loaded. None without such an index."""
+        if (end := self.end) is None:
+            return None
         try:
-            end = self._entry_at(max(self.size - END_SIZE, 0))
             (index_size,) = Reader(self.load(end).body, "end record").fixed("4xI")
             index = self._entry_at(max(end.offset - index_size, 0))
-            if (end.type, index.type) != (Type.END, Type.INDEX):
+            if index.type != Type.INDEX:
                 return None
             reader, entries, offset = Reader(self.load(index).body, "index"), [], len(HEADER)
             while reader.remaining:
@@ -152,8 +174,9 @@ class RecordReader:
         raise CutOffError(f"the file is cut off or damaged: the record at byte {offset:,} runs past its end")
 
     def _read(self, offset: int, size: int) -> bytes:
-        self._file.seek(offset)
-        return self._file.read(size)
+        with self._lock:
+            self._file.seek(offset)
+            return self._file.read(size)
 
 
 LONGEST_SUMMARY = 255

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sgpc.cloud import PointCloud
-from sgpc.container.records import Record
-from sgpc.frames.encoder import Settings, as_file, frame_records
+from sgpc.container.records import Record, as_file
+from sgpc.frames.encoder import Settings, frame_records
 from sgpc.tolerance import Tolerance
 
 AIM = 0.98  # Of the budget.

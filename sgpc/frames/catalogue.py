@@ -27,6 +27,11 @@ class Frame:
         return bool(self.chunks) and self.chunks[-1].summary.is_last
 
     @property
+    def end(self) -> int:
+        """The offset just past its last record."""
+        return self.chunks[-1].entry.offset + self.chunks[-1].entry.size
+
+    @property
     def point_count(self) -> int:
         return sum(chunk.summary.count for chunk in self.chunks)
 

@@ -48,22 +48,15 @@ class FrameReader:
 
     def node_ids(self, chunk: Chunk, own_ids: np.ndarray) -> np.ndarray:
         """Ids in the frame's graph for those in the chunk's."""
-        if chunk.graph is None or len(self._graphs) == 1:
-            return own_ids
-        return np.append(self._merged[1][chunk.graph], -1).astype(np.int32)[own_ids]
+        return own_ids if chunk.graph is None or len(self._graphs) == 1 else self._merged[1][chunk.graph][own_ids]
 
     def parts(self, record: Record) -> Parts[Reader]:
         return read_parts(record, self.codec, self.header.blank)
 
     def decoding(self, chunk: Chunk, threads: int) -> Decoding:
-        weights = self._embedded_weights  # Loaded here, since only one thread may read the file.
         base = chunk.base and self.parts(self.file.load(chunk.base.entry))
-
-        def find_weights() -> store.Weights | None:
-            model_id = self.header.model_id
-            return weights or (store.find(model_id, self.header.method, self._models) if model_id else None)
-
-        return Decoding(self.header.blank, chunk.summary.count, find_weights, self.graph_of(chunk), threads, base)
+        count, graph = chunk.summary.count, self.graph_of(chunk)
+        return Decoding(self.header.blank, count, lambda: self.weights, graph, threads, base)
 
     def batches(self, selection: Selection, threads: int) -> Iterator[PointCloud]:
         """The chosen rows, chunk by chunk. There is always a first batch."""
@@ -72,12 +65,12 @@ class FrameReader:
         threads_each = max(threads // max(len(chunks), 1), 1)
 
         def finished(cloud: PointCloud) -> PointCloud:
-            cloud = replace(cloud, graph=graph, shape=self.header.shape if len(chunks) <= 1 else None)
+            cloud = replace(cloud, graph=graph)
             return cloud if selection.is_everything else cloud[selection.mask(cloud)]
 
-        def decode(task: tuple[Chunk, Record, Decoding]) -> PointCloud:
-            chunk, record, job = task
-            cloud = self.codec.decode(self.parts(record), job)
+        def decode(chunk: Chunk) -> PointCloud:
+            job = self.decoding(chunk, threads_each)
+            cloud = self.codec.decode(self.parts(self.file.load(chunk.entry)), job)
             if len(cloud) != job.count:
                 raise CorruptError(f"damaged chunk: it gives {len(cloud):,} points, not {job.count:,}")
             if job.graph is not None:
@@ -88,10 +81,8 @@ class FrameReader:
             return finished(cloud)
 
         if not chunks:
-            empty = replace(blank, graph=graph, node_ids=None if graph is None else np.empty(0, np.int32))
-            yield finished(empty) if selection.is_everything else empty[selection.mask(empty)]
-        tasks = ((chunk, self.file.load(chunk.entry), self.decoding(chunk, threads_each)) for chunk in chunks)
-        yield from ordered_map(decode, tasks, threads)
+            yield finished(replace(blank, node_ids=None if graph is None else np.empty(0, np.int32)))
+        yield from ordered_map(decode, chunks, threads)
 
     def cloud(self, selection: Selection, threads: int) -> PointCloud:
         advice = "read it in batches with sgpc.open, or select a part"
@@ -118,9 +109,9 @@ class FrameReader:
         return merge_graphs(self._graphs) if len(self._graphs) > 1 else (next(iter(self._graphs), None), [])
 
     @cached_property
-    def _embedded_weights(self) -> store.Weights | None:
-        entry = self._catalogue.models.get(self.header.model_id or b"")
-        if entry is None:
-            return None
-        data = read_packed(Reader(self.file.load(entry).body, "model"), "the model")
-        return store.Weights(data, "the model inside the file").of_kind(self.header.method)
+    def weights(self) -> store.Weights | None:
+        model_id, method = self.header.model_id, self.header.method
+        if model_id is None or model_id not in self._catalogue.models:
+            return store.find(model_id, method, self._models) if model_id else None
+        data = read_packed(Reader(self.file.load(self._catalogue.models[model_id]).body, "model"), "the model")
+        return store.Weights(data, "the model inside the file").of_kind(method)

@@ -13,7 +13,7 @@ from sgpc.cloud import PointCloud, concatenate
 from sgpc.codecs.interface import Codec, Encoding, Parts, codec_for
 from sgpc.container.binary import Writer
 from sgpc.container.metadata import write_packed
-from sgpc.container.records import Record, RecordWriter, Type
+from sgpc.container.records import Record, Type
 from sgpc.errors import NotStoredWarning
 from sgpc.frames.chunks import Summary, chunk_record, summarise
 from sgpc.frames.header import FrameHeader, row_bytes
@@ -57,15 +57,6 @@ class Settings:
     @property
     def codec(self) -> Codec:
         return codec_for(self.method.name)
-
-
-def as_file(records: Iterable[Record]) -> bytes:
-    pieces: list[bytes] = []
-    writer = RecordWriter(pieces.append)
-    for record in records:
-        writer.add(record)
-    writer.finish()
-    return b"".join(pieces)
 
 
 def model_records(settings: Settings) -> list[Record]:

@@ -37,3 +37,8 @@ def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud
 def decode(parts: Parts[Reader], job: Decoding) -> PointCloud:
     chain = FieldChain(parts, job.blank, job.count)
     return chain.finish(code_cartesian(chain, None))
+
+
+def guess_tolerance(cloud: PointCloud, max_bytes: int) -> float:
+    """From a street scan's rates: about 3 bits a point at 2 cm, and 1.4 times as many for each halving."""
+    return 0.02 * max(3 * len(cloud) / (8 * max_bytes), 0.01) ** 2

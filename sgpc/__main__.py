@@ -1,0 +1,3 @@
+from sgpc.cli import main
+
+main()

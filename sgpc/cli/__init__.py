@@ -1,0 +1,71 @@
+"""The `sgpc` command. Each subcommand is the function named like its module."""
+
+import importlib
+import logging
+import signal
+import sys
+from collections.abc import Callable, Iterable
+
+import typer
+
+import sgpc
+from sgpc.cli.common import fail
+
+COMMANDS = ("demo", "encode", "decode", "convert", "info", "verify", "view", "segment", "bench")
+TRAINED = ("ordered", "octree", "latent", "segmenter")
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("sgpc").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that partial output is removed.
+    try:
+        application(sys.argv[1:])(prog_name="sgpc")
+    except OSError as error:
+        fail(f"{error.strerror}: {error.filename}" if error.strerror and error.filename else str(error))
+    except MemoryError:
+        fail("out of memory")
+    except (sgpc.Error, ValueError, TypeError, ImportError) as error:
+        fail(str(error))
+
+
+def application(arguments: list[str]) -> typer.Typer:
+    """Only the subcommand that `arguments` name is imported, if they name one."""
+    app = _group("Compress point clouds, with a scene graph and an error bound.")
+
+    @app.callback()
+    def options(version: bool = typer.Option(False, "--version", callback=_show_version, is_eager=True)) -> None: ...
+
+    for name in _wanted(COMMANDS, arguments[:1]) if arguments[:1] != ["train"] else ():
+        app.command(name)(_function(name))
+    if not set(arguments[:1]) & set(COMMANDS):
+        train = _group("Fit a model to your own clouds.")
+        train.callback()(lambda: None)
+        for name in _wanted(TRAINED, arguments[1:2]) if arguments[:1] == ["train"] else ():
+            train.command(name)(_function(f"train_{name}"))
+        app.add_typer(train, name="train")
+    return app
+
+
+def _group(description: str) -> typer.Typer:
+    return typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+
+
+def _wanted(names: tuple[str, ...], given: list[str]) -> Iterable[str]:
+    return given if given and given[0] in names else names
+
+
+def _function(name: str) -> Callable[..., None]:
+    return getattr(importlib.import_module(f"sgpc.cli.{name}"), name)
+
+
+def _show_version(is_given: bool) -> None:
+    if is_given:
+        print(f"sgpc {sgpc.__version__}")
+        raise typer.Exit

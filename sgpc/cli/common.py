@@ -1,0 +1,87 @@
+"""What the commands share: arguments, checks on output paths, and the closing line."""
+
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from sgpc.errors import NotStoredWarning, UnfinishedWarning
+from sgpc.tolerance import Tolerance
+
+Input = Annotated[Path, typer.Argument(metavar="IN", show_default=False)]
+Output = Annotated[Path, typer.Argument(metavar="OUT", help="Its suffix gives the format.", show_default=False)]
+Force = Annotated[bool, typer.Option("--force", "-f", help="Overwrite the output.")]
+Threads = Annotated[int | None, typer.Option(help="Default: all cores.")]
+Labels = Annotated[str | None, typer.Option(help="A label file, or the field that holds the labels.")]
+Layout = Annotated[str | None, typer.Option(help="The fields of a raw .bin or of text, as in x,y,z,intensity.")]
+SchemaName = Annotated[
+    str | None, typer.Option("--schema", help="What labels mean: a built-in name, or a CSV file of id, name, layer.")
+]
+Models = Annotated[list[Path] | None, typer.Option("--model", help="A weights file that the input needs.")]
+
+
+def printable(text: str) -> str:
+    """Names from a file must not move the cursor or start a line of their own."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def say(line: str, notes: Iterable[str] = ()) -> None:
+    print(printable("; ".join([line, *notes])))
+
+
+def fail(message: str) -> NoReturn:
+    print(f"sgpc: error: {printable(message)}", file=sys.stderr)
+    sys.exit(1)
+
+
+def check_output(path: Path, force: bool, *inputs: Path) -> None:
+    if path.exists() and any(path.samefile(source) for source in inputs):
+        raise ValueError(f"{path} is the input; name another output")
+    if path.exists() and not force:
+        raise ValueError(f"{path} exists; pass --force to overwrite it")
+
+
+@contextmanager
+def collected_notes() -> Iterator[list[str]]:
+    """Yield a list that afterwards holds each warning about data left out, once, for the closing line."""
+    notes: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", NotStoredWarning)
+        warnings.simplefilter("always", UnfinishedWarning)
+        yield notes
+    notes += dict.fromkeys(str(warning.message) for warning in caught)
+
+
+def split_list(values: Iterable[str] | None) -> list[str] | None:
+    """An option that may be repeated, or hold several values between commas."""
+    return [item.strip() for value in values for item in value.split(",")] if values else None
+
+
+def parse_numbers(text: str, count: int, option: str) -> list[float]:
+    try:
+        numbers = [float(item) for item in text.replace(",", " ").split()]
+    except ValueError:
+        numbers = []
+    if len(numbers) != count:
+        raise ValueError(f"{option} takes {count} numbers between commas, not {text!r}")
+    return numbers
+
+
+def size_text(size: int) -> str:
+    return f"{size:,} B" if size < 10_000 else f"{size / 1e3:.1f} kB" if size < 1e6 else f"{size / 1e6:,.2f} MB"
+
+
+def tolerance_text(tolerance: float | Tolerance | None, unit: str | None) -> str:
+    if tolerance is None:
+        return "no error bound"
+    if not isinstance(tolerance, Tolerance):
+        return f"tolerance {tolerance:.4g} {unit or 'm'}" if tolerance else "exact"
+    details = [] if tolerance.default is None else [tolerance_text(tolerance.default, unit)]
+    details += ["per axis " + " ".join(f"{error:.4g}" for error in tolerance.axes)] if tolerance.axes else []
+    for kind, table in (("class ", tolerance.classes), ("layer ", tolerance.layers), ("", tolerance.attributes)):
+        details += [f"{kind}{key} {error:.4g}" for key, error in table.items()]
+    return ", ".join(details)
