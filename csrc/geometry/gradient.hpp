@@ -13,7 +13,7 @@ struct GradientJob {
   int64_t batches;
   int32_t point_count, query_count;
   bool squared;
-  T *point_gradient, *query_gradient;  // Zero on entry. Either may be null.
+  T *point_gradient, *query_gradient;  // Added to. Either may be null.
 };
 
 template <class T>
@@ -35,7 +35,7 @@ void run(const GradientJob<T>& job, Launcher& launcher) {
     const T length = std::sqrt(offset[0] * offset[0] + offset[1] * offset[1] + offset[2] * offset[2]);
     const T scale = job.upstream[query] * (job.squared ? 2 : length > 0 ? 1 / length : 0);
     for (int axis = 0; axis < 3; ++axis) {
-      if (job.query_gradient) job.query_gradient[3 * query + axis] = scale * offset[axis];
+      if (job.query_gradient) job.query_gradient[3 * query + axis] += scale * offset[axis];
       if (job.point_gradient) accumulate(job.point_gradient + 3 * point + axis, -scale * offset[axis]);
     }
   };

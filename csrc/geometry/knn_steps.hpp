@@ -144,11 +144,7 @@ void answer(const KnnJob<T>& job, const Tree<T>& trees, const Point<T>* queries,
   T* spare_distances = Size ? nullptr : launcher.template allocate<T>(total * job.k);
   int32_t* spare_rows = Size ? nullptr : launcher.template allocate<int32_t>(total * job.k);
   launcher.each(total, [=] SGPC_HOST_DEVICE(int64_t i) {
-#ifdef SGPC_ALONE
-    using Lanes = OneLane<T>;
-#else
     using Lanes = std::conditional_t<Size == 0, OneLane<T>, WarpLanes<T>>;
-#endif
     const int64_t batch = i / padded, first = batch * job.query_count;
     const Point<T> point = queries[first + lesser<int64_t>(i % padded, job.query_count - 1)];
     const int64_t before = batch * trees.count;

@@ -37,16 +37,22 @@ struct FitJob {
 template <class T, class Total, class Launcher>
 void add_by_group(const FitJob<T>& job, Total* totals, Launcher& launcher) {
   const int64_t groups = job.boxes.count;
-  const int64_t slice_size = greater(8 * groups, int64_t(std::sqrt(double(job.point_count))));
+  const int64_t slice_size = greater(4 * groups, int64_t(std::sqrt(double(job.point_count))));
   const int64_t slices = blocks(job.point_count, slice_size);
   Total* partial = launcher.template allocate<Total>(slices * groups);
   launcher.each(slices * groups, [=] SGPC_HOST_DEVICE(int64_t i) { partial[i] = totals[i % groups]; }, 65536);
   const auto add_slice = [=] SGPC_HOST_DEVICE(int64_t slice) {
+    Total* own = partial + slice * groups;
+    int64_t held = 0;  // Neighbouring rows mostly share a group, whose total then stays in registers.
+    Total total = own[held];
     for (int64_t row = slice * slice_size; row < lesser((slice + 1) * slice_size, job.point_count); ++row) {
       const Vec3 point = Vec3::from(job.points + 3 * row);
       const int64_t group = job.groups[row];
-      if (group >= 0 && group < groups && dot(point, {}) == 0) partial[slice * groups + group].add(point);
+      if (group < 0 || group >= groups || dot(point, {}) != 0) continue;
+      if (group != held) own[held] = total, total = own[held = group];
+      total.add(point);
     }
+    own[held] = total;
   };
   launcher.each(slices, add_slice, blocks(16384, slice_size));
   launcher.each(groups, [=] SGPC_HOST_DEVICE(int64_t group) {

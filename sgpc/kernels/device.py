@@ -42,7 +42,7 @@ class Device:
             raise ValueError(f"the kernels run on the CPU and on CUDA, not on {self.name}; pass tensor.cpu()")
         self.has_tensors = any(map(is_tensor, given.values()))
         self.library: Any = sys.modules["torch"] if self.has_tensors else np
-        self._threads = min(thread_count(threads), 1024)
+        self._threads = 1 if self.is_gpu else min(thread_count(threads), 1024)
 
     def coordinates(self, **clouds: Array) -> list[Array]:
         """Contiguous (..., N, 3) clouds of one type: float32 if that holds them all, and otherwise float64."""
@@ -95,8 +95,9 @@ class Device:
             scratch.append(self.empty((size,), "uint8"))
             return address(scratch[-1])
 
-        with self.library.cuda.device(points.device):
-            stream = _kernels.Stream(points.device.index, self.library.cuda.current_stream().cuda_stream, allocate)
+        cuda, index = self.library.cuda, points.device.index
+        with cuda.device(index):
+            stream = _kernels.Stream(index, cuda.current_stream(index).cuda_stream, allocate)
             yield _kernels.Target(is_double, 1, stream, True)
 
 

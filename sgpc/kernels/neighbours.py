@@ -3,7 +3,7 @@
 from numbers import Integral
 
 from sgpc.kernels.device import Array, Device
-from sgpc.kernels.search import search
+from sgpc.kernels.search import chamfer_halves, search
 
 
 def knn(points: Array, queries: Array, k: int, *, threads: int | None = None) -> tuple[Array, Array]:
@@ -39,7 +39,14 @@ def nearest(
     in `a`, whose distance is 0; for a point that is not finite (NaN); and where `b` has no point (infinity).
     """
     device = Device(threads, a=a, b=b, mask_a=mask_a, mask_b=mask_b)
-    return _nearest(device, *_masked_pair(device, a, b, mask_a, mask_b), squared)
+    a, b, mask_a, mask_b = _masked_pair(device, a, b, mask_a, mask_b)
+    if device.has_tensors:
+        from sgpc.kernels.autograd import Nearest
+
+        distances, indices = Nearest.apply(a, b, mask_a, mask_b, squared, device)
+    else:
+        distances, indices = search(device, b, a, 1, mask_b, mask_a, squared)
+    return distances.squeeze(-1), indices.squeeze(-1)
 
 
 def chamfer(
@@ -58,32 +65,11 @@ def chamfer(
     """
     device = Device(threads, a=a, b=b, mask_a=mask_a, mask_b=mask_b)
     a, b, mask_a, mask_b = _masked_pair(device, a, b, mask_a, mask_b)
-    total = 0
-    for name, own, other, own_mask, other_mask in (("a", a, b, mask_a, mask_b), ("b", b, a, mask_b, mask_a)):
-        if own.shape[-2] == 0:
-            raise ValueError(f"{name} is empty, and an empty cloud has no Chamfer distance")
-        distances = _nearest(device, own, other, own_mask, other_mask, squared)[0]
-        mean = distances.mean(-1) if own_mask is None else distances.sum(-1) / _count(own_mask, distances)
-        if not device.is_gpu and device.library.isnan(mean).any():
-            raise ValueError(f"{name} has points that are NaN or infinite; leave them out with mask_{name}")
-        total = total + mean
-    return total / 2
-
-
-def _count(mask: Array, like: Array) -> Array:
-    return mask.sum(-1, dtype=like.dtype).clip(1)
-
-
-def _nearest(
-    device: Device, a: Array, b: Array, mask_a: Array | None, mask_b: Array | None, squared: bool
-) -> tuple[Array, Array]:
     if device.has_tensors:
-        from sgpc.kernels.autograd import Nearest
+        from sgpc.kernels.autograd import Chamfer
 
-        distances, indices = Nearest.apply(b, a, mask_b, mask_a, squared, device)
-    else:
-        distances, indices = search(device, b, a, 1, mask_b, mask_a, squared)
-    return distances.squeeze(-1), indices.squeeze(-1)
+        return Chamfer.apply(a, b, mask_a, mask_b, squared, device)
+    return sum(half for half, _, _ in chamfer_halves(device, a, b, mask_a, mask_b, squared))
 
 
 def _pair(device: Device, **clouds: Array) -> list[Array]:

@@ -1,14 +1,15 @@
 """The calls into the extension behind knn, nearest and chamfer. Arguments are already checked and contiguous."""
 
 import math
+from collections.abc import Iterator
 
 from sgpc import _kernels
 from sgpc.kernels.device import Array, Device, address, type_name
 
-# Up to this many points or queries, trying every pair is faster than building an index.
-ALL_PAIRS_ON_CPU = 384
-ALL_PAIRS_ON_GPU = 2048
-FEW_QUERIES = 16
+# Up to this many points, trying every pair is faster than building an index: for k = 1, and for more.
+ALL_PAIRS_ON_CPU = 384, 32
+ALL_PAIRS_ON_GPU = 1024, 512
+FEW_QUERIES = 16  # The CPU answers these in one pass over the points.
 
 
 def search(
@@ -23,9 +24,9 @@ def search(
     """Distances and indices, each (..., M, k)."""
     batches, point_count, query_count = _sizes(points, queries)
     if device.is_gpu:
-        indexed = point_count > ALL_PAIRS_ON_GPU
+        indexed = point_count > ALL_PAIRS_ON_GPU[k > 1]
     else:
-        indexed = point_count > ALL_PAIRS_ON_CPU // k and query_count > FEW_QUERIES
+        indexed = point_count > ALL_PAIRS_ON_CPU[k > 1] and (query_count > FEW_QUERIES or k > 1)
     shape = (*queries.shape[:-1], k)
     distances, indices = device.empty(shape, type_name(points)), device.empty(shape, "int64")
     inputs = address(points), address(queries), address(point_mask), address(query_mask)
@@ -35,25 +36,37 @@ def search(
     return distances, indices
 
 
-def gradients(
+def chamfer_halves(
+    device: Device, a: Array, b: Array, mask_a: Array | None, mask_b: Array | None, squared: bool
+) -> Iterator[tuple[Array, Array, Array]]:
+    """From `a` to `b`, then back: that half of the Chamfer distance, the nearest rows, and the sum's divisor."""
+    for name, own, other, own_mask, other_mask in (("a", a, b, mask_a, mask_b), ("b", b, a, mask_b, mask_a)):
+        if own.shape[-2] == 0:
+            raise ValueError(f"{name} is empty, and an empty cloud has no Chamfer distance")
+        distances, indices = search(device, other, own, 1, other_mask, own_mask, squared)
+        divisor = 2 * (own.shape[-2] if own_mask is None else own_mask.sum(-1, dtype=own.dtype).clip(1))
+        half = distances.sum((-2, -1)) / divisor
+        if not device.is_gpu and device.library.isnan(half).any():
+            raise ValueError(f"{name} has points that are NaN or infinite; leave them out with mask_{name}")
+        yield half, indices, divisor
+
+
+def add_gradients(
     device: Device,
     points: Array,
     queries: Array,
     indices: Array,
     upstream: Array,
     squared: bool,
-    wanted: tuple[bool, bool],
-) -> list[Array | None]:
-    """For the points and the queries, where `wanted`, given the gradient of each query's nearest distance."""
-    results = [
-        device.library.zeros_like(cloud) if want else None
-        for cloud, want in zip((points, queries), wanted, strict=True)
-    ]
+    point_gradient: Array | None,
+    query_gradient: Array | None,
+) -> None:
+    """`upstream` is the gradient of each query's nearest distance."""
     upstream = device.convert(upstream, type_name(points))
     inputs = address(points), address(queries), address(indices), address(upstream)
+    outputs = address(point_gradient), address(query_gradient)
     with device.target(points) as target:
-        _kernels.gradient(target, *inputs, *_sizes(points, queries), squared, address(results[0]), address(results[1]))
-    return results
+        _kernels.gradient(target, *inputs, *_sizes(points, queries), squared, *outputs)
 
 
 def _sizes(points: Array, queries: Array) -> tuple[int, int, int]:

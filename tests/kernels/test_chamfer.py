@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -29,6 +31,19 @@ def test_values_and_gradients_are_pytorchs(tensors, count, dtype, squared):
     expected = plain_chamfer(a, b, mask_a, mask_b, squared)
     torch.testing.assert_close(found, expected)
     torch.testing.assert_close(*(torch.autograd.grad(value @ weights, (a, b)) for value in (found, expected)))
+
+
+@pytest.mark.parametrize("squared", [False, True])
+def test_nearest_has_the_gradient_of_finite_differences(tensors, squared):
+    a, b, *masks = patches(6, torch.float64, tensors.device)
+    distances = partial(kernels.nearest, mask_a=masks[0], mask_b=masks[1], squared=squared)
+    assert torch.autograd.gradcheck(distances, (a, b), nondet_tol=1e-12, fast_mode=True)
+
+
+def test_a_cloud_may_be_its_own_target(tensors):
+    a, _, mask, _ = patches(6, torch.float64, tensors.device)
+    mask[:, 0], mask[:, 1] = True, False
+    assert torch.autograd.gradcheck(lambda a: kernels.chamfer(a, a, mask_a=mask, mask_b=~mask), a, nondet_tol=1e-12)
 
 
 @pytest.mark.parametrize("count", [50, 3000])
@@ -87,6 +102,7 @@ def test_a_cuda_graph_replays_on_new_points(gpu, count):
 
         def step():
             value = kernels.chamfer(a, b, mask_a=mask_a, mask_b=mask_b)
+            value = value + kernels.nearest(a, b, mask_a, mask_b)[0].mean(1)
             return value.detach(), *torch.autograd.grad(value.sum(), (a, b)), *kernels.knn(a, a, 16)
 
         step()
