@@ -69,7 +69,7 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
                 (np.column_stack([b[name] for name in order]) for b in export.blocks()),
             )
         else:
-            export = export.in_form_of("numpy", {})
+            export = export.in_own_types() if export.origin == "numpy" else export.respelled({})
             dtype = np.dtype(
                 [(name or "field", values.dtype, values.shape[1:]) for name, values in export.fields.items()]
             )

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from sgpc.cloud import PointCloud
-from sgpc.errors import NotStoredWarning
+from sgpc.errors import FormatError, NotStoredWarning
 from sgpc.io import notes
 from sgpc.io.numbers import cast_exactly
 from sgpc.io.suffixes import FORMATS
@@ -92,12 +92,29 @@ class Export:
             result = result.replaced([name], _splitter(name))
         return result
 
-    def in_form_of(self, format: str, names: dict[str, str]) -> "Export":
-        """With the types of the cloud's own file if that has this `format`, or else with these usual `names`."""
-        if self.origin == format:
-            types = self.description.fields
-            own = [name for name in (*self.axes, self.label) if name and name in types]
-            return self.cast({name: types[name] for name in own if self.fits(name, types[name])})
+    def widened(self) -> "Export":
+        """With no booleans or half floats, which few formats have."""
+        wider = {"b1": "u1", "f2": "f4"}
+        return self.cast({name: wider.get(v.dtype.str[1:], v.dtype) for name, v in self.fields.items()})
+
+    def without_64_bit_integers(self, format: str) -> "Export":
+        types = {}
+        for name in (name for name, values in self.fields.items() if values.dtype.str[1:] in ("i8", "u8")):
+            types[name] = next((code for code in ("i4", "u4", "f8") if self.fits(name, code)), None)
+            if types[name] is None:
+                raise FormatError(
+                    f"{format} has no 64-bit integers, which {name} needs; write .pcd or .las, or drop it"
+                )
+        return self.cast(types).widened()
+
+    def in_own_types(self) -> "Export":
+        """With the coordinates and labels typed as in the cloud's file, where their values allow."""
+        types = self.description.fields
+        own = [name for name in (*self.axes, self.label) if name and name in types]
+        return self.cast({name: types[name] for name in own if self.fits(name, types[name])})
+
+    def respelled(self, names: dict[str, str]) -> "Export":
+        """With the axes x, y and z. Another format's fields get these `names`, which are looked up by plain name."""
         usual = {name: names[plain(name)] for name in self.attributes if plain(name) in names}
         usual = {name: new for name, new in usual.items() if self.origin and new not in self.fields}
         return self.renamed(dict(zip(self.axes, AXES[0], strict=True)) | usual)
@@ -129,7 +146,7 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def exporting(batches: Iterator[PointCloud], path: Path, keep_las_integers: bool = False) -> Iterator[Export]:
+def exporting(batches: Iterator[PointCloud], path: Path | None, keep_las_integers: bool = False) -> Iterator[Export]:
     """Several batches wait in a temporary file beside `path`."""
     first = next(batches)
     description, meaning = _describe(first)
@@ -148,17 +165,16 @@ def exporting(batches: Iterator[PointCloud], path: Path, keep_las_integers: bool
                 block = {name: columns[name][start : start + BLOCK] for name in order}
                 yield block if keep_las_integers else meaning(block)
 
-    if FORMATS[path.suffix.lower()] != "text" and (
-        words := [n for n in names if n in description.style.get("words", ())]
-    ):
-        warn(f"{path.name} cannot hold text, so the words of {', '.join(words)} are only numbered; .csv can")
+    words = [name for name in names if name in description.style.get("words", ())]
+    if words and not (path and FORMATS[path.suffix.lower()] == "text"):
+        warn(f"only a text file can hold the words of {', '.join(words)}, so they are stored as numbers")
     about = (axes, None if first.labels is None else label, notes.of(first), description, _format_of(first))
     second = next(batches, None)
     if second is None:
         yield Export(lambda: blocks_of([first]), len(first), *about)
         return
     about[2].pop("shape", None)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+    with tempfile.TemporaryDirectory(dir=path and path.parent) as folder:
         yield Export(*_spool(blocks_of(chain([first, second], batches)), Path(folder, "rows")), *about)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
-from sgpc.io import colour, notes, rows, viewpoint
+from sgpc.io import notes, pcl, rows, viewpoint
 from sgpc.io.export import Export, exporting
 from sgpc.io.table import Columns, Description, Table, fields_of, in_memory, on_disk, to_records, unique
 
@@ -23,7 +23,6 @@ ENCODINGS = ("binary", "ascii", "binary_compressed")
 KEYWORDS = ("VERSION", "FIELDS", "COLUMNS", "SIZE", "TYPE", "COUNT", "WIDTH", "HEIGHT", "VIEWPOINT", "POINTS", "DATA")
 TYPES = ("i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8")
 PADDING = "_"
-USUAL_NAMES = {"nx": "normal_x", "ny": "normal_y", "nz": "normal_z", "intensity": "intensity"}
 
 
 @dataclass
@@ -108,10 +107,9 @@ def count_points(path: Path, layout: None) -> int:
 
 def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
     with exporting(batches, path) as export, path.open("wb") as file:
-        export = export.in_form_of("pcd", USUAL_NAMES)
-        export = (export if export.origin == "pcd" else colour.packed(export)).without_spaces()
+        export = export.in_own_types() if export.origin == "pcd" else pcl.in_usual_form(export)
+        export = export.without_spaces().widened()
         encoding = export.style("pcd").get("encoding")
-        export = export.cast({name: _pcd_type(export, name) for name in export.fields})
         if encoding == "ascii":
             export = _with_printable_colour(export)
         record = _record(export)
@@ -199,15 +197,6 @@ def _compress(export: Export) -> bytes:
     )
     block = lzf.compress(data, len(data) + len(data) // 16 + 64) if data else b""
     return struct.pack("<II", len(block), len(data)) + block
-
-
-def _pcd_type(export: Export, name: str) -> str:
-    own = export.fields[name].dtype.str[1:]
-    if export.origin != "pcd":  # PCL's point types take these fields in these types only.
-        usual = "f4" if name in (*export.axes, "intensity") else "u4" if name == export.label == "label" else own
-        if all(export.fits(field, usual) for field in (export.axes if name in export.axes else [name])):
-            own = usual if export.origin or name == export.label else own
-    return {"b1": "u1", "f2": "f4"}.get(own, own)
 
 
 def _with_printable_colour(export: Export) -> Export:

@@ -12,7 +12,7 @@ import numpy as np
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.io import colour, notes, rows
-from sgpc.io.export import Export, exporting, warn
+from sgpc.io.export import exporting, warn
 from sgpc.io.table import Columns, Description, Table, in_memory, on_disk, to_records, unique
 
 MAX_HEADER = 1 << 24  # Bytes.
@@ -101,10 +101,8 @@ def count_points(path: Path, layout: None) -> int:
 
 def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
     with exporting(batches, path) as export, path.open("wb") as file:
-        export = export.in_form_of("ply", USUAL_NAMES)
-        export = export if export.origin == "ply" else colour.as_8_bits(export)
-        export = export.without_spaces()
-        export = export.cast({name: _ply_type(export, name) for name in export.fields})
+        export = export.in_own_types() if export.origin == "ply" else colour.as_8_bits(export.respelled(USUAL_NAMES))
+        export = export.without_spaces().without_64_bit_integers("PLY")
         arrays = {name: values.shape[1] for name, values in export.fields.items() if values.ndim == 2}
         export = export.flattened()
         style = export.style("ply")
@@ -122,15 +120,6 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
         record = np.dtype([(name, v.dtype.newbyteorder(ORDERS[encoding])) for name, v in export.fields.items()])  # type: ignore[arg-type]
         for block in export.blocks():
             file.write(rows.format_block(block) if encoding == "ascii" else to_records(block, record).data)
-
-
-def _ply_type(export: Export, name: str) -> str:
-    own = export.fields[name].dtype.str[1:]
-    choices = {"b1": ["u1"], "f2": ["f4"], "i8": ["i4", "u4", "f8"], "u8": ["u4", "f8"]}.get(own, [own])
-    for code in choices:
-        if export.fits(name, code):
-            return code
-    raise FormatError(f"PLY has no 64-bit integers, which field {name} needs; write .pcd or .las, or drop the field")
 
 
 def _open_rows(path: Path, header: Header, start: int) -> Any:

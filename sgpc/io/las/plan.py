@@ -9,7 +9,7 @@ from sgpc.io import colour, notes
 from sgpc.io.export import Export
 from sgpc.io.las import crs, grids
 from sgpc.io.las.header import BLOCK, SIZES, WKT_BIT, Header, Record
-from sgpc.io.las.layout import EXTRA_BYTES, EXTRA_TYPES, Field, Layout, describe_extra, standard_layout
+from sgpc.io.las.layout import EXTRA_BYTES, Field, Layout, describe_extra, standard_layout
 from sgpc.io.las.origin import NOTES, Origin
 from sgpc.io.table import plain
 
@@ -103,15 +103,11 @@ def _with_extras(export: Export, point_format: int, old: dict[str, Field]) -> tu
         for name, values in export.fields.items()
         if name in old and old[name].descriptor and old[name].dtype == (values.dtype, values.shape[1:])
     }
-    export = export.flattened(kept)
+    export = export.flattened(kept).widened()
     # A name that is cut short keeps room for the number that tells it from its like.
     cut = {name: name.encode(errors="replace")[: MAX_NAME - 4].decode(errors="ignore") for name in export.fields}
     odd = {name: cut[name].replace("\0", "") or "field" for name in export.fields if not _is_extra_name(name)}
     export = export.renamed({name: new for name, new in odd.items() if name not in kept})
-    wider = {"b1": "u1", "f2": "f4"}
-    export = export.cast(
-        {k: wider[v.dtype.str[1:]] for k, v in export.fields.items() if v.dtype.str[1:] not in EXTRA_TYPES}
-    )
     extras = [
         (kept[name].dtype.itemsize, kept[name].descriptor)
         if name in kept

@@ -24,7 +24,7 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
         is_same = own.header is not None or list(export.fields) == list(export.description.fields)
         if export.style("text").get("suffix") == suffix and is_same:
             dialect, comments, left = own, export.description.comments, []
-            export = replace(export.in_form_of("text", {}), description=replace(export.description, comments=[]))
+            export = replace(export.in_own_types(), description=replace(export.description, comments=[]))
         else:
             (dialect, export, left), comments = _usual_form(export, suffix), []
         export = export.flattened()
@@ -56,7 +56,7 @@ def _own_dialect(export: Export) -> Dialect:
 
 def _usual_form(export: Export, suffix: str) -> tuple[Dialect, Export, list[str]]:
     """Also the fields that the form has no place for."""
-    export = export.in_form_of("", {})
+    export = export.respelled({})
     export = colour.as_8_bits(export) if suffix in (".pts", ".xyzrgb") else colour.as_channels(export)
     rgb = [name for name in colour.RGB if name in export.attributes]
     if suffix == ".pts":
