@@ -37,6 +37,9 @@ def gradient(
     query_gradient: int,
     /,
 ) -> None: ...
+def normals(
+    target: Target, points: int, distances: int, indices: int, count: int, k: int, radius: float, normals: int, /
+) -> None: ...
 def fit_boxes(
     target: Target, points: int, groups: int, point_count: int, upright: bool, boxes: Sequence[int], box_count: int, /
 ) -> None: ...

@@ -11,6 +11,7 @@
 #include "geometry/knn.hpp"
 #include "geometry/knn_steps.hpp"
 #include "geometry/launch.hpp"
+#include "geometry/normals.hpp"
 #include "geometry/patches.hpp"
 
 namespace py = pybind11;
@@ -90,6 +91,12 @@ PYBIND11_MODULE(_kernels, module) {
                             uintptr_t point_gradient, uintptr_t query_gradient) {
     dispatch<GradientJob>(target, Address{points}, Address{queries}, Address{indices}, Address{upstream}, batches,
                           point_count, query_count, squared, Address{point_gradient}, Address{query_gradient});
+  });
+
+  module.def("normals", [](const Target& target, uintptr_t points, uintptr_t distances, uintptr_t indices,
+                           int64_t count, int32_t k, double radius, uintptr_t normals) {
+    dispatch<NormalJob>(target, Address{points}, Address{distances}, Address{indices}, count, k, radius,
+                        Address{normals});
   });
 
   module.def("fit_boxes", [](const Target& target, uintptr_t points, uintptr_t groups, int64_t point_count,

@@ -6,6 +6,7 @@
 #include "geometry/cuda.hpp"
 #include "geometry/gradient.hpp"
 #include "geometry/knn_steps.hpp"
+#include "geometry/normals.hpp"
 #include "geometry/patches.hpp"
 
 namespace sgpc {
@@ -55,6 +56,8 @@ template void run_on_gpu(const KnnJob<float>&, const Stream&);
 template void run_on_gpu(const KnnJob<double>&, const Stream&);
 template void run_on_gpu(const GradientJob<float>&, const Stream&);
 template void run_on_gpu(const GradientJob<double>&, const Stream&);
+template void run_on_gpu(const NormalJob<float>&, const Stream&);
+template void run_on_gpu(const NormalJob<double>&, const Stream&);
 template void run_on_gpu(const FitJob<float>&, const Stream&);
 template void run_on_gpu(const FitJob<double>&, const Stream&);
 template void run_on_gpu(const PatchJob<float>&, const Stream&);

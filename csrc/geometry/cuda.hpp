@@ -16,7 +16,7 @@ struct Stream {
 // False with no driver or no GPU.
 bool cuda_available();
 
-// For KnnJob, GradientJob, FitJob and PatchJob, of float and double. A launch that fails throws std::runtime_error.
+// For each kernel's job, of float and double. A launch that fails throws std::runtime_error.
 template <class Job>
 void run_on_gpu(const Job& job, const Stream& stream);
 

@@ -1,4 +1,4 @@
-"""The calls into the extension behind knn, nearest and chamfer. Arguments are already checked and contiguous."""
+"""The calls into the extension that rest on a neighbour search. Arguments are already checked and contiguous."""
 
 import math
 from collections.abc import Iterator
@@ -67,6 +67,18 @@ def add_gradients(
     outputs = address(point_gradient), address(query_gradient)
     with device.target(points) as target:
         _kernels.gradient(target, *inputs, *_sizes(points, queries), squared, *outputs)
+
+
+def normals(device: Device, points: Array, k: int, radius: float) -> Array:
+    """(N, 3): the normal of the plane through each point's `k` nearest points within `radius`."""
+    found, k = device.empty(points.shape, type_name(points)), min(k, len(points))
+    block = max(2**19, len(points) // 16)  # Neighbours take 30 times the room of the points.
+    for start in range(0, len(points), block):
+        distances, indices = search(device, points, points[start : start + block], k)
+        inputs = address(points), address(distances), address(indices)
+        with device.target(points) as target:
+            _kernels.normals(target, *inputs, len(indices), k, radius, address(found[start:]))
+    return found
 
 
 def _sizes(points: Array, queries: Array) -> tuple[int, int, int]:
