@@ -36,7 +36,7 @@ def features_of(cells: np.ndarray, positions: np.ndarray, settings: Settings) ->
         intensity = np.maximum(intensity - floor, 0)
         gain = _gain(intensity, 0.6)
         level, texture = intensity * gain, 4 * deviation("intensity") * gain
-        rows += [4 * level / (1 + level) - 2 * bool(gain), 2 * texture / (1 + texture), np.array(bool(gain))]
+        rows += [8 * level / (1 + level) - 4 * bool(gain), 3 * texture / (1 + texture), np.array(bool(gain))]
     if "colour" in settings.inputs:
         red, green, blue = map(mean, COLOURS)
         gain = _gain((red + green + blue) / 3, 0.75)

@@ -33,8 +33,8 @@ def street(draw: Draw, movable: Collection[int], rng: Rng) -> Columns:
     scene = _warped(_stretched(scene, 0.25, 0.15, rng), 0.03, 60, rng)
     if rng.random() < 0.12:
         return _blanked(scene, "intensity")
-    by_class = np.exp(rng.normal(0, 0.15, 256), dtype=np.float32)[scene["label"]]
-    return scene | {"intensity": (np.abs(scene["intensity"]) * by_class) ** np.float32(np.exp(rng.normal(0, 0.2)))}
+    by_class = np.exp(rng.normal(0, 0.06, 256), dtype=np.float32)[scene["label"]]
+    return scene | {"intensity": (np.abs(scene["intensity"]) * by_class) ** np.float32(np.exp(rng.normal(0, 0.15)))}
 
 
 def aerial(draw: Draw, movable: Collection[int], rng: Rng) -> Columns:

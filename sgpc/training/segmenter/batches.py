@@ -96,7 +96,7 @@ class _Preparer:
 
     def _draw(self, rng: Rng) -> Columns:
         sampler = self._sampler
-        if self._recipe.simulate and rng.random() < self._recipe.simulated:
+        if self._recipe.simulate and rng.random() < self._recipe.simulated_share:
             if self._simulated_draws % SIMULATED_USES == 0:
                 self._simulated.append(to_scene(self._recipe.simulate(rng), self._recipe))
             self._simulated_draws += 1

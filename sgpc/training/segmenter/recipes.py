@@ -5,12 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sgpc.cloud import PointCloud, concatenate
+from sgpc.cloud import PointCloud
 from sgpc.schema import Schema
 from sgpc.segmentation.measurements import Columns
 from sgpc.segmentation.settings import Settings
-from sgpc.training import simulator
-from sgpc.training.segmenter import augment
+from sgpc.training.segmenter import augment, simulated
 
 IGNORED = -1
 
@@ -24,7 +23,7 @@ class Recipe:
     movable: tuple[int, ...] = ()  # Labels of things that may be pasted into another scene.
     leftover: int | None = None  # A label that means "none of the others" only in files that use all the others.
     simulate: Callable[[augment.Rng], PointCloud] | None = None
-    simulated: float = 0.0  # Share of the scenes.
+    simulated_share: float = 0.0  # Share of the scenes.
 
     def outputs(self, cloud: PointCloud) -> np.ndarray:
         """For each row the network's output that its label calls for, or IGNORED."""
@@ -45,23 +44,6 @@ class Recipe:
         return Recipe(settings, self.augment, self.points)
 
 
-def _street_scene(rng: augment.Rng) -> PointCloud:
-    seed, kind = int(rng.integers(2**32)), rng.random()
-    if kind < 0.85:
-        return simulator.simulate(seed, sensor="hdl64" if kind < 0.5 else simulator.Sensor.random(rng))
-    world = simulator.World(seed)  # A short stretch of a map.
-    start, step, sensor = rng.uniform(0, world.loop_length), rng.uniform(1, 8), rng.choice(["hdl32", "hesai32"])
-    poses = [world.pose_at(start + step * number) for number in range(-2, 3)]
-    scans = [world.scan(pose, sensor=str(sensor)) for pose in poses]
-    for scan, pose in zip(scans, poses, strict=True):
-        scan.points = scan.points @ pose[:3, :3].T + pose[:3, 3] - poses[2][:3, 3]
-    return concatenate(scans)
-
-
-def _aerial_scene(rng: augment.Rng) -> PointCloud:
-    return simulator.survey(int(rng.integers(2**32)), density=rng.uniform(2, 14))
-
-
 RECIPES = {
     "street": Recipe(
         Settings(
@@ -75,8 +57,8 @@ RECIPES = {
         points=24576,
         aliases={13: 20, 16: 20, 60: 40, 252: 10, 253: 31, 254: 30, 255: 32, 256: 20, 257: 20, 258: 18, 259: 20},
         movable=(10, 11, 15, 18, 20, 30, 31, 32, 80, 81),
-        simulate=_street_scene,
-        simulated=0.25,
+        simulate=simulated.street,
+        simulated_share=0.25,
     ),
     "aerial": Recipe(
         Settings(classes=(1, 2, 5, 6), schema="asprs", unlabelled=0, grid=0.5, inputs=("density", "returns")),
@@ -84,8 +66,8 @@ RECIPES = {
         points=20480,
         aliases={3: 5, 4: 5, 8: 2, 9: 2, 11: 2, 20: 2, 13: 1, 14: 1, 15: 1, 16: 1},
         leftover=1,
-        simulate=_aerial_scene,
-        simulated=0.35,
+        simulate=simulated.survey,
+        simulated_share=0.35,
     ),
     "indoor": Recipe(
         Settings(classes=tuple(range(13)), schema="s3dis", unlabelled=12, grid=0.04, inputs=("colour",), passes=4),

@@ -61,7 +61,7 @@ def to_scene(cloud: PointCloud, recipe: Recipe) -> Columns:
     order = np.random.default_rng(0).permutation(len(reach))
     scene = {name: values[order].astype(np.float32) for name, values in scene.items()}
     if "intensity" in scene and scene["intensity"].any():  # Scenes are mixed, so they need one scale.
-        scene["intensity"] /= np.abs(scene["intensity"]).mean()
+        scene["intensity"] /= np.median(np.abs(scene["intensity"][scene["intensity"] != 0]))
     return scene | {"label": recipe.outputs(cloud)[valid][order], "ring": scene["ring"].astype(np.int16)}
 
 

@@ -27,9 +27,11 @@ class Side(NamedTuple):
 
 
 class Ground:
-    def __init__(self, rng: np.random.Generator) -> None:
+    def __init__(self, rng: np.random.Generator, road_width: float = 1.0) -> None:
         self.roads = [np.cumsum(rng.uniform(55, 95, 3)) - 150 for _ in range(2)]  # Middles, by axis.
-        self.sides = [[side for middle in self.roads[axis] for side in _sides(axis, middle, rng)] for axis in range(2)]
+        self.sides = [
+            [side for middle in self.roads[axis] for side in _sides(axis, middle, road_width, rng)] for axis in range(2)
+        ]
         self._kerb_height = rng.uniform(0.04, 0.16)
         self._bank = rng.uniform(-0.4, 1.2) * rng.random()
         wavelengths = np.array([260, 140, 47, 5, 2.3]) * rng.uniform(0.7, 1.4, 5)
@@ -110,10 +112,10 @@ class Ground:
         return np.minimum(np.minimum(next(roads), next(roads)), next(roads))
 
 
-def _sides(axis: int, middle: float, rng: np.random.Generator) -> Iterator[Side]:
-    lane = rng.uniform(2.6, 5)
+def _sides(axis: int, middle: float, road_width: float, rng: np.random.Generator) -> Iterator[Side]:
+    lane = road_width * rng.uniform(2.6, 5)
     for outwards in (-1, 1):
-        parking, verge = 2.2 * (rng.random() < 0.5), rng.uniform(1, 2.5) * (rng.random() < 0.35)
+        parking, verge = 2.2 * (rng.random() < 0.5 * road_width**2), rng.uniform(1, 2.5) * (rng.random() < 0.35)
         yield Side(axis, float(middle), outwards, lane, parking, verge, rng.uniform(1.2, 3.2))
 
 

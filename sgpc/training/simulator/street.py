@@ -9,7 +9,7 @@ from sgpc.training.simulator.ground import Side
 from sgpc.training.simulator.objects import Builder
 
 
-def furnish(builder: Builder, side: Side, start: float, end: float, rng: np.random.Generator) -> None:
+def furnish(builder: Builder, side: Side, start: float, end: float, greenery: float, rng: np.random.Generator) -> None:
     """Fill the frontage from `start` to `end`. Each one draws its own character, from wooded to built up."""
     away = complex(side.outwards, 0) if side.axis == 0 else complex(0, side.outwards)
     yaw = math.atan2(away.imag, away.real) - math.pi / 2  # A thing's +y points away from the road.
@@ -26,7 +26,7 @@ def furnish(builder: Builder, side: Side, start: float, end: float, rng: np.rand
                 yield along
             along += rng.uniform(least_gap, most_gap)
 
-    built, green, busy = rng.uniform(0.2, 1.4), rng.uniform(0.1, 1), rng.uniform(0.2, 1)
+    built, green, busy = rng.uniform(0.2, 1.4), greenery * rng.uniform(0.1, 1), rng.uniform(0.2, 1)
     edge, garden = side.verge + side.walk, rng.uniform(2.5, 9) * (rng.random() < 0.75)
     lot_start = start + 1
     while (width := min(rng.uniform(10, 24), end - 1 - lot_start)) > 6:

@@ -18,12 +18,15 @@ CLEARANCE = 3.5  # Traffic nearer than this to the sensor is left out: that is w
 class World:
     """Two by two blocks and their outskirts, about 250 m across. The loop is the road around the four blocks."""
 
-    def __init__(self, seed: int = 0) -> None:
+    def __init__(self, seed: int = 0, *, road_width: float = 1.0, greenery: float = 1.0) -> None:
+        """`road_width` and `greenery` scale the width of the lanes and the number of plants."""
+        if not (0.5 <= road_width <= 2 and 0 <= greenery <= 10):
+            raise ValueError(f"road_width is from 0.5 to 2 and greenery from 0 to 10; got {road_width} and {greenery}")
         rng = np.random.default_rng(seed)
-        self.seed, self.ground = seed, Ground(rng)
+        self.seed, self.ground = seed, Ground(rng, road_width)
         builder = Builder(rng)
         for side, start, end in self.ground.frontages():
-            furnish(builder, side, start, end, rng)
+            furnish(builder, side, start, end, greenery, rng)
         self._solids, self._anchors = builder.finished()
         self._low, self._high = (np.array([roads[end] for roads in self.ground.roads]) for end in (0, -1))
         self._straights = np.tile(self._high - self._low - 2 * TURN_RADIUS, 2)
