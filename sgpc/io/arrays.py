@@ -183,10 +183,10 @@ def _write_archive(path: Path, export: Export) -> None:
 
 
 def _write_array(file: Any, shape: tuple[int, ...], dtype: np.dtype, blocks: Iterator[np.ndarray]) -> None:
-    header = {"descr": np.lib.format.dtype_to_descr(dtype), "fortran_order": False, "shape": shape}
-    try:
-        np.lib.format.write_array_header_2_0(file, header)
-    except UnicodeEncodeError:
-        raise FormatError(f"the names of a .npy's fields must be Latin-1: {dtype.names}; write .npz") from None
+    """NumPy's own header writers take Latin-1 names only."""
+    header = ascii({"descr": np.lib.format.dtype_to_descr(dtype), "fortran_order": False, "shape": shape})
+    version = 1 if len(header) < 65_000 else 2
+    header += " " * (-(len(header) + 9 + 2 * version) % 64) + "\n"
+    file.write(np.lib.format.magic(version, 0) + len(header).to_bytes(2 * version, "little") + header.encode())
     for block in blocks:
         file.write(block.astype(dtype, copy=False).tobytes())

@@ -15,7 +15,6 @@ from sgpc.io import notes, pcl, rows, viewpoint
 from sgpc.io.export import Export, exporting
 from sgpc.io.table import Columns, Description, Table, fields_of, in_memory, on_disk, to_records, unique
 
-MAX_HEADER = 1 << 24  # Bytes.
 MAX_COMPRESSED = 1 << 28  # Bytes of points that are written as one LZF block; more are written as plain binary.
 MAX_LZF_RATIO = 88  # Three bytes stand for at most 264.
 PAGE = 1 << 16  # PCL pads binary files by up to one page of memory.
@@ -32,11 +31,9 @@ class Header:
 
     @classmethod
     def read(cls, file: BinaryIO) -> "Header":
-        header = cls({}, [])
+        header, lines = cls({}, []), rows.header_lines(file)
         while "DATA" not in header.entries:
-            line = file.readline(MAX_HEADER).decode(errors="surrogateescape").removeprefix("\ufeff")
-            if not line or file.tell() > MAX_HEADER:
-                raise FormatError("it is cut off: its header has no DATA line")
+            line = next(lines)
             keyword, *values = line.split() or [""]
             if keyword.upper() in KEYWORDS:
                 header.entries[keyword.upper()] = values
@@ -120,7 +117,9 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
             file.write(_compress(export))
             return
         for block in export.blocks():
-            file.write(rows.format_block(block) if encoding == "ascii" else to_records(block, record).data)
+            file.write(
+                rows.format_block(block) if encoding == "ascii" else to_records(block, record).view(np.uint8).data
+            )
 
 
 def _gaps(record: np.dtype, padding: list[str]) -> dict[str, int]:

@@ -15,7 +15,6 @@ from sgpc.io import colour, notes, rows
 from sgpc.io.export import exporting, warn
 from sgpc.io.table import Columns, Description, Table, in_memory, on_disk, to_records, unique
 
-MAX_HEADER = 1 << 24  # Bytes.
 ORDERS = {"ascii": "<", "binary_little_endian": "<", "binary_big_endian": ">"}
 NAMES = {"i1": "char", "u1": "uchar", "i2": "short", "u2": "ushort", "i4": "int", "u4": "uint", "f4": "float"}
 NAMES["f8"] = "double"
@@ -43,16 +42,14 @@ class Header:
 
     @classmethod
     def read(cls, file: BinaryIO) -> "Header":
-        if file.readline(16).removeprefix(b"\xef\xbb\xbf").strip().lower() != b"ply":
+        header, lines = cls(), rows.header_lines(file)
+        if next(lines).strip().lower() != "ply":
             raise FormatError("it does not start with the line 'ply'")
-        header = cls()
-        while file.tell() < MAX_HEADER and (line := file.readline(MAX_HEADER).decode(errors="surrogateescape")):
-            if line.strip() == "end_header":
-                if not header.encoding:
-                    raise FormatError("its header has no format line")
-                return header
-            header._add(line.rstrip("\r\n"))
-        raise FormatError("it is cut off: its header has no end_header line")
+        while (line := next(lines)).strip() != "end_header":
+            header._add(line)
+        if not header.encoding:
+            raise FormatError("its header has no format line")
+        return header
 
     @property
     def vertex(self) -> Element:
@@ -119,7 +116,9 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
         file.write("\n".join(lines).encode(errors="surrogateescape"))
         record = np.dtype([(name, v.dtype.newbyteorder(ORDERS[encoding])) for name, v in export.fields.items()])  # type: ignore[arg-type]
         for block in export.blocks():
-            file.write(rows.format_block(block) if encoding == "ascii" else to_records(block, record).data)
+            file.write(
+                rows.format_block(block) if encoding == "ascii" else to_records(block, record).view(np.uint8).data
+            )
 
 
 def _open_rows(path: Path, header: Header, start: int) -> Any:

@@ -44,26 +44,27 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
             names |= {found: own for own, spellings in SPELLINGS.items() if (found := export.find(*spellings))}
             export = export.renamed(names)
         stored = [name for name in record.names or () if name in export.fields and export.fields[name].ndim == 1]
-        for name in stored:
-            _check_fit(export, name, record[name], path)
+        changes = {name: change for name in stored if (change := _rounding(export, name, record[name], path))}
+        if changes:
+            warn(f"{path.name} rounds {', '.join(changes)} by up to {max(changes.values()):.1g}")
         for block in export.blocks():
-            file.write(to_records({name: block[name] for name in stored}, record).data)
+            file.write(to_records({name: block[name] for name in stored}, record).view(np.uint8).data)
         if export.label and export.label not in stored:
             stored += label_files.write(export, path)
         export.name_what_is_left(path, (name for name in export.fields if name not in stored))
 
 
-def _check_fit(export: Export, name: str, dtype: np.dtype, path: Path) -> None:
+def _rounding(export: Export, name: str, dtype: np.dtype, path: Path) -> float:
+    """The largest change of a field that is stored as `dtype`. Raises FormatError if it matters."""
     if export.fits(name, dtype):
-        return
+        return 0
     if dtype.kind == "f":
         with np.errstate(all="ignore"):
             change = max(np.fmax.reduce(np.abs(v.astype(dtype) - v), initial=0) for v in export.column(name))
         if name in export.axes and "grid" in export.notes and change < min(export.notes["grid"][0]) / 100:
-            return  # The grid's own values are still plain to see.
+            return 0  # The grid's own values are still plain to see.
         if change <= (MAX_ROUNDING / 1e5 if export.notes.get("unit") == "deg" else MAX_ROUNDING):
-            warn(f"{path.name} holds {name} as {dtype.name}, which changes it by up to {change:.1g}")
-            return
+            return change
     raise FormatError(f"{path.name} holds {name} as {dtype.name}, which would change it; write .ply, .pcd or .las")
 
 

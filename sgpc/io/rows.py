@@ -1,8 +1,8 @@
 """Rows of numbers as text, in the bodies of PLY, PCD and CSV files."""
 
 import warnings
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -10,7 +10,18 @@ from sgpc.errors import FormatError, NotStoredWarning
 from sgpc.io.numbers import cast_exactly
 from sgpc.io.table import Columns, find_axes
 
+MAX_HEADER = 1 << 24  # Bytes.
 NOTICEABLE = 1e-3  # A change of a coordinate, in the file's unit.
+
+
+def header_lines(file: BinaryIO) -> Iterator[str]:
+    """For as long as the caller wants them. Raises FormatError if the file ends first."""
+    while file.tell() < MAX_HEADER and (data := file.readline(MAX_HEADER)):
+        line = data.decode(errors="surrogateescape").removeprefix("\ufeff").rstrip("\r\n")
+        if "\r" in line[:200] and line[:200].isascii():
+            raise FormatError("its lines end with a carriage return alone; save it with Unix or Windows line ends")
+        yield line
+    raise FormatError("it is cut off before the end of its header")
 
 
 def parse(lines: Iterable[str], record: np.dtype) -> dict[str, Any]:

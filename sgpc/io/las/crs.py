@@ -49,12 +49,13 @@ def unit(header: Header) -> str | None:
     """Of x and y."""
     crs = read(header)
     found = _geotiff_unit(crs.get("keys", [])) or _wkt_unit(crs.get("wkt", ""))
-    bounds, scale = np.abs(header["bounds"])[:2].max(axis=1), np.abs(header["scale"])
-    could_be_degrees = bounds[0] <= 360 and bounds[1] <= 90
-    if found == "deg" and not could_be_degrees:  # Projected points under the keys of their datum are common.
-        return None
-    # With no CRS, degrees show in a horizontal step far finer than the vertical one.
-    return found or ("deg" if could_be_degrees and scale[0] <= min(1e-5, scale[2] / 999) else None)
+    bounds, scale = np.array(header["bounds"])[:2], np.abs(header["scale"])
+    could_be_degrees = (np.abs(bounds) <= [[360], [90]]).all()
+    if found:  # Projected points under the keys of their datum are common.
+        return found if found != "deg" or could_be_degrees else None
+    # With no CRS, degrees show in a small area away from the origin, with a step far finer than the vertical one.
+    is_small = could_be_degrees and np.ptp(bounds, axis=1).max() < min(np.abs(bounds).min(axis=1).max(), 5)
+    return "deg" if is_small and scale[:2].max() <= min(1e-5, scale[2] / 999) else None
 
 
 def _geotiff_unit(directory: list[int]) -> str | None:

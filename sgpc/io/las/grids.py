@@ -11,6 +11,7 @@ from sgpc.io.export import Export, warn
 
 LIMIT = 2**31 - 1
 STEPS = [float(f"1e-{digits}") for digits in range(2, 13)]
+FLOAT32_SLACK = 1e-5  # How far a float32 may move, as long as it is still the same float32.
 COARSEST_ROUNDING = {"deg": 1e-7}  # 1 cm, as STEPS[0] is for other units.
 
 
@@ -50,7 +51,7 @@ def choose(export: Export, known: list[Any]) -> Grid:
             rounded[axis] = kept[0]
         steps.append(kept)
     if rounded:
-        warn(f"LAS holds integers, so {', '.join(rounded)} are rounded to steps of {max(rounded.values()):g}")
+        warn(f"LAS holds integers, so it rounds {', '.join(rounded)} to steps of {max(rounded.values()):g}")
     return Grid(*zip(*steps, strict=True))
 
 
@@ -65,13 +66,12 @@ def _extent(export: Export, axis: str) -> tuple[float, float]:
 
 def _keeps(export: Export, axis: str, scale: float, offset: float) -> bool:
     for values in export.column(axis):
-        back = np.rint((values.astype(np.float64) - offset) / scale) * scale + offset
+        wide = values.astype(np.float64)
+        back = np.rint((wide - offset) / scale) * scale + offset
         # A decimal such as 0.07 and the product 7 * 0.01 differ in their last bit.
-        slack = 2 * np.spacing(np.abs(back) + abs(offset)) if values.dtype == np.float64 else 0
-        if (
-            (np.abs(back.astype(values.dtype) - values) > slack).any()
-            if values.dtype.kind == "f"
-            else (np.rint(back) != values).any()
-        ):
+        slack = 2 * np.spacing(np.abs(wide) + abs(offset))
+        if values.dtype.kind == "f" and values.itemsize < 8:
+            slack = np.where(back.astype(values.dtype) == values, FLOAT32_SLACK, 0)
+        if (np.abs(back - wide) > slack).any():
             return False
     return True

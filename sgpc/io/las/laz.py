@@ -1,7 +1,9 @@
 """LAZ point data, through lazrs, which trusts the sizes in a file and so has them checked first."""
 
 import os
-from collections.abc import Iterator
+import struct
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from typing import Any, BinaryIO
@@ -10,8 +12,10 @@ import lazrs
 import numpy as np
 
 from sgpc.errors import FormatError
-from sgpc.io.las.header import LASZIP, Header
+from sgpc.io.las.header import LASZIP, Header, Record
 
+BATCH_BYTES = 1 << 25  # Of records handed to lazrs at a time: enough chunks to keep 16 cores busy.
+ITEMS = 34  # Where the LASzip record starts its list of items: type, size and version.
 MAX_PARALLEL_CHUNK = 1 << 27  # Bytes. The parallel decoder sets a whole chunk aside.
 _IMPORTED_BY = os.getpid()
 
@@ -22,13 +26,13 @@ def _can_use_threads() -> bool:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _explained(count: int) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
         if not isinstance(error, lazrs.LazrsError) and type(error).__name__ != "PanicException":
             raise
-        raise FormatError(f"its compressed points are damaged, or fewer than its header says ({error})") from None
+        raise FormatError(f"its header says {count} points, but it holds fewer or is damaged ({error})") from None
 
 
 class Points:
@@ -39,7 +43,7 @@ class Points:
         self._start, self._count, self._size = header["points_start"], header.count, header["record_size"]
         if not self._vlr:
             raise FormatError("it is marked as compressed, but has no LASzip record")
-        with _explained():
+        with _explained(self._count):
             vlr = lazrs.LazVlr(self._vlr)
             if vlr.item_size() != self._size:
                 raise FormatError(f"its records have {self._size} bytes, but its LASzip record says {vlr.item_size()}")
@@ -53,11 +57,11 @@ class Points:
         largest = max((count for count, _ in self._chunks), default=0) * self._size
         parallel = len(self._chunks) > 1 and largest <= MAX_PARALLEL_CHUNK and _can_use_threads()
         file.seek(self._start)
-        with _explained():
+        with _explained(self._count):
             decompressor = (lazrs.ParLasZipDecompressor if parallel else lazrs.LasZipDecompressor)(file, self._vlr)
 
         def fill(records: np.ndarray) -> None:
-            with _explained():
+            with _explained(self._count):
                 decompressor.decompress_many(records.reshape(-1))
 
         return fill
@@ -110,12 +114,39 @@ class Points:
         return True
 
 
-def new_vlr(point_format: int, extra_bytes: int) -> Any:
-    return lazrs.LazVlr.new_for_compression(point_format, extra_bytes)
+def write(file: BinaryIO, header: Header, extra_bytes: int, blocks: Iterable[np.ndarray]) -> None:
+    """The header, which gains the LASzip record, and the blocks of point records."""
+    record = bytes(lazrs.LazVlr.new_for_compression(header["format"], extra_bytes).record_data())
+    # lazrs marks the waveform item of formats 4 and 5 as version 2, which LASzip refuses. Its coding is version 1.
+    record = record[:ITEMS] + record[ITEMS:].replace(struct.pack("<3H", 9, 29, 2), struct.pack("<3H", 9, 29, 1))
+    header.remove(*LASZIP)
+    header.vlrs.append(Record.new(LASZIP, record))
+    file.write(header.to_bytes())
+    compressor = (lazrs.ParLasZipCompressor if _can_use_threads() else lazrs.LasZipCompressor)(
+        file, lazrs.LazVlr(record)
+    )
+    needs_check = header["format"] >= 9  # lazrs garbles the waveform fields of interleaved scanner channels.
+    waiting, checksum, size = bytearray(), 0, 0
+    for block in blocks:
+        waiting += block.data
+        checksum, size = zlib.crc32(block.data, checksum) if needs_check else 0, size + block.size
+        if len(waiting) >= BATCH_BYTES:
+            compressor.compress_many(waiting)
+            waiting.clear()
+    compressor.compress_many(waiting)
+    compressor.done()
+    if needs_check and size and _checksum(file, header, record, size) != checksum:
+        raise FormatError("LAZ would change the waveform fields of these scanner channels; write .las")
 
 
-def compressor(file: BinaryIO, vlr: Any) -> Any:
-    return (lazrs.ParLasZipCompressor if _can_use_threads() else lazrs.LasZipCompressor)(file, vlr)
+def _checksum(file: BinaryIO, header: Header, record: bytes, size: int) -> int:
+    file.seek(header["points_start"])
+    decompressor, checksum, step = lazrs.LasZipDecompressor(file, record), 0, header["record_size"] << 12
+    for start in range(0, size, step):
+        records = bytearray(min(step, size - start))
+        decompressor.decompress_many(records)
+        checksum = zlib.crc32(records, checksum)
+    return checksum
 
 
 def _integer_at(file: BinaryIO, position: int, size: int) -> int:

@@ -153,8 +153,9 @@ def _set_format(header: Header, point_format: int, system: dict[str, Any], is_ne
 
 def _notes(export: Export, header: Header) -> bytes:
     noted = {name: value for name, value in export.notes.items() if name not in ("grid", "schema")}
-    if noted.get("unit") == crs.unit(header):
-        noted.pop("unit", None)
+    unit = noted.pop("unit", None)
+    if (unit != crs.unit(header) and unit) or (unit is None and not crs.read(header) and header["scale"][0] <= 1e-5):
+        noted["unit"] = unit  # None keeps a fine step from passing for degrees.
     if export.label and (export.label, export.notes.get("schema")) != ("classification", "asprs"):
         noted |= {"label": export.label, "schema": export.notes.get("schema")}
     elif "label" in export.fields:

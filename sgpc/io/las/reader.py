@@ -17,7 +17,6 @@ from sgpc.io.las.layout import Layout
 from sgpc.io.las.origin import COPC_NOTICE, NOTES, Origin
 from sgpc.io.table import find_field
 
-READ_BYTES = 1 << 25  # Of records at a time: enough LAZ chunks to keep 16 cores busy.
 SIDE_FILES = (".wdp", ".wdz", ".prj", ".lax", ".lasx")
 
 
@@ -60,7 +59,7 @@ class LasFile:
         layout = self._layout
         points = np.empty((count, 3))
         columns = {name: np.empty(count, field.dtype) for name, field in layout.fields.items()}
-        step = max(1, READ_BYTES // layout.size)
+        step = max(1, (laz.BATCH_BYTES if self._laz else 1 << 20) // layout.size)
         buffer = np.empty((min(step, count), layout.size), np.uint8)
         for start in range(0, count, step):
             records = buffer[: count - start]
@@ -111,7 +110,7 @@ class LasFile:
             if label not in whole:
                 raise FormatError(f"field {label!r} is not one integer a point, so it cannot be the labels")
             known["schema"] = "asprs" if label == "classification" else None
-        return label, known | {"unit": known.get("unit") or crs.unit(self._header)}
+        return label, {"unit": crs.unit(self._header)} | known
 
     def _name_what_is_left(self) -> None:
         if self._was_copc:

@@ -4,7 +4,6 @@ import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
@@ -12,13 +11,12 @@ from sgpc.cloud import Grid, PointCloud
 from sgpc.errors import FormatError
 from sgpc.io.export import exporting, warn
 from sgpc.io.las import grids, laz, plan
-from sgpc.io.las.header import COMPRESSED, LASZIP, Header, Record
+from sgpc.io.las.header import COMPRESSED, Header
 from sgpc.io.las.layout import Layout, standard_layout
 from sgpc.io.las.origin import COPC_NOTICE, Origin
 from sgpc.io.table import Columns
 
 Block = tuple[np.ndarray, Columns]  # (N, 3) integer coordinates, and the other fields.
-LAZ_BYTES = 1 << 25  # Of records handed to lazrs at a time: enough chunks to keep 16 cores busy.
 
 
 def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
@@ -127,7 +125,7 @@ def _write(path: Path, header: Header, blocks: Iterable[Block], original_checksu
     with path.open("w+b") as file:
         is_compressed = path.suffix.lower() == ".laz"
         if is_compressed:
-            _write_compressed(file, header, layout, records())
+            laz.write(file, header, layout.size - standard_layout(header["format"]).size, records())
         else:
             file.write(header.to_bytes())
             file.writelines(block.data for block in records())
@@ -143,19 +141,3 @@ def _write(path: Path, header: Header, blocks: Iterable[Block], original_checksu
         header.block["format"] |= COMPRESSED * is_compressed
         file.seek(0)
         file.write(header.to_bytes())
-
-
-def _write_compressed(file: BinaryIO, header: Header, layout: Layout, blocks: Iterator[np.ndarray]) -> None:
-    vlr = laz.new_vlr(header["format"], layout.size - standard_layout(header["format"]).size)
-    header.remove(*LASZIP)
-    header.vlrs.append(Record.new(LASZIP, vlr.record_data()))
-    file.write(header.to_bytes())
-    compressor = laz.compressor(file, vlr)
-    waiting = bytearray()
-    for block in blocks:
-        waiting += block.data
-        if len(waiting) >= LAZ_BYTES:
-            compressor.compress_many(waiting)
-            waiting.clear()
-    compressor.compress_many(waiting)
-    compressor.done()

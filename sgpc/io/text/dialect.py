@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 from sgpc.errors import FormatError
@@ -9,7 +10,9 @@ from sgpc.io.table import find_axes
 
 SEPARATORS = ("\t", ";", ",", "|", " ")  # A space stands for any run of white space.
 COMMENT = ("#", "//", "%")
+CELL_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]|#+[,;]")  # What a spreadsheet leaves of a number that failed.
 NUMBER = re.compile(r"[+\-−]?(([0-9][0-9.,']*|[.,][0-9]+)(e[+-]?[0-9]+)?|nan|inf|infinity)", re.IGNORECASE)  # noqa: RUF001
+COUNT = re.compile(r"\s*([0-9]{1,18})[\s,;]*")
 GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+")
 FORMULA = ("=", "+", "-", "@", "\t", "\r")  # A spreadsheet runs a cell that starts with one of these.
 
@@ -37,7 +40,7 @@ class Dialect:
 
     def quoted(self, text: str) -> str:
         """A cell that a spreadsheet shows as this text."""
-        text = as_text(" ".join(text.splitlines()))
+        text = as_text(re.sub(r"[\0\r\n]", " ", text))
         needs_quotes = (
             self.separator in text or '"' in text or text.startswith(COMMENT) or (not text and self.separator == " ")
         )
@@ -55,6 +58,10 @@ class Top:
     count: int | None
 
 
+def is_comment(line: str) -> bool:
+    return line.lstrip().startswith(COMMENT) and not CELL_ERROR.match(line)
+
+
 def as_text(cell: str) -> str:
     return "'" + cell if cell.startswith(FORMULA) and not NUMBER.fullmatch(cell) else cell
 
@@ -67,40 +74,42 @@ def read_top(lines: list[str], has_layout: bool) -> Top:
     if any("\0" in line for line in lines):
         raise FormatError("it is not UTF-8 text; if a spreadsheet wrote it, save it as 'CSV UTF-8'")
     dialect = max((Dialect(separator) for separator in SEPARATORS), key=lambda own: _score(own, lines))
-    dialect.newline = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
-    is_row = [not line.lstrip().startswith(COMMENT) and _is_row(dialect.split(line)) for line in lines]
-    named = next((at for at, line in enumerate(lines[:100]) if sum(is_row[:at]) < 3 and _names(dialect, line)), None)
-    first = next((at for at in range(0 if named is None else named + 1, len(lines)) if is_row[at]), len(lines))
+    named, first = _find_table(dialect, lines)
     above = {at: line.rstrip("\r\n") for at, line in enumerate(lines[:first]) if not dialect.is_blank(line)}
-    counts = [at for at, line in above.items() if re.fullmatch(r"\s*[0-9]{1,18}[\s,;]*", line)]
-    count = int(above.pop(counts[-1]).strip(" \t,;")) if counts and counts[-1] == max(above) else None
-    dialect.has_count = count is not None
-    names = None
+    names = count = None
+    if above and (found := COUNT.fullmatch(above[max(above)])):
+        count, dialect.has_count = int(found[1]), True
+        del above[max(above)]
     if named is not None:
         names, dialect.header = _names(dialect, above[named]), _split_marker(above.pop(named))[0]
-    elif first == len(lines) and count != 0 and above:
+    elif first == len(lines) and count != 0:
+        start = f"; it starts with {above[min(above)][:60]!r}" if above else ""
+        raise FormatError(f"it has no rows of three or more numbers{start}")
+    elif above and first < len(lines) and not has_layout and _is_header(dialect, above[max(above)], lines[first]):
         raise FormatError(
-            f"it has no rows of three or more numbers; it starts with {next(iter(above.values()))[:60]!r}"
+            f"its header {above[max(above)][:80]!r} names no x, y and z; state the columns as a layout, like 'id,x,y,z'"
         )
-    elif above and not has_layout:
-        last = above[max(above)]
-        if not last.lstrip().startswith(COMMENT) and len(list(filter(None, dialect.split(last)))) == len(
-            list(filter(None, dialect.split(lines[min(first, len(lines) - 1)])))
-        ):
-            raise FormatError(
-                f"its header {last[:80]!r} names no x, y and z; state the columns as a layout, such as 'id,x,y,z'"
-            )
-    # Between the names and the rows there may be units, but a line with a number is a row, however faulty.
-    for at in sorted(above):
-        cells = dialect.split(above[at])
-        is_below_names = named is not None and at > named
-        if not above[at].lstrip().startswith(COMMENT) and sum(map(_is_number, cells)) > (
-            0 if is_below_names else len(cells) / 2 if named is None else len(cells)
-        ):
-            first = at
-            break
+    dialect.newline = "\r\n" if lines[0].endswith("\r\n") else "\n"
     dialect.decimal_mark = _decimal_mark(dialect, lines[first:])
-    return Top(dialect, names, [line for at, line in above.items() if at < first], first, count)
+    return Top(dialect, names, list(above.values()), first, count)
+
+
+def _find_table(dialect: Dialect, lines: list[str]) -> tuple[int | None, int]:
+    """The line of names, if there is one, and the first row. A faulty row must not pass for a title or for units."""
+    cells = [[] if is_comment(line) or COUNT.fullmatch(line) else dialect.split(line) for line in lines]
+    numbers = [sum(map(_is_number, row)) for row in cells]
+    named = next((at for at, line in enumerate(lines) if _names(dialect, line)), None)
+    if named is not None and sum(2 * numbers[at] > len(cells[at]) for at in range(named)) < 3:
+        return named, next((at for at in range(named + 1, len(lines)) if numbers[at]), len(lines))
+    widths = Counter(len(row) for row in cells if _is_row(row))
+    width = max(widths, key=widths.__getitem__, default=0)
+    is_row = (2 * n > len(row) or (n > 1 and len(row) == width) for n, row in zip(numbers, cells, strict=True))
+    return None, next((at for at, found in enumerate(is_row) if found and widths), len(lines))
+
+
+def _is_header(dialect: Dialect, line: str, row: str) -> bool:
+    above, below = ([cell for cell in dialect.split(text) if cell] for text in (line, row))
+    return not is_comment(line) and len(above) == len(below)
 
 
 def _is_number(cell: str) -> bool:
@@ -112,8 +121,8 @@ def _is_row(cells: list[str]) -> bool:
 
 
 def _score(dialect: Dialect, lines: list[str]) -> tuple[int, bool]:
-    rows = sum(_is_row(dialect.split(line)) for line in lines)
-    return rows, any(_names(dialect, line) for line in lines[:100])
+    rows = sum(_is_row(dialect.split(line)) for line in lines if not is_comment(line))
+    return rows, any(_names(dialect, line) for line in lines)
 
 
 def _split_marker(line: str) -> tuple[str, str]:
@@ -123,6 +132,8 @@ def _split_marker(line: str) -> tuple[str, str]:
 
 def _names(dialect: Dialect, line: str) -> list[str] | None:
     """The cells of a line that names the coordinates."""
+    if _is_row(dialect.split(line)):
+        return None
     marker, rest = _split_marker(line)
     names = [from_text(cell) for cell in dialect.split(rest if marker.strip() else line)]
     try:

@@ -12,7 +12,7 @@ import numpy as np
 from sgpc.errors import FormatError
 from sgpc.io.numbers import cast_exactly, smallest_integer_type, whole_range
 from sgpc.io.table import Description, Table, find_axes, in_memory, parse_layout, unique, usual_names
-from sgpc.io.text.dialect import COMMENT, Dialect, Top, from_text, read_top
+from sgpc.io.text.dialect import Dialect, Top, from_text, is_comment, read_top
 
 SAMPLE = 200  # Lines from which the dialect is worked out.
 MISSING = ("", "na", "n/a", "#n/a", "null", "none", "-")
@@ -35,7 +35,7 @@ def open_file(path: Path, layout: str | None) -> Table:
     cells = [top.dialect.split(line) for line in lines[top.first_row :] if not top.dialect.is_blank(line)]
     columns = _read_plain(path, top, cells)
     words: dict[int, list[str]] = {}
-    if columns is None:
+    if columns is None or len(columns) < len(list(filter(None, names or []))):
         columns, words = _read_by_cell(path, top, names)
     count = len(columns[0]) if columns else 0
     if top.count not in (None, count):
@@ -47,8 +47,9 @@ def open_file(path: Path, layout: str | None) -> Table:
         names = names[:-1]
     if columns and len(names) != len(columns):
         raise FormatError(f"it has {len(columns)} columns, but {len(names)} names: {', '.join(names)}")
-    names = unique(name or f"column_{number}" for number, name in enumerate(names, 1))
-    named = dict(zip(names, columns or [np.empty(0)] * len(names), strict=True))
+    given, names = names, unique(name or f"column_{number}" for number, name in enumerate(names, 1))
+    described = zip(given, names, columns or [np.empty(0)] * len(names), strict=True)
+    named = {name: values for own, name, values in described if own or not np.isnan(values).all()}
     for axis in find_axes(names):
         named[axis] = named[axis].astype(np.promote_types(named[axis].dtype, np.int32), copy=False)
     for name, dtype in stated.items():
@@ -67,15 +68,12 @@ def looks_like_points(path: Path) -> bool:
     if re.fullmatch(r"poses?|calib.*|times(tamps)?|readme.*|licen[cs]e.*", path.stem.lower()):
         return False
     with _open(path) as file:
-        lines = file.readlines(1 << 14)
+        text = file.read(1 << 14)
     try:
-        top = read_top(lines, has_layout=True)
-    except FormatError:
-        return (
-            any(re.search("[0-9]", line.replace("\0", "")) for line in lines[-1:])
-            and sum(map(str.isdigit, "".join(lines))) > len("".join(lines)) / 4
-        )
-    return top.names is not None or top.first_row < len(lines) / 2
+        top = read_top(text.splitlines(keepends=True), has_layout=True)
+    except FormatError:  # A faulty cloud is listed all the same, so that reading it names the fault.
+        return sum(map(str.isdigit, text)) > len(text) / 4
+    return top.names is not None or top.first_row < len(text.splitlines()) / 2
 
 
 def _open(path: Path) -> TextIO:
@@ -115,7 +113,7 @@ def _read_by_cell(path: Path, top: Top, names: list[str] | None) -> tuple[list[n
             cells = dialect.split(line)
             if dialect.is_blank(line) or cells == top.names:
                 continue
-            if line.lstrip().startswith(COMMENT) and not line.startswith("#N/A"):
+            if is_comment(line):
                 top.comments.append(line.rstrip("\r\n"))
             elif top.count is not None and len(cells) == 1 and INTEGER.fullmatch(cells[0]):
                 top.count += int(cells[0])  # PTS repeats the count for each scan.

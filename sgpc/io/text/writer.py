@@ -21,7 +21,7 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
         own = _own_dialect(export)
         words = {name: table for name, table in own.words.items() if name in export.fields}
         # Columns with no names keep their meaning only while they all keep their places.
-        is_same = own.header is not None or list(export.fields) == list(export.description.fields)
+        is_same = own.header is not None or (export.count and list(export.fields) == list(export.description.fields))
         if export.style("text").get("suffix") == suffix and is_same:
             dialect, comments, left = own, export.description.comments, []
             export = replace(export.in_own_types(), description=replace(export.description, comments=[]))
@@ -72,12 +72,12 @@ def _usual_form(export: Export, suffix: str) -> tuple[Dialect, Export, list[str]
         export = export.mapped(lambda block: {name: block[name] for name in order})
         if suffix in (".csv", ".tsv"):
             return Dialect("," if suffix == ".csv" else "\t", header=""), export, []
-        return Dialect(header="# " if export.attributes or export.label else None), export, []
+        return Dialect(header="# " if export.attributes or export.label or not export.count else None), export, []
     order = [*export.axes, *(name for name in wanted if export.fields[name].ndim == 1)]
     left = [name for name in export.fields if name not in order]
     as_fraction = rgb if suffix == ".xyzrgb" else []  # As Open3D, whose format this is, has it.
     export = export.mapped(lambda b: {name: b[name] / 255 if name in as_fraction else b[name] for name in order})
-    return Dialect(has_count=suffix == ".pts"), export, left
+    return Dialect(has_count=suffix == ".pts" or not export.count), export, left
 
 
 def _rows(block: Columns, dialect: Dialect, words: dict[str, list[bytes]]) -> bytes:

@@ -1,0 +1,111 @@
+import csv
+
+import numpy as np
+import pytest
+
+from sgpc import FormatError, NotStoredWarning, PointCloud, io
+
+POINTS = [[1.5, 2.25, 3.0], [-1234.5, 5.0, 6.0]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1.5 2.25 3\n-1234.5 5 6",
+        "  1.5\t2.25\t3\r\n\r\n  -1234.5\t5\t6\r\n",
+        "1.5, 2.25, 3\r-1.2345E+03, +5, 6\r",
+        "\ufeffX,Y,Z\n1.5,2.25,3\n-1234.5,5,6\n,,\n",
+        "1,5;2,25;3,0\n-1234,5;5;6\n",
+        "1,5 2,25 3,0\n-1234,5 5 6\n",
+        "x;y;z\n1,5;2,25;3\n-1.234,5;5;6\n",
+        'x,y,z\n"1,5","2,25","3"\n"-1234,5","5","6"\n',
+        'x,y,z\n1.5,2.25,3\n"-1,234.5",5,6\n',
+        "Site 7 of 12,,\n,,\nZ [m],Y [m],X [m],\n3,2.25,1.5,\n6,5,-1234.5,\n",
+        "Easting|Northing|Elevation\nm|m|m\n1.5|2.25|3\n\N{MINUS SIGN}1234.5|5|6\n",
+        "//X,Y,Z\n2\n1.5,2.25,3\n-1234.5,5,6\n",
+        "# a note\n# x y z\n1.5 2.25 3\n# another\n-1234.5 5 6\n",
+        "x,y,z\n1.5,2.25,3\nx,y,z\n-1234.5,5,6\n",
+        ",x,y,z\n,1.5,2.25,3\n,-1234.5,5,6\n",
+        "sep=;\nx;y;z\n1.5;2.25;3\n-1234.5;5;6\n",
+        "1\n1.5 2.25 3\n1\n-1234.5 5 6\n",
+    ],
+)
+def test_text_as_people_save_it(made, through, assert_same, content):
+    cloud = io.read(made("in.CSV", content))
+    assert (cloud.points.tolist(), cloud.attributes) == (POINTS, {})
+    assert_same(through("out.csv", cloud), cloud)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("x,y,z\n1,2,3\n4,5\n", "line 3 has 2 columns"),
+        ("x,y,z\n1,2\n4,5,6\n", "line 2 has 2 columns"),
+        ("1 2\n4 5 6\n7 8 9\n", "columns"),
+        ("x,y,z\n1,2,3\n4,five,6\n", "line 3 has 'five'"),
+        ("x,y,z\n1,5,2,25,3,0\n", "6 columns"),
+        ("x;y;z\n1,5;2.25;3\n", "line 2 has '2.25'"),
+        ("x\ty\tz\n1,234\t5\t6\n", "decimal comma or a thousands separator"),
+        ("a,b,c\n1,2,3\n", "state the columns"),
+        ("1,5.5,6.5,7.5\n2,5.5,6.5,7.5\n3,5.5,6.5,7.5\n", "point numbers"),
+        ("3\n1 2 3\n", "says 3 points, but it holds 1"),
+        ("", "no rows"),
+        ("x,y,z\n#VALUE!,2,3\n4,5,6\n", "line 2 has '#VALUE!'"),
+        ("Dear reader\n", "no rows"),
+        ("x,y,z\n1,2,3\n".encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_faults_are_named(made, content, message):
+    with pytest.raises(FormatError, match=message):
+        io.read(made("in.csv", content))
+
+
+def test_a_layout_names_and_types_the_columns(made):
+    cloud = io.read(made("in.txt", "Nr Hoch Rechts H\n1 20.5 10.5 3\n"), layout="id:u2, y, x, z")
+    assert (cloud.points.tolist(), cloud.attributes["id"].dtype) == ([[10.5, 20.5, 3]], np.uint16)
+
+
+def test_types_labels_and_degrees(made):
+    content = "lat,lon,alt,Class,t,v\n47.5,8.5,400,2,1714506077250967979,\n47.6,8.6,401,6,1714506077250967980,0.5\n"
+    cloud = io.read(made("in.csv", content))
+    assert (cloud.points[0].tolist(), cloud.unit, cloud.labels.tolist()) == ([8.5, 47.5, 400], "deg", [2, 6])
+    assert cloud.attributes["t"].tolist() == [1714506077250967979, 1714506077250967980]
+    assert np.array_equal(cloud.attributes["v"], [np.nan, 0.5], equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'Job 12\r\nPoint;E;N;H;Code\r\n007;1,5;2,5;3,5;"oak; old"\r\n008;4,5;5,5;6,5;\r\n'),
+        ("a.pts", "2\n1.5 2.5 3.5 -1613 52 70 64\n4.5 5.5 6.5 602 1 2 3\n"),
+        ("a.xyz", "# by me\n1.5 2.5 3.5 0.25 7\n"),
+    ],
+)
+def test_a_tidy_file_comes_back_as_it_was(made, tmp_path, name, content):
+    io.write(tmp_path / f"out{name}", io.read(made(name, content)))
+    assert (tmp_path / f"out{name}").read_bytes() == content.encode()
+
+
+def test_words_that_another_format_cannot_hold_are_named(made, through):
+    with pytest.warns(NotStoredWarning, match="words of code"):
+        assert through("out.ply", io.read(made("in.csv", "x,y,z,code\n1,2,3,oak\n"))).attributes["code"] == [0]
+
+
+def test_text_stays_text_in_a_spreadsheet(made, through, tmp_path):
+    names = ["=SUM(A1)", "@a", "-b", 'c,"d"']
+    back = through("out.csv", PointCloud(np.eye(3), attributes={name: np.arange(3) for name in names}))
+    assert next(csv.reader((tmp_path / "out.csv").open()))[3:] == ["'=SUM(A1)", "'@a", "'-b", 'c,"d"']
+    assert list(back.attributes) == names
+    through("out.csv", io.read(made("in.csv", "=title\nx,y,z,note\n1,2,3,=1+1\n")))
+    assert (tmp_path / "out.csv").read_text() == "'=title\nx,y,z,note\n1,2,3,'=1+1\n"
+
+
+def test_columns_with_no_names_get_some_once_one_is_dropped(made, through):
+    cloud = io.read(made("in.xyz", "1.5 2 3 4 5\n")).without("column_4")
+    assert list(through("out.xyz", cloud).attributes) == ["column_5"]
+
+
+def test_every_float_survives(through):
+    bits = np.random.default_rng(0).integers(2**64, size=(3000, 3), dtype=np.uint64).view(np.float64)
+    points = np.vstack([bits[np.isfinite(bits).all(axis=1)], [[-0.0, np.inf, 1e-5], [1e16, 9.999e15, 5e-324]]])
+    assert through("out.xyz", PointCloud(points)).points.tobytes() == points.tobytes()
