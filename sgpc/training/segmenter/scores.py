@@ -12,7 +12,7 @@ from sgpc.training.segmenter.recipes import IGNORED, Recipe
 
 @dataclass(frozen=True)
 class Scores:
-    """Shares are from 0 to 1. Points with an ignored or leftover true label, and classes with no point, do not count."""
+    """Shares from 0 to 1. Points whose true label is ignored or leftover, and classes with no point, do not count."""
 
     confusion: np.ndarray  # (true, predicted) counts, in the order of the recipe's classes.
     recipe: Recipe
