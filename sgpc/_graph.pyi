@@ -7,6 +7,18 @@ TURN_UNIT: int
 
 def count_labels(labels: np.ndarray, /) -> np.ndarray: ...
 def rotations(turns: np.ndarray, /) -> np.ndarray: ...
+def cut_patches(
+    points: np.ndarray,
+    groups: np.ndarray,
+    vector_bytes: Sequence[float],
+    caps: Sequence[int],
+    is_polar: bool,
+    bare_points: int,
+    box_bytes: float,
+    bare_bytes: float,
+    budget: float,
+    /,
+) -> tuple[np.ndarray, np.ndarray]: ...
 
 class Scene:
     def __init__(

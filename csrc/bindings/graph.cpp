@@ -7,6 +7,8 @@
 #include <cstring>
 #include <optional>
 
+#include "graph/patches.hpp"
+
 namespace py = pybind11;
 using namespace sgpc::graph;
 
@@ -39,9 +41,9 @@ struct OwnedScene : Scene {
   py::tuple arrays;
 };
 
-template <class Row>
-Integers as_table(const std::vector<Row>& rows) {
-  Integers table({rows.size(), sizeof(Row) / sizeof(int64_t)});
+template <class Number = int64_t, class Row>
+py::array_t<Number> as_table(const std::vector<Row>& rows) {
+  py::array_t<Number> table({rows.size(), sizeof(Row) / sizeof(Number)});
   if (!rows.empty()) std::memcpy(table.mutable_data(), rows.data(), rows.size() * sizeof(Row));
   return table;
 }
@@ -75,6 +77,22 @@ PYBIND11_MODULE(_graph, module) {
       for (size_t i = 0; i < 9; ++i) matrices.mutable_data(row)[i] = axes.axis[i % 3][i / 3];
     }
     return matrices;
+  });
+
+  module.def("cut_patches", [](const py::array_t<float, py::array::c_style>& points,
+                               const py::array_t<int32_t, py::array::c_style>& groups, std::vector<double> vector_bytes,
+                               std::vector<size_t> caps, bool is_polar, size_t bare_points, double box_bytes, double bare_bytes,
+                               double budget) {
+    require(points.ndim() == 2 && points.shape(1) == 3 && groups.size() == points.shape(0), "one group a point");
+    require(caps.size() == vector_bytes.size() && !std::count(caps.begin(), caps.end(), 0u), "one positive cap a group");
+    require(box_bytes > 0 && bare_bytes > 0, "the costs must be positive");
+    const CutOptions options{std::move(vector_bytes), std::move(caps), is_polar, bare_points, box_bytes, bare_bytes, budget};
+    py::array_t<float> sorted({points.shape(0), py::ssize_t(3)});
+    auto* out = reinterpret_cast<Point*>(sorted.mutable_data());
+    const auto patches = without_gil([&] {
+      return cut_patches(reinterpret_cast<const Point*>(points.data()), groups.data(), size_t(groups.size()), options, out);
+    });
+    return py::make_tuple(sorted, as_table<double>(patches));
   });
 
   py::class_<OwnedScene>(module, "Scene")

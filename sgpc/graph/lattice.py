@@ -26,7 +26,7 @@ class Lattice(NamedTuple):
 
 def choose_lattice(cloud: PointCloud) -> Lattice:
     """Far outliers change nothing: sides are measured between the 5th and 95th percentiles."""
-    sample, count = _valid_sample(cloud)
+    sample, count = valid_sample(cloud)
     ordered = np.sort(sample, axis=0) if len(sample) else np.zeros((1, 3))
     tail = len(ordered) // 20
     low, middle, high = ordered[[tail, len(ordered) // 2, -1 - tail]].tolist()
@@ -40,12 +40,12 @@ def choose_lattice(cloud: PointCloud) -> Lattice:
     return Lattice(tuple(_rounded(at, _exponent(step) + 7) for at, step in zip(middle, steps, strict=True)), steps)
 
 
-def _valid_sample(cloud: PointCloud) -> tuple[np.ndarray, float]:
+def valid_sample(cloud: PointCloud) -> tuple[np.ndarray, float]:
     """Some valid points in float64, and about how many the cloud has."""
     stride = len(cloud) // SAMPLE_SIZE | 1  # Odd, to visit every laser of a scan in firing order.
     sample = PointCloud(cloud.points[::stride])
     if stride > 1 and np.count_nonzero(sample.valid) < SAMPLE_SIZE // 10:
-        return _valid_sample(PointCloud(cloud.points[cloud.valid]))
+        return valid_sample(PointCloud(cloud.points[cloud.valid]))
     points = sample.points[sample.valid].astype(np.float64)
     return points, max(len(points) * stride, 1)
 

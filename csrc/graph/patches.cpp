@@ -1,0 +1,196 @@
+#include "graph/patches.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <cstring>
+#include <numeric>
+#include <queue>
+
+namespace sgpc::graph {
+namespace {
+
+constexpr int kBins = 16;               // Along each axis, over kBinReach deviations either way.
+constexpr double kBinReach = 2;
+constexpr size_t kSampleSize = 256;     // Points that a cut is chosen from.
+constexpr int kMaxDepth = 40;           // Deeper patches are halved, so that no input takes quadratic time.
+double env(const char* n, double d) { const char* s = std::getenv(n); return s ? std::atof(s) : d; }
+float kNoise = 0.03f;         // Metres. No patch counts as thinner.
+float kLengthShare = 0.03f;   // Of a patch's length, however thin it is.
+double kGainShare = 0.2;      // Any cut gains this much, since it brings another vector.
+float kScatterCost = 2;
+double kBareWeight = 1, kCountPower = 0;
+
+// The count, the sums, and the sums of products of offsets from some origin.
+template <class Real>
+struct Sums {
+  static Sums of(Real x, Real y, Real z) { return {{1, x, y, z, x * x, y * y, z * z, x * y, x * z, y * z}}; }
+  void add(const Sums& other, Real sign = 1) {
+    for (size_t i = 0; i < 12; ++i) values[i] += sign * other.values[i];
+  }
+  Real count() const { return values[0]; }
+  Real mean(size_t a) const { return values[1 + a] / count(); }
+  Real covariance(size_t a, size_t b) const { return values[a == b ? 4 + a : 6 + a + b] / count() - mean(a) * mean(b); }
+  Real values[12] = {};  // Padded to whole vectors.
+};
+
+// Within 0.3%, and several times faster than pow.
+float sixth_root(float value) {
+  const float square_root = std::sqrt(value);
+  uint32_t bits;
+  std::memcpy(&bits, &square_root, 4);
+  bits = bits / 3 + 709'921'077;
+  float guess;
+  std::memcpy(&guess, &bits, 4);
+  return (2 * guess + square_root / (guess * guess)) / 3;
+}
+
+// The count times the geometric mean of the three deviations. `scale` is metres a unit.
+template <class Real>
+float difficulty(const Sums<Real>& sums, float scale) {
+  const float area = scale * scale;
+  const auto entry = [&](size_t a, size_t b) { return area * float(sums.covariance(a, b)); };
+  const auto variance = [&](size_t a) { return std::max(entry(a, a), 0.f) + kNoise * kNoise; };
+  const float xx = variance(0), yy = variance(1), zz = variance(2), trace = xx + yy + zz;
+  const double xy = entry(0, 1), xz = entry(0, 2), yz = entry(1, 2);
+  const double volume = xx * (double(yy) * zz - yz * yz) - xy * (xy * zz - yz * xz) + xz * (xy * yz - yy * xz);
+  return float(sums.count()) * (sixth_root(float(std::clamp(volume, 1e-12, 1e30))) + kLengthShare * std::sqrt(trace)) + kScatterCost * trace;
+}
+
+struct Piece {
+  Patch patch;
+  size_t begin, end;
+  int depth;
+  size_t axis = 0;  // The best cut.
+  float at = 0;
+  double worth = 0;  // Of that cut: the fall in difficulty for each byte.
+};
+
+class Cutter {
+ public:
+  Cutter(Point* points, size_t count, const CutOptions& options) : points_(points), spare_(count), options_(options) {}
+
+  Piece piece(double group, size_t begin, size_t end, int depth) const {
+    const Point origin = points_[begin];
+    Sums<double> sums;
+    for (size_t i = begin; i < end; ++i) {
+      const Point& p = points_[i];
+      sums.add(Sums<double>::of(p[0] - origin[0], p[1] - origin[1], p[2] - origin[2]));
+    }
+    Piece result{{group, sums.count(), 0, {}, {}}, begin, end, depth};
+    Patch& patch = result.patch;
+    for (size_t i = 0; i < 9; ++i) patch.covariance[i / 3][i % 3] = sums.covariance(i / 3, i % 3);
+    for (size_t a = 0; a < 3; ++a) patch.mean[a] = origin[a] + sums.mean(a);
+    const float scale = options_.is_polar ? float(std::cosh(patch.mean[1])) : 1;
+    patch.difficulty = difficulty(sums, scale);
+    const double gain = end - begin > 1 ? choose_cut(result, scale) : 0;
+    result.worth = end - begin > options_.caps[size_t(group)] ? INFINITY : gain * patch.difficulty / bytes(patch.group, end - begin) * (end - begin <= options_.bare_points ? kBareWeight : 1) * std::pow(patch.count, kCountPower);
+    return result;
+  }
+
+  // Moves the points below the cut to the front, and gives the first of the others.
+  size_t divide(const Piece& piece) {
+    size_t below = piece.begin, above = 0;
+    for (size_t i = piece.begin; i < piece.end; ++i) {
+      const Point point = points_[i];
+      const bool is_below = point[piece.axis] < piece.at;
+      points_[below] = spare_[above] = point;
+      below += is_below, above += !is_below;
+    }
+    std::copy_n(spare_.begin(), above, points_ + below);
+    const bool is_useful = above > 0 && below > piece.begin && piece.depth < kMaxDepth;
+    return is_useful ? below : (piece.begin + piece.end) / 2;
+  }
+
+  double bytes(double group, size_t count) const {
+    return count <= options_.bare_points ? options_.bare_bytes : options_.box_bytes + options_.vector_bytes[size_t(group)];
+  }
+
+ private:
+  // The plane across an axis that leaves the least difficulty. Gives the share that it takes away.
+  double choose_cut(Piece& piece, float scale) const {
+    float mean[3], bins_per_unit[3];
+    for (size_t a = 0; a < 3; ++a) {
+      mean[a] = float(piece.patch.mean[a]);
+      bins_per_unit[a] = float(kBins / (2 * kBinReach * std::sqrt(std::max(piece.patch.covariance[a][a], 1e-12))));
+    }
+    Sums<float> bins[3][kBins], whole;
+    for (size_t i = piece.begin; i < piece.end; i += 1 + (piece.end - piece.begin) / kSampleSize) {
+      const float offset[3] = {points_[i][0] - mean[0], points_[i][1] - mean[1], points_[i][2] - mean[2]};
+      const auto sums = Sums<float>::of(offset[0], offset[1], offset[2]);
+      for (size_t a = 0; a < 3; ++a) {
+        bins[a][int(std::min(std::max(offset[a] * bins_per_unit[a] + kBins / 2, 0.f), kBins - 1.f))].add(sums);
+      }
+    }
+    for (const auto& bin : bins[0]) whole.add(bin);
+    const auto side = [&](const Sums<float>& sums) {
+      const float farther = options_.is_polar ? sums.mean(1) : 0;
+      return difficulty(sums, scale * (1 + farther + farther * farther / 2));
+    };
+    float least = INFINITY;
+    for (size_t a = 0; a < 3; ++a) {
+      Sums<float> below, above = whole;
+      for (int bin = 0; bin < kBins; ++bin) {
+        if (bins[a][bin].count() == 0) continue;
+        below.add(bins[a][bin]), above.add(bins[a][bin], -1);
+        if (above.count() == 0) break;
+        if (const float left = side(below) + side(above); left < least) {
+          least = left, piece.axis = a, piece.at = mean[a] + float(bin + 1 - kBins / 2) / bins_per_unit[a];
+        }
+      }
+    }
+    return least == INFINITY ? 0 : kGainShare + std::max(1.0 - least / side(whole), 0.0);
+  }
+
+  Point* points_;
+  std::vector<Point> spare_;
+  const CutOptions& options_;
+};
+
+}  // namespace
+
+std::vector<Patch> cut_patches(const Point* points, const int32_t* groups, size_t count, const CutOptions& options,
+                               Point* sorted) {
+  kScatterCost = env("SCAT", 2), kNoise = env("NOISE", 0.03), kLengthShare = env("LEN", 0.03), kGainShare = env("GAIN", 0.2), kBareWeight = env("BAREW", 1), kCountPower = env("POW", 0);
+  const size_t group_count = options.vector_bytes.size();
+  std::vector<size_t> ends(group_count + 1);
+  for (size_t i = 0; i < count; ++i) {
+    if (size_t(groups[i]) < group_count) ++ends[groups[i] + 1];
+  }
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  for (size_t i = 0; i < count; ++i) {
+    if (size_t(groups[i]) < group_count) sorted[ends[groups[i]]++] = points[i];
+  }
+
+  Cutter cutter(sorted, count, options);
+  std::vector<Piece> pieces;
+  std::priority_queue<std::pair<double, size_t>> queue;
+  double spent = 0;
+  const auto place = [&](size_t index, const Piece& piece) {
+    (index < pieces.size() ? pieces[index] : pieces.emplace_back()) = piece;
+    if (piece.worth > 0) queue.push({piece.worth, index});
+  };
+  for (size_t group = 0, begin = 0; group < group_count; begin = ends[group++]) {
+    if (begin == ends[group]) continue;
+    place(pieces.size(), cutter.piece(double(group), begin, ends[group], 0));
+    spent += cutter.bytes(double(group), ends[group] - begin);
+  }
+  while (!queue.empty()) {
+    const size_t index = queue.top().second;
+    const Piece whole = pieces[index];
+    queue.pop();
+    const size_t middle = cutter.divide(whole);
+    const auto bytes = [&](size_t from, size_t to) { return cutter.bytes(whole.patch.group, to - from); };
+    spent += bytes(whole.begin, middle) + bytes(middle, whole.end) - bytes(whole.begin, whole.end);
+    if (spent > options.budget && whole.worth < INFINITY) break;
+    place(index, cutter.piece(whole.patch.group, whole.begin, middle, whole.depth + 1));
+    place(pieces.size(), cutter.piece(whole.patch.group, middle, whole.end, whole.depth + 1));
+  }
+
+  std::sort(pieces.begin(), pieces.end(), [](const Piece& a, const Piece& b) { return a.begin < b.begin; });
+  std::vector<Patch> patches;
+  for (const Piece& piece : pieces) patches.push_back(piece.patch);
+  return patches;
+}
+
+}  // namespace sgpc::graph

@@ -1,0 +1,121 @@
+"""A chunk's bytes, as docs/format/latent.md lays them out."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from sgpc import _codecs
+from sgpc.codecs.latent.boxes import CENTER, COLUMNS, COUNT, COUNTS, EXACT_COUNTS, HALF, PatchBoxes
+from sgpc.codecs.latent.groups import Groups
+from sgpc.codecs.latent.model import Model
+from sgpc.container.binary import Reader, Writer
+from sgpc.graph.lattice import Lattice
+from sgpc.graph.packing import pack_columns, unpack_columns
+from sgpc.graph.patches import Space
+from sgpc.models.autoencoder.design import LEVELS, MAX_SYMBOL
+from sgpc.options import LATENT_SIZES
+
+MAX_CODE = 2**31
+
+
+@dataclass(frozen=True, eq=False)
+class Patches:
+    """All that is stored of P patches, but for their vectors."""
+
+    groups: Groups
+    group_of: np.ndarray  # (P,) rising
+    boxes: PatchBoxes
+    sizes: tuple[int, ...]  # By network.
+    levels: np.ndarray | None = None  # (P,) if the vectors are entropy coded; 0 for a bare patch.
+
+    @cached_property
+    def networks(self) -> np.ndarray:
+        return self.groups.networks[self.group_of]
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """(P,) of the vectors."""
+        return np.array(self.sizes)[self.networks] * ~self.boxes.is_bare
+
+    @cached_property
+    def stored(self) -> np.ndarray:
+        """(P, longest size) bool: the latents that exist."""
+        return np.arange(max(self.sizes)) < self.lengths[:, None]
+
+    def decoded_counts(self, model: Model) -> np.ndarray:
+        return np.minimum(self.boxes.counts, model.most_points[self.networks])
+
+
+def patch_bytes(patches: Patches) -> bytes:
+    boxes, writer, first = patches.boxes, Writer(), Writer()
+    writer.uint(4 * boxes.bare_points + 2 * (patches.levels is not None) + boxes.space.is_polar, len(boxes))
+    writer.uint(np.ravel_multi_index([LATENT_SIZES.index(size) for size in patches.sizes], (len(LATENT_SIZES),) * 4))
+    pack_columns(first, [np.bincount(patches.group_of, minlength=len(patches.groups.labels)), boxes.codes[:, COUNT]])
+    writer.block(bytes(first))
+    columns = [] if patches.levels is None else [patches.levels[~boxes.is_bare]]
+    for rows in _kinds(patches):
+        codes = boxes.codes[rows]
+        codes[:, CENTER] = np.diff(codes[:, CENTER], axis=0, prepend=0)
+        columns += list(codes.T[1:])
+    pack_columns(writer, columns)
+    return bytes(writer)
+
+
+def read_patches(reader: Reader, groups: Groups, lattice: Lattice, point_count: int) -> Patches:
+    bare_points, flags = divmod(reader.uint(4 * EXACT_COUNTS - 1, "its first field"), 4)
+    count = reader.uint(point_count, "the number of patches")
+    choices = np.unravel_index(reader.uint(len(LATENT_SIZES) ** 4 - 1, "the sizes' code"), (len(LATENT_SIZES),) * 4)
+    per_group, counts = unpack_columns(Reader(reader.block(), "'patches'"), [len(groups.labels), count])
+    reader.check(0 <= per_group.min() <= per_group.max() <= count == per_group.sum(), "its patches do not add up")
+    reader.check(((counts > 0) & (counts < len(COUNTS))).all(), "a patch's count is out of range")
+    codes = np.zeros((count, COLUMNS), np.int64)
+    codes[:, COUNT] = counts
+    boxes = PatchBoxes(codes, Space(bool(flags & 1), lattice), bare_points)
+    patches = Patches(groups, np.repeat(np.arange(len(per_group)), per_group), boxes, tuple(LATENT_SIZES[i] for i in choices))
+    kinds, is_coded = _kinds(patches), bool(flags & 2)
+    lengths = [int(rows.sum()) for rows in kinds for _ in range(COLUMNS - 1)]
+    columns = unpack_columns(reader, [int((~boxes.is_bare).sum()) * is_coded, *lengths])
+    for number, rows in enumerate(kinds):
+        codes[rows, 1:] = np.transpose(columns[1 + number * (COLUMNS - 1) :][: COLUMNS - 1])
+        codes[rows, CENTER] = codes[rows, CENTER].cumsum(0)
+    reader.check((np.abs(codes) <= MAX_CODE).all() and (codes[:, HALF] >= 0).all(), "a box is out of range")
+    if not is_coded:
+        return patches
+    levels = np.zeros(count, np.int64)
+    levels[~boxes.is_bare] = columns[0]
+    reader.check(((levels >= 0) & (levels < LEVELS)).all(), "a level is out of range")
+    return replace(patches, levels=levels)
+
+
+def symbols_of(latents: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """From 0, with MAX_SYMBOL for a latent of zero."""
+    return np.rint(latents * gains[..., : latents.shape[-1]]).clip(-MAX_SYMBOL, MAX_SYMBOL).astype(np.int32) + MAX_SYMBOL
+
+
+def latent_bytes(patches: Patches, latents: np.ndarray, model: Model) -> bytes:
+    if patches.levels is None:
+        return latents[patches.stored].astype("<f2").tobytes()
+    symbols = symbols_of(latents, model.gains[patches.networks, patches.levels])
+    rows = model.table_rows(patches.networks, patches.levels, latents.shape[1])
+    return _codecs.encode_by_tables(symbols[patches.stored], model.cumulative, rows[patches.stored])
+
+
+def read_latents(reader: Reader, patches: Patches, model: Model) -> np.ndarray:
+    """(P, longest size) float32, with zeros past the end of each vector."""
+    latents = np.zeros(patches.stored.shape, np.float32)
+    if patches.levels is None:
+        halves = reader.array(np.float16, int(patches.lengths.sum()))
+        reader.check(not reader.remaining and np.isfinite(halves).all(), "it is too long, or a number is not finite")
+        latents[patches.stored] = halves
+        return latents
+    rows = model.table_rows(patches.networks, patches.levels, latents.shape[1])[patches.stored]
+    symbols = _codecs.decode_by_tables(reader.raw(reader.remaining), model.cumulative, rows)
+    latents[patches.stored] = (symbols - MAX_SYMBOL) * model.steps.ravel()[rows]
+    return latents
+
+
+def _kinds(patches: Patches) -> list[np.ndarray]:
+    """Masks of the patches whose boxes are alike enough to share a code: bare, of terrain, and the rest."""
+    is_bare, is_terrain = patches.boxes.is_bare, patches.networks == 0
+    return [is_bare, ~is_bare & is_terrain, ~is_bare & ~is_terrain]

@@ -1,0 +1,99 @@
+"""Subdividing nodes into patches, in a space where a spinning sensor's rings are straight."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sgpc import _graph
+from sgpc.cloud import PointCloud
+from sgpc.graph.lattice import STREET_REACH, Lattice, valid_sample
+
+FARTHEST = 2.0**24  # Metres. Points are clamped to this along each axis.
+METRES_PER_STEP = STREET_REACH / _graph.REACH
+
+
+class Space(NamedTuple):
+    """Where patches lie.
+
+    A scan is seen from its sensor, as azimuth, asinh(range) and elevation. That keeps small shapes and only scales them.
+    Any other cloud is scaled to the size of a street by its graph's lattice.
+    """
+
+    is_polar: bool
+    lattice: Lattice
+
+    @classmethod
+    def of(cls, cloud: PointCloud, lattice: Lattice) -> "Space":
+        points = valid_sample(cloud)[0].clip(-FARTHEST, FARTHEST)
+        if cloud.unit not in (None, "m") or len(points) < 100:
+            return cls(False, lattice)
+        ranges = np.linalg.norm(points, axis=1)
+        near, usual = np.sort(ranges)[[len(ranges) // 20, len(ranges) // 2]]
+        is_level = np.mean(np.abs(points[:, 2]) < 0.6 * ranges) > 0.8
+        return cls(bool(is_level and 2 < usual < 60 and near < 0.85 * usual), lattice)
+
+    def to_metres(self, points: np.ndarray) -> np.ndarray:
+        if not self.is_polar:
+            with np.errstate(over="ignore"):
+                points = (points - np.array(self.lattice.origin)) * (METRES_PER_STEP / np.array(self.lattice.step))
+        wide = points.astype(np.promote_types(points.dtype, np.float32), copy=False)
+        return wide.clip(-FARTHEST, FARTHEST).astype(np.float32, copy=False)
+
+    def from_metres(self, metres: np.ndarray) -> np.ndarray:
+        if self.is_polar:
+            return metres
+        with np.errstate(over="ignore"):
+            return metres * (np.array(self.lattice.step) / METRES_PER_STEP) + self.lattice.origin
+
+    def warp(self, metres: np.ndarray) -> np.ndarray:
+        if not self.is_polar:
+            return metres
+        x, y, z = np.ascontiguousarray(metres.T)
+        level = x * x + y * y
+        return np.stack([np.arctan2(y, x), np.arcsinh(np.sqrt(level + z * z)), np.arctan2(z, np.sqrt(level))], 1)
+
+    def unwarp(self, warped: np.ndarray) -> np.ndarray:
+        if not self.is_polar:
+            return warped
+        azimuth, depth, elevation = np.ascontiguousarray(warped.T)
+        ranges = np.sinh(depth.clip(0, math.asinh(2 * FARTHEST)))
+        level = ranges * np.cos(elevation)
+        return np.stack([level * np.cos(azimuth), level * np.sin(azimuth), ranges * np.sin(elevation)], 1)
+
+    def scales(self, warped: np.ndarray) -> np.ndarray:
+        """Metres a unit, near each point."""
+        return np.cosh(warped[:, 1]) if self.is_polar else np.ones(len(warped))
+
+
+class Costs(NamedTuple):
+    """What a patch takes in a file, in bytes."""
+
+    vectors: Sequence[float]  # By group.
+    box: float
+    bare_box: float  # Of a patch that has no vector.
+    bare_points: int  # The most points that such a patch has.
+
+
+class Cut(NamedTuple):
+    """P patches, in the order of their groups."""
+
+    points: np.ndarray  # (N, 3) float32, warped, patch after patch
+    groups: np.ndarray  # (P,)
+    counts: np.ndarray  # (P,)
+    difficulties: np.ndarray  # (P,) in proportion to the sum of the patch's errors
+    means: np.ndarray  # (P, 3)
+    covariances: np.ndarray  # (P, 3, 3)
+
+
+def cut_patches(warped: np.ndarray, groups: np.ndarray, space: Space, caps: Sequence[int], costs: Costs, budget: float) -> Cut:
+    """Split each group until no patch is over its cap, then where it gains most, while `budget` bytes last.
+
+    `warped` is (N, 3) float32 and `groups` (N,) int32, with -1 for rows to leave out.
+    """
+    points, table = _graph.cut_patches(
+        warped, groups, costs.vectors, caps, space.is_polar, costs.bare_points, costs.box, costs.bare_box, budget
+    )
+    numbers, counts = table[:, :2].T.astype(np.int64)
+    return Cut(points[: counts.sum()], numbers, counts, table[:, 2], table[:, 3:6], table[:, 6:].reshape(-1, 3, 3))

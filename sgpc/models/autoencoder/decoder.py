@@ -1,0 +1,103 @@
+"""From a latent vector and a box to points."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sgpc.models.autoencoder.design import BOX_FEATURES, LEVELS, LONGEST, Design
+from sgpc.models.autoencoder.encoder import FeedForward, mlp
+from sgpc.options import LATENT_SIZES
+
+SECTIONS, SECTION_WIDTH = 16, 80  # Coarse point j comes from section j % SECTIONS.
+TRUNK_BLOCKS = 3
+FOLD_WIDTH = 32
+FARTHEST_POINT = 16  # From the centre of its box, in half sides.
+GRID = ((-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0))
+SEED_STEPS = (0.7548776662, 0.5698402910, 0.4142135624)  # Every start of the sequence fills the box evenly.
+
+
+class Drawn(NamedTuple):
+    """In the boxes' frames. Confidences are logits."""
+
+    coarse: Tensor  # (B, M, 3)
+    coarse_confidence: Tensor  # (B, M)
+    fine: Tensor  # (B, 4 M, 3)
+    fine_confidence: Tensor  # (B, 4 M)
+
+    def candidates(self, counts: Tensor) -> Tensor:
+        """(B, 4 M) bool: the slots that patches of `counts` points may use."""
+        return torch.arange(self.fine.shape[1], device=counts.device) < 4 * coarse_count(counts)[:, None]
+
+    def kept(self, counts: Tensor) -> Tensor:
+        """(B, 4 M) bool: the `counts` most confident candidates. A threshold would let rounding change the count."""
+        confidence = self.fine_confidence.detach().nan_to_num().masked_fill(~self.candidates(counts), -math.inf)
+        order = confidence.argsort(dim=1, descending=True, stable=True)
+        best = torch.arange(order.shape[1], device=counts.device) < counts[:, None]
+        return torch.zeros_like(best).scatter_(1, order, best)
+
+
+def coarse_count(counts: Tensor) -> Tensor:
+    """Enough for a seventh more fine points than are kept."""
+    return (2 * counts + 6) // 7
+
+
+class Decoder(nn.Module):
+    seeds: Tensor
+    grid: Tensor
+    frequencies: Tensor
+
+    def __init__(self, design: Design, class_count: int) -> None:
+        super().__init__()
+        self.design, trunk, width = design, design.trunk, design.coarse_width
+        self.latent, self.box = nn.Linear(LONGEST, trunk), mlp(BOX_FEATURES, 64, trunk)
+        self.coding = nn.Embedding((len(LATENT_SIZES) + 1) * (LEVELS + 1), trunk)
+        nn.init.normal_(self.coding.weight, std=0.02)
+        if design.film:
+            self.classes = nn.Embedding(class_count, trunk)
+            nn.init.normal_(self.classes.weight, std=0.02)
+        self.trunk = nn.Sequential(*(FeedForward(trunk, trunk) for _ in range(TRUNK_BLOCKS)), nn.LayerNorm(trunk))
+        self.sections = nn.Linear(trunk, SECTIONS * SECTION_WIDTH)
+        self.refine = FeedForward(SECTION_WIDTH, 2 * SECTION_WIDTH)
+        rounds = math.ceil(design.slots / 4 / SECTIONS)
+        self.features = nn.Linear(SECTION_WIDTH, rounds * width)
+        self.slot = nn.Parameter(0.3 * torch.randn(rounds * SECTIONS, width))
+        self.coarse = mlp(width, width, 4)  # An offset and a confidence.
+        self.fold_feature, self.fold_grid = nn.Linear(width, FOLD_WIDTH), nn.Linear(2, FOLD_WIDTH, bias=False)
+        self.fold = nn.Linear(FOLD_WIDTH, 4)
+        if design.harmonics:
+            self.ripple = nn.Linear(trunk, 4 * design.harmonics * 3)
+            nn.init.zeros_(self.ripple.weight)
+            nn.init.zeros_(self.ripple.bias)
+        steps = torch.arange(rounds * SECTIONS, dtype=torch.float64)[:, None] * torch.tensor(SEED_STEPS).double()
+        self.register_buffer("seeds", (2 * (steps + 0.5).frac() - 1).float(), persistent=False)
+        self.register_buffer("grid", torch.tensor(GRID), persistent=False)
+        self.register_buffer("frequencies", 2.5 * torch.arange(1.0, design.harmonics + 1)[:, None], persistent=False)
+
+    def forward(
+        self, latents: Tensor, sizes: Tensor, levels: Tensor, box: Tensor, classes: Tensor, coarse_points: int
+    ) -> Drawn:
+        """`sizes` count from 1 into LATENT_SIZES, with 0 for no vector. `latents` are zero past their size."""
+        patch = self.latent(latents) + self.box(box) + self.coding(sizes * (LEVELS + 1) + levels)
+        patch = self.trunk(patch + self.classes(classes) if self.design.film else patch)
+        sections = self.refine(self.sections(patch).unflatten(1, (SECTIONS, -1)))
+        width = self.design.coarse_width
+        used = math.ceil(coarse_points / SECTIONS) * width
+        features = functional.linear(sections, self.features.weight[:used], self.features.bias[:used])
+        features = features.unflatten(2, (-1, width)).transpose(1, 2).flatten(1, 2)[:, :coarse_points]
+        features = functional.gelu(features + self.slot[:coarse_points].to(features.dtype))
+        coarse = self.coarse(features).float()
+        coarse_points_at = self.seeds[:coarse_points] + coarse[..., :3]
+        folded = self.fold((self.fold_feature(features)[:, :, None] + self.fold_grid(self.grid)).relu_()).float()
+        fine = (coarse_points_at[:, :, None] + 0.25 * folded[..., :3]).flatten(1, 2)
+        if self.design.harmonics:
+            fine = fine + self._ripples(fine.detach(), patch)
+        return Drawn(coarse_points_at, coarse[..., 3], fine, (coarse[..., 3:] + folded[..., 3]).flatten(1))
+
+    def _ripples(self, points: Tensor, patch: Tensor) -> Tensor:
+        """A Fourier series along the box's first two axes. It can gather an even sheet of points onto rings."""
+        phases = (points[..., None, :2] * self.frequencies).flatten(2)
+        amplitudes = self.ripple(patch).unflatten(1, (2, -1, 3))
+        return 0.05 * (phases.sin() @ amplitudes[:, 0] + phases.cos() @ amplitudes[:, 1]).float()

@@ -1,0 +1,1 @@
+"""Training the autoencoders of the `latent` method."""
