@@ -81,16 +81,19 @@ PYBIND11_MODULE(_graph, module) {
 
   module.def("cut_patches", [](const py::array_t<float, py::array::c_style>& points,
                                const py::array_t<int32_t, py::array::c_style>& groups, std::vector<double> vector_bytes,
-                               std::vector<size_t> caps, bool is_polar, size_t bare_points, double box_bytes, double bare_bytes,
-                               double budget) {
+                               std::vector<size_t> caps, bool is_polar, size_t bare_points, double box_bytes,
+                               double bare_bytes, double budget) {
     require(points.ndim() == 2 && points.shape(1) == 3 && groups.size() == points.shape(0), "one group a point");
-    require(caps.size() == vector_bytes.size() && !std::count(caps.begin(), caps.end(), 0u), "one positive cap a group");
+    require(caps.size() == vector_bytes.size() && !std::count(caps.begin(), caps.end(), 0u),
+            "one positive cap a group");
     require(box_bytes > 0 && bare_bytes > 0, "the costs must be positive");
-    const CutOptions options{std::move(vector_bytes), std::move(caps), is_polar, bare_points, box_bytes, bare_bytes, budget};
+    const CutOptions options{
+        std::move(vector_bytes), std::move(caps), is_polar, bare_points, box_bytes, bare_bytes, budget};
     py::array_t<float> sorted({points.shape(0), py::ssize_t(3)});
     auto* out = reinterpret_cast<Point*>(sorted.mutable_data());
     const auto patches = without_gil([&] {
-      return cut_patches(reinterpret_cast<const Point*>(points.data()), groups.data(), size_t(groups.size()), options, out);
+      return cut_patches(reinterpret_cast<const Point*>(points.data()), groups.data(), size_t(groups.size()), options,
+                         out);
     });
     return py::make_tuple(sorted, as_table<double>(patches));
   });

@@ -15,7 +15,7 @@ struct Evidence {
 
 Layer layer_by_size(const Bounds<float>& bounds) {
   const double width = std::max(bounds.size(0), bounds.size(1)) / kReach, height = bounds.size(2) / kReach;
-  if (width < 3 && height > std::max(2.0, 3 * width)) return kObjects;
+  if (width < 3 && height > std::max(2.0, 2 * width)) return kObjects;
   return width < 16 && height < 6 ? kAgents : kInfrastructure;
 }
 

@@ -10,14 +10,17 @@
 namespace sgpc::graph {
 namespace {
 
-constexpr int kBins = 16;               // Along each axis, over kBinReach deviations either way.
+constexpr int kBins = 16;  // Along each axis, over kBinReach deviations either way.
 constexpr double kBinReach = 2;
-constexpr size_t kSampleSize = 256;     // Points that a cut is chosen from.
-constexpr int kMaxDepth = 40;           // Deeper patches are halved, so that no input takes quadratic time.
-double env(const char* n, double d) { const char* s = std::getenv(n); return s ? std::atof(s) : d; }
-float kNoise = 0.03f;         // Metres. No patch counts as thinner.
-float kLengthShare = 0.03f;   // Of a patch's length, however thin it is.
-double kGainShare = 0.2;      // Any cut gains this much, since it brings another vector.
+constexpr size_t kSampleSize = 256;  // Points that a cut is chosen from.
+constexpr int kMaxDepth = 40;        // Deeper patches are halved, so that no input takes quadratic time.
+double env(const char* n, double d) {
+  const char* s = std::getenv(n);
+  return s ? std::atof(s) : d;
+}
+float kNoise = 0.03f;        // Metres. No patch counts as thinner.
+float kLengthShare = 0.03f;  // Of a patch's length, however thin it is.
+double kGainShare = 0.2;     // Any cut gains this much, since it brings another vector.
 float kScatterCost = 2;
 double kBareWeight = 1, kCountPower = 0;
 
@@ -54,7 +57,8 @@ float difficulty(const Sums<Real>& sums, float scale) {
   const float xx = variance(0), yy = variance(1), zz = variance(2), trace = xx + yy + zz;
   const double xy = entry(0, 1), xz = entry(0, 2), yz = entry(1, 2);
   const double volume = xx * (double(yy) * zz - yz * yz) - xy * (xy * zz - yz * xz) + xz * (xy * yz - yy * xz);
-  return float(sums.count()) * (sixth_root(float(std::clamp(volume, 1e-12, 1e30))) + kLengthShare * std::sqrt(trace)) + kScatterCost * trace;
+  return float(sums.count()) * (sixth_root(float(std::clamp(volume, 1e-12, 1e30))) + kLengthShare * std::sqrt(trace)) +
+         kScatterCost * trace;
 }
 
 struct Piece {
@@ -84,7 +88,11 @@ class Cutter {
     const float scale = options_.is_polar ? float(std::cosh(patch.mean[1])) : 1;
     patch.difficulty = difficulty(sums, scale);
     const double gain = end - begin > 1 ? choose_cut(result, scale) : 0;
-    result.worth = end - begin > options_.caps[size_t(group)] ? INFINITY : gain * patch.difficulty / bytes(patch.group, end - begin) * (end - begin <= options_.bare_points ? kBareWeight : 1) * std::pow(patch.count, kCountPower);
+    result.worth = end - begin > options_.caps[size_t(group)]
+                       ? INFINITY
+                       : gain * patch.difficulty / bytes(patch.group, end - begin) *
+                             (end - begin <= options_.bare_points ? kBareWeight : 1) *
+                             std::pow(patch.count, kCountPower);
     return result;
   }
 
@@ -103,7 +111,8 @@ class Cutter {
   }
 
   double bytes(double group, size_t count) const {
-    return count <= options_.bare_points ? options_.bare_bytes : options_.box_bytes + options_.vector_bytes[size_t(group)];
+    return count <= options_.bare_points ? options_.bare_bytes
+                                         : options_.box_bytes + options_.vector_bytes[size_t(group)];
   }
 
  private:
@@ -151,7 +160,8 @@ class Cutter {
 
 std::vector<Patch> cut_patches(const Point* points, const int32_t* groups, size_t count, const CutOptions& options,
                                Point* sorted) {
-  kScatterCost = env("SCAT", 2), kNoise = env("NOISE", 0.03), kLengthShare = env("LEN", 0.03), kGainShare = env("GAIN", 0.2), kBareWeight = env("BAREW", 1), kCountPower = env("POW", 0);
+  kScatterCost = env("SCAT", 2), kNoise = env("NOISE", 0.03), kLengthShare = env("LEN", 0.03),
+  kGainShare = env("GAIN", 0.2), kBareWeight = env("BAREW", 1), kCountPower = env("POW", 0);
   const size_t group_count = options.vector_bytes.size();
   std::vector<size_t> ends(group_count + 1);
   for (size_t i = 0; i < count; ++i) {

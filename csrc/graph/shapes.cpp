@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include "geometry/box.hpp"
+
 namespace sgpc::graph {
 namespace {
 
@@ -26,31 +28,14 @@ Vec3 unit(const Vec3& v) {
   return length > 1e-30 ? Vec3{v[0] / length, v[1] / length, v[2] / length} : Vec3{1, 0, 0};
 }
 
-// The eigenvector of a covariance with the largest eigenvalue, by repeated squaring.
-Vec3 dominant(Matrix m) {
-  for (int round = 0; round < 8; ++round) {
-    const double trace = m[0][0] + m[1][1] + m[2][2] + 1e-30;
-    const Matrix last = m;
-    for (size_t i = 0; i < 9; ++i) m[i / 3][i % 3] = dot(last[i / 3], last[i % 3]) / (trace * trace);
-  }
-  return unit(*std::max_element(m.begin(), m.end(), [](auto& a, auto& b) { return dot(a, a) < dot(b, b); }));
-}
-
 struct Spread {
   explicit Spread(const std::vector<Vec3>& points) {
-    for (const Vec3& p : points) {
-      for (size_t a = 0; a < 3; ++a) mean[a] += p[a] / double(points.size());
-    }
-    for (const Vec3& p : points) {
-      for (size_t i = 0; i < 9; ++i) scatter[i / 3][i % 3] += (p[i / 3] - mean[i / 3]) * (p[i % 3] - mean[i % 3]);
-    }
+    Moments moments;
+    for (const Vec3& p : points) moments.add(sgpc::Vec3::from(p.data()));
+    const sgpc::Axes principal = principal_axes(moments);
+    moments.mean().store(mean.data()), principal.u.store(axis.data()), principal.w.store(normal.data());
   }
-  Vec3 axis() const { return dominant(scatter); }
-  Vec3 normal() const {  // The adjugate has the same eigenvectors, in the opposite order.
-    return dominant({cross(scatter[1], scatter[2]), cross(scatter[2], scatter[0]), cross(scatter[0], scatter[1])});
-  }
-  Vec3 mean = {};
-  Matrix scatter = {};
+  Vec3 mean, axis, normal;
 };
 
 struct Plane {
@@ -82,7 +67,7 @@ bool find_plane(const std::vector<Vec3>& points, Plane& best) {
     if (best.distance(p) < kOnPlane) inliers.push_back(p);
   }
   const Spread spread(inliers);
-  best = {spread.mean, spread.normal()};
+  best = {spread.mean, spread.normal};
   return true;
 }
 
@@ -171,7 +156,7 @@ Int3 fit_turn(const Region& region, Layer layer) {
   if (layer == kAgents || layer == kTerrain) return best;
   const Spread spread(points);
   double least = kTiltGain * volume(best, points);
-  for (const Int3& turn : {turn_towards(spread.normal()), turn_towards(spread.axis())}) {
+  for (const Int3& turn : {turn_towards(spread.normal), turn_towards(spread.axis)}) {
     if (const double tilted = volume(turn, points); tilted < least) least = tilted, best = turn;
   }
   return best;

@@ -87,7 +87,9 @@ class Cut(NamedTuple):
     covariances: np.ndarray  # (P, 3, 3)
 
 
-def cut_patches(warped: np.ndarray, groups: np.ndarray, space: Space, caps: Sequence[int], costs: Costs, budget: float) -> Cut:
+def cut_patches(
+    warped: np.ndarray, groups: np.ndarray, space: Space, caps: Sequence[int], costs: Costs, budget: float
+) -> Cut:
     """Split each group until no patch is over its cap, then where it gains most, while `budget` bytes last.
 
     `warped` is (N, 3) float32 and `groups` (N,) int32, with -1 for rows to leave out.

@@ -39,7 +39,9 @@ class PatchBoxes:
         codes[:, CENTER] = np.rint(space.unwarp(cut.means) / CENTER_STEPS[kinds])
         spread, angle_step = cut.covariances * space.scales(cut.means)[:, None, None] ** 2, ANGLE_STEPS[kinds]
         with_height = spread[:, :2, 2]
-        in_ring = spread[:, :2, :2] - with_height[:, None] * with_height[..., None] / (spread[:, 2:, 2:] + RING_WIDTH**2)
+        in_ring = spread[:, :2, :2] - with_height[:, None] * with_height[..., None] / (
+            spread[:, 2:, 2:] + RING_WIDTH**2
+        )
         codes[:, YAW] = np.rint(_major_angle(in_ring) / angle_step)
         level = _axes(codes[:, YAW] * angle_step, np.zeros(len(codes)))
         roll = _major_angle((level @ spread @ level.swapaxes(1, 2))[:, 1:, 1:])

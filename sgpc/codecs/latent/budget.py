@@ -44,7 +44,9 @@ class Cutter:
         bare_points = int((EXACT_COUNTS - 1) / max(fineness, 1))
         costs = Costs(vector_bytes[self.groups.networks].tolist(), BOX_BYTES, BARE_BOX_BYTES, bare_points)
         caps = self.caps[self.groups.networks].tolist()
-        cut = cut_patches(self.warped, self.point_groups, self.space, caps, costs, fineness * default_patches * patch_bytes)
+        cut = cut_patches(
+            self.warped, self.point_groups, self.space, caps, costs, fineness * default_patches * patch_bytes
+        )
         return cut, Patches(self.groups, cut.groups, PatchBoxes.around(cut, self.space, bare_points), sizes)
 
 
@@ -83,7 +85,9 @@ def entropy_coded(
     return patches, latents
 
 
-def _with_levels(patches: Patches, latents: np.ndarray, errors: np.ndarray, model: Model, limit: float) -> tuple[Patches, int]:
+def _with_levels(
+    patches: Patches, latents: np.ndarray, errors: np.ndarray, model: Model, limit: float
+) -> tuple[Patches, int]:
     """Raises one patch's level at a time, always where a bit buys the most, for as long as `limit` allows."""
     symbols = symbols_of(latents[:, None], model.gains[patches.networks])
     rows = model.table_rows(patches.networks, 0 * patches.networks, latents.shape[1])[:, None]

@@ -72,7 +72,9 @@ def read_patches(reader: Reader, groups: Groups, lattice: Lattice, point_count: 
     codes = np.zeros((count, COLUMNS), np.int64)
     codes[:, COUNT] = counts
     boxes = PatchBoxes(codes, Space(bool(flags & 1), lattice), bare_points)
-    patches = Patches(groups, np.repeat(np.arange(len(per_group)), per_group), boxes, tuple(LATENT_SIZES[i] for i in choices))
+    patches = Patches(
+        groups, np.repeat(np.arange(len(per_group)), per_group), boxes, tuple(LATENT_SIZES[i] for i in choices)
+    )
     kinds, is_coded = _kinds(patches), bool(flags & 2)
     lengths = [int(rows.sum()) for rows in kinds for _ in range(COLUMNS - 1)]
     columns = unpack_columns(reader, [int((~boxes.is_bare).sum()) * is_coded, *lengths])
@@ -90,7 +92,9 @@ def read_patches(reader: Reader, groups: Groups, lattice: Lattice, point_count: 
 
 def symbols_of(latents: np.ndarray, gains: np.ndarray) -> np.ndarray:
     """From 0, with MAX_SYMBOL for a latent of zero."""
-    return np.rint(latents * gains[..., : latents.shape[-1]]).clip(-MAX_SYMBOL, MAX_SYMBOL).astype(np.int32) + MAX_SYMBOL
+    return (
+        np.rint(latents * gains[..., : latents.shape[-1]]).clip(-MAX_SYMBOL, MAX_SYMBOL).astype(np.int32) + MAX_SYMBOL
+    )
 
 
 def latent_bytes(patches: Patches, latents: np.ndarray, model: Model) -> bytes:

@@ -57,13 +57,15 @@ def varied(cloud: PointCloud, rng: np.random.Generator) -> PointCloud:
     return replace(cloud, points=points, labels=cloud.labels if rng.random() < 0.95 else None)
 
 
-def cut_at_random(cloud: PointCloud, vocabulary: Vocabulary, caps: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+def cut_at_random(
+    cloud: PointCloud, vocabulary: Vocabulary, caps: np.ndarray, rng: np.random.Generator
+) -> list[np.ndarray]:
     """The fields of a Pool, for one cloud."""
     graph, node_ids = fit_graph(cloud).settle(cloud, 1)
     point_groups, rare = group_points(cloud, graph, node_ids)
     space, groups = Space.of(cloud, graph.table.lattice), Groups.of(graph, rare, vocabulary)
     cutter = Cutter(space.warp(space.to_metres(cloud.points)), point_groups, space, groups, caps)
-    fineness = np.clip(rng.lognormal(0.1, 0.5), 0.25, FINEST_CUT)
+    fineness = np.clip(rng.lognormal(0.25, 0.55), 0.25, FINEST_CUT)
     vector_bytes = 2 * np.array(Latent().sizes) * rng.lognormal(0, 0.3, 4)
     cut, patches = cutter.cut(fineness * cutter.default_bytes(), vector_bytes, Latent().sizes)
     boxes, classes = patches.boxes, groups.classes[cut.groups]
@@ -94,7 +96,13 @@ class Patches:
     """An endless supply. `clouds` are varied and cut at a time, so that memory does not grow with the data set."""
 
     def __init__(
-        self, sources: Sequence[Source], vocabulary: Vocabulary, caps: np.ndarray, clouds: int, device: torch.device, seed: int
+        self,
+        sources: Sequence[Source],
+        vocabulary: Vocabulary,
+        caps: np.ndarray,
+        clouds: int,
+        device: torch.device,
+        seed: int,
     ) -> None:
         self._sources, self._vocabulary, self._caps = sources, vocabulary, caps
         self._clouds, self._device, self._rng = clouds, device, np.random.default_rng(seed)

@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 LAYER_SHARES = (0.35, 0.45, 0.08, 0.12)  # Of the work that is not shared.
 PATCHES_A_CLOUD = 600  # About. It turns epochs into steps.
 CLOUDS_AT_A_TIME = 1000
+CPU_BATCH = 48
 OWN_LEARNING_RATE = 0.1  # Of the shared stage's, for the stage after it.
 
 
@@ -35,6 +36,7 @@ OWN_LEARNING_RATE = 0.1  # Of the shared stage's, for the stage after it.
 class Preset:
     designs: tuple[Design, ...]
     epochs: float  # Passes over the clouds, when no other limit is given.
+    batch: int  # Patches a step on a GPU.
     learning_rate: float
     weight_decay: float
     one_cycle: bool
@@ -47,8 +49,10 @@ def _of_the_paper(cap: int, width: int) -> Design:
 
 
 PRESETS = {
-    "street": Preset((Design(),) * 4, 600, 3e-3, 0.02, True, 0.9),
-    "paper": Preset(tuple(map(_of_the_paper, (720, 1720, 320, 1536), (64, 128, 64, 128))), 150, 5e-4, 1e-6, False, 0),
+    "street": Preset((Design(),) * 4, 600, 1024, 3e-3, 0.02, True, 0.9),
+    "paper": Preset(
+        tuple(map(_of_the_paper, (720, 1720, 320, 1536), (64, 128, 64, 128))), 150, 128, 5e-4, 1e-6, False, 0
+    ),
 }
 
 
@@ -92,14 +96,15 @@ def train(
     output: Path,
     preset: Preset,
     device: torch.device,
-    batch: int,
+    batch: int | None = None,
     steps: float = math.inf,
     minutes: float = math.inf,
 ) -> None:
     """Write weights to `output`. A run that was stopped goes on from its checkpoints, which lie beside `output`."""
+    size = batch or (preset.batch if device.type == "cuda" else CPU_BATCH)
     if math.isinf(min(steps, minutes)):
         processes = torch.distributed.get_world_size() if torch.distributed.is_initialized() else 1
-        steps = preset.epochs * len(sources) * PATCHES_A_CLOUD / batch / processes
+        steps = preset.epochs * len(sources) * PATCHES_A_CLOUD / size / processes
     checkpoints = [output.with_name(f"{output.name}.{name}.checkpoint") for name in ("shared", *LAYERS[1:])]
     seed = 1000 * sum(int(path.stat().st_mtime) for path in checkpoints if path.exists()) + rank()
     torch.manual_seed(seed)
@@ -111,7 +116,7 @@ def train(
     def stage(network: Autoencoder, layer: int | None, share: float, rate: float, begins_at: float) -> Autoencoder:
         log.info("training on %s", "all layers" if layer is None else LAYERS[layer + 1])
         schedule = Schedule(steps * share, minutes * share, rate, preset.weight_decay, preset.one_cycle)
-        batches = patches.batches(batch, network.design, layer)
+        batches = patches.batches(size, network.design, layer)
         checkpoint = checkpoints[0 if layer is None else layer + 1]
         fit(network.to(device), Loss(network, begins_at), batches, schedule, checkpoint, fixed_shapes=True)
         return network
