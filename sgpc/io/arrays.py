@@ -1,5 +1,6 @@
 """NumPy's `.npy` and `.npz`."""
 
+import re
 import tokenize
 import zipfile
 import zlib
@@ -166,6 +167,7 @@ def _open_archive(path: Path, layout: str | None) -> Table:
 
 def _write_archive(path: Path, export: Export) -> None:
     key = str(export.style("numpy").get("key") or "points")
+    export = export.renamed({name: re.sub(r"[\0\\\ud800-\udfff]", "_", name) for name in export.fields})  # As in ZIP.
     export = export.renamed({name: f"{name}_2" for name in (key, NOTES) if name in export.attributes})
     if export.label and export.origin != "numpy" and "labels" not in export.fields:
         export = export.renamed({export.label: "labels"})

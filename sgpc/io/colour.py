@@ -107,9 +107,9 @@ def _unpacked(export: Export) -> Export:
             [name],
             lambda block: {k: (block[name].view(np.uint32) >> shift).astype("u1") for k, shift in shifts.items()},
         )
-    name = export.find("rgb", "rgba", "color", "colors", "colour", "colours")
-    if name and export.fields[name].shape[1:] in ((3,), (4,)):
-        return export.replaced([name], lambda block: dict(zip((*RGB, "alpha"), block[name].T, strict=False)))
+    array = export.find("rgb", "rgba", "color", "colors", "colour", "colours")
+    if array and export.fields[array].shape[1:] in ((3,), (4,)):
+        return export.replaced([array], lambda block: dict(zip((*RGB, "alpha"), block[array].T, strict=False)))
     return export
 
 

@@ -175,7 +175,8 @@ def exporting(batches: Iterator[PointCloud], path: Path | None, keep_las_integer
         return
     about[2].pop("shape", None)
     with tempfile.TemporaryDirectory(dir=path and path.parent) as folder:
-        yield Export(*_spool(blocks_of(chain([first, second], batches)), Path(folder, "rows")), *about)
+        blocks, count = _spool(blocks_of(chain([first, second], batches)), Path(folder, "rows"))
+        yield Export(blocks, count, *about)
 
 
 def _format_of(cloud: PointCloud) -> str | None:

@@ -10,7 +10,6 @@ import numpy as np
 
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
-from sgpc.io.export import Export
 from sgpc.io.numbers import cast_exactly
 from sgpc.schema import BUILT_IN
 
@@ -64,22 +63,6 @@ def attach(batches: Iterator[PointCloud], file: Path, count: int) -> Iterator[Po
         for name, column in added.items():
             attributes[name + "_2" * (name in attributes)] = column
         yield replace(cloud, labels=labels, schema=schema, attributes=attributes)
-
-
-def write(export: Export, scan: Path) -> list[str]:
-    """Write the label file beside `scan`. Returns the fields that it holds."""
-    assert export.label
-    has_instances = not is_nuscenes(scan) and "instance" in export.attributes and export.fields["instance"].ndim == 1
-    names = [export.label, "instance"] if has_instances else [export.label]
-    dtype = np.dtype("u1" if is_nuscenes(scan) else "<u2" if has_instances else "<u4")
-    for name in names:
-        if not export.fits(name, dtype):
-            limit = np.iinfo(dtype).max
-            raise FormatError(f"{beside(scan).name} holds {name} from 0 to {limit} only; write .ply, .pcd or .las")
-    with beside(scan).open("wb") as file:
-        for block in export.blocks():
-            file.write(np.column_stack([block[name].astype(dtype) for name in names]).data)
-    return names
 
 
 def _load(file: Path) -> np.ndarray:

@@ -66,5 +66,5 @@ def cloud_fields(notes: dict[str, Any], count: int) -> dict[str, Any]:
 
 
 def _grid(value: Any) -> Grid:
-    scale, offset = np.array(value, np.float64).reshape(2, 3).tolist()
-    return Grid(tuple(scale), tuple(offset))
+    rows: Any = np.array(value, np.float64).reshape(2, 3).tolist()
+    return Grid(tuple(rows[0]), tuple(rows[1]))

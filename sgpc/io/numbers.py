@@ -17,7 +17,7 @@ def cast_exactly(values: np.ndarray, dtype: DTypeLike) -> np.ndarray | None:
 
 
 def smallest_integer_type(low: int, high: int) -> np.dtype:
-    types = map(np.iinfo, ("u1", "i1", "u2", "i2", "u4", "i4", "i8"))
+    types = [np.iinfo(code) for code in ("u1", "i1", "u2", "i2", "u4", "i4", "i8")]
     return next((limits.dtype for limits in types if limits.min <= low and high <= limits.max), np.dtype("u8"))
 
 
@@ -27,6 +27,6 @@ def whole_range(values: np.ndarray) -> tuple[int, int] | None:
     return None if whole is None else (int(whole.min(initial=0)), int(whole.max(initial=0)))
 
 
-def joined_range(ranges: "list[tuple[int, int] | None]") -> tuple[int, int] | None:
+def joined_range(ranges: list[tuple[int, int] | None]) -> tuple[int, int] | None:
     whole = [limits for limits in ranges if limits]
     return (min(low for low, _ in whole), max(high for _, high in whole)) if len(whole) == len(ranges) else None

@@ -223,7 +223,7 @@ def _header(export: Export, record: np.dtype, encoding: str) -> str:
     if is_exact:
         noted.pop("pose", None)
     types = [record[name] for name in record.names or ()]
-    entries = {
+    entries: dict[str, list[Any]] = {
         "VERSION": ["0.7"],
         "FIELDS": [name.split(" ")[0] for name in record.names or ()],
         "SIZE": [dtype.base.itemsize for dtype in types],

@@ -11,7 +11,7 @@ def in_usual_form(export: Export) -> Export:
     export = colour.packed(export.respelled(USUAL_NAMES))
     if export.origin in (None, "ros"):
         return export
-    types = {}
+    types: dict[str, str] = {}
     for names, dtype in ((export.axes, "f4"), (["intensity"], "f4"), (["label"], "u4")):
         if all(name in export.fields and export.fits(name, dtype) for name in names):
             types |= dict.fromkeys(names, dtype)

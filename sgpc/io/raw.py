@@ -50,8 +50,25 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
         for block in export.blocks():
             file.write(to_records({name: block[name] for name in stored}, record).view(np.uint8).data)
         if export.label and export.label not in stored:
-            stored += label_files.write(export, path)
+            stored += _write_labels(export, path)
         export.name_what_is_left(path, (name for name in export.fields if name not in stored))
+
+
+def _write_labels(export: Export, scan: Path) -> list[str]:
+    """Write the label file beside `scan`. Returns the fields that it holds."""
+    assert export.label
+    path, is_nuscenes = label_files.beside(scan), label_files.is_nuscenes(scan)
+    has_instances = not is_nuscenes and "instance" in export.attributes and export.fields["instance"].ndim == 1
+    names = [export.label, "instance"] if has_instances else [export.label]
+    dtype = np.dtype("u1" if is_nuscenes else "<u2" if has_instances else "<u4")
+    for name in names:
+        if not export.fits(name, dtype):
+            limit = np.iinfo(dtype).max
+            raise FormatError(f"{path.name} holds {name} from 0 to {limit} only; write .ply, .pcd or .las")
+    with path.open("wb") as file:
+        for block in export.blocks():
+            file.write(np.column_stack([block[name].astype(dtype) for name in names]).data)
+    return names
 
 
 def _rounding(export: Export, name: str, dtype: np.dtype, path: Path) -> float:

@@ -1,7 +1,7 @@
 """The `source` of a cloud that came from a message. It is stored with every frame, so it has no keys."""
 
 import json
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sgpc.cloud import PointCloud, Source
 from sgpc.errors import FormatError
@@ -31,8 +31,8 @@ class Envelope(NamedTuple):
         if cloud.source is None or cloud.source.format != "ros":
             return cls()
         try:
-            values = json.loads(cloud.source.header)
-            envelope = cls(*(type(usual)(value) for usual, value in zip(cls(), values, strict=True)))
+            kinds: list[Any] = [type(default) for default in cls()]
+            envelope = cls(*(kind(value) for kind, value in zip(kinds, json.loads(cloud.source.header), strict=True)))
             return envelope._replace(fields=tuple((str(a), int(b), int(c), int(d)) for a, b, c, d in envelope.fields))
         except (ValueError, TypeError, OverflowError) as error:
             raise FormatError(f"the cloud's ROS source is damaged: {error}") from None

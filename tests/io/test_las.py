@@ -103,7 +103,9 @@ def test_bounds_are_those_of_the_points_as_written(tmp_path):
 @pytest.mark.parametrize("stated", [0, 8, 9, 12, 2**31])
 def test_a_wrong_count_is_an_error(survey, name, point_format, stated):
     path = patched(survey(name, point_format), *((107, "I") if point_format < 6 else (247, "Q")), stated)
-    held = "10" if name == "in.las" or point_format == 6 else ""  # The older LAZ has no count of its own.
+    held = (
+        "10" if name == "in.las" or (point_format == 6 and stated < 99) else ""
+    )  # The older LAZ has no count of its own.
     with pytest.raises(FormatError, match=f"header says {stated} points, but it holds {held}"):
         io.read(path)
 
@@ -114,6 +116,11 @@ def test_a_file_cut_anywhere_is_an_error(survey, made, name):
     for size in range(0, len(whole), 7):
         with pytest.raises(FormatError):
             io.read(made(name, whole[:size]))
+
+
+def test_a_grid_finer_than_float64_is_refused(survey):
+    with pytest.raises(FormatError, match="finer than float64"):
+        io.read(patched(survey(), 131, "d", 1e-12))
 
 
 def test_undescribed_extra_bytes_come_back(survey, tmp_path):
@@ -211,6 +218,17 @@ def test_class_252_takes_a_newer_point_format(survey, tmp_path):
 def test_labels_past_a_byte_take_an_extra_field(through, labels):
     back = through("out.laz", PointCloud(np.eye(3)[:2], labels, "semantickitti"))
     assert (back.labels.tolist(), back.schema) == (labels, "semantickitti")
+
+
+def test_a_schema_is_noted_unless_the_file_can_come_back_as_it_was(survey, through, tmp_path):
+    path = survey()
+    cloud = replace(io.read(path), schema="s3dis")
+    assert through("out.laz", cloud).schema == "s3dis"
+    assert through("out.las", through("out.laz", cloud)[:5]).schema == "s3dis"
+    io.write(tmp_path / "out.las", cloud)
+    assert (tmp_path / "out.las").read_bytes() == path.read_bytes()
+    with pytest.warns(NotStoredWarning, match="schema"):
+        io.write(tmp_path / "out.las", cloud[:5])
 
 
 def test_extra_fields_as_labels(survey):

@@ -15,6 +15,14 @@ FLOAT32_SLACK = 1e-5  # How far a float32 may move, as long as it is still the s
 COARSEST_ROUNDING = {"deg": 1e-7}  # 1 cm, as STEPS[0] is for other units.
 
 
+def to_points(integers: np.ndarray, grid: Grid, points: np.ndarray) -> None:
+    for axis, (scale, offset) in enumerate(zip(*grid, strict=True)):
+        np.add(integers[:, axis] * scale, offset, out=points[:, axis])
+    may_merge = (np.spacing(np.abs(grid.offset)) * 8 > np.abs(grid.scale)).any()
+    if may_merge and not np.array_equal(nearest(list(points.T), grid), integers):
+        raise FormatError(f"its scale {grid.scale} is finer than float64 can tell apart at its offset {grid.offset}")
+
+
 def nearest(axes: Sequence[np.ndarray], grid: Grid) -> np.ndarray:
     """(N, 3) int32 whose columns are contiguous. Nonsense for points out of the grid's reach."""
     integers = np.empty((3, len(axes[0])), np.int32)
@@ -33,11 +41,11 @@ def exact(points: np.ndarray, grid: Grid) -> np.ndarray | None:
     return integers if all(np.array_equal(own * scale + offset, v) for own, v, scale, offset in pairs) else None
 
 
-def choose(export: Export, known: list[Any]) -> Grid:
+def choose(export: Export, extents: list[tuple[float, float]], known: list[Any]) -> Grid:
     """One of the `known` grids, or the coarsest decimal one that keeps each axis, or else the finest that reaches."""
     steps, rounded = [], {}
     for index, axis in enumerate(export.axes):
-        low, high = _extent(export, axis)
+        low, high = extents[index]
         # An offset of zero gives the numbers that were written as decimals most nearly.
         offsets = (0.0, float(round(low / 2 + high / 2, -3)), float(round(low / 2 + high / 2)))
         candidates = [(scale[index], offset[index]) for scale, offset in known if scale[index]]
@@ -55,8 +63,10 @@ def choose(export: Export, known: list[Any]) -> Grid:
     return Grid(*zip(*steps, strict=True))
 
 
-def _extent(export: Export, axis: str) -> tuple[float, float]:
-    ends = np.array([(values.min(), values.max()) for values in export.column(axis) if len(values)] or [0], np.float64)
+def extent(export: Export, axis: str) -> tuple[float, float]:
+    ends = np.array(
+        [(values.min(), values.max()) for values in export.column(axis) if len(values)] or [(0, 0)], np.float64
+    )
     if not np.isfinite(ends).all():
         raise FormatError(
             f"LAS cannot hold the NaN or infinite values of {axis}; write .ply or .pcd, or only cloud[cloud.valid]"

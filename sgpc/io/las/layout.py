@@ -97,7 +97,7 @@ def standard_layout(point_format: int) -> Layout:
         raise FormatError(f"it has point format {point_format}; LAS has 0 to 10")
     record = laspy.PointFormat(point_format).dtype()
     bit_fields = laspy.point.dims.COMPOSED_FIELDS[point_format]
-    fields = {}
+    fields: dict[str, Field] = {}
     for name in record.names[3:]:
         dtype, start = record.fields[name]
         parts = [(part.name, part.mask) for part in bit_fields.get(name, ())] or [(name, 0)]

@@ -16,6 +16,9 @@ from sgpc.io.las.header import LASZIP, Header, Record
 
 BATCH_BYTES = 1 << 25  # Of records handed to lazrs at a time: enough chunks to keep 16 cores busy.
 ITEMS = 34  # Where the LASzip record starts its list of items: type, size and version.
+POINTWISE, LAYERED = 1, 3  # Kinds of compressor.
+LAYERS = {10: 9, 11: 1, 12: 2, 13: 1}  # By type of item; extra bytes have one each.
+MAX_POINTS_PER_BYTE = 10_000  # Several times what identical points reach.
 MAX_PARALLEL_CHUNK = 1 << 27  # Bytes. The parallel decoder sets a whole chunk aside.
 _IMPORTED_BY = os.getpid()
 
@@ -47,10 +50,14 @@ class Points:
             vlr = lazrs.LazVlr(self._vlr)
             if vlr.item_size() != self._size:
                 raise FormatError(f"its records have {self._size} bytes, but its LASzip record says {vlr.item_size()}")
-            is_chunked = self._vlr[0] != 1
+            if self._count > MAX_POINTS_PER_BYTE * file.seek(0, os.SEEK_END):
+                raise FormatError(f"its header says {self._count} points, but it holds far fewer")
+            is_chunked = self._vlr[0] != POINTWISE
             self._chunks = self._read_chunk_table(file, vlr) if is_chunked else []
             if is_chunked:
                 self._check_count(file, vlr)
+            if self._vlr[0] == LAYERED:
+                self._check_layers(file)
 
     def reader(self, file: BinaryIO) -> Any:
         """A function that fills an array with the next records."""
@@ -89,7 +96,7 @@ class Points:
         if self._chunks and not vlr.uses_variable_size_chunks():  # The table does not count the last chunk's points.
             last_start = self._start + 8 + sum(size for _, size in self._chunks[:-1])
             before = held - vlr.chunk_size()
-            if self._vlr[0] == 3:  # A layered chunk has its count after the first record.
+            if self._vlr[0] == LAYERED:  # A layered chunk has its count after the first record.
                 held = before + _integer_at(file, last_start + self._size, 4)
             elif not before < self._count <= held:
                 raise FormatError(f"its header says {self._count} points, but it holds {before + 1} to {held}")
@@ -100,12 +107,21 @@ class Points:
         if held != self._count:
             raise FormatError(f"its header says {self._count} points, but it holds {held}")
 
+    def _check_layers(self, file: BinaryIO) -> None:
+        items = np.frombuffer(self._vlr, "<u2", 3 * self._vlr[ITEMS - 2], ITEMS).reshape(-1, 3).tolist()
+        layers, start = sum(LAYERS.get(kind, size) for kind, size, _ in items), self._start + 8
+        for number, (_, size) in enumerate(self._chunks, 1):
+            file.seek(start + self._size + 4)
+            if size > self._size and np.fromfile(file, "<u4", layers).sum(dtype=np.uint64) > size:
+                raise FormatError(f"chunk {number} of its compressed points is damaged")
+            start += size
+
     def _has_more(self, file: BinaryIO, start: int, count: int) -> bool:
         """The last chunk's points use up its bytes, so decoding all of them from one byte less must fail."""
         if count * self._size > MAX_PARALLEL_CHUNK:
             return False
         file.seek(start)
-        pointwise = b"\1" + self._vlr[1:]
+        pointwise = bytes([POINTWISE]) + self._vlr[1:]
         try:
             decompressor = lazrs.LasZipDecompressor(BytesIO(file.read(self._chunks[-1][1])[:-1]), pointwise)
             decompressor.decompress_many(np.empty(count * self._size, np.uint8))

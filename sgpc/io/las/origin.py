@@ -13,7 +13,6 @@ from sgpc.io.las.header import Header
 from sgpc.io.las.layout import Layout
 from sgpc.io.table import Columns, Description
 
-NOTES = (b"sgpc", 1)  # The VLR that holds what LAS has no field for.
 COPC_NOTICE = "the COPC index is not stored: the points come back as plain LAZ"
 _START = struct.Struct("<I?H")  # The checksum, whether the file was COPC, and the length of the label field's name.
 

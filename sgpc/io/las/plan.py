@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from sgpc.errors import FormatError
-from sgpc.io import colour, notes
+from sgpc.io import colour
 from sgpc.io.export import Export
-from sgpc.io.las import crs, grids
+from sgpc.io.las import crs, grids, meaning
 from sgpc.io.las.header import BLOCK, SIZES, WKT_BIT, Header, Record
 from sgpc.io.las.layout import EXTRA_BYTES, Field, Layout, describe_extra, standard_layout
-from sgpc.io.las.origin import NOTES, Origin
+from sgpc.io.las.origin import Origin
 from sgpc.io.table import plain
 
 ALIASES = {"returnnum": "return_number", "ptsrcid": "point_source_id", "infrared": "nir"}
@@ -37,12 +37,15 @@ def new_file(export: Export, origin: Origin | None) -> tuple[Header, Export]:
     header = origin.header if origin else _blank_header(export)
     _set_format(header, point_format, system, is_new=origin is None)
     header.block["record_size"] = standard_layout(point_format).size + sum(size for size, _ in extras)
+    extents = [grids.extent(export, axis) for axis in export.axes]
+    header.block["bounds"] = np.fliplr(extents)
     known = [export.notes["grid"]] if "grid" in export.notes else []
     known += [(header["scale"], header["offset"])] if origin else []
-    header.block["scale"], header.block["offset"] = grids.choose(export, known)
-    for key, data in ((EXTRA_BYTES, b"".join(descriptor for _, descriptor in extras)), (NOTES, _notes(export, header))):
-        header.remove(*key)
-        header.vlrs += [Record.new(key, data)] if data else []
+    header.block["scale"], header.block["offset"] = grids.choose(export, extents, known)
+    header.remove(*EXTRA_BYTES)
+    header.vlrs += [Record.new(EXTRA_BYTES, b"".join(descriptor for _, descriptor in extras))] if extras else []
+    meaning.write(header, export.label, export.notes)
+    header.block["bounds"] = np.nan if export.count else 0  # The writer fills in those of the rounded points.
     return header, export
 
 
@@ -149,15 +152,3 @@ def _set_format(header: Header, point_format: int, system: dict[str, Any], is_ne
     if needed > header["minor"]:
         header.block["minor"], header.block["size"] = needed, SIZES[needed] + len(header.user_data)
     header.block["format"], header.block["legacy_count"] = point_format, 0
-
-
-def _notes(export: Export, header: Header) -> bytes:
-    noted = {name: value for name, value in export.notes.items() if name not in ("grid", "schema")}
-    unit = noted.pop("unit", None)
-    if (unit != crs.unit(header) and unit) or (unit is None and not crs.read(header) and header["scale"][0] <= 1e-5):
-        noted["unit"] = unit  # None keeps a fine step from passing for degrees.
-    if export.label and (export.label, export.notes.get("schema")) != ("classification", "asprs"):
-        noted |= {"label": export.label, "schema": export.notes.get("schema")}
-    elif "label" in export.fields:
-        noted["label"] = "classification"
-    return notes.to_json(noted).encode() if noted else b""

@@ -10,12 +10,10 @@ import numpy as np
 
 from sgpc.cloud import Grid, PointCloud
 from sgpc.errors import FormatError, NotStoredWarning
-from sgpc.io import notes
-from sgpc.io.las import crs, laz
+from sgpc.io.las import grids, laz, meaning
 from sgpc.io.las.header import COMPRESSED, LASZIP, Header, read_metadata
 from sgpc.io.las.layout import Layout
-from sgpc.io.las.origin import COPC_NOTICE, NOTES, Origin
-from sgpc.io.table import find_field
+from sgpc.io.las.origin import COPC_NOTICE, Origin
 
 SIDE_FILES = (".wdp", ".wdz", ".prj", ".lax", ".lasx")
 
@@ -32,7 +30,7 @@ class LasFile:
                 header.block["format"] &= 0x3F
             self._read_tail(file, path.stat().st_size)
         self._layout = Layout.of(header)
-        if not np.isfinite([header["scale"], header["offset"]]).all() or 0 in header["scale"]:
+        if not (np.abs([header["scale"], header["offset"]]) < 1e100).all() or 0 in header["scale"]:
             raise FormatError(f"its scale {header['scale']} or offset {header['offset']} is not usable")
         self._was_copc = any(record.key[0] == b"copc" for record in header.vlrs)
         if self._laz:
@@ -43,7 +41,7 @@ class LasFile:
 
     def batches(self, size: int, label_field: str | None) -> Iterator[PointCloud]:
         self._name_what_is_left()
-        label, known = self._meaning(label_field)
+        label, known = meaning.read(self._header, label_field)
         if self.count > size:
             known.pop("shape", None)
         known["grid"] = Grid(tuple(self._header["scale"]), tuple(self._header["offset"]))
@@ -68,8 +66,7 @@ class LasFile:
                 block = records[rows]
                 target = slice(start + rows.start, start + rows.start + len(block))
                 layout.unpack(block, {name: values[target] for name, values in columns.items()})
-                for axis, integers in enumerate(block[:, :12].view("<i4").T):
-                    np.add(integers * grid.scale[axis], grid.offset[axis], out=points[target, axis])
+                grids.to_points(block[:, :12].view("<i4"), grid, points[target])
         return points, columns
 
     def _read_tail(self, file: BinaryIO, file_size: int) -> None:
@@ -92,25 +89,6 @@ class LasFile:
         for start in range(0, size, 1 << 20):
             checksum = zlib.crc32(file.read(min(1 << 20, size - start)), checksum)
         return checksum
-
-    def _meaning(self, label_field: str | None) -> tuple[str, dict[str, Any]]:
-        """The field that holds the labels, and the cloud's schema, unit and so on."""
-        fields = self._layout.fields
-        whole = [name for name, field in fields.items() if field.dtype.kind in "iu"]
-        noted = notes.from_json(b"".join(self._header.find(NOTES)))
-        label, schema = "classification", "asprs"
-        if noted.get("label") in whole:
-            label = noted["label"]
-        elif "label" in whole and not noted and not crs.read(self._header):  # A labelled scan, not a survey.
-            label = "label"
-        if label != "classification":
-            schema = "semantickitti" if "instance" in whole else ""
-        known = notes.cloud_fields({"schema": schema} | noted, self.count)
-        if label_field is not None and label != (label := find_field(label_field, fields)):
-            if label not in whole:
-                raise FormatError(f"field {label!r} is not one integer a point, so it cannot be the labels")
-            known["schema"] = "asprs" if label == "classification" else None
-        return label, {"unit": crs.unit(self._header)} | known
 
     def _name_what_is_left(self) -> None:
         if self._was_copc:

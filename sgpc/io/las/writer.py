@@ -9,8 +9,9 @@ import numpy as np
 
 from sgpc.cloud import Grid, PointCloud
 from sgpc.errors import FormatError
+from sgpc.io import notes
 from sgpc.io.export import exporting, warn
-from sgpc.io.las import grids, laz, plan
+from sgpc.io.las import grids, laz, meaning, plan
 from sgpc.io.las.header import COMPRESSED, Header
 from sgpc.io.las.layout import Layout, standard_layout
 from sgpc.io.las.origin import COPC_NOTICE, Origin
@@ -27,7 +28,7 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
     if origin and origin.was_copc:
         warn(COPC_NOTICE)
     if origin and _suits(first, origin):
-        _write(path, origin.header, _blocks(chain([first], batches), origin), origin.checksum)
+        _write_as_before(path, first, batches, origin)
         return
     with exporting(chain([first], batches), path, keep_las_integers=True) as export:
         header, export = plan.new_file(export, origin)
@@ -36,7 +37,20 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
             (grids.nearest([block[axis] for axis in axes], grid), {k: v for k, v in block.items() if k not in axes})
             for block in export.blocks()
         )
-        _write(path, header, blocks, None)
+        _write(path, header, blocks, 0)
+
+
+def _write_as_before(path: Path, first: PointCloud, rest: Iterator[PointCloud], origin: Origin) -> None:
+    known = meaning.read(origin.header, origin.label)[1]
+    is_news = first.stamp != known.get("stamp") or not np.array_equal(first.pose, known.get("pose"))  # type: ignore[arg-type]
+    is_news |= first.labels is not None and first.schema != known.get("schema")
+    # Whether the rows are the file's own shows only at the end, and coming back byte for byte outranks a note.
+    may_be_same = bool(origin.checksum) and path.suffix.lower() == ".las"
+    if is_news and not may_be_same:
+        meaning.write(origin.header, origin.label, notes.of(first))
+    is_same = _write(path, origin.header, _blocks(chain([first], rest), origin), origin.checksum)
+    if is_news and may_be_same and not is_same:
+        warn(f"{path.name} keeps the header of the cloud's file, without the new schema, stamp or pose; write .laz")
 
 
 def _grid(header: Header) -> Grid:
@@ -109,7 +123,8 @@ class _Summary:
             header.block["count"], header.block["by_return"] = self.count, self.by_return[1:]
 
 
-def _write(path: Path, header: Header, blocks: Iterable[Block], original_checksum: int | None) -> None:
+def _write(path: Path, header: Header, blocks: Iterable[Block], original_checksum: int) -> bool:
+    """Returns whether the records are those that the header was read with. A checksum of 0 is unknown."""
     layout, summary = Layout.of(header), _Summary()
 
     def records() -> Iterator[np.ndarray]:
@@ -131,13 +146,11 @@ def _write(path: Path, header: Header, blocks: Iterable[Block], original_checksu
             file.writelines(block.data for block in records())
         header.move_tail(file.seek(0, 2))
         file.write(header.tail)
-        # An empty .las has the checksum 0 of a LAZ file's source too.
-        if (
-            summary.count != header.count
-            or summary.checksum != original_checksum
-            or (summary.count and not original_checksum)
-        ):
+        is_same = summary.count == header.count and summary.checksum == original_checksum
+        is_same &= bool(original_checksum) or not summary.count
+        if not is_same:
             summary.update(header)
         header.block["format"] |= COMPRESSED * is_compressed
         file.seek(0)
         file.write(header.to_bytes())
+    return is_same

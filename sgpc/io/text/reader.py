@@ -1,7 +1,7 @@
 """XYZ, CSV and PTS to columns."""
 
 import re
-import warnings
+from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
@@ -12,7 +12,7 @@ import numpy as np
 from sgpc.errors import FormatError
 from sgpc.io.numbers import cast_exactly, smallest_integer_type, whole_range
 from sgpc.io.table import Description, Table, find_axes, in_memory, parse_layout, unique, usual_names
-from sgpc.io.text.dialect import Dialect, Top, from_text, is_comment, read_top
+from sgpc.io.text.dialect import COUNT, Dialect, Top, from_text, is_comment, read_top
 
 SAMPLE = 200  # Lines from which the dialect is worked out.
 MISSING = ("", "na", "n/a", "#n/a", "null", "none", "-")
@@ -32,11 +32,15 @@ def open_file(path: Path, layout: str | None) -> Table:
     top = read_top(lines, layout is not None)
     stated = parse_layout(layout) if layout else {}
     names = list(stated) or top.names
-    cells = [top.dialect.split(line) for line in lines[top.first_row :] if not top.dialect.is_blank(line)]
-    columns = _read_plain(path, top, cells)
+    sample = [top.dialect.split(line) for _, line in islice(_rows(path, top, {}), SAMPLE)]
+    others: dict[int, str] = {}
+    columns = _read_plain((line for _, line in _rows(path, top, others)), top.dialect, sample)
     words: dict[int, list[str]] = {}
     if columns is None or len(columns) < len(list(filter(None, names or []))):
-        columns, words = _read_by_cell(path, top, names)
+        columns, words = _read_by_cell(_rows(path, top, others), top.dialect, names)
+    top.comments += filter(is_comment, others.values())
+    if top.count is not None:  # PTS repeats the count for each scan.
+        top.count += sum(int(found[1]) for found in map(COUNT.fullmatch, others.values()) if found)
     count = len(columns[0]) if columns else 0
     if top.count not in (None, count):
         raise FormatError(f"its first line says {top.count} points, but it holds {count}")
@@ -80,22 +84,32 @@ def _open(path: Path) -> TextIO:
     return path.open(encoding="utf-8-sig", errors="surrogateescape", newline="")
 
 
-def _read_plain(path: Path, top: Top, sample: list[list[str]]) -> list[np.ndarray] | None:
-    """The fast way, for nothing but numbers. None if the file has anything else."""
-    dialect = top.dialect
+def _rows(path: Path, top: Top, others: dict[int, str]) -> Iterator[tuple[int, str]]:
+    """Each row's line number and text. Comments and counts between the rows go into `others`."""
+    with _open(path) as file:
+        for number, line in islice(enumerate(file, 1), top.first_row, None):
+            if line[0] in "-0123456789" and len(line) > 24:  # Nearly every row.
+                yield number, line
+            elif is_comment(line) or (top.count is not None and COUNT.fullmatch(line)):
+                others[number] = line.rstrip("\r\n")
+            elif not top.dialect.is_blank(line) and not (
+                top.names and top.names[-1] in line and top.dialect.split(line) == top.names
+            ):
+                yield number, line
+
+
+def _read_plain(lines: Iterator[str], dialect: Dialect, sample: list[list[str]]) -> list[np.ndarray] | None:
+    """The fast way, for nothing but numbers. None if the rows have anything else."""
     if not sample or any(IDENTIFIER.fullmatch(cell) for row in sample for cell in row):
         return None
-    with _open(path) as file, warnings.catch_warnings(action="ignore"):
-        lines = islice(file, top.first_row, None)
-        if dialect.decimal_mark == ",":  # A point in such a file is for the slow way to judge.
-            lines = (line.replace(".", "?").replace(",", ".") for line in lines)  # type: ignore[assignment]
-        if not sample[0][-1]:
-            lines = (line.rstrip(f"\r\n {dialect.separator}") for line in lines)  # type: ignore[assignment]
-        try:
-            delimiter = dialect.separator.strip(" ") or None
-            table = np.loadtxt(lines, delimiter=delimiter, comments=None, quotechar='"', ndmin=2)
-        except ValueError:
-            return None
+    if dialect.decimal_mark == ",":  # A point in such a file is for the slow way to judge.
+        lines = (line.replace(".", "?").replace(",", ".") for line in lines)
+    if not sample[0][-1]:
+        lines = (line.rstrip(f"\r\n {dialect.separator}") for line in lines)
+    try:
+        table = np.loadtxt(lines, delimiter=dialect.separator.strip(" ") or None, comments=None, quotechar='"', ndmin=2)
+    except ValueError:
+        return None
     columns = []
     for index, values in enumerate(table.T):
         limits = all(INTEGER.fullmatch(row[index]) for row in sample) and whole_range(values.clip(-(2**53), 2**53))
@@ -105,21 +119,12 @@ def _read_plain(path: Path, top: Top, sample: list[list[str]]) -> list[np.ndarra
     return columns
 
 
-def _read_by_cell(path: Path, top: Top, names: list[str] | None) -> tuple[list[np.ndarray], dict[int, list[str]]]:
-    """The columns, and the words of those that are text. Adds later comments and counts to `top`."""
-    dialect, rows, line_numbers = top.dialect, [], []
-    with _open(path) as file:
-        for number, line in islice(enumerate(file, 1), top.first_row, None):
-            cells = dialect.split(line)
-            if dialect.is_blank(line) or cells == top.names:
-                continue
-            if is_comment(line):
-                top.comments.append(line.rstrip("\r\n"))
-            elif top.count is not None and len(cells) == 1 and INTEGER.fullmatch(cells[0]):
-                top.count += int(cells[0])  # PTS repeats the count for each scan.
-            else:
-                rows.append(cells)
-                line_numbers.append(number)
+def _read_by_cell(
+    lines: Iterator[tuple[int, str]], dialect: Dialect, names: list[str] | None
+) -> tuple[list[np.ndarray], dict[int, list[str]]]:
+    """The columns, and the words of those that are text."""
+    numbered = {number: dialect.split(line) for number, line in lines}
+    line_numbers, rows = list(numbered), list(numbered.values())
     if not rows:
         return [], {}
     filled = max(max((at + 1 for at, cell in enumerate(row) if cell), default=0) for row in [*rows, names or []])

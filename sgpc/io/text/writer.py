@@ -23,7 +23,7 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
         # Columns with no names keep their meaning only while they all keep their places.
         is_same = own.header is not None or (export.count and list(export.fields) == list(export.description.fields))
         if export.style("text").get("suffix") == suffix and is_same:
-            dialect, comments, left = own, export.description.comments, []
+            dialect, comments, left = own, export.description.comments, list[str]()
             export = replace(export.in_own_types(), description=replace(export.description, comments=[]))
         else:
             (dialect, export, left), comments = _usual_form(export, suffix), []
