@@ -82,7 +82,8 @@ class Reference:
         if len(original) == len(points) == 0:
             return Comparison(0.0, 0.0, 0.0, 1.0, 0.0, math.inf, 0.0, 1.0 if has_labels else None)
         if len(original) == 0 or len(points) == 0:
-            return Comparison(*[math.inf] * 3, 0.0, math.inf, -math.inf, math.inf, 0.0 if has_labels else None)
+            far = math.inf
+            return Comparison(far, far, far, 0.0, far, -math.inf, far, 0.0 if has_labels else None)
 
         squares = match.means(match.forward**2, match.backward**2)
         facing = device.convert(self._normals, "float64")
@@ -104,9 +105,8 @@ class Reference:
     @cached_property
     def _normals(self) -> Array:
         device = Device(self._threads, original=self._points)
-        return normals(
-            device, *device.coordinates(original=self._points), NORMAL_NEIGHBOURS, NORMAL_RADIUS / self._metres
-        )
+        (points,) = device.coordinates(original=self._points)
+        return normals(device, points, NORMAL_NEIGHBOURS, NORMAL_RADIUS / self._metres)
 
     def _valid_rows(self, cloud: Any) -> tuple[Array, np.ndarray | None]:
         if is_tensor(cloud) and cloud.is_cuda:

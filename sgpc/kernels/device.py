@@ -14,6 +14,7 @@ from sgpc.parallel import thread_count
 Array: TypeAlias = Any  # A NumPy array or a PyTorch tensor.
 
 MAX_POINTS = 2**30
+KINDS = {"bool": ("bool",), "int64": ("int", "uint"), "float64": ("float", "bfloat", "int", "uint")}
 GPU_STEPS_ON_HOST = False  # Tests set this to run the GPU's search where there is no GPU.
 
 
@@ -48,7 +49,7 @@ class Device:
         """Contiguous (..., N, 3) clouds of one type: float32 if that holds them all, and otherwise float64."""
         typed = {name: values if is_tensor(values) else as_array(values) for name, values in clouds.items()}
         for name, values in typed.items():
-            if not type_name(values).startswith(("float", "bfloat", "int", "uint")):
+            if not type_name(values).startswith(KINDS["float64"]):
                 raise TypeError(f"{name} must be real numbers, not {type_name(values)}")
             if values.ndim not in (2, 3) or values.shape[-1] != 3:
                 raise ValueError(f"{name} must have shape (N, 3) or (B, N, 3), not {tuple(values.shape)}")
@@ -64,8 +65,7 @@ class Device:
         values = values if is_tensor(values) else as_array(values)
         if tuple(values.shape) != tuple(shape):
             raise ValueError(f"{name} must have shape {tuple(shape)}, not {tuple(values.shape)}")
-        kinds = {"bool": "bool", "int64": ("int", "uint")}.get(dtype, ("float", "bfloat", "int", "uint"))
-        if 0 not in shape and not type_name(values).startswith(kinds):
+        if 0 not in shape and not type_name(values).startswith(KINDS[dtype]):
             raise TypeError(f"{name} must be of a type like {dtype}, not {type_name(values)}")
         return self.convert(values, dtype)
 
@@ -74,7 +74,7 @@ class Device:
             return values.to(getattr(self.library, dtype)).contiguous()
         if self.has_tensors:
             return self.library.from_numpy(np.array(values, dtype, order="C"))
-        return np.require(values, dtype, "CAE")
+        return np.require(values, dtype, ["C", "A", "E"])
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
         return self.library.empty(shape, dtype=getattr(self.library, dtype), device=self.name)

@@ -1,0 +1,89 @@
+import dataclasses
+import sys
+
+import numpy as np
+import pytest
+from matplotlib.image import imread
+from scipy.spatial.transform import Rotation
+
+import sgpc
+from sgpc.cli.demo import demo
+from sgpc.cli.view import view
+from sgpc.training.simulator import SENSORS
+from sgpc.view import viewer
+from sgpc.view.camera import Camera
+from sgpc.view.scene import RAMP, colour_of, scene_of
+
+
+@pytest.fixture(scope="module")
+def scan():
+    return sgpc.simulate(1, sensor=dataclasses.replace(SENSORS["vlp16"], columns=600))
+
+
+def pixels_of(path, colour):
+    return int((abs(imread(path)[:, :1500, :3] * 255 - colour).max(2) < 4).sum())
+
+
+def test_a_picture_shows_the_classes_that_are_not_hidden(scan, tmp_path):
+    sgpc.write(tmp_path / "scan.sgpc", scan)
+    view(tmp_path / "scan.sgpc", tmp_path / "all.png")
+    view(tmp_path / "scan.sgpc", tmp_path / "less.png", hide=["building"])
+    building = colour_of("building", 50)
+    assert pixels_of(tmp_path / "all.png", building) > 1000 and pixels_of(tmp_path / "less.png", building) == 0
+    with pytest.raises(ValueError, match="--force"):
+        view(tmp_path / "scan.sgpc", tmp_path / "all.png")
+
+
+def test_errors_are_coloured(scan):
+    original = scan[scan.valid]
+    moved = dataclasses.replace(
+        original, points=original.points + np.float32([0, 0, 50]) * (original.labels == 50)[:, None]
+    )
+    colours = scene_of(moved, against=original).colours
+    assert ((colours == RAMP[0]).all(1) == (original.labels != 50)).all()
+
+
+def test_the_nearer_point_is_drawn_and_x_points_right():
+    points = np.array([[0.0, 0, 1], [0, 0, 0], [1, 1, 0]])
+    camera = Camera.facing(points, 100, 100, azimuth=0, elevation=90, zoom=1)
+    image = camera.draw(points, np.eye(3) * 255)
+    assert image[93, 6].tolist() == [1, 0, 0] and image[6, 93].tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize("points", [np.zeros((0, 3)), np.array([[5e5, 5e6, 1.0], [np.nan, 0, 0]])])
+def test_next_to_nothing_and_odd_names(points, tmp_path):
+    cloud = sgpc.PointCloud(points, np.ones(len(points), int), {1: (r"$\broken$", "terrain")})
+    sgpc.write(tmp_path / "$a^$.sgpc", cloud)
+    view(tmp_path / "$a^$.sgpc", tmp_path / "out.png")
+    assert (pixels_of(tmp_path / "out.png", colour_of("", 1)) > 0) == (len(points) > 0)
+
+
+def test_a_recording_goes_to_rerun_frame_by_frame(scan, tmp_path, capsys):
+    pytest.importorskip("rerun")
+    with sgpc.open(tmp_path / "drive.sgpc", "w") as recording:
+        for number, frame in enumerate([scan, scan[:0], scan[::2]]):
+            recording.append(frame, stamp=10**18 + number, pose=np.eye(4))
+    view(tmp_path / "drive.sgpc", tmp_path / "drive.rrd")
+    view(tmp_path / "drive.sgpc", tmp_path / "last.rrd", frame=2)
+    assert "frames: 3" in capsys.readouterr().out
+    assert (tmp_path / "drive.rrd").stat().st_size > 2 * (tmp_path / "last.rrd").stat().st_size > 2 * len(scan)
+    with pytest.raises(ValueError, match="no frame 3"):
+        view(tmp_path / "drive.sgpc", tmp_path / "out.png", frame=3)
+
+
+def test_boxes_keep_their_rotation_in_rerun():
+    for turn in Rotation.from_quat([*np.eye(4), *np.random.default_rng(0).normal(size=(20, 4))]):
+        assert Rotation.from_quat(viewer._quaternion(turn.as_matrix())).approx_equal(turn)
+
+
+def test_the_demo_runs_twice_and_without_matplotlib(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "sgpc-demo.png").write_text("an earlier one")
+    demo(sensor="vlp16")
+    assert pixels_of(tmp_path / "sgpc-demo-2.png", colour_of("road", 40)) > 300
+    capsys.readouterr()
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    demo(sensor="vlp16")
+    printed = capsys.readouterr().out
+    assert "ordered  tolerance 0.01 m" in printed and "no picture: this needs matplotlib" in printed
+    assert (tmp_path / "sgpc-demo.png").read_text() == "an earlier one"
