@@ -47,7 +47,7 @@ def demo(
             tolerance = TOLERANCES.get(method) if codec_for(method).BOUNDED else None
             encode = partial(sgpc.encode, method=method, tolerance=tolerance, threads=threads)
             sgpc.decode(encode(cloud[::50]))  # Loads the libraries and weights before the clock runs.
-        except ImportError as error:
+        except (ImportError, sgpc.ModelError) as error:
             notes.append(f"left out {method}: {error}")
             continue
         data, encode_ms = timed(encode, cloud)
