@@ -12,7 +12,7 @@ from sgpc.atomic import replacing
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError, LimitError
 from sgpc.io import label_files
-from sgpc.io.suffixes import FORMATS
+from sgpc.io.suffixes import ARRAYS, FORMATS, RAW, TEXT
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -35,7 +35,7 @@ def read_batches(
     if size < 1:
         raise ValueError(f"a batch must hold at least 1 point, not {size}")
     module = _module(path)
-    if layout is not None and FORMATS[path.suffix.lower()] not in ("raw", "text", "arrays"):
+    if layout is not None and FORMATS[path.suffix.lower()] not in (RAW, TEXT, ARRAYS):
         raise ValueError(f"{path.name} names its own fields; a layout is for .bin, text and NumPy files")
     label_file = label_files.choose(path, labels)
     label_field = None if labels is None or label_file else os.fspath(labels)
@@ -96,7 +96,7 @@ def _is_cloud(path: Path) -> bool:
 def _module(path: Path) -> ModuleType:
     if path.suffix.lower() not in FORMATS:
         raise FormatError(f"{path.name} has no supported suffix; use one of {' '.join(FORMATS)}")
-    return importlib.import_module(f"{__name__}.{FORMATS[path.suffix.lower()]}")
+    return importlib.import_module(FORMATS[path.suffix.lower()])
 
 
 def _alike(batches: Iterator[PointCloud]) -> Iterator[PointCloud]:

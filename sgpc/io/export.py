@@ -15,7 +15,7 @@ from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError, NotStoredWarning
 from sgpc.io import notes
 from sgpc.io.numbers import cast_exactly
-from sgpc.io.suffixes import FORMATS
+from sgpc.io.suffixes import FORMATS, TEXT
 from sgpc.io.table import AXES, BLOCK, Columns, Description, find_axes, implied_schema, label_candidates, plain, unique
 
 EXACT = "exact_"  # Starts the name of a field's own values, where a format's form of that field rounds them.
@@ -98,8 +98,9 @@ class Export:
         return self.cast({name: wider.get(v.dtype.str[1:], v.dtype) for name, v in self.fields.items()})
 
     def without_64_bit_integers(self, format: str) -> "Export":
-        types = {}
-        for name in (name for name, values in self.fields.items() if values.dtype.str[1:] in ("i8", "u8")):
+        """Except those that the cloud's own file of this format had."""
+        types, own = {}, self.description.fields if self.origin == format.lower() else {}
+        for name in (name for name, v in self.fields.items() if own.get(name) != v.dtype.str[1:] in ("i8", "u8")):
             types[name] = next((code for code in ("i4", "u4", "f8") if self.fits(name, code)), None)
             if types[name] is None:
                 raise FormatError(
@@ -166,17 +167,22 @@ def exporting(batches: Iterator[PointCloud], path: Path | None, keep_las_integer
                 yield block if keep_las_integers else meaning(block)
 
     words = [name for name in names if name in description.style.get("words", ())]
-    if words and not (path and FORMATS[path.suffix.lower()] == "text"):
+    if words and not (path and FORMATS[path.suffix.lower()] == TEXT):
         warn(f"only a text file can hold the words of {', '.join(words)}, so they are stored as numbers")
-    about = (axes, None if first.labels is None else label, notes.of(first), description, _format_of(first))
+
+    def export(blocks: Callable[[], Iterator[Columns]], count: int) -> Export:
+        noted = notes.of(first)
+        noted |= notes.cloud_fields({"shape": noted.pop("shape", description.shape)}, count)
+        return Export(
+            blocks, count, axes, None if first.labels is None else label, noted, description, _format_of(first)
+        )
+
     second = next(batches, None)
     if second is None:
-        yield Export(lambda: blocks_of([first]), len(first), *about)
+        yield export(lambda: blocks_of([first]), len(first))
         return
-    about[2].pop("shape", None)
     with tempfile.TemporaryDirectory(dir=path and path.parent) as folder:
-        blocks, count = _spool(blocks_of(chain([first, second], batches)), Path(folder, "rows"))
-        yield Export(blocks, count, *about)
+        yield export(*_spool(blocks_of(chain([first, second], batches)), Path(folder, "rows")))
 
 
 def _format_of(cloud: PointCloud) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,8 +18,8 @@ from sgpc.io.table import Columns, Description, Table, in_memory, on_disk, to_re
 
 ORDERS = {"ascii": "<", "binary_little_endian": "<", "binary_big_endian": ">"}
 NAMES = {"i1": "char", "u1": "uchar", "i2": "short", "u2": "ushort", "i4": "int", "u4": "uint", "f4": "float"}
-NAMES["f8"] = "double"
-TYPES = {name: code for code, name in NAMES.items()} | {np.dtype(code).name: code for code in (*NAMES, "i8", "u8")}
+NAMES |= {"f8": "double", "i8": "int64", "u8": "uint64"}  # The last two are not standard, and few tools read them.
+TYPES = {name: code for code, name in NAMES.items()} | {np.dtype(code).name: code for code in NAMES}
 USUAL_NAMES = {"normalx": "nx", "normaly": "ny", "normalz": "nz"}
 
 
@@ -80,7 +81,9 @@ def open_file(path: Path, layout: None) -> Table:
         start = file.tell()
     vertex = header.vertex
     noted, comments = notes.from_comments(header.comments)
-    style = {"encoding": header.encoding} | ({"obj_info": header.obj_info} if header.obj_info else {})
+    style: dict[str, Any] = {"encoding": header.encoding} | ({"obj_info": header.obj_info} if header.obj_info else {})
+    if lists := [name for name, code in vertex.properties if code is None]:
+        style["lists"] = lists
     read = _open_rows(path, header, start)
     if left := [
         f"{element.count} {element.name}" for element in header.elements if element.count and element != vertex
@@ -100,9 +103,15 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
     with exporting(batches, path) as export, path.open("wb") as file:
         export = export.in_own_types() if export.origin == "ply" else colour.as_8_bits(export.respelled(USUAL_NAMES))
         export = export.without_spaces().without_64_bit_integers("PLY")
-        arrays = {name: values.shape[1] for name, values in export.fields.items() if values.ndim == 2}
-        export = export.flattened()
         style = export.style("ply")
+        arrays = {name: values.shape[1] for name, values in export.fields.items() if values.ndim == 2}
+        lists = {name: arrays.pop(name) for name in list(arrays) if name in style.get("lists", ())}
+        export = export.flattened(lists)
+        kinds = {name: NAMES[values.dtype.str[1:]] for name, values in export.fields.items()}
+        for name, length in lists.items():
+            count_type = np.min_scalar_type(length)
+            kinds[name] = f"list {NAMES[count_type.str[1:]]} {kinds[name]}"
+            export = export.replaced([name], partial(_with_count, name, count_type))
         encoding = style["encoding"] if style.get("encoding") in list(ORDERS) else "binary_little_endian"
         noted = export.all_notes() | ({"arrays": arrays} if arrays else {})
         lines = [
@@ -110,15 +119,21 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
             *(f"comment {text}" for text in export.description.comments + notes.to_comments(noted)),
             *(f"obj_info {text}" for text in style.get("obj_info", ())),
             f"element vertex {export.count}",
-            *(f"property {NAMES[values.dtype.str[1:]]} {name}" for name, values in export.fields.items()),
+            *(f"property {kind} {name}" for name, kind in kinds.items()),
             "end_header\n",
         ]
         file.write("\n".join(lines).encode(errors="surrogateescape"))
-        record = np.dtype([(name, v.dtype.newbyteorder(ORDERS[encoding])) for name, v in export.fields.items()])  # type: ignore[arg-type]
+        order: Any = ORDERS[encoding]
+        record = np.dtype([(name, v.dtype.newbyteorder(order), v.shape[1:]) for name, v in export.fields.items()])
         for block in export.blocks():
             file.write(
                 rows.format_block(block) if encoding == "ascii" else to_records(block, record).view(np.uint8).data
             )
+
+
+def _with_count(name: str, count_type: np.dtype, block: Columns) -> Columns:
+    count, length = block[name].shape
+    return {f"length of {name}": np.full(count, length, count_type), name: block[name]}
 
 
 def _open_rows(path: Path, header: Header, start: int) -> Any:

@@ -1,7 +1,12 @@
-"""The module of sgpc.io that handles each suffix."""
+"""The module that handles each suffix. It has `open_file`, `count_points` and `write_file`."""
 
-TEXT_SUFFIXES = (".xyz", ".xyzn", ".xyzrgb", ".csv", ".tsv", ".txt", ".asc", ".pts")
+RAW, TEXT, ARRAYS = "sgpc.io.raw", "sgpc.io.text", "sgpc.io.arrays"
 FORMATS = {
-    **{".las": "las", ".laz": "las", ".ply": "ply", ".pcd": "pcd", ".bin": "raw", ".npy": "arrays", ".npz": "arrays"},
-    **dict.fromkeys(TEXT_SUFFIXES, "text"),
+    **dict.fromkeys((".las", ".laz"), "sgpc.io.las"),
+    ".ply": "sgpc.io.ply",
+    ".pcd": "sgpc.io.pcd",
+    ".bin": RAW,
+    **dict.fromkeys((".npy", ".npz"), ARRAYS),
+    **dict.fromkeys((".xyz", ".xyzn", ".xyzrgb", ".csv", ".tsv", ".txt", ".asc", ".pts"), TEXT),
+    ".cdr": "sgpc.ros.cdr",
 }

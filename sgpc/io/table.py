@@ -43,6 +43,7 @@ class Description:
     label: str | None = None
     comments: list[str] = field(default_factory=list)
     las: dict[str, Any] = field(default_factory=dict)  # For the way back to LAS: the CRS, and forms of time and colour.
+    shape: list[int] = field(default_factory=list)  # Of an organised cloud that was read in several batches.
     style: dict[str, Any] = field(default_factory=dict)  # Whatever else one format needs.
 
     def to_source(self, format: str) -> Source:
@@ -54,7 +55,8 @@ class Description:
             return cls()
         try:
             described = cls(**json.loads(source.header))
-            described.fields = {name: np.dtype(dtype).str[1:] for name, dtype in described.fields.items()}
+            if not all(re.fullmatch("b1|[iu][1248]|f[248]", code) for code in described.fields.values()):
+                raise ValueError("a field has an unknown type")
             described.comments = [line for comment in described.comments for line in re.split("[\r\n]", comment)]
             return replace(described, las=dict(described.las), style=dict(described.style))
         except (ValueError, TypeError, AttributeError) as error:
@@ -79,11 +81,10 @@ class Table:
         point_type = np.result_type(*(empty[axis].dtype for axis in axes))
         label, label_type = self._label(label_field, [name for name in empty if name not in axes])
         known = self._cloud_fields(axes, point_type, label)
-        if self.count > size:
-            known.pop("shape", None)
+        shape = list(known.pop("shape", ())) if self.count > size else []
         types = {name: values.dtype.str[1:] for name, values in empty.items()}
         las = self.notes["las"] if isinstance(self.notes.get("las"), dict) else {}
-        description = replace(self.description, fields=types, label=label, las=las)
+        description = replace(self.description, fields=types, label=label, las=las, shape=shape)
         source = description.to_source(self.format) if self.format else None
         types_out = {name: label_type if name == label else types[name] for name in empty if name not in axes}
         for start in range(0, max(self.count, 1), size):

@@ -1,6 +1,5 @@
 """The clouds of ROS 1 bags, MCAP files and ROS 2 bags."""
 
-import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -9,16 +8,14 @@ from pathlib import Path
 from sgpc.atomic import replacing
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
-from sgpc.extras import require
 from sgpc.io import PathLike
 from sgpc.io.export import warn
 from sgpc.ros import storage
 from sgpc.ros.envelope import Envelope
-from sgpc.ros.messages import POINT_CLOUD, SECOND, from_message, to_message, typestore
+from sgpc.ros.messages import POINT_CLOUD, SECOND, deserialise, from_message, serialise
 
 SUFFIXES = (".bag", ".mcap", ".db3")
 PERIOD = SECOND // 10  # Between clouds that have no time of their own.
-LAST_TIME = 2**31 * SECOND - 1  # rosbags keeps seconds as int32.
 
 
 def is_bag(path: PathLike) -> bool:
@@ -42,15 +39,9 @@ def read_bag(path: PathLike, topic: str | None = None, *, labels: str | None = N
     topic = _choose(topic, known, path)
     if left := [name for name, found in known.items() if found.messages and name != topic]:
         warn(f"these topics of {path.name} are not stored: {', '.join(left)}")
-    damage = require("rosbags.serde", "ros").SerdeError, ValueError, IndexError, AssertionError, struct.error
     for number, (data, version, log_time, delay, sequence) in enumerate(storage.read_messages(path, topic), 1):
-        store = typestore(version)
         try:
-            message = (store.deserialize_ros1 if version == 1 else store.deserialize_cdr)(data, POINT_CLOUD)
-        except damage:
-            raise FormatError(f"cannot read {path.name}: message {number} of {topic} is damaged") from None
-        try:
-            cloud = from_message(message, labels=labels)
+            cloud = from_message(deserialise(data, version), labels=labels)
         except FormatError as error:
             raise FormatError(f"cannot read message {number} of {topic} in {path.name}: {error}") from None
         envelope = Envelope.of(cloud)._replace(topic=topic, log_time=log_time, publish_delay=delay, sequence=sequence)
@@ -92,16 +83,10 @@ def _choose(wanted: str | None, known: dict[str, storage.Topic], path: Path) -> 
 
 
 def _serialise(clouds: Iterable[PointCloud], version: int, topic: str | None) -> Iterator[tuple[Envelope, bytes]]:
-    store, time, has_poses = typestore(version), 0, False
+    time = 0
     for cloud in clouds:
         envelope = Envelope.of(cloud)
         stamp = time + PERIOD if cloud.stamp is None else int(cloud.stamp)
         time = stamp if envelope.log_time < 0 else envelope.log_time
-        if not all(0 <= value <= LAST_TIME for value in (stamp, time)):
-            raise FormatError(f"a bag holds times from 1970 to 2038, but a cloud's stamp is {stamp} ns")
-        has_poses |= cloud.pose is not None
-        message = to_message(replace(cloud, stamp=stamp), store)
-        data = (store.serialize_ros1 if version == 1 else store.serialize_cdr)(message, POINT_CLOUD)
-        yield envelope._replace(topic=topic or envelope.topic, log_time=time), bytes(data)
-    if has_poses:
-        warn("a PointCloud2 has no room for a pose, so the poses are not stored")
+        data = serialise(replace(cloud, stamp=stamp), version)
+        yield envelope._replace(topic=topic or envelope.topic, log_time=time), data

@@ -2,6 +2,7 @@
 
 import array
 import importlib
+import struct
 import sys
 from dataclasses import replace
 from functools import cache
@@ -13,13 +14,14 @@ from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.extras import require
 from sgpc.io import pcl
-from sgpc.io.export import Export, exporting
+from sgpc.io.export import Export, exporting, warn
 from sgpc.io.table import Table, fields_of, find_axes, in_memory, to_records, unique
 from sgpc.ros.envelope import Envelope
 
 POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
 DATATYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8", "i8", "u8", "b1"), 1))
 SECOND = 10**9
+LAST_TIME = 2**31 * SECOND - 1  # Seconds are int32.
 
 
 @cache
@@ -87,6 +89,25 @@ def to_message(cloud: PointCloud, message_type: Any = None, *, frame_id: str | N
     if message_type is None or hasattr(message_type, "types"):
         return _for_rosbags((message_type or typestore(2)).types, envelope, time, values | {"data": data})
     return _for_ros(message_type, envelope, time, values, data)
+
+
+def deserialise(data: bytes, ros_version: int) -> Any:
+    store = typestore(ros_version)
+    try:
+        return (store.deserialize_ros1 if ros_version == 1 else store.deserialize_cdr)(data, POINT_CLOUD)
+    except (require("rosbags.serde", "ros").SerdeError, ValueError, IndexError, AssertionError, struct.error):
+        raise FormatError("it is damaged, or is not a PointCloud2") from None
+
+
+def serialise(cloud: PointCloud, ros_version: int) -> bytes:
+    if not 0 <= (cloud.stamp or 0) <= LAST_TIME:
+        raise FormatError(f"a message holds times from 1970 to 2038, but the cloud's stamp is {cloud.stamp} ns")
+    if cloud.pose is not None:
+        warn("a PointCloud2 has no room for the pose")
+    store = typestore(ros_version)
+    return bytes(
+        (store.serialize_ros1 if ros_version == 1 else store.serialize_cdr)(to_message(cloud, store), POINT_CLOUD)
+    )
 
 
 def _record(envelope: Envelope) -> np.dtype:

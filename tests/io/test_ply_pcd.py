@@ -53,6 +53,20 @@ def test_vertices_with_lists_after_faces(tmp_path, text):
     with pytest.warns(NotStoredWarning, match="face"):
         cloud = io.read(tmp_path / "in.ply")
     assert np.hstack([cloud.points, cloud.attributes["uv"]]).tolist() == [[1, 2, 3, 4, 5], [6, 7, 8, 9, 0]]
+    io.write(tmp_path / "out.ply", cloud)
+    assert np.stack(plyfile.PlyData.read(tmp_path / "out.ply")["vertex"]["uv"]).tolist() == [[4, 5], [9, 0]]
+
+
+def test_a_ply_with_64_bit_integers_comes_back(made, tmp_path):
+    content = ply(1, f"1.0 2.0 3.0 {2**63 + 1}\n", XYZ + "property uint64 t\n")
+    io.write(tmp_path / "out.ply", io.read(made("in.ply", content)))
+    assert (tmp_path / "out.ply").read_text() == content
+
+
+def test_an_organised_cloud_keeps_its_shape_through_batches(tmp_path):
+    io.write(tmp_path / "in.pcd", PointCloud(np.ones((6, 3)), shape=(2, 3)))
+    io.write_batches(tmp_path / "out.pcd", io.read_batches(tmp_path / "in.pcd", 4))
+    assert io.read(tmp_path / "out.pcd").shape == (2, 3)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from sgpc import FormatError, NotStoredWarning, PointCloud, ros
+from sgpc import FormatError, NotStoredWarning, PointCloud, io, ros
 
 typesys = pytest.importorskip("rosbags.typesys")
 highlevel = pytest.importorskip("rosbags.highlevel")
@@ -153,7 +153,14 @@ def test_real_bags_come_back(data, tmp_path, quietly, assert_same):
         for back, cloud in zip(ros.read_bag(tmp_path / name), clouds, strict=True):
             assert_same(back, cloud)
             assert back.source == cloud.source
-    raw = (data / "ros/pointcloud2_ros2.cdr").read_bytes()
-    assert STORE.serialize_cdr(ros.to_message(ros.from_message(STORE.deserialize_cdr(raw, TYPE))), TYPE) == raw.rstrip(
-        b"\0"
-    ).ljust(len(raw) - 3, b"\0")
+    cloud = io.read(data / "ros/pointcloud2_ros2.cdr")
+    assert np.array_equal(cloud.points, io.read(data / "sensors/hesai_xt32_cloudini.pcd").points)
+
+
+def test_a_message_file(made, tmp_path):
+    raw = bytes(STORE.serialize_cdr(message(), TYPE))
+    io.write(tmp_path / "out.cdr", io.read(made("in.cdr", raw)))
+    assert (tmp_path / "out.cdr").read_bytes() == raw
+    for size in range(0, len(raw), 5):
+        with pytest.raises(FormatError, match="damaged"):
+            io.read(made("in.cdr", raw[:size]))

@@ -15,6 +15,7 @@ from sgpc.io.table import plain
 
 ALIASES = {"returnnum": "return_number", "ptsrcid": "point_source_id", "infrared": "nir"}
 SCAN_ANGLE_STEP = 0.006  # Degrees, from format 6 on.
+RETURNS = ("return_number", "number_of_returns")
 MAX_NAME = 32  # Bytes of an extra field's name.
 COMMENTS = (b"LASF_Spec", 3)
 
@@ -28,6 +29,8 @@ def new_file(export: Export, origin: Origin | None) -> tuple[Header, Export]:
     ):
         export = colour.as_16_bits(export)
     export = _with_standard_names(export, keeps_label_name=origin is not None and origin.label != "classification")
+    if not origin and not export.fields.keys() & set(RETURNS):  # Tools that filter by return drop a return 0.
+        export = export.mapped(lambda block: {**block, **dict.fromkeys(RETURNS, np.ones(len(block["X"]), np.uint8))})
     system = export.description.las.get("crs")
     system = system if isinstance(system, dict) else {}
     point_format = _point_format(export, origin, "keys" in system and "wkt" not in system)
