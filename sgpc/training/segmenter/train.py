@@ -44,6 +44,10 @@ class Run:
     seed: int = 0
     checkpoint: Path | None = None
 
+    @property
+    def teacher_checkpoint(self) -> Path | None:
+        return self.checkpoint and self.checkpoint.with_name(f"{self.checkpoint.name}.teacher")
+
     def schedule(self, share: float = 1.0) -> Schedule:
         return Schedule(self.steps * share, self.minutes * share, LEARNING_RATE, WEIGHT_DECAY)
 
@@ -76,7 +80,7 @@ def train(recipe: Recipe, labelled: Sequence[Path], run: Run, unlabelled: Sequen
 
     with tempfile.TemporaryDirectory() as folder:
         if unlabelled:
-            stage(0, TEACHER_SHARE, run.checkpoint and run.checkpoint.with_name(f"{run.checkpoint.name}.teacher"))
+            stage(0, TEACHER_SHARE, run.teacher_checkpoint)
             teacher = randla_weights.folded(network, recipe.settings).to(device)
             sampler.guessed = [(path, Path(folder, f"{number}.npy")) for number, path in enumerate(unlabelled)]
             for path, guesses in sampler.guessed:
