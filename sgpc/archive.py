@@ -137,7 +137,15 @@ class Recorder(_OpenFile):
     def __len__(self) -> int:
         return self._count
 
-    def append(self, cloud: Any, *, stamp: int | None = None, pose: Any = None) -> None:
+    def append(
+        self,
+        cloud: Any,
+        *,
+        stamp: int | None = None,
+        pose: Any = None,
+        shape: tuple[int, int] | None = None,
+        notes: dict[str, Any] | None = None,
+    ) -> None:
         """Add a frame: a cloud, or an iterator of clouds with the same fields, which is written as it comes.
 
         `stamp` (nanoseconds) and `pose` replace the cloud's own.
@@ -145,6 +153,7 @@ class Recorder(_OpenFile):
         if self._is_closed:
             raise ValueError("the recording is closed")
         is_batches = isinstance(cloud, Iterator) or (isinstance(cloud, list) and isinstance(cloud[0], PointCloud))
+        self._settings = replace(self._settings, shape=shape, notes=notes)
         given = {name: value for name, value in (("stamp", stamp), ("pose", pose)) if value is not None}
         clouds = (as_cloud(batch, schema=self._schema) for batch in (cloud if is_batches else [cloud]))
         batches = (self._prepared(replace(batch, **given)) for batch in clouds)

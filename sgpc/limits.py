@@ -7,6 +7,7 @@ CHUNK_BYTES = 1 << 27  # Of a chunk's decoded points, labels and attributes.
 DECODE_BYTES = 1 << 35  # Of what one call returns. `sgpc.open` reads larger maps in batches.
 ATTRIBUTE_COLUMNS = 4096  # An (N, k) attribute counts k.
 METADATA_BYTES = 1 << 28  # Of a source's header, and of a model inside a file.
+NOTES_BYTES = 1 << 20  # Of a frame's notes, as JSON.
 
 
 def check(amount: int, limit: int, what: str, advice: str = "") -> None:

@@ -10,6 +10,7 @@ import typer
 
 import sgpc
 from sgpc.cli.common import fail
+from sgpc.jobs.outcome import FAULTS, describe
 
 COMMANDS = ("demo", "encode", "decode", "convert", "info", "verify", "view", "segment", "bench")
 TRAINED = ("ordered", "octree", "latent", "segmenter")
@@ -20,13 +21,17 @@ def main() -> None:
     logging.getLogger("sgpc").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that partial output is removed.
     try:
-        application(sys.argv[1:])(prog_name="sgpc")
-    except OSError as error:
-        fail(f"{error.strerror}: {error.filename}" if error.strerror and error.filename else str(error))
-    except MemoryError:
-        fail("out of memory")
-    except (sgpc.Error, ValueError, TypeError, ImportError) as error:
-        fail(str(error))
+        sys.exit(application(sys.argv[1:])(prog_name="sgpc", standalone_mode=False))
+    except typer.Abort:
+        fail("the input ended too soon")
+    except FAULTS as error:
+        fail(describe(error))
+    except Exception as error:
+        if not hasattr(error, "format_message"):  # A usage error, whose class differs between versions of Typer.
+            raise
+        if type(error).__name__ == "NoArgsIsHelpError":
+            sys.exit(error.format_message())
+        fail(f"{error.format_message().rstrip('.')}; see --help", status=2)
 
 
 def application(arguments: list[str]) -> typer.Typer:

@@ -4,12 +4,14 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import dropwhile
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
 from sgpc.errors import NotStoredWarning, UnfinishedWarning
+from sgpc.schema import BUILT_IN, Schema, as_schema
 from sgpc.tolerance import Tolerance
 
 Input = Annotated[Path, typer.Argument(metavar="IN", show_default=False)]
@@ -33,9 +35,13 @@ def say(line: str, notes: Iterable[str] = ()) -> None:
     print(printable("; ".join([line, *notes])))
 
 
-def fail(message: str) -> NoReturn:
+def complain(message: str) -> None:
     print(f"sgpc: error: {printable(message)}", file=sys.stderr)
-    sys.exit(1)
+
+
+def fail(message: str, status: int = 1) -> NoReturn:
+    complain(message)
+    sys.exit(status)
 
 
 def check_output(path: Path, force: bool, *inputs: Path) -> None:
@@ -69,6 +75,26 @@ def parse_numbers(text: str, count: int, option: str) -> list[float]:
     if len(numbers) != count:
         raise ValueError(f"{option} takes {count} numbers between commas, not {text!r}")
     return numbers
+
+
+def parse_schema(text: str | None) -> Schema | None:
+    """A built-in name, or a CSV file of id, name and layer. Rows above the first id are its title and header."""
+    if text is None or text in BUILT_IN or not (Path(text).is_file() or Path(text).suffix):
+        return None if text is None else as_schema(text)
+    import csv
+
+    lines = [line for line in Path(text).read_text("utf-8-sig").splitlines() if line.strip(" \t,;")]
+    separator = max(",;\t", key=lambda candidate: sum(line.count(candidate) >= 2 for line in lines))
+    rows = [[cell.strip() for cell in row[:3]] for row in csv.reader(lines, delimiter=separator)]
+    rows = list(dropwhile(lambda row: not row[0].lstrip("-").isdecimal(), rows))
+    if not rows or not all(row[0].lstrip("-").isdecimal() for row in rows):
+        raise ValueError(f"each row of {text} must be a class's id, name and layer, as in 10,car,agents")
+    return as_schema([(int(row[0]), *row[1:]) for row in rows])  # type: ignore[misc]
+
+
+def absolute_if_file(model: str | None) -> str | None:
+    """A Dask worker has another working folder."""
+    return str(Path(model).absolute()) if model and Path(model).is_file() else model
 
 
 def size_text(size: int) -> str:

@@ -6,8 +6,8 @@ from sgpc.container.binary import Reader, Writer
 WORTH_PACKING = 48  # Bytes.
 
 
-def write_packed(writer: Writer, data: bytes, what: str) -> None:
-    limits.check(len(data), limits.METADATA_BYTES, f"bytes of {what}")
+def write_packed(writer: Writer, data: bytes, what: str, limit: int = limits.METADATA_BYTES) -> None:
+    limits.check(len(data), limit, f"bytes of {what}")
     packed = data
     if len(data) >= WORTH_PACKING:
         import zstandard
@@ -17,7 +17,7 @@ def write_packed(writer: Writer, data: bytes, what: str) -> None:
     writer.block(packed)
 
 
-def read_packed(reader: Reader, what: str) -> bytes:
+def read_packed(reader: Reader, what: str, limit: int = limits.METADATA_BYTES) -> bytes:
     is_packed, data = reader.uint(1), reader.block()
     if not is_packed:
         return bytes(data)
@@ -25,7 +25,7 @@ def read_packed(reader: Reader, what: str) -> bytes:
 
     try:
         # zstandard trusts the size that a frame declares over the limit that it is given.
-        limits.check(zstandard.frame_content_size(data), limits.METADATA_BYTES, f"bytes of {what}")
+        limits.check(zstandard.frame_content_size(data), limit, f"bytes of {what}")
         return zstandard.decompress(data)
     except zstandard.ZstdError as error:
         raise reader.error(f"{what} does not unpack ({error})") from None

@@ -1,10 +1,11 @@
 """From clouds to records."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from sgpc.frames.chunks import Summary, chunk_record, summarise
 from sgpc.frames.header import FrameHeader, row_bytes
 from sgpc.graph import SceneGraph, dump_graph, fit_graph
 from sgpc.models import store
-from sgpc.options import Method, Ordered, as_method
+from sgpc.options import Method, Octree, Ordered, as_method
 from sgpc.parallel import ordered_map, thread_count
 from sgpc.tolerance import Tolerance, as_tolerance
 
@@ -36,6 +37,8 @@ class Settings:
     max_bytes: int | None
     graph: bool
     threads: int
+    notes: Mapping[str, Any] | None = None
+    shape: tuple[int, int] | None = None  # Of an organised cloud that comes in batches.
 
     @classmethod
     def of(
@@ -94,8 +97,9 @@ def frame_records(batches: Iterable[PointCloud], settings: Settings, room: int |
     job = Encoding(method, tolerance or Tolerance(), codec.weights(method), settings.threads, room)
     blank = replace(first[np.arange(0)], graph=None, node_ids=None)
     following = next(batches, None)
-    shape = first.shape if isinstance(method, Ordered) and following is None else None
-    yield FrameHeader(method.name, tolerance, job.weights and job.weights.id, blank, shape).record()
+    shape = settings.shape or (first.shape if following is None else None) if isinstance(method, Ordered) else None
+    model_id, is_unmerged = job.weights and job.weights.id, isinstance(method, Octree) and not method.merge
+    yield FrameHeader(method.name, tolerance, model_id, blank, shape, is_unmerged, settings.notes).record()
 
     is_map = following is not None
     for batch, after in pairwise(chain([first], [following] if following is not None else [], batches, [None])):

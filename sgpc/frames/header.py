@@ -1,5 +1,6 @@
 """The frame record: everything about a cloud but its rows."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,7 +19,10 @@ from sgpc.tolerance import Tolerance
 
 # Files name these by position.
 NUMBER_TYPES = [np.dtype(code) for code in ("u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "?")]
-FIELDS = ("tolerance", "model", "labels", "schema", "attributes", "details", "shape", "grid", "unit", "pose", "source")
+FIELDS = (
+    *("tolerance", "model", "labels", "schema", "attributes", "details", "shape"),
+    *("grid", "unit", "pose", "source", "unmerged", "notes"),
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,8 @@ class FrameHeader:
     model_id: bytes | None
     blank: PointCloud  # The cloud with no rows.
     shape: tuple[int, int] | None
+    is_unmerged: bool = False  # An octree that keeps every valid point.
+    notes: Mapping[str, Any] | None = None
 
     def record(self) -> Record:
         cloud, tolerance = self.blank, self.tolerance
@@ -55,6 +61,11 @@ class FrameHeader:
         if cloud.source is not None:
             fields["source"].text(cloud.source.format)
             write_packed(fields["source"], cloud.source.header, "the source file's header")
+        if self.is_unmerged:
+            fields["unmerged"].uint(1)
+        if self.notes:
+            text = json.dumps(self.notes, separators=(",", ":"))
+            write_packed(fields["notes"], text.encode(), "the notes", limits.NOTES_BYTES)
 
         summary, body = Writer(), Writer()
         if cloud.stamp is not None:
@@ -95,10 +106,12 @@ def read_header(record: Record) -> FrameHeader:
             source=field("source", lambda: Source(reader.text(), read_packed(reader, "the source file's header"))),
             stamp=read_stamp(record.summary),
         )
+        is_unmerged = bool(field("unmerged", lambda: reader.uint(1)))
+        notes = field("notes", lambda: {**json.loads(read_packed(reader, "the notes", limits.NOTES_BYTES))})
         tolerance = None if default is None and not details else replace(details or Tolerance(), default=default)
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise reader.error(str(error)) from None
-    return FrameHeader(method, tolerance, model_id, blank, shape)
+    return FrameHeader(method, tolerance, model_id, blank, shape, is_unmerged, notes)
 
 
 def row_bytes(cloud: PointCloud) -> int:

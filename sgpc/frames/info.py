@@ -24,6 +24,9 @@ class Info:
         self.tolerance: float | Tolerance | None = header.tolerance and header.tolerance.simplest
         self.schema: str | Schema | None = header.blank.schema
         self.fields = header.blank
+        self.shape = header.shape
+        self.keeps_every_point = header.method == "ordered" or header.is_unmerged
+        self.notes: dict[str, Any] = dict(header.notes or {})
 
     def __repr__(self) -> str:
         return f"Info({self.point_count} points, {self.method}, tolerance={self.tolerance}, {self.size} bytes)"

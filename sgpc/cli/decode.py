@@ -1,0 +1,60 @@
+"""sgpc decode"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sgpc.cli import common, flags
+from sgpc.cli.running import report, run_file, run_folder
+from sgpc.files import SUFFIX, is_sgpc
+from sgpc.jobs import folders
+from sgpc.jobs.job import Job
+from sgpc.jobs.transfer import transfer
+from sgpc.parallel import thread_count
+
+Source = Annotated[Path, typer.Argument(metavar="IN", help="A .sgpc file or a folder of them.", show_default=False)]
+Target = Annotated[
+    Path | None, typer.Argument(metavar="[OUT]", help="Its suffix gives the format. Default: beside IN.")
+]
+
+
+def decode(
+    source: Source,
+    target: Target = None,
+    classes: flags.Classes = None,
+    layers: flags.Layers = None,
+    nodes: flags.Nodes = None,
+    box: flags.Box = None,
+    drop_classes: flags.DropClasses = None,
+    drop_layers: flags.DropLayers = None,
+    drop_nodes: flags.DropNodes = None,
+    drop: flags.Drop = None,
+    frame: flags.Frame = None,
+    format_name: flags.Format = None,
+    models: common.Models = None,
+    scheduler: flags.Scheduler = None,
+    threads: common.Threads = None,
+    force: common.Force = False,
+) -> None:
+    """Write a .sgpc file's points in another format.
+
+    A recording becomes a folder of scans or a ROS bag. In a folder, a.las.sgpc becomes a.las.
+    """
+    job = Job(
+        frame=frame,
+        models=tuple(model.absolute() for model in models or ()),
+        drop=tuple(common.split_list(drop) or ()),
+        keep=flags.selection(classes, layers, nodes, box),
+        remove=flags.selection(drop_classes, drop_layers, drop_nodes),
+        format=flags.suffix_of(format_name),
+        threads=thread_count(threads),
+        force=force,
+    )
+    if job.format == SUFFIX or (target and is_sgpc(target)):
+        raise ValueError(f"sgpc decode writes other formats; sgpc encode makes a {SUFFIX} file of another")
+    if source.is_dir():
+        return run_folder(folders.plan_decoding, source, target or source, job, scheduler, "decoded")
+    if not is_sgpc(source):
+        raise ValueError(f"{source} is not a {SUFFIX} file; sgpc convert reads other formats")
+    return report(run_file(transfer, source, folders.file_target(source, target, job), job, scheduler))

@@ -1,0 +1,49 @@
+"""The options that the commands on files share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from sgpc.cli.common import parse_numbers, split_list
+
+Names = list[str] | None
+
+Source = Annotated[Path, typer.Argument(metavar="IN", help="A file, a ROS bag or a folder.", show_default=False)]
+Classes = Annotated[Names, typer.Option(metavar="NAMES", help="Keep only these classes, by name or id.")]
+Layers = Annotated[Names, typer.Option(metavar="NAMES", help="Keep only these layers, by name or number.")]
+Nodes = Annotated[Names, typer.Option(metavar="IDS", help="Keep only these nodes of the graph.")]
+Box = Annotated[str | None, typer.Option(metavar="X,Y,Z,X,Y,Z", help="Keep only the points between two corners.")]
+DropClasses = Annotated[Names, typer.Option(metavar="NAMES", help="Leave out these classes.")]
+DropLayers = Annotated[Names, typer.Option(metavar="NAMES", help="Leave out these layers.")]
+DropNodes = Annotated[Names, typer.Option(metavar="IDS", help="Leave out these nodes.")]
+Drop = Annotated[Names, typer.Option(metavar="NAMES", help="Leave out these attributes, or 'labels'.")]
+Topic = Annotated[str | None, typer.Option(help="The PointCloud2 topic of a bag that has several.")]
+Frame = Annotated[int | None, typer.Option(help="Only this frame of a recording, from 0.")]
+Stamps = Annotated[Path | None, typer.Option(help="For a folder of scans: a file with each one's time in seconds.")]
+Poses = Annotated[Path | None, typer.Option(help="For a folder of scans: a file with each one's 3x4 pose.")]
+Format = Annotated[str | None, typer.Option("--format", help="Of the files in a folder OUT, such as laz; or rosbag2.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run a folder on this Dask scheduler.")]
+
+
+def selection(classes: Names, layers: Names, nodes: Names, box: str | None = None) -> dict[str, Any]:
+    """As `sgpc.decode` takes it, with only what was given."""
+    chosen: dict[str, Any] = {"classes": split_list(classes), "layers": split_list(layers), "nodes": split_list(nodes)}
+    if chosen["nodes"]:
+        if not all(node.isdecimal() for node in chosen["nodes"]):
+            raise ValueError(f"nodes are given by the ids that sgpc info shows, not {','.join(chosen['nodes'])!r}")
+        chosen["nodes"] = list(map(int, chosen["nodes"]))
+    if box is not None:
+        corners = parse_numbers(box, 6, "--box")
+        chosen["box"] = [corners[:3], corners[3:]]
+    return {kind: values for kind, values in chosen.items() if values}
+
+
+def suffix_of(format_name: str | None) -> str | None:
+    from sgpc.io.suffixes import FORMATS
+    from sgpc.jobs.transfer import ROS2_FOLDER
+
+    suffix = format_name and "." + format_name.lower().lstrip(".")
+    if suffix is not None and suffix not in (known := (*FORMATS, ".pcd.bin", ".sgpc", ROS2_FOLDER)):
+        raise ValueError(f"unknown format {format_name!r}; use one of {' '.join(name[1:] for name in known)}")
+    return suffix

@@ -1,0 +1,82 @@
+"""Runs a job on a file or a folder, and tells what came of it in one line."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from sgpc.cli.common import complain, say, size_text, tolerance_text
+from sgpc.files import is_sgpc
+from sgpc.jobs.job import Job
+from sgpc.jobs.outcome import Outcome
+from sgpc.progress import progress
+from sgpc.tolerance import as_tolerance
+
+MOST_NOTES = 8
+
+
+def run_file(work: Callable[..., Outcome], source: Path, other: Path | None, job: Job, scheduler: Any) -> Outcome:
+    if scheduler is not None:
+        raise ValueError("--scheduler is for a folder whose files are each worked on alone")
+    with progress(source.name, 1.0) as tick:
+        return work(source, other, job, tick)
+
+
+def report(outcome: Outcome) -> None:
+    assert outcome.target
+    is_encoded = is_sgpc(outcome.target)
+    say(f"{outcome.source} -> {outcome.target}: {_figures([outcome], is_encoded)}", _few(outcome.notes))
+
+
+def run_folder(plan: Any, source: Path, target: Path | None, job: Job, scheduler: str | None, verb: str) -> None:
+    """Each file that fails gets a line of its own, and makes the status 1."""
+    from sgpc.jobs.runner import run
+
+    tasks, notes = plan(source, target, job)
+    outcomes = run(tasks, job, source.name, scheduler)
+    failed = [outcome for outcome in outcomes if outcome.error]
+    done = [outcome for outcome in outcomes if not (outcome.error or outcome.was_done)]
+    for outcome in failed:
+        complain(f"{outcome.source}: {outcome.error}")
+    counts = {verb: len(done), "already done": len(outcomes) - len(done) - len(failed), "failed": len(failed)}
+    line = ", ".join(f"{_counted(count, 'file')} {state}" for state, count in counts.items() if count)
+    if done:
+        line += ": " + (contents(done) if verb == "verified" else _figures(done, verb == "encoded"))
+    sharers = Counter(note for outcome in done for note in outcome.notes)
+    for outcome in done:
+        for note in outcome.notes:
+            if not note.startswith("measured") or len(done) == 1:
+                who = outcome.source.name if sharers[note] == 1 else _counted(sharers[note], "file")
+                notes.append(note if sharers[note] == len(done) else f"{who}: {note}")
+    say(f"{source}{f' -> {target}' if target and verb != 'verified' else ''}: {line}", _few([*dict.fromkeys(notes)]))
+    if failed:
+        sys.exit(1)
+
+
+def contents(outcomes: list[Outcome]) -> str:
+    frames = sum(outcome.frames for outcome in outcomes)
+    parts = [_counted(frames, "frame")] * (frames != len(outcomes))
+    parts.append(_counted(sum(outcome.points for outcome in outcomes), "point"))
+    by_kind: dict[tuple[str, str | None], list[Any]] = {}
+    for method, tolerance, unit in (promise for outcome in outcomes for promise in outcome.promises):
+        by_kind.setdefault((method, None if tolerance == 0 else unit), []).append(tolerance)
+    for (method, unit), tolerances in by_kind.items():
+        laxest = max(tolerances, key=lambda tolerance: as_tolerance(tolerance).reach)
+        varies = any(tolerance != laxest for tolerance in tolerances)
+        parts.append(f"{method}, {tolerance_text(laxest, unit)}{' at most' * varies}")
+    return ", ".join(parts)
+
+
+def _figures(outcomes: list[Outcome], is_encoded: bool) -> str:
+    before, after = sum(one.source_size for one in outcomes), sum(one.target_size for one in outcomes)
+    ratio = f" ({before / after:.3g} to 1)" if is_encoded else ""
+    return f"{size_text(before)} -> {size_text(after)}{ratio}, {contents(outcomes)}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _few(notes: list[str]) -> list[str]:
+    return notes if len(notes) <= MOST_NOTES else [*notes[:MOST_NOTES], f"and {len(notes) - MOST_NOTES:,} more notes"]

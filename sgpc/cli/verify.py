@@ -1,0 +1,44 @@
+"""sgpc verify"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sgpc.cli import common, flags
+from sgpc.cli.running import contents, run_file, run_folder
+from sgpc.jobs import folders, verification
+from sgpc.jobs.job import Job
+from sgpc.parallel import thread_count
+
+
+def verify(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A .sgpc file or a folder of them.", show_default=False)],
+    original: Annotated[Path | None, typer.Argument(metavar="[ORIGINAL]", help="What it was made from.")] = None,
+    labels: common.Labels = None,
+    layout: common.Layout = None,
+    topic: flags.Topic = None,
+    stamps: flags.Stamps = None,
+    poses: flags.Poses = None,
+    models: common.Models = None,
+    scheduler: flags.Scheduler = None,
+    threads: common.Threads = None,
+) -> None:
+    """Check every checksum, decode, and check the method's promise against the original.
+
+    The status is 1 if anything is broken.
+    """
+    job = Job(
+        labels=labels,
+        layout=layout,
+        topic=topic,
+        stamps=stamps,
+        poses=poses,
+        models=tuple(model.absolute() for model in models or ()),
+        threads=thread_count(threads),
+    )
+    if file.is_dir():
+        return run_folder(folders.plan_verification, file, original, job, scheduler, "verified")
+    outcome = run_file(verification.verify, file, original, job, scheduler)
+    verdict = f"verified against {original}" if original else "checksums hold and it decodes"
+    return common.say(f"{file}: {verdict}: {contents([outcome])}", outcome.notes)

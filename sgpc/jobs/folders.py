@@ -1,0 +1,116 @@
+"""A folder as one task for each of its files. Output paths come from the input's paths, never from inside a file."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from sgpc.archive import Archive
+from sgpc.errors import FormatError
+from sgpc.files import SUFFIX, is_sgpc
+from sgpc.jobs import listing
+from sgpc.jobs.job import Job, Tick
+from sgpc.jobs.outcome import FAULTS, Outcome, noting, some
+from sgpc.jobs.runner import Task
+from sgpc.jobs.targets import with_format
+from sgpc.jobs.transfer import ROS2_FOLDER, transfer
+
+Plan = tuple[list[Task], list[str]]  # The tasks, and notes on the files that have none.
+
+
+def encoded_name(source: Path) -> str:
+    return source.absolute().name + SUFFIX
+
+
+def decoded_name(source: Path, job: Job) -> str:
+    """`a.las.sgpc` gives `a.las`. A recording of scans gives a folder."""
+    name = source.stem if is_sgpc(source) else source.name
+    is_bag = name.lower().endswith(listing.BAG_SUFFIXES) and job.format is None
+    if is_bag or not (_is_recording(source, job) or job.format == ROS2_FOLDER):
+        return with_format(name, job.format)
+    return name.replace(".", "_") if with_format(name, None) == name else name
+
+
+def file_target(source: Path, target: Path | None, job: Job) -> Path:
+    """Where the output of one input goes if the user names none, or a folder. A recording's frames fill that folder."""
+    if target is None or (target.is_dir() and not _is_recording(source, job)):
+        return (target or source.parent) / (encoded_name(source) if job.format == SUFFIX else decoded_name(source, job))
+    return target
+
+
+def _is_recording(source: Path, job: Job) -> bool:
+    if job.frame is None and is_sgpc(source):
+        with suppress(*FAULTS), noting([]), Archive(source) as archive:  # Decoding it will tell what is wrong.
+            return len(archive) != 1 or "name" in archive.info().notes
+    return job.frame is None and (source.is_dir() or listing.is_bag(source))
+
+
+def plan_encoding(source: Path, target: Path, job: Job) -> Plan:
+    return _plan(source, _inputs(source), target, encoded_name, job, "not stored, so keep")
+
+
+def plan_decoding(source: Path, target: Path, job: Job) -> Plan:
+    return _plan(source, listing.archives_in(source), target, lambda path: decoded_name(path, job), job, "not decoded")
+
+
+def plan_conversion(source: Path, target: Path, job: Job) -> Plan:
+    def name(path: Path) -> str:
+        return encoded_name(path) if job.format == SUFFIX else decoded_name(path, job)
+
+    paths = listing.clouds_in(source) + (listing.archives_in(source) if job.format != SUFFIX else [])
+    return _plan(source, paths, target, name, job, "not converted")
+
+
+def plan_verification(folder: Path, originals: Path | None, job: Job) -> Plan:
+    from sgpc.jobs.verification import verify
+
+    archives = listing.archives_in(folder)
+    if not archives:
+        raise FormatError(f"{folder} holds no .sgpc file")
+    if originals is None:
+        return [Task(verify, path, None) for path in archives], []
+    if not originals.is_dir():
+        raise ValueError(f"the originals of a folder must be a folder, which {originals} is not")
+    pairs = {path: originals / path.relative_to(folder).with_suffix("") for path in archives}
+    clouds, paired = _inputs(originals), set(pairs.values())
+    tasks = [Task(verify, path, original) for path, original in pairs.items()]
+    tasks += [Task(_missing, path, None) for path in clouds if paired.isdisjoint([path, *path.parents])]
+    used = [file for path in clouds for file in listing.files_of(path, job.labels)]
+    others = listing.left_out(originals, used, folder)
+    return tasks, [f"not stored, so keep: {some(others)}"] if others else []
+
+
+def _inputs(folder: Path) -> list[Path]:
+    bags = [path for path in listing.all_files(folder) if listing.is_bag(path) and not path.name.startswith(".")]
+    return listing.clouds_in(folder) + bags
+
+
+def _plan(source: Path, paths: list[Path], target: Path, name: Callable[[Path], str], job: Job, left: str) -> Plan:
+    if target.exists() and not target.is_dir():
+        raise ValueError(f"{target} is a file; the output of a folder is a folder")
+    root, output = source.resolve(), target.resolve()
+    if output != root and output.is_relative_to(root):  # An earlier run's output is not input.
+        paths = [path for path in paths if not (root / path.relative_to(source)).is_relative_to(output)]
+    if not paths:
+        raise FormatError(f"{source} holds no {'.sgpc' if left == 'not decoded' else 'cloud'} file")
+    targets = [target / path.parent.relative_to(source) / name(path) for path in paths]
+    claims = Counter(targets)
+    tasks = [Task(_transfer if claims[to] == 1 else _clash, path, to) for path, to in zip(paths, targets, strict=True)]
+    used = [file for path in paths for file in listing.files_of(path, job.labels)]
+    others = listing.left_out(source, [*used, *targets], target)
+    return tasks, [f"{left}: {some(others)}"] if others else []
+
+
+def _transfer(source: Path, target: Path, job: Job, tick: Tick) -> Outcome:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    job = job if listing.is_bag(source) else replace(job, topic=None)
+    return transfer(source, target, replace(job, resume=True), tick)
+
+
+def _clash(source: Path, target: Path, job: Job, tick: Tick) -> Outcome:
+    return Outcome(source, target, error=f"another file would also be written as {target}")
+
+
+def _missing(source: Path, _: None, job: Job, tick: Tick) -> Outcome:
+    return Outcome(source, error="it has no .sgpc file")

@@ -1,0 +1,41 @@
+"""What a command was asked to do. It is the same for each of its files, and travels to Dask workers."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from sgpc.schema import Schema
+
+BATCH = 1 << 19  # Points read, and given one graph, at a time.
+
+Tick: TypeAlias = Callable[[float], None]  # Takes the share of a file that is done. It raises to stop the work.
+
+
+@dataclass(frozen=True)
+class Job:
+    # How to read the input.
+    labels: str | None = None
+    layout: str | None = None
+    topic: str | None = None
+    frame: int | None = None
+    stamps: Path | None = None
+    poses: Path | None = None
+    models: tuple[Path, ...] = ()
+
+    # What to change on the way.
+    schema: Schema | None = None
+    segment: str | None = None
+    relabel: bool = False
+    drop: tuple[str, ...] = ()
+    keep: Mapping[str, Any] = field(default_factory=dict)  # A selection, as `sgpc.decode` takes it.
+    remove: Mapping[str, Any] = field(default_factory=dict)  # Selections, each of which removes its points.
+
+    # How to write the output.
+    encoding: Mapping[str, Any] = field(default_factory=dict)  # Options of `sgpc.encode`.
+    format: str | None = None  # The suffix of the files that go into a folder.
+
+    # These do not change the output.
+    threads: int = field(default=1, repr=False)
+    force: bool = field(default=False, repr=False)
+    resume: bool = field(default=False, repr=False)  # Output that is already right is no obstacle.

@@ -1,0 +1,148 @@
+"""Any input as frames, each of which streams in batches."""
+
+import errno
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from sgpc import io
+from sgpc.archive import Archive
+from sgpc.cloud import PointCloud
+from sgpc.errors import FormatError
+from sgpc.files import is_sgpc
+from sgpc.jobs import listing, tracks
+from sgpc.jobs.job import BATCH, Job
+from sgpc.jobs.outcome import note, some
+
+
+@dataclass(frozen=True)
+class Scan:
+    """One frame. `batches()` starts anew at each call, and gives at least one cloud."""
+
+    batches: Callable[..., Iterator[PointCloud]]
+    count: int | None = None  # Of its points before any selection, if that is quick to tell.
+    shape: tuple[int, int] | None = None
+    name: str | None = None  # Of the file that a recording's frame came from. Not to be trusted.
+    can_select: bool = False  # Whether `batches` takes a selection, and so skips chunks.
+
+
+@dataclass
+class Input:
+    scans: Iterator[Scan]
+    frames: int
+    files: list[Path]
+    promises: list[Any] = field(default_factory=list)  # Those of a .sgpc file's first frame, as in Outcome.
+
+
+def check_exists(path: Path) -> None:
+    if not path.exists():
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
+
+
+@contextmanager
+def opened(path: Path, job: Job, output: Path | None = None) -> Iterator[Input]:
+    """A cloud's file, a `.sgpc` file, a bag, or a folder of scans. `output` may lie in that folder."""
+    check_exists(path)
+    is_bag = listing.is_bag(path)
+    if job.topic is not None and not is_bag:
+        raise ValueError(f"--topic is for a ROS bag, which {path} is not")
+    if (job.stamps or job.poses) and not listing.is_folder(path):
+        raise ValueError("--stamps and --poses are for a folder of scans")
+    if is_bag:
+        yield _one_frame(_bag(path, job), job)
+    elif path.is_dir():
+        yield _one_frame(_folder(path, job, output), job)
+    elif is_sgpc(path):
+        if job.labels is not None or job.layout is not None:
+            raise ValueError("a .sgpc file names its own labels and fields")
+        with Archive(path, job.models, job.threads) as archive:
+            yield _archive(archive, path, job)
+    else:
+        yield _one_frame(Input(iter([_file(path, job)]), 1, listing.files_of(path, job.labels)), job)
+
+
+def promise_of(archive: Archive, index: int) -> tuple[Any, ...]:
+    info = archive.info(index)
+    return info.method, info.tolerance, info.fields.unit
+
+
+def _frame_range(count: int, job: Job) -> range:
+    if job.frame is not None and not -count <= job.frame < count:
+        raise ValueError(f"no frame {job.frame}: the input has {count:,}, numbered from 0")
+    return range(count) if job.frame is None else range(job.frame % count, job.frame % count + 1)
+
+
+def _one_frame(whole: Input, job: Job) -> Input:
+    chosen = _frame_range(whole.frames, job)
+    return whole if job.frame is None else Input(islice(whole.scans, chosen.start, chosen.stop), 1, whole.files)
+
+
+def _file(path: Path, job: Job, **given: Any) -> Scan:
+    def batches() -> Iterator[PointCloud]:
+        for batch in io.read_batches(path, BATCH, labels=job.labels, layout=job.layout):
+            yield replace(batch, **given) if given else batch
+
+    return Scan(batches, io.count_points(path, layout=job.layout))
+
+
+def _archive(archive: Archive, path: Path, job: Job) -> Input:
+    def scan(index: int) -> Scan:
+        info = archive.info(index)
+        name = info.notes.get("name")
+        return Scan(partial(archive.batches, index), info.point_count, info.shape, name and str(name), True)
+
+    chosen = _frame_range(len(archive), job)
+    return Input(map(scan, chosen), len(chosen), [path], [promise_of(archive, index) for index in chosen[:1]])
+
+
+def _bag(path: Path, job: Job) -> Input:
+    from sgpc import ros
+
+    def scans() -> Iterator[Scan]:
+        for cloud in ros.read_bag(path, job.topic, labels=job.labels):
+            yield Scan(partial(iter, [cloud]), len(cloud), cloud.shape)
+
+    wanted = job.topic and job.topic.strip("/")
+    clouds = {name.strip("/"): topic for name, topic in ros.topics(path).items() if topic.type.endswith("PointCloud2")}
+    frames = max((topic.messages for name, topic in clouds.items() if wanted in (None, name)), default=1)
+    return Input(scans(), frames, listing.files_of(path))
+
+
+def _folder(folder: Path, job: Job, output: Path | None) -> Input:
+    paths = listing.clouds_in(folder)
+    if not paths:
+        raise FormatError(f"{folder} holds no cloud file")
+    common = Path(os.path.commonpath([path.parent for path in paths]))
+    names = ["_".join(path.relative_to(common).parts) for path in paths]
+    if any(path.parent != common for path in paths):
+        note(f"a recording has no folders, so they became part of each name, as in {max(names, key=len)}")
+    files = [file for path in paths for file in listing.files_of(path, job.labels)]
+    given: dict[str, list[Any]] = {}
+    for key, named, usual, read in (
+        ("stamp", job.stamps, folder / tracks.STAMPS, tracks.read_stamps),
+        ("pose", job.poses, folder / tracks.POSES, tracks.read_poses),
+    ):
+        # KITTI's own poses.txt is in the camera's frame, so only one that names the scans is taken unasked.
+        if named or (usual.is_file() and (key == "stamp" or names[0].split(".")[0] in _first_words(usual))):
+            with suppress(*() if named else (FormatError,)):
+                given[key] = read(named or usual, names)
+                files.append(named or usual)
+    if others := listing.left_out(folder, files, output):
+        note(f"not stored, so keep: {some(others)}")
+
+    def scan(index: int) -> Scan:
+        own = {key: values[index] for key, values in given.items()}
+        return replace(_file(paths[index], job, **own), name=names[index])
+
+    return Input(map(scan, range(len(paths))), len(paths), files)
+
+
+def _first_words(file: Path) -> set[str]:
+    """Of the lines that are longer than a matrix."""
+    rows = (line.replace(",", " ").split() for line in file.read_text("utf-8-sig", "replace").splitlines())
+    return {row[0].split(".")[0] for row in rows if len(row) in (13, 17)}

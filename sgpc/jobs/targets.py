@@ -1,0 +1,98 @@
+"""Frames to any output. Each function writes to a path that is not yet in view."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from sgpc import io
+from sgpc.archive import Recorder
+from sgpc.cloud import PointCloud, concatenate
+from sgpc.errors import FormatError
+from sgpc.jobs import listing, tracks
+from sgpc.jobs.job import BATCH, Job
+from sgpc.jobs.outcome import note
+from sgpc.jobs.sources import Scan
+from sgpc.options import as_method
+
+USUAL_FORMAT = ".ply"
+WITH_NOTES = (".ply", ".pcd", ".las", ".laz", ".npz")  # These hold a stamp and a pose themselves.
+# One visible file in the output's own folder, on any system: no separator, drive, stream or device.
+PLAIN_NAME = re.compile(r'(?!(con|prn|aux|nul|com\d|lpt\d)\.)[^./\\:*?"<>|][^/\\:*?"<>|]*', re.IGNORECASE)
+
+
+def write_recording(file: BinaryIO, scans: Iterable[tuple[Scan, dict[str, Any]]], job: Job, spool_in: Path) -> None:
+    keeps_order = as_method(job.encoding.get("method", "ordered")).name == "ordered"
+    with Recorder(file, "w", threads=job.threads, **job.encoding) as recorder:
+        for scan, notes in scans:
+            batches = scan.batches()
+            if scan.can_select or not (scan.count and scan.count <= BATCH):
+                from sgpc.jobs.tiles import gathered, tiled
+
+                batches = gathered(batches, BATCH) if keeps_order else tiled(batches, BATCH, spool_in)
+            recorder.append(batches, shape=scan.shape, notes=({"name": scan.name} if scan.name else {}) | notes)
+
+
+def write_cloud(path: Path, scan: Scan) -> None:
+    io.write_batches(path, [_whole(scan)] if scan.shape else scan.batches())
+
+
+def write_bag(path: Path, scans: Iterable[Scan]) -> None:
+    from sgpc import ros
+
+    ros.write_bag(path, map(_whole, scans))
+
+
+def write_scans(folder: Path, scans: Iterable[Scan], suffix: str | None) -> None:
+    """One file a frame, under the name that it had if that is a plain one, and else under its number."""
+    for number, scan in enumerate(scans):
+        name = _name(scan.name, suffix)
+        if name is None or (folder / name).exists():
+            if scan.name is not None:
+                note("frames whose names are not usable as those of files are numbered")
+            name = f"{number:06}{suffix or USUAL_FORMAT}"
+        if (folder / name).exists():
+            raise FormatError(f"two frames would be written as {name}")
+        if not name.lower().endswith(WITH_NOTES):
+            scan = _without_track(scan, folder, name)
+        write_cloud(folder / name, scan)
+
+
+def with_format(name: str, suffix: str | None) -> str:
+    """The name of a cloud's file in another format, or in its own if that is None."""
+    name = io.writable_name(name)
+    is_known = io.is_supported(name) or name.lower().endswith(listing.BAG_SUFFIXES)
+    if suffix is None or name.lower().endswith(suffix):
+        return name if is_known else name + (suffix or USUAL_FORMAT)
+    return (re.sub(r"(\.pcd\.bin|\.\w+)$", "", name, flags=re.IGNORECASE) if is_known else name) + suffix
+
+
+def _name(stored: str | None, suffix: str | None) -> str | None:
+    if stored is None or not (stored.isprintable() and PLAIN_NAME.fullmatch(stored) and io.is_supported(stored)):
+        return None
+    name = with_format(stored, suffix)
+    return name if len(os.fsencode(name)) <= 240 and name not in (tracks.STAMPS, tracks.POSES) else None
+
+
+def _whole(scan: Scan) -> PointCloud:
+    cloud = concatenate(list(scan.batches()))
+    return replace(cloud, shape=scan.shape) if scan.shape else cloud
+
+
+def _without_track(scan: Scan, folder: Path, name: str) -> Scan:
+    """The stamp and the pose go into the folder's lists."""
+
+    def batches() -> Iterator[PointCloud]:
+        clouds = scan.batches()
+        first = next(clouds)
+        lines: Any = (tracks.STAMPS, tracks.stamp_line, first.stamp), (tracks.POSES, tracks.pose_line, first.pose)
+        for file_name, line, value in lines:
+            if value is not None:
+                with (folder / file_name).open("a", encoding="utf-8") as file:
+                    file.write(line(name, value))
+        return (replace(cloud, stamp=None, pose=None) for cloud in chain([first], clouds))
+
+    return replace(scan, batches=batches)
