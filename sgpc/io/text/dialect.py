@@ -73,6 +73,8 @@ def from_text(cell: str) -> str:
 def read_top(lines: list[str], has_layout: bool) -> Top:
     if any("\0" in line for line in lines):
         raise FormatError("it is not UTF-8 text; if a spreadsheet wrote it, save it as 'CSV UTF-8'")
+    if lines and lines[0].lower().split()[:1] == ["ncols"]:
+        raise FormatError("it is an Esri raster, not a list of points")
     dialect = max((Dialect(separator) for separator in SEPARATORS), key=lambda own: _score(own, lines))
     named, first = _find_table(dialect, lines)
     above = {at: line.rstrip("\r\n") for at, line in enumerate(lines[:first]) if not dialect.is_blank(line)}
@@ -102,8 +104,11 @@ def _find_table(dialect: Dialect, lines: list[str]) -> tuple[int | None, int]:
     if named is not None and sum(2 * numbers[at] > len(cells[at]) for at in range(named)) < 3:
         return named, next((at for at in range(named + 1, len(lines)) if numbers[at]), len(lines))
     widths = Counter(len(row) for row in cells if _is_row(row))
-    width = max(widths, key=widths.__getitem__, default=0)
-    is_row = (2 * n > len(row) or (n > 1 and len(row) == width) for n, row in zip(numbers, cells, strict=True))
+    width = max(reversed(widths), key=widths.__getitem__, default=0)
+    is_row = (
+        (n > 1 and len(row) == width) or (2 * n > len(row) and _is_number(row[0]))
+        for n, row in zip(numbers, cells, strict=True)
+    )
     return None, next((at for at, found in enumerate(is_row) if found and widths), len(lines))
 
 
@@ -135,7 +140,10 @@ def _names(dialect: Dialect, line: str) -> list[str] | None:
     if _is_row(dialect.split(line)):
         return None
     marker, rest = _split_marker(line)
-    names = [from_text(cell) for cell in dialect.split(rest if marker.strip() else line)]
+    text = rest if marker.strip() else line
+    if dialect.separator == " " and '"' not in text:
+        text = re.sub(r"\s(?=[(\[])", "", text)  # A unit belongs to the name before it.
+    names = [from_text(cell) for cell in dialect.split(text)]
     try:
         find_axes(names)
     except FormatError:

@@ -139,10 +139,12 @@ def _read_by_cell(
     for index in range(width):
         cells = [row[index] for row in rows]
         numbers = [_number(cell, dialect) for cell in cells]
-        if index in axes and None in numbers:
+        # Names of points are often whole numbers and words mixed, but a word among measurements is a fault.
+        is_measured = 2 * sum(isinstance(number, float) and number == number for number in numbers) > len(numbers)
+        if None in numbers and (index in axes or is_measured):
             at = numbers.index(None)
             hint = "" if names else "; if x, y and z are not the first columns, state a layout such as 'id,x,y,z'"
-            raise FormatError(f"line {line_numbers[at]} has {cells[at][:40]!r} where a coordinate belongs{hint}")
+            raise FormatError(f"line {line_numbers[at]} has {cells[at][:40]!r} where a number belongs{hint}")
         if None in numbers or (index not in axes and any(map(IDENTIFIER.fullmatch, cells))):
             codes: dict[str, int] = {}
             numbers = [codes.setdefault(cell, len(codes)) for cell in cells]
