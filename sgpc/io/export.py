@@ -170,19 +170,18 @@ def exporting(batches: Iterator[PointCloud], path: Path | None, keep_las_integer
     if words and not (path and FORMATS[path.suffix.lower()] == TEXT):
         warn(f"only a text file can hold the words of {', '.join(words)}, so they are stored as numbers")
 
-    def export(blocks: Callable[[], Iterator[Columns]], count: int) -> Export:
-        noted = notes.of(first)
-        noted |= notes.cloud_fields({"shape": noted.pop("shape", description.shape)}, count)
+    def export(blocks: Callable[[], Iterator[Columns]], count: int, shape: Any) -> Export:
+        noted = notes.of(first) | notes.cloud_fields({"shape": shape}, count)
         return Export(
             blocks, count, axes, None if first.labels is None else label, noted, description, _format_of(first)
         )
 
     second = next(batches, None)
     if second is None:
-        yield export(lambda: blocks_of([first]), len(first))
+        yield export(lambda: blocks_of([first]), len(first), first.shape and list(map(int, first.shape)))
         return
     with tempfile.TemporaryDirectory(dir=path and path.parent) as folder:
-        yield export(*_spool(blocks_of(chain([first, second], batches)), Path(folder, "rows")))
+        yield export(*_spool(blocks_of(chain([first, second], batches)), Path(folder, "rows")), description.shape)
 
 
 def _format_of(cloud: PointCloud) -> str | None:

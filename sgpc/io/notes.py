@@ -17,7 +17,6 @@ def of(cloud: PointCloud) -> dict[str, Any]:
         "schema": cloud.schema.classes if isinstance(cloud.schema, Schema) else cloud.schema,
         "unit": cloud.unit,
         "grid": cloud.grid and [list(map(float, part)) for part in cloud.grid],
-        "shape": cloud.shape and list(map(int, cloud.shape)),
         "stamp": None if cloud.stamp is None else int(cloud.stamp),
         "pose": None if cloud.pose is None else cloud.pose[:3].tolist(),
     }

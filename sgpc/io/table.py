@@ -43,7 +43,7 @@ class Description:
     label: str | None = None
     comments: list[str] = field(default_factory=list)
     las: dict[str, Any] = field(default_factory=dict)  # For the way back to LAS: the CRS, and forms of time and colour.
-    shape: list[int] = field(default_factory=list)  # Of an organised cloud that was read in several batches.
+    shape: list[int] = field(default_factory=list)  # Of an organised cloud, whose batches cannot have it.
     style: dict[str, Any] = field(default_factory=dict)  # Whatever else one format needs.
 
     def to_source(self, format: str) -> Source:
@@ -81,7 +81,9 @@ class Table:
         point_type = np.result_type(*(empty[axis].dtype for axis in axes))
         label, label_type = self._label(label_field, [name for name in empty if name not in axes])
         known = self._cloud_fields(axes, point_type, label)
-        shape = list(known.pop("shape", ())) if self.count > size else []
+        shape = list(known.get("shape", ()))
+        if self.count > size:
+            known.pop("shape", None)
         types = {name: values.dtype.str[1:] for name, values in empty.items()}
         las = self.notes["las"] if isinstance(self.notes.get("las"), dict) else {}
         description = replace(self.description, fields=types, label=label, las=las, shape=shape)
