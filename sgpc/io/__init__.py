@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -66,6 +67,7 @@ def write_batches(path: PathLike, batches: Iterable[PointCloud]) -> None:
     module = _module(Path(path))
     with replacing(path) as temporary:
         module.write_file(temporary, _alike(iter(batches)))
+        label_files.refuse_stale(Path(path), temporary)
 
 
 def is_supported(path: PathLike) -> bool:
@@ -85,8 +87,8 @@ def find_clouds(folder: PathLike) -> list[Path]:
 
 
 def writable_name(name: str) -> str:
-    """The name under which a file that was read can be written back: COPC becomes plain LAZ."""
-    return name[: -len(".copc.laz")] + name[-len(".laz") :] if name.lower().endswith(".copc.laz") else name
+    """The name under which a file is written back. a.copc.laz gives a_copc.laz, since a.laz may be its neighbour."""
+    return re.sub(r"\.(copc\.laz)$", r"_\1", name, flags=re.IGNORECASE)
 
 
 def _is_cloud(path: Path) -> bool:

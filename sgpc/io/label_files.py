@@ -44,6 +44,12 @@ def choose(scan: Path, labels: str | os.PathLike[str] | None) -> Path | None:
     return next((folder / name for folder in folders for name in names if (folder / name).is_file()), None)
 
 
+def refuse_stale(scan: Path, staged: Path) -> None:
+    """Raise if `staged`, which is about to become `scan`, has no labels and would be read with an earlier file's."""
+    if scan.suffix.lower() == ".bin" and beside(scan).exists() and not beside(staged).exists():
+        raise FormatError(f"the cloud has no labels, but {beside(scan)} would be read as its labels; remove that file")
+
+
 def attach(batches: Iterator[PointCloud], file: Path, count: int) -> Iterator[PointCloud]:
     values = _load(file)
     if len(values) != count:

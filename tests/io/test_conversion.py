@@ -160,6 +160,7 @@ def test_find_clouds(made, tmp_path):
     for name in ("a.label", "a_lidarseg.bin", "._a.bin", ".trash/f.las", "g.sgpc"):
         made(name, "")
     made("notes.txt", "Flown on 3 May, in 2 passes.\n")
+    made("tiles.csv", "a.las,1,2,3,done,by me,today\n")
     made("poses.txt", "1 0 0 0 0 1 0 0 0 0 1 0\n")
     assert io.find_clouds(tmp_path) == clouds
 

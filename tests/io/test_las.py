@@ -162,7 +162,7 @@ def test_copc_comes_back_as_plain_laz(survey, tmp_path):
     assert np.array_equal(assert_true_header(tmp_path / "out.laz").xyz, cloud.points)
     with pytest.raises(FormatError, match="COPC cannot be written"):
         io.write(tmp_path / "out.copc.laz", cloud)
-    assert io.writable_name("a.COPC.LAZ") == "a.LAZ"
+    assert io.writable_name("a.COPC.LAZ") == "a_COPC.LAZ"
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,12 @@ def test_semantickitti(made, tmp_path, label_name):
     assert (tmp_path / "out.label").read_bytes() == packed.tobytes()
 
 
+def test_an_earlier_scans_labels_are_not_inherited(made, tmp_path):
+    made("a.label", bytes(12))
+    with pytest.raises(FormatError, match=r"a\.label would be read as its labels"):
+        io.write(tmp_path / "a.bin", PointCloud(np.eye(3)))
+
+
 def test_nuscenes(made, tmp_path):
     made("a_lidarseg.bin", bytes([24] * 600))
     cloud = io.read(made("a.pcd.bin", scan(5).tobytes()))

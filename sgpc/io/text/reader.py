@@ -12,7 +12,7 @@ import numpy as np
 from sgpc.errors import FormatError
 from sgpc.io.numbers import cast_exactly, smallest_integer_type, whole_range
 from sgpc.io.table import Description, Table, find_axes, in_memory, parse_layout, unique, usual_names
-from sgpc.io.text.dialect import COUNT, Dialect, Top, from_text, is_comment, read_top
+from sgpc.io.text.dialect import COUNT, NUMBER, Dialect, Top, from_text, is_comment, read_top
 
 SAMPLE = 200  # Lines from which the dialect is worked out.
 MISSING = ("", "na", "n/a", "#n/a", "null", "none", "-")
@@ -73,11 +73,14 @@ def looks_like_points(path: Path) -> bool:
         return False
     with _open(path) as file:
         text = file.read(1 << 14)
+    lines = text.splitlines(keepends=True)
     try:
-        top = read_top(text.splitlines(keepends=True), has_layout=True)
+        top = read_top(lines, has_layout=True)
     except FormatError:  # A faulty cloud is listed all the same, so that reading it names the fault.
         return sum(map(str.isdigit, text)) > len(text) / 4
-    return top.names is not None or top.first_row < len(text.splitlines()) / 2
+    cells = [cell for line in lines[top.first_row :] for cell in top.dialect.split(line)]
+    is_numeric = 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in cells) > len(cells)
+    return top.names is not None or top.count == 0 or (is_numeric and top.first_row <= len(lines) / 2)
 
 
 def _open(path: Path) -> TextIO:
