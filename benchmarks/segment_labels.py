@@ -16,7 +16,14 @@ METHODS = {"ordered": {"tolerance": 0.02}, "octree": {"tolerance": 0.1}, "latent
 def measured(cloud, method):
     data = sgpc.encode(cloud, method=method, **METHODS[method])
     sizes, result = sgpc.inspect(data).sizes, sgpc.compare(cloud, sgpc.decode(data))
-    return 8 * len(data) / len(cloud), sizes.get("labels", 0), sizes.get("graph", 0), result.chamfer, result.plane, result.iou
+    return (
+        8 * len(data) / len(cloud),
+        sizes.get("labels", 0),
+        sizes.get("graph", 0),
+        result.chamfer,
+        result.plane,
+        result.iou,
+    )
 
 
 def table(title, scans, methods):

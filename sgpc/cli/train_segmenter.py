@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from sgpc.cli.common import Force, SchemaName, check_output, say, size_text, split_list
+from sgpc.cli.common import Force, SchemaName, check_output, parse_schema, say, size_text, split_list
 from sgpc.extras import require
 
 DEFAULT_STEPS = 20_000
@@ -48,7 +48,7 @@ def train_segmenter(
     if not output.parent.is_dir():
         raise ValueError(f"there is no folder {output.parent} to write the weights in")
     scenes, extra = find_scenes(folders), find_scenes(unlabelled or ())
-    recipe, labelled = plan(scenes, like, schema, split_list(ignore) or ())
+    recipe, labelled = plan(scenes, like, parse_schema(schema), split_list(ignore) or ())
     if simulated and recipe.simulate is None:
         raise ValueError("there are simulated scenes only for the classes of the street and aerial models")
     settings = replace(recipe.settings, widths=WIDTHS["full" if full else "light"])

@@ -27,16 +27,17 @@ def segment(
     cloud: Any,
     model: store.ModelLike,
     *,
+    unit: str | None = None,
     grid: float | None = None,
     passes: int | None = None,
     threads: int | None = None,
 ) -> np.ndarray:
     """One label for each row of a PointCloud or an (N, 3) array, whose z points up.
 
-    `model` is "street", "aerial", "indoor" or a weights file. A `grid` in metres that is coarser than the model's
-    own is faster; more `passes` are slower and a little more accurate.
+    `model` is "street", "aerial", "indoor" or a weights file. `unit` ("m", "ft", "us-ft" or "deg") replaces the
+    cloud's own. A `grid` in metres that is coarser than the model's is faster; more `passes` are more accurate.
     """
-    return Segmenter(model, grid=grid, passes=passes, threads=threads).labels(cloud)
+    return Segmenter(model, unit=unit, grid=grid, passes=passes, threads=threads).labels(cloud)
 
 
 def labelled(cloud: Any, model: store.ModelLike, *, overwrite: bool = False, **options: Any) -> PointCloud:
@@ -60,11 +61,13 @@ class Segmenter:
         self,
         model: store.ModelLike,
         *,
+        unit: str | None = None,
         grid: float | None = None,
         passes: int | None = None,
         threads: int | None = None,
     ) -> None:
         weights, self._threads = store.load(model, KIND), thread_count(threads)
+        self._unit = PointCloud(np.empty((0, 3)), unit=unit).unit
         require("torch", "torch")
         from sgpc.segmentation import predict
 
@@ -105,7 +108,7 @@ class Segmenter:
             for batch in batches:
                 valid = batch.valid
                 if metres is None and valid.any():
-                    metres = batch.metres_per_unit
+                    metres = replace(batch, unit=self._unit or batch.unit).metres_per_unit
                 columns = measurements(batch, self.settings.inputs, np.ones(3) if metres is None else metres)
                 rows = np.full(len(batch), -1, np.int32)
                 batch_cells, rows[valid] = to_cells(columns, self._grid)
