@@ -100,7 +100,8 @@ class Export:
     def without_64_bit_integers(self, format: str) -> "Export":
         """Except those that the cloud's own file of this format had."""
         types, own = {}, self.description.fields if self.origin == format.lower() else {}
-        for name in (name for name, v in self.fields.items() if own.get(name) != v.dtype.str[1:] in ("i8", "u8")):
+        wide = [name for name, values in self.fields.items() if values.dtype in (np.int64, np.uint64)]
+        for name in (name for name in wide if own.get(name) not in ("i8", "u8")):
             types[name] = next((code for code in ("i4", "u4", "f8") if self.fits(name, code)), None)
             if types[name] is None:
                 raise FormatError(

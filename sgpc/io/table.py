@@ -220,7 +220,7 @@ def unique(names: Iterable[str]) -> list[str]:
 
 
 def parse_layout(layout: str) -> dict[str, np.dtype | None]:
-    """ "x,y,z,ring:u2" as names and types. A field with no type gets None."""
+    """A layout such as "x,y,z,ring:u2" as names and types. A field with no type gets None."""
     entries = [entry.partition(":") for entry in re.split(r"[,\s]+", re.sub(r"\s*:\s*", ":", layout.strip()))]
     types: list[np.dtype | None] = []
     for name, _, spelled in entries:

@@ -1,5 +1,6 @@
 """Serialised messages in and out of bags. rosbags refuses MCAP with the ROS 1 profile, so mcap handles that format."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,7 +43,7 @@ def list_topics(path: Path) -> dict[str, Topic]:
     topics: dict[str, Topic] = {}
     for name, kind, count in found:
         before = topics[name].messages if name in topics else 0
-        topics[name] = Topic(kind.replace("/", "/msg/") if kind.count("/") == 1 else kind, before + count)
+        topics[str(name)] = Topic(re.sub(r"^(\w+)/(\w+)$", r"\1/msg/\2", str(kind)), before + count)
     return topics
 
 
