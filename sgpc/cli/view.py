@@ -9,7 +9,19 @@ import typer
 
 import sgpc
 from sgpc.atomic import replacing
-from sgpc.cli.common import Force, Input, Layout, Models, check_output, collected_notes, printable, say, split_list
+from sgpc.cli.common import (
+    Force,
+    Input,
+    Layout,
+    Models,
+    SchemaName,
+    check_output,
+    collected_notes,
+    parse_schema,
+    printable,
+    say,
+    split_list,
+)
 from sgpc.cloud import PointCloud
 from sgpc.view.frames import frames
 from sgpc.view.picture import save_picture
@@ -30,7 +42,7 @@ def view(
     azimuth: Annotated[float | None, typer.Option(help="Degrees; at 0, x points right.")] = None,
     elevation: Annotated[float, typer.Option(min=-90, max=90, help="Degrees; 90 looks straight down.")] = 35,
     zoom: Annotated[float, typer.Option(min=0.01)] = 1,
-    schema: Annotated[str | None, typer.Option(help="The built-in schema of the labels, such as s3dis.")] = None,
+    schema: SchemaName = None,
     layout: Layout = None,
     model: Models = None,
     force: Force = False,
@@ -49,7 +61,7 @@ def view(
     def scenes() -> Iterator[tuple[PointCloud, Scene]]:
         originals = frames(against, only, model or [], layout, is_thinned=False) if against else None
         for cloud in frames(source, only, model or [], layout):
-            cloud = replace(cloud, schema=schema, graph=None) if schema else cloud
+            cloud = replace(cloud, schema=parse_schema(schema), graph=None) if schema else cloud
             original = next(originals, None) if originals else None
             if against and original is None:
                 raise ValueError(f"{against.name} has fewer frames than {source.name}")
