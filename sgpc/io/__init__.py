@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import TypeAlias
@@ -40,12 +41,10 @@ def read_batches(
         raise ValueError(f"{path.name} names its own fields; a layout is for .bin, text and NumPy files")
     label_file = label_files.choose(path, labels)
     label_field = None if labels is None or label_file else os.fspath(labels)
-    try:
+    with _naming(path):
         file = module.open_file(path, layout)
         batches = file.batches(size, label_field)
         yield from label_files.attach(batches, label_file, file.count) if label_file else batches
-    except (FormatError, LimitError) as error:
-        raise type(error)(f"cannot read {path.name}: {error}") from None
 
 
 def count_points(path: PathLike, *, layout: str | None = None) -> int | None:
@@ -55,6 +54,14 @@ def count_points(path: PathLike, *, layout: str | None = None) -> int | None:
         return module.count_points(Path(path), layout)
     except FormatError:
         return None
+
+
+def shape_of(path: PathLike, *, layout: str | None = None) -> tuple[int, int] | None:
+    """The rows and columns of an organised cloud, which its batches cannot tell."""
+    if FORMATS.get(Path(path).suffix.lower()) in (RAW, TEXT):
+        return None
+    with _naming(Path(path)):
+        return _module(Path(path)).open_file(Path(path), layout).shape
 
 
 def write(path: PathLike, cloud: PointCloud) -> None:
@@ -89,6 +96,14 @@ def find_clouds(folder: PathLike) -> list[Path]:
 def writable_name(name: str) -> str:
     """The name under which a file is written back. a.copc.laz gives a_copc.laz, since a.laz may be its neighbour."""
     return re.sub(r"\.(copc\.laz)$", r"_\1", name, flags=re.IGNORECASE)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (FormatError, LimitError) as error:
+        raise type(error)(f"cannot read {path.name}: {error}") from None
 
 
 def _is_cloud(path: Path) -> bool:

@@ -73,6 +73,10 @@ class Table:
     description: Description = field(default_factory=Description)
     notes: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def shape(self) -> tuple[int, int] | None:
+        return notes.cloud_fields(self.notes, self.count).get("shape")
+
     def batches(self, size: int, label_field: str | None) -> Iterator[PointCloud]:
         empty = self.rows(0, 0)
         axes = find_axes(empty)

@@ -11,6 +11,7 @@ class MessageFile:
     def __init__(self, path: Path) -> None:
         self._message = deserialise(path.read_bytes(), 2)
         self.count = self._message.height * self._message.width
+        self.shape = (self._message.height, self._message.width) if self._message.height > 1 else None
 
     def batches(self, size: int, label_field: str | None) -> Iterator[PointCloud]:
         cloud = from_message(self._message, labels=label_field)

@@ -66,7 +66,7 @@ def test_a_ply_with_64_bit_integers_comes_back(made, tmp_path):
 def test_an_organised_cloud_keeps_its_shape_through_batches(tmp_path):
     io.write(tmp_path / "in.pcd", PointCloud(np.ones((6, 3)), shape=(2, 3)))
     io.write_batches(tmp_path / "out.pcd", io.read_batches(tmp_path / "in.pcd", 4))
-    assert io.read(tmp_path / "out.pcd").shape == (2, 3)
+    assert io.read(tmp_path / "out.pcd").shape == io.shape_of(tmp_path / "in.pcd") == (2, 3)
 
 
 @pytest.mark.parametrize(

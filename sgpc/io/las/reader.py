@@ -39,6 +39,10 @@ class LasFile:
             header.remove(b"LAStools", 30)  # A spatial index, which counts on the order of the points.
             header.move_tail(len(header.to_bytes()) + self.count * self._layout.size)
 
+    @property
+    def shape(self) -> tuple[int, int] | None:
+        return meaning.read(self._header)[1].get("shape")
+
     def batches(self, size: int, label_field: str | None) -> Iterator[PointCloud]:
         self._name_what_is_left()
         label, known = meaning.read(self._header, label_field)
