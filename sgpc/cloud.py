@@ -69,13 +69,22 @@ class PointCloud:
 
     def __getitem__(self, rows: np.ndarray | slice | Sequence[int]) -> "PointCloud":
         """The rows that a mask, a slice or indices select."""
+        if not isinstance(rows, slice):
+            rows = np.asarray(rows)
+            if rows.ndim != 1 or (rows.dtype == bool and len(rows) != len(self)):
+                raise ValueError(f"select rows with a slice, indices or a mask of {len(self)}, not shape {rows.shape}")
+            rows = np.flatnonzero(rows) if rows.dtype == bool or len(rows) == 0 else rows
+
+        def chosen(values: Any) -> Any:  # `take` is several times faster than indexing.
+            return None if values is None else values[rows] if isinstance(rows, slice) else values.take(rows, 0)
+
         return replace(
             self,
-            points=self.points[rows],
-            labels=None if self.labels is None else self.labels[rows],
-            attributes={name: values[rows] for name, values in self.attributes.items()},
+            points=chosen(self.points),
+            labels=chosen(self.labels),
+            attributes={name: chosen(values) for name, values in self.attributes.items()},
             shape=None,
-            node_ids=None if self.node_ids is None else self.node_ids[rows],
+            node_ids=chosen(self.node_ids),
         )
 
     def without(self, *names: str) -> "PointCloud":

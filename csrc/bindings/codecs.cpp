@@ -51,7 +51,9 @@ PYBIND11_MODULE(_codecs, module) {
   });
   module.def("encode_by_tables", &encode_by_tables);
   module.def("decode_by_tables", &decode_by_tables);
+  bind_network(module);
   bind_columns(module);
+  bind_scan(module);
 }
 
 }  // namespace sgpc::bindings

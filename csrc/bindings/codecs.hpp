@@ -51,6 +51,8 @@ auto without_gil(Work work) {
   return work();
 }
 
+void bind_network(py::module_& module);
 void bind_columns(py::module_& module);
+void bind_scan(py::module_& module);
 
 }  // namespace sgpc::bindings

@@ -1,15 +1,16 @@
 #include "bindings/codecs.hpp"
 #include "codecs/columns.hpp"
+#include "entropy/network.hpp"
 
 namespace sgpc::bindings {
 namespace {
 
-// (up, side, kinds, guides): the fields of sgpc.codecs.columns.Surroundings.
-using Arrays = std::tuple<Optional<int32_t>, Optional<int32_t>, Optional<uint8_t>, std::vector<Array<int64_t>>>;
+// (up, side, kinds, guides, is_centred): the fields of sgpc.codecs.columns.Surroundings.
+using Arrays = std::tuple<Optional<int32_t>, Optional<int32_t>, Optional<uint8_t>, std::vector<Array<int64_t>>, bool>;
 
 Surroundings surroundings(const Arrays& arrays, size_t count) {
-  const auto& [up, side, kinds, guides] = arrays;
-  Surroundings around{count, data_of(up, count), data_of(side, count), data_of(kinds, count)};
+  const auto& [up, side, kinds, guides, is_centred] = arrays;
+  Surroundings around{count, data_of(up, count), data_of(side, count), data_of(kinds, count), {}, is_centred};
   require(guides.size() <= 2, "a column has at most two guides");
   for (size_t i = 0; i < guides.size(); ++i) around.guides[i] = data_of(guides[i], count);
   return around;
@@ -33,14 +34,14 @@ void bind_columns(py::module_& module) {
     without_gil([&, bytes = view_of(stream), out = values.mutable_data()] { decode_symbols(bytes, alphabet, around, out); });
     return values;
   });
-  module.def("encode_numbers", [](const Array<int64_t>& values, const Arrays& arrays, size_t sample) {
+  module.def("encode_numbers", [](const Array<int64_t>& values, const Arrays& arrays, const Network* network, size_t sample) {
     const Surroundings around = surroundings(arrays, values.size());
-    return py::bytes(without_gil([&] { return encode_numbers(values.data(), around, nullptr, sample); }));
+    return py::bytes(without_gil([&] { return encode_numbers(values.data(), around, network, sample); }));
   });
-  module.def("decode_numbers", [](const py::buffer& stream, size_t count, const Arrays& arrays) {
+  module.def("decode_numbers", [](const py::buffer& stream, size_t count, const Arrays& arrays, const Network* network) {
     const Surroundings around = surroundings(arrays, count);
     Array<int64_t> values(count);
-    without_gil([&, bytes = view_of(stream), out = values.mutable_data()] { decode_numbers(bytes, around, nullptr, out); });
+    without_gil([&, bytes = view_of(stream), out = values.mutable_data()] { decode_numbers(bytes, around, network, out); });
     return values;
   });
   module.def("rank_values", [](const Array<int64_t>& values, size_t most) {

@@ -45,11 +45,13 @@ struct Forecast {
   // What rows of one kind have done lately. Errors are running means of log_128, which one outlier cannot wreck.
   struct Habits {
     int32_t errors[8] = {}, changes[3] = {};
+    int64_t level = 0;  // A running mean of the value.
   };
 
   // Everything is relative to the previous row's value, `left`.
   int64_t left = 0;
-  int32_t guesses[8] = {};  // kGuesses are used: no change, `up`, the change at `up`, the usual change, the guides'.
+  // kGuesses are used: no change, `up`, the change at `up`, zero (with no `up`, the usual change), and the guides'.
+  int32_t guesses[8] = {};
   int32_t guide_changes[2] = {};
   Habits* habits = nullptr;
 
@@ -57,17 +59,19 @@ struct Forecast {
     habits = &by_kind_[around.kind(row)];
     if (row == 0) return;
     const size_t up = around.up_of(row);
-    left = values[row - 1];
+    const auto before = [&](const int64_t* column) { return around.is_centred ? 0 : column[row - 1]; };
+    left = before(values);
     guesses[1] = change(left, values[up]);
     guesses[2] = around.up ? change(values[around.up_of(row - 1)], values[up]) : -habits->changes[0] / 2;
     const int32_t* last = habits->changes;
-    guesses[3] = std::max(std::min(last[0], last[1]), std::min(std::max(last[0], last[1]), last[2]));
+    const int32_t usual = std::max(std::min(last[0], last[1]), std::min(std::max(last[0], last[1]), last[2]));
+    guesses[3] = around.up ? change(left, 0) : usual;
     if (!around.guides[0]) {
       guesses[4] = guesses[1] / 2;
       return;
     }
-    guide_changes[0] = change(around.guides[0][row - 1], around.guides[0][row]);
-    guide_changes[1] = around.guides[1] ? change(around.guides[1][row - 1], around.guides[1][row])
+    guide_changes[0] = change(before(around.guides[0]), around.guides[0][row]);
+    guide_changes[1] = around.guides[1] ? change(before(around.guides[1]), around.guides[1][row])
                        : around.up      ? guesses[1]
                                         : guesses[3];
     guesses[4] = regression_.guess(guide_changes[0], guide_changes[1]);
@@ -81,6 +85,7 @@ struct Forecast {
     }
     int32_t* last = habits->changes;
     last[2] = last[1], last[1] = last[0], last[0] = changed;
+    habits->level = plus(habits->level, minus(value, habits->level) / 8);
     if (around.guides[0]) regression_.learn(changed);
   }
 

@@ -10,16 +10,21 @@
 namespace sgpc {
 namespace {
 
-constexpr int kCandidates = 5;
+constexpr int kCandidates = 7;
 
 struct Votes {
-  int32_t by_pattern[64], by_kind[16][4], by_run[16][4], by_value[64][16], by_pair[1024];
+  int32_t by_pattern[64], by_kind[16][4], by_run[16][4], by_value[64][16], by_pair[4096], by_history[16][4];
+};
+
+// The last two values to follow a run of one value, and which of them came the last two times.
+struct Successors {
+  int last = 0, earlier = 0, history = 0;
 };
 
 class SymbolCoder {
  public:
   explicit SymbolCoder(int alphabet)
-      : alphabet_(alphabet), digits_((bit_length(alphabet - 1) + 3) / 4), successor_(alphabet), spelling_(64 + 16 + 256) {}
+      : alphabet_(alphabet), digits_((bit_length(alphabet - 1) + 3) / 4), successors_(alphabet), spelling_(64 + 16 + 256) {}
 
   template <class Coder, class Value>
   void code(Coder& coder, Value* values, const Surroundings& around, size_t sample) {
@@ -31,30 +36,35 @@ class SymbolCoder {
       const int pattern = (up == left) | (side == left) << 1 | (side == up) << 2 | (far_left == left) << 3 |
                           (up_left == left) << 4 | (up_left == up) << 5;
       const int wanted = Coder::kEncoding ? static_cast<int>(values[row]) : 0;
-      const int candidates[kCandidates] = {left, up, side, before_, successor_[left]};
-      const int value = code_row(coder, wanted, candidates, pattern, around.kind(row));
+      Successors& next = successors_[left];
+      const int candidates[kCandidates] = {left, up, side, next.last, next.earlier, successors_[next.last].last, before_};
+      const int value = code_row(coder, wanted, candidates, pattern, around.kind(row), next.history);
       if constexpr (!Coder::kEncoding) values[row] = value;
       if (value == left) {
         ++run_;
       } else {
-        before_ = left, successor_[left] = value, run_ = 0;
+        const int outcome = value == next.last ? 0 : value == next.earlier ? 1 : 2;
+        next = {value, outcome ? next.last : next.earlier, (next.history << 2 | outcome) & 15};
+        before_ = left, run_ = 0;
       }
     });
   }
 
  private:
   template <class Coder>
-  SGPC_INLINE int code_row(Coder& coder, int wanted, const int* candidates, int pattern, int kind) {
+  SGPC_INLINE int code_row(Coder& coder, int wanted, const int* candidates, int pattern, int kind, int history) {
     const int left = candidates[0], run = std::min(bit_length(run_), 15);
     for (int i = 0; i < kCandidates; ++i) {
       const int candidate = candidates[i];
       if (std::find(candidates, candidates + i, candidate) != candidates + i) continue;
       Votes& votes = votes_[i];
       const int agreement = (candidate == candidates[1]) | (candidate == (i ? before_ : candidates[2])) << 1;
-      const int pair = (candidate * 37 + (i ? left : candidates[1])) & 1023;
+      const int pair = (candidate * 181 + (i ? left : candidates[1])) & 4095;
       if (code_by_votes<7>(coder, wanted == candidate, (i ? 1 : 2) << kLogitBits, votes.by_pattern[pattern],
                         votes.by_kind[kind][agreement], votes.by_run[run][agreement],
-                        votes.by_value[candidate & 63][kind], votes.by_pair[pair])) {
+                        votes.by_value[candidate & 63][kind], votes.by_pair[pair],
+ votes.by_history[history][(last_outcomes_ & 1) + 2 * ((last_outcomes_ & 7) != 0)])) {
+        if (i) last_outcomes_ = last_outcomes_ << 1 | (i != 3);
         return candidate;
       }
     }
@@ -69,8 +79,8 @@ class SymbolCoder {
 
   const int alphabet_, digits_;
   int before_ = 0;  // The value before the current run.
-  uint32_t run_ = 0;
-  std::vector<int> successor_;  // What last followed a run of each value.
+  uint32_t run_ = 0, last_outcomes_ = 0;
+  std::vector<Successors> successors_;
   std::vector<Votes> votes_{kCandidates};
   std::vector<SymbolModel> spelling_;
 };

@@ -18,8 +18,12 @@
 // GCC unrolls a short loop before it tries vectors, and then often finds none.
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
 #define SGPC_VECTOR_LOOP _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
+#define SGPC_UNROLLED _Pragma("GCC unroll 64")
+#define SGPC_INDEPENDENT _Pragma("GCC ivdep")
 #else
 #define SGPC_VECTOR_LOOP
+#define SGPC_UNROLLED
+#define SGPC_INDEPENDENT
 #endif
 
 #if defined(__x86_64__) && defined(__GNUC__)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from sgpc import _codecs
 from sgpc.cloud import PointCloud
 from sgpc.codecs.columns import Surroundings
-from sgpc.codecs.fields import Field, read_field, write_field
+from sgpc.codecs.fields import Hints, code_field
 from sgpc.codecs.interface import Parts
-from sgpc.container.binary import Reader, Writer
 
 PACKED_COLOURS = ("rgb", "rgba")  # Four 8-bit channels in one 32-bit number, as PCL stores them.
 NAME_LIKE = ("instance", "point_source_id")
@@ -25,6 +25,7 @@ class FieldChain:
     parts: Parts
     cloud: PointCloud
     count: int
+    network: _codecs.Network | None
     tolerances: Mapping[str, float] = field(default_factory=dict)
     ups: Sequence[np.ndarray | None] = (None,)
     side: np.ndarray | None = None
@@ -37,23 +38,11 @@ class FieldChain:
     _recent: list[np.ndarray] = field(default_factory=list)
     _label_kinds: np.ndarray | None = None
 
-    def code(
-        self,
-        stream: Reader | Writer,
-        values: np.ndarray,
-        choices: Sequence[Surroundings],
-        tolerance: float = 0.0,
-        are_names: bool = False,
-    ) -> Field:
-        if isinstance(stream, Writer):
-            return write_field(stream, values, choices, tolerance, are_names)
-        return read_field(stream, self.count, values.dtype, choices)
-
     def code_labels(self) -> None:
         if self.cloud.labels is None or self.labels is not None:
             return
-        choices = [Surroundings(up, self.side, self.kinds) for up in self.ups]
-        self.labels, column = self.code(self.parts["labels"], self.cloud.labels, choices, are_names=True)
+        hints = Hints([Surroundings(up, self.side, self.kinds) for up in self.ups], self.network, are_names=True)
+        self.labels, column = code_field(self.parts["labels"], self.cloud.labels, self.count, hints)
         self._label_kinds = None if column is None else column.astype(np.uint8)
 
     def code_attributes(self, names: Iterable[str]) -> None:
@@ -79,12 +68,12 @@ class FieldChain:
             return self._code_channel(name, values, tolerance)
         decoded = np.empty((self.count, values.shape[1]), values.dtype)
         for index, channel in enumerate(values.T):
-            decoded[:, index] = self._code_channel(name, np.ascontiguousarray(channel), tolerance)
+            decoded[:, index] = self._code_channel(name, channel, tolerance)
         return decoded
 
     def _code_channel(self, name: str, values: np.ndarray, tolerance: float) -> np.ndarray:
-        are_names = name in NAME_LIKE and not tolerance
-        decoded, column = self.code(self.parts.attributes[name], values, self._choices(), tolerance, are_names)
+        hints = Hints(self._choices(), self.network, are_names=name in NAME_LIKE and not tolerance)
+        decoded, column = code_field(self.parts.attributes[name], values, self.count, hints, tolerance)
         if column is not None:
             self.columns[name] = column
             self._recent = [column, *self._recent[:1]]

@@ -1,6 +1,6 @@
-"""One column of int64, in whichever of four forms suits it."""
+"""One column of int64, in whichever form suits it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from sgpc.container.binary import Reader, Writer
 
 TRIAL_ROWS = 2048  # On which an encoder compares its choices.
 ROWS_PER_RUN = 200  # A column whose runs are this long on average is stored as runs.
+WORTH_LEARNING = 1.0  # Bits a row under tables, from which the network is worth its time.
 SHORT = 6  # Rows. So few are stored as plain numbers.
 
 
@@ -21,6 +22,7 @@ class Surroundings(NamedTuple):
     side: np.ndarray | None = None  # int32
     kinds: np.ndarray | None = None  # uint8
     guides: tuple[np.ndarray, ...] = ()  # int64
+    is_centred: bool = False
 
 
 ALONE = (Surroundings(),)
@@ -36,7 +38,12 @@ class Form(IntEnum):
 
 
 def write_column(
-    writer: Writer, values: np.ndarray, choices: Sequence[Surroundings] = ALONE, *, are_names: bool = False
+    writer: Writer,
+    values: np.ndarray,
+    choices: Sequence[Surroundings] = ALONE,
+    network: _codecs.Network | None = None,
+    *,
+    are_names: bool = False,
 ) -> np.ndarray | None:
     """Store `values` under the best of `choices`.
 
@@ -62,25 +69,27 @@ def write_column(
 
     table, ranks = _codecs.rank_values(values, min(_codecs.LARGEST_ALPHABET, len(values) // 4))
     # A table pays where values repeat and leave gaps between them, as scaled colours and floats do.
-    is_sparse = len(table) > 0 and int(table[-1]) - int(table[0]) >= 3 * len(table) and _is_closed(ranks, len(table))
+    is_sparse = 0 < 16 * len(table) <= len(values) and int(table[-1]) - int(table[0]) >= 3 * len(table)
     as_numbers = (Form.RANKS, ranks) if is_sparse else (Form.NUMBERS, values)
     forms = [(Form.SYMBOLS, ranks)] if len(table) and (are_names or len(table) <= 16) else []
     if not forms or (not are_names and len(table) > 2):
         forms.append(as_numbers)
 
-    def stream(form: Form, coded: np.ndarray, choice: int, sample: int = 1) -> bytes:
+    def stream(form: Form, coded: np.ndarray, choice: int, sample: int, network: _codecs.Network | None) -> bytes:
         if form == Form.SYMBOLS:
             return _codecs.encode_symbols(coded, len(table), choices[choice], sample)
-        return _codecs.encode_numbers(coded, choices[choice], sample)
+        return _codecs.encode_numbers(coded, choices[choice], network, sample)
 
     trials = [(*form, choice) for form in forms for choice in range(len(choices))]
     sample = max(len(values) // TRIAL_ROWS, 1)
-    form, coded, choice = min(trials, key=lambda trial: len(stream(*trial, sample))) if trials[1:] else trials[0]
-    writer.uint(form + len(Form) * choice)
+    sizes = [len(stream(*trial, sample, None)) for trial in trials] if trials[1:] or network else [0]
+    form, coded, choice = trials[sizes.index(min(sizes))]
+    is_learned = bool(network) and form != Form.SYMBOLS and 8 * min(sizes) * sample > WORTH_LEARNING * len(values)
+    writer.uint(form + len(Form) * (is_learned + 2 * choice))
     if form != Form.NUMBERS:
         writer.uint(len(table))
         write_column(writer, np.diff(table, prepend=0))
-    writer.block(stream(form, coded, choice))
+    writer.block(stream(form, coded, choice, 1, network if is_learned else None))
     return coded
 
 
@@ -89,10 +98,13 @@ def read_column(reader: Reader, count: int, choices: Sequence[Surroundings] = AL
 
 
 def read_coded_column(
-    reader: Reader, count: int, choices: Sequence[Surroundings] = ALONE
+    reader: Reader, count: int, choices: Sequence[Surroundings] = ALONE, network: _codecs.Network | None = None
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """The values, and what `write_column` returned."""
-    choice, form = divmod(reader.uint(len(Form) * len(choices) - 1, "a column's form"), len(Form))
+    rest, form = divmod(reader.uint(2 * len(Form) * len(choices) - 1, "a column's form"), len(Form))
+    around, is_learned = choices[rest // 2], rest % 2
+    reader.check(network or not is_learned, "a column needs a model, and the file names none")
+    network = network if is_learned else None
     if form == Form.CONSTANT:
         return np.full(count, _read_int64(reader) if count else 0, np.int64), None
     if form == Form.PLAIN:
@@ -103,13 +115,15 @@ def read_coded_column(
         lengths = read_counts(reader, change_count, count)
         return np.repeat(read_column(reader, change_count + 1), np.append(lengths, count - lengths.sum())), None
     if form == Form.NUMBERS:
-        values = _codecs.decode_numbers(reader.block(), count, choices[choice])
+        values = _codecs.decode_numbers(reader.block(), count, around, network)
         return values, values
     size = reader.uint(min(_codecs.LARGEST_ALPHABET, count // 4), "the size of a table")
     reader.check(size, "a table is empty")
     table = np.cumsum(read_column(reader, size))
-    decode: Callable[..., np.ndarray] = _codecs.decode_symbols if form == Form.SYMBOLS else _codecs.decode_numbers
-    ranks = decode(reader.block(), count, *[size] * (form == Form.SYMBOLS), choices[choice])
+    if form == Form.SYMBOLS:
+        ranks = _codecs.decode_symbols(reader.block(), count, size, around)
+    else:
+        ranks = _codecs.decode_numbers(reader.block(), count, around, network)
     return table.take(ranks, mode="clip"), ranks
 
 
@@ -119,11 +133,6 @@ def read_counts(reader: Reader, count: int, total: int, choices: Sequence[Surrou
     in_range = count == 0 or (counts.min() >= 0 and counts.max() <= total and counts.sum() <= total)
     reader.check(in_range, "counts add up to more than there is")
     return counts
-
-
-def _is_closed(ranks: np.ndarray, size: int) -> bool:
-    """Whether values repeat so often that the table is likely all there could be, and is cheap beside the rows."""
-    return size * 16 <= len(ranks)
 
 
 def _read_int64(reader: Reader) -> int:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgpc import _codecs
 from sgpc.codecs.columns import ALONE, Surroundings, read_coded_column, read_column, write_column
 from sgpc.container.binary import Reader, Writer
 from sgpc.tolerance import SAFETY, spread_rows
@@ -22,29 +23,53 @@ class Field(NamedTuple):
     column: np.ndarray | None  # As they were coded, for later fields to lean on.
 
 
-def write_field(
-    writer: Writer,
-    values: np.ndarray,
-    choices: Sequence[Surroundings] = ALONE,
-    tolerance: float = 0.0,
-    are_names: bool = False,
-) -> Field:
+class Hints(NamedTuple):
+    """What helps to code a field. Both sides must give the same."""
+
+    choices: Sequence[Surroundings] = ALONE
+    network: _codecs.Network | None = None
+    estimates: np.ndarray | None = None  # Finite float64 near the values. Then only the difference is coded, exactly.
+    are_names: bool = False
+
+
+def code_field(stream: Reader | Writer, values: np.ndarray, count: int, hints: Hints, tolerance: float = 0.0) -> Field:
+    """Write `values`, or read `count` of their type."""
+    if isinstance(stream, Reader):
+        return _read_field(stream, count, values.dtype, hints)
+    values = np.ascontiguousarray(values)
     if values.dtype.kind == "f":
-        return _write_floats(writer, values, choices, tolerance)
-    return _write_integers(writer, values, choices, 0 if values.dtype == bool else tolerance, are_names)
+        return _write_floats(stream, values, hints, tolerance)
+    step = 1 if hints.are_names or hints.estimates is not None else _choose_step(values, tolerance)
+    return _write_integers(stream, values, hints, step, _estimated(hints, 1.0, values.dtype))
 
 
-def read_field(reader: Reader, count: int, dtype: np.dtype, choices: Sequence[Surroundings] = ALONE) -> Field:
+def _read_field(reader: Reader, count: int, dtype: np.dtype, hints: Hints) -> Field:
     if dtype.kind != "f":
-        return _read_integers(reader, count, dtype, choices)
+        return _read_integers(reader, count, dtype, hints, _estimated(hints, 1.0, dtype))
     grid = reader.uint(OWN_DIVISOR, "a field's grid")
+    divisor = reader.fixed("d")[0] if grid == OWN_DIVISOR else DIVISORS[grid - 1] if grid else 0.0
+    reader.check(0 < divisor < np.inf or not grid, "a field's grid has no size")
+    numbers, column = _read_integers(reader, count, np.dtype(np.int64), hints, _estimated(hints, divisor, dtype))
     if grid == 0:
-        bits, column = _read_integers(reader, count, np.dtype(np.int64), choices)
-        return Field(from_sortable(bits, dtype), column)
-    divisor = reader.fixed("d")[0] if grid == OWN_DIVISOR else DIVISORS[grid - 1]
-    reader.check(0 < divisor < np.inf, "a field's grid has no size")
-    multiples, column = _read_integers(reader, count, np.dtype(np.int64), choices)
-    return Field(_corrected(_on_grid(multiples, divisor, dtype), read_column(reader, count)), column)
+        return Field(from_sortable(numbers, dtype), column)
+    return Field(_corrected(_on_grid(numbers, divisor, dtype), read_column(reader, count)), column)
+
+
+def _estimated(hints: Hints, divisor: float, dtype: np.dtype) -> np.ndarray | None:
+    """The estimates as the integers that are coded."""
+    if hints.estimates is None:
+        return None
+    with np.errstate(all="ignore"):
+        if divisor == 0:
+            return sortable(hints.estimates.astype(dtype))
+        return np.rint(np.clip(hints.estimates * divisor, -LARGEST_MULTIPLE, LARGEST_MULTIPLE)).astype(np.int64)
+
+
+def own_step(values: np.ndarray) -> float:
+    """The step of the decimal grid that floats lie on, or 0."""
+    with np.errstate(all="ignore"):
+        grid, divisor = _choose_grid(values, 0.0) if values.dtype.kind == "f" else (0, 0.0)
+    return 1 / divisor if grid else 0.0
 
 
 def sortable(values: np.ndarray) -> np.ndarray:
@@ -61,12 +86,13 @@ def _flip_negatives(bits: np.ndarray) -> np.ndarray:
     return bits ^ (bits >> (8 * bits.itemsize - 1) & np.iinfo(bits.dtype).max)
 
 
-def _write_floats(writer: Writer, values: np.ndarray, choices: Sequence[Surroundings], tolerance: float) -> Field:
+def _write_floats(writer: Writer, values: np.ndarray, hints: Hints, tolerance: float) -> Field:
     with np.errstate(all="ignore"):
         grid, divisor = _choose_grid(values, tolerance)
         writer.uint(grid)
+        estimated = _estimated(hints, divisor, values.dtype)
         if grid == 0:
-            return Field(values, _write_integers(writer, sortable(values), choices).column)
+            return Field(values, _write_integers(writer, sortable(values), hints, 1, estimated).column)
         if grid == OWN_DIVISOR:
             writer.fixed("d", divisor)
         exact = values.astype(np.float64)
@@ -74,7 +100,8 @@ def _write_floats(writer: Writer, values: np.ndarray, choices: Sequence[Surround
         if not (is_near := np.abs(scaled) < LARGEST_MULTIPLE).all():
             scaled[~is_near] = 0
         multiples = scaled.astype(np.int64)
-        column = _write_integers(writer, multiples, choices).column
+        step = _choose_step(multiples, 0) if estimated is None else 1
+        column = _write_integers(writer, multiples, hints, step, estimated).column
         decoded = _on_grid(multiples, divisor, values.dtype)
         # Whatever the grid misses, such as NaN or a no-data marker, is put right bit for bit.
         corrections = sortable(values) - sortable(decoded)
@@ -112,26 +139,26 @@ def _corrected(values: np.ndarray, corrections: np.ndarray) -> np.ndarray:
     return from_sortable(sortable(values) + corrections, values.dtype) if corrections.any() else values
 
 
-def _write_integers(
-    writer: Writer, values: np.ndarray, choices: Sequence[Surroundings], tolerance: float = 0.0, are_names: bool = False
-) -> Field:
-    step = 1 if are_names else _choose_step(values, tolerance)
+def _write_integers(writer: Writer, values: np.ndarray, hints: Hints, step: int, estimated: np.ndarray | None) -> Field:
+    def write(column: np.ndarray) -> np.ndarray | None:
+        return write_column(writer, column, hints.choices, hints.network, are_names=hints.are_names)
+
     writer.uint(step - 1)
     if step == 1:
-        return Field(values, write_column(writer, values, choices, are_names=are_names))
+        return Field(values, write(values if estimated is None else values.astype(np.int64) - estimated))
     low, span = int(values.min()), int(values.max()) - int(values.min())
     writer.uint(low % 2**64, span)
     offsets = values.astype(np.uint64) - np.uint64(low % 2**64)
     multiples, rest = np.divmod(offsets, np.uint64(step))
     # Both extremes stay exact, since no-data markers are usually one of them.
     multiples += (rest > step // 2) | ((offsets == span) & (rest > 0))
-    column = write_column(writer, multiples.view(np.int64), choices)
+    column = write(multiples.view(np.int64))
     return Field(_from_multiples(multiples, step, low % 2**64, span, values.dtype), column)
 
 
 def _choose_step(values: np.ndarray, tolerance: float) -> int:
     """The step that the tolerance allows, or a larger one that every difference is a multiple of."""
-    allowed = 2 * int(min(tolerance, 2**61)) + 1
+    allowed = 1 if values.dtype == bool else 2 * int(min(tolerance, 2**61)) + 1
     if values.itemsize == 1 or len(values) < GRID_SAMPLE:
         return allowed
     sample = values[spread_rows(len(values), GRID_SAMPLE)].tolist()
@@ -140,12 +167,12 @@ def _choose_step(values: np.ndarray, tolerance: float) -> int:
     return common if fits else allowed
 
 
-def _read_integers(reader: Reader, count: int, dtype: np.dtype, choices: Sequence[Surroundings]) -> Field:
+def _read_integers(reader: Reader, count: int, dtype: np.dtype, hints: Hints, estimated: np.ndarray | None) -> Field:
     step = reader.uint(2**64 - 2, "a field's step") + 1
     extremes = (reader.uint(2**64 - 1), reader.uint(2**64 - 1)) if step > 1 else None
-    multiples, column = read_coded_column(reader, count, choices)
+    multiples, column = read_coded_column(reader, count, hints.choices, hints.network)
     if extremes is None:
-        return Field(multiples.astype(dtype, copy=False), column)
+        return Field((multiples if estimated is None else multiples + estimated).astype(dtype, copy=False), column)
     return Field(_from_multiples(multiples.view(np.uint64), step, *extremes, dtype), column)
 
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from sgpc.cloud import Grid
-from sgpc.tolerance import SAFETY, Bound
+from sgpc.cloud import Grid, PointCloud
+from sgpc.tolerance import SAFETY, Bound, spread_rows
 
 
 def to_grid(points: np.ndarray, grid: Grid | None) -> np.ndarray | None:
@@ -40,3 +40,25 @@ def whole_steps(bound: Bound, scale: tuple[float, ...] = (1.0, 1.0, 1.0)) -> lis
         errors = [(count + (other == axis)) * size for other, (count, size) in enumerate(zip(steps, sizes, strict=True))]
         steps[axis] += math.hypot(*errors) <= bound.distance * SAFETY and errors[axis] <= bound.axes[axis] * SAFETY
     return steps
+
+
+def nearest_storable(points: np.ndarray, cloud: PointCloud) -> np.ndarray:
+    """Float64 points as the nearest that have the cloud's number type, and lie on its grid if it has one."""
+    dtype, grid = cloud.points.dtype, cloud.grid
+    with np.errstate(all="ignore"):
+        if grid and dtype == np.float64:
+            return from_grid(np.rint((points - grid.offset) / grid.scale), grid)
+        if dtype.kind == "f":
+            return points.astype(dtype, copy=False)
+        limits = np.iinfo(dtype)
+        return np.rint(np.clip(np.nan_to_num(points), max(limits.min, -(2**52)), min(limits.max, 2**52))).astype(dtype)
+
+
+def resolution(points: np.ndarray, cloud: PointCloud) -> float:
+    """The usual step between the values that `nearest_storable` gives, around these finite points."""
+    if cloud.grid and points.dtype == np.float64:
+        return max(map(abs, cloud.grid.scale))
+    if points.dtype.kind != "f":
+        return 1.0
+    sizes = np.sort(np.abs(points.take(spread_rows(len(points), 128), 0)).max(axis=1))
+    return float(np.spacing(sizes[len(sizes) * 9 // 10]))

@@ -4,23 +4,34 @@ import math
 
 import numpy as np
 
+from sgpc import _codecs
 from sgpc.cloud import PointCloud
 from sgpc.codecs.attributes import FieldChain
 from sgpc.codecs.interface import Decoding, Encoding, Parts
-from sgpc.codecs.ordered.cartesian import code_cartesian
+from sgpc.codecs.networks import network
+from sgpc.codecs.ordered.geometry import read_geometry, write_geometry
+from sgpc.codecs.ordered.layout import Layout
+from sgpc.codecs.ordered.tracks import find_tracks
 from sgpc.container.binary import Reader, Writer
-from sgpc.models.store import Weights
-from sgpc.options import Method
+from sgpc.models import store
+from sgpc.options import Method, Ordered
 
 BOUNDED = True
 PARTS = ("order", "points")
 
 HALVED_FROM = 50_000  # Points. A scan of this many uses two cores.
 USUAL_CHUNK = 1 << 18
+LASER_ATTRIBUTES = ("ring", "channel", "laser_id", "laser_number", "line")
 
 
-def weights(method: Method) -> Weights | None:
-    return None
+def weights(method: Method) -> store.Weights | None:
+    assert isinstance(method, Ordered)
+    return None if method.fast else store.load(method.model or "default", "ordered")
+
+
+def guess_tolerance(cloud: PointCloud, max_bytes: int) -> float:
+    """From a street scan's rates: about 3 bits a point at 2 cm, and 1.4 times as many for each halving."""
+    return 0.02 * max(3 * len(cloud) / (8 * max_bytes), 0.01) ** 2
 
 
 def divide(cloud: PointCloud, job: Encoding, most: int) -> list[PointCloud]:
@@ -30,15 +41,33 @@ def divide(cloud: PointCloud, job: Encoding, most: int) -> list[PointCloud]:
 
 
 def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud:
-    chain = FieldChain(parts, cloud, len(cloud), job.tolerance.attributes)
-    return chain.finish(code_cartesian(chain, job.tolerance.bound(float(np.min(job.tolerance.distances(cloud))))))
+    valid = cloud.valid
+    rings = next((v for name, v in cloud.attributes.items() if name.lower() in LASER_ATTRIBUTES and v.ndim == 1), None)
+    with np.errstate(all="ignore"):
+        points = np.ascontiguousarray(cloud.points, np.float64)
+        tracks = find_tracks(points, valid, rings, 1 / cloud.metres_per_unit[2])
+        tracks.layout.write(parts["order"])
+        if (order := tracks.layout.order) is not None:
+            cloud, valid = cloud[order], valid[order]
+        ranges, columns = _networks(job.weights)
+        chain = FieldChain(parts, cloud, len(cloud), columns, job.tolerance.attributes)
+        return _in_file_order(chain.finish(write_geometry(chain, tracks, valid, job.tolerance, ranges)), order)
 
 
 def decode(parts: Parts[Reader], job: Decoding) -> PointCloud:
-    chain = FieldChain(parts, job.blank, job.count)
-    return chain.finish(code_cartesian(chain, None))
+    layout = Layout.read(parts["order"], job.count)
+    ranges, columns = _networks(job.weights())
+    chain = FieldChain(parts, job.blank, job.count, columns)
+    return _in_file_order(chain.finish(read_geometry(chain, layout, ranges)), layout.order)
 
 
-def guess_tolerance(cloud: PointCloud, max_bytes: int) -> float:
-    """From a street scan's rates: about 3 bits a point at 2 cm, and 1.4 times as many for each halving."""
-    return 0.02 * max(3 * len(cloud) / (8 * max_bytes), 0.01) ** 2
+def _networks(model: store.Weights | None) -> tuple[_codecs.Network | None, _codecs.Network | None]:
+    return (network(model, "ranges"), network(model, "columns")) if model else (None, None)
+
+
+def _in_file_order(cloud: PointCloud, order: np.ndarray | None) -> PointCloud:
+    if order is None:
+        return cloud
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return cloud[places]

@@ -1,0 +1,157 @@
+"""Fitting a sensor to its scan: how it turns, how it moves, and where each laser sits."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sgpc.codecs.ordered.mount import Mount, median, wrapped
+from sgpc.codecs.ordered.tracks import TURN, Tracks
+from sgpc.tolerance import spread_rows
+
+PAIRS = 800
+PAIR_LAG = 12  # Rows. Long enough to see a drift, and short enough to count the ticks between.
+
+
+class Rows(NamedTuple):
+    """The valid rows of a scan in coding order."""
+
+    points: np.ndarray  # (N, 3) float64
+    starts: np.ndarray  # Of the tracks.
+    slots: np.ndarray
+
+    def tracks_of(self, rows: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.starts, rows, "right") - 1
+
+
+class Motion(NamedTuple):
+    mount: Mount
+    travel: np.ndarray  # In the sensor's frame and the cloud's unit, during one turn.
+    sway: np.ndarray  # Roll and pitch during one turn, in radians.
+    step: float  # The usual azimuth between shots.
+    ticks: int  # In one step.
+
+    def polar(self, points: np.ndarray, times: np.ndarray) -> np.ndarray:
+        """As the sensor saw points that it shot `times` turns after it was at its origin."""
+        local = (points - self.mount.origin) @ self.mount.axes.T
+        roll, pitch = self.sway
+        local -= times[:, None] * (self.travel + local @ np.array([[0, 0, -pitch], [0, 0, roll], [pitch, -roll, 0]]))
+        return Mount().polar(local).astype(np.float64)
+
+    def sight(self, points: np.ndarray, tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
+        """`polar` and the times, where azimuth tells the time."""
+        polar = self.mount.polar(points).astype(np.float64)
+        for _ in range(2 if self.travel.any() else 1):
+            times = (polar[1] - tracks.start - tracks.seam) / TURN % 1 + tracks.seam / TURN - 1
+            polar = self.polar(points, times) if self.travel.any() else polar
+        return polar, times
+
+
+def fit_motion(rows: Rows, tracks: Tracks, mount: Mount, precision: float) -> Motion:
+    """Gauss-Newton on pairs from one track: both have one elevation, and their azimuths are whole ticks apart.
+
+    Movement that shifts no point by `precision` is left out.
+    """
+    later = spread_rows(len(rows.points) - PAIR_LAG, PAIRS) + PAIR_LAG
+    later = later[rows.tracks_of(later) == rows.tracks_of(later - PAIR_LAG)]
+    motion = Motion(mount, np.zeros(3), np.zeros(2), *_fit_ticks(rows, later, mount))
+    points = rows.points.take(np.concatenate([later - PAIR_LAG, later]), 0)
+    half = len(later)
+    for iteration in range(4 if half >= 50 else 0):
+        (ranges, azimuths, elevations), times = motion.sight(points, tracks)
+        raised, turned = elevations[half:] - elevations[:half], wrapped(azimuths[half:] - azimuths[:half])
+        usual_range, tick = median(ranges), motion.step / motion.ticks
+        misses = np.concatenate([raised, wrapped(turned, tick)])
+        slopes = _slopes(np.maximum(ranges / usual_range, 0.05), azimuths, elevations, times)
+        slopes = np.concatenate([slopes[:, 0, half:] - slopes[:, 0, :half], slopes[:, 1, half:] - slopes[:, 1, :half]], 1)
+        slopes = np.vstack([slopes, np.concatenate([np.zeros(half), turned])])
+        # Until the motion is roughly known, the ticks between two shots cannot be counted.
+        scales = np.repeat([median(np.abs(raised)), median(np.abs(misses[half:])) * (1 if iteration else 8)], half)
+        scales += 0.02 * precision / usual_range + 1e-7
+        is_sound = (np.abs(times[half:] - times[:half]) < 0.1) & (np.minimum(ranges[half:], ranges[:half]) > usual_range / 5)
+        change, trust = np.zeros(len(slopes)), np.tile(is_sound, 2) / scales**2
+        for _ in range(3):
+            weighted = slopes * (trust / (1 + ((misses - change @ slopes) / (2 * scales)) ** 2))
+            change = np.linalg.solve(weighted @ slopes.T + np.eye(len(slopes)) * 1e2, weighted @ misses)
+        motion = _moved(motion, change, usual_range)
+        if np.abs(np.delete(change, 2)).max() * usual_range < precision:
+            break
+    if np.abs(motion.travel).max() + np.abs(motion.sway).max() * 20 * precision < precision * 2 or half < 50:
+        return motion._replace(travel=np.zeros(3), sway=np.zeros(2))
+    return motion
+
+
+def _slopes(ranges: np.ndarray, azimuths: np.ndarray, elevations: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """(10, 2, N): how a shift, a tilt, travel and sway, each left uncorrected, show in elevation and in azimuth."""
+    sine, cosine = np.sin(azimuths.astype(np.float32)), np.cos(azimuths.astype(np.float32))
+    rise, run = np.sin(elevations.astype(np.float32)), np.maximum(np.cos(elevations.astype(np.float32)), 0.1)
+    fall, turn, slope = -rise / ranges, 1 / (ranges * run), rise / run
+    still = np.array(
+        [
+            [cosine * fall, -sine * turn],
+            [sine * fall, cosine * turn],
+            [run / ranges, 0 * turn],
+            [sine, -cosine * slope],
+            [-cosine, -sine * slope],
+        ]
+    )
+    return np.concatenate([still, still * times])
+
+
+def _moved(motion: Motion, change: np.ndarray, usual_range: float) -> Motion:
+    axes = motion.mount.axes
+    mount = motion.mount._replace(origin=motion.mount.origin + usual_range * change[:3] @ axes)
+    mount = mount.about(np.array([change[4], -change[3], 1]) @ axes)
+    travel, sway = motion.travel + usual_range * change[5:8], motion.sway + change[8:10]
+    return Motion(mount, travel, sway, motion.step * (1 + np.clip(change[10], -0.05, 0.05)), motion.ticks)
+
+
+def _fit_ticks(rows: Rows, later: np.ndarray, mount: Mount) -> tuple[float, int]:
+    before, after = mount.polar(rows.points.take(later - 1, 0)), mount.polar(rows.points.take(later, 0))
+    turned = wrapped(after[1] - before[1]) / np.maximum(rows.slots[later] - rows.slots[later - 1], 1)
+    turned = turned[(turned > 1e-4) & (np.abs(after[0] - before[0]) < 0.02 * after[0])]
+    step = min(median(turned), 0.5) or 0.003
+    step = float(np.mean(turned[np.abs(turned - step) < 0.15 * step], dtype=np.float64)) if step < 0.5 and len(turned) else step
+    # Finer ticks must explain clearly more shots than their density alone would.
+    shares = [np.count_nonzero(np.abs(wrapped(turned, step / ticks)) < step / 14) / max(len(turned), 1) for ticks in (1, 2, 3, 4)]
+    scores = [(1 - share) / (1 - ticks / 7) * 1.3**ticks + 0.02 * ticks for ticks, share in enumerate(shares, 1)]
+    return step, 1 + int(np.argmin(scores))
+
+
+def fit_lasers(rows: Rows, polar: np.ndarray, tracks: Tracks, motion: Motion) -> tuple[np.ndarray, np.ndarray]:
+    """Each laser's height and sideways offset, from the parallax where its range jumps."""
+    count = len(rows.starts) - 1
+    later = np.flatnonzero(np.abs(np.diff(polar[0])) > 0.03 * polar[0, 1:]) + 1
+    later = later[spread_rows(len(later), 48 * count)]
+    own = rows.tracks_of(later)
+    later, own = later[own == rows.tracks_of(later - 1)], own[own == rows.tracks_of(later - 1)]
+    seen = motion.sight(rows.points.take(np.concatenate([later - 1, later]), 0), tracks)[0]
+    before, after = seen[:, : len(later)], seen[:, len(later) :]
+    usual_range, run = median(after[0]) or 1.0, np.maximum(np.cos(after[2]), 0.1)
+    nearer = usual_range / np.maximum(after[0], usual_range / 20) - usual_range / np.maximum(before[0], usual_range / 20)
+
+    def fit(slopes: np.ndarray, misses: np.ndarray) -> np.ndarray:
+        """A robust line through the origin for each track, drawn toward 0 where there is little to go by."""
+        found, weights = np.zeros(count), 1 / (slopes**2 + 0.01)
+        for _ in range(4):
+            found = np.bincount(own, weights * slopes * misses, count) / (np.bincount(own, weights * slopes**2, count) + 0.05)
+            errors = np.abs(misses - found[own] * slopes)
+            weights = 100 / (1 + (errors / (2 * median(errors) + 1e-7)) ** 2) ** 2
+        return found * usual_range
+
+    turned = wrapped(wrapped(after[1] - before[1]), motion.step / motion.ticks)
+    return fit(nearer * run, after[2] - before[2]), fit(nearer / run, turned)
+
+
+def fit_rotor(rows: Rows, polar: np.ndarray, step: float, slot_count: int) -> np.ndarray:
+    """The azimuth from the firing before to each firing, which all lasers share."""
+    later = spread_rows(len(rows.slots) - 1, 12 * slot_count) + 1
+    later = later[rows.slots[later] - rows.slots[later - 1] == 1]
+    ranges, earlier_ranges = polar[0, later], polar[0, later - 1]
+    is_smooth = np.abs(ranges - earlier_ranges) < 0.03 * ranges
+    later, weights = later[is_smooth], ranges[is_smooth].astype(np.float64) ** 2
+    slots, turned = rows.slots[later], wrapped(polar[1, later] - polar[1, later - 1]).astype(np.float64)
+    advances = np.full(slot_count, step)
+    advances[slots] = turned  # Any one laser's, to tell the others' outliers by.
+    weights *= np.abs(turned - advances[slots]) < step / 4
+    totals = np.bincount(slots, weights, slot_count)
+    return np.divide(np.bincount(slots, weights * turned, slot_count), totals, out=advances, where=totals > 0)

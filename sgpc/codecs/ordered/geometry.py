@@ -1,0 +1,135 @@
+"""A chunk's points in coding order, group by group: missed shots, strays, and the rows of each tolerance."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sgpc import _codecs
+from sgpc.cloud import PointCloud
+from sgpc.codecs.attributes import FieldChain
+from sgpc.codecs.columns import Surroundings, read_column, write_column
+from sgpc.codecs.fields import own_step
+from sgpc.codecs.grid import resolution
+from sgpc.codecs.ordered.calibration import Rows, fit_motion
+from sgpc.codecs.ordered.cartesian import EXACT
+from sgpc.codecs.ordered.groups import FEWEST_SHOTS, Group, Sensor, Setting, read_group, write_group
+from sgpc.codecs.ordered.layout import Kind, Layout
+from sgpc.codecs.ordered.mount import median
+from sgpc.codecs.ordered.scan import LONGEST_RANGE
+from sgpc.codecs.ordered.survey import code_leads
+from sgpc.codecs.ordered.tracks import Tracks
+from sgpc.tolerance import Tolerance, spread_rows
+
+MISSED, STRAY, FIRST_BOUND = range(3)
+MOST_GROUPS = 64
+IN_ANOTHER_GROUP, WITHOUT_SHOT = 14, 15  # Kinds of row, for later fields.
+
+
+def write_geometry(
+    chain: FieldChain, tracks: Tracks, valid: np.ndarray, tolerance: Tolerance, network: _codecs.Network | None
+) -> np.ndarray:
+    """`chain.cloud` and `valid` are in coding order. Returns the points as they decode."""
+    writer, cloud, layout = chain.parts["points"], chain.cloud, tracks.layout
+    distances, groups = _group_by_bound(cloud, tolerance, valid)
+    bounds = [EXACT, tolerance.bound(distances[0]), *map(tolerance.bound, distances)]
+    sensor = _fit_sensor(cloud, tracks, groups, min(bounds[STRAY].distance, *bounds[STRAY].axes))
+    write_column(writer, groups, [Surroundings(layout.peers)], are_names=True)
+
+    def write(group: int, rows: np.ndarray | slice, setting: Setting) -> Group:
+        return write_group(writer, _take(cloud.points, rows), setting, bounds[group], sensor if group > STRAY else None)
+
+    return _code_groups(chain, layout, groups, network, write)
+
+
+def read_geometry(chain: FieldChain, layout: Layout, network: _codecs.Network | None) -> np.ndarray:
+    reader = chain.parts["points"]
+    groups = read_column(reader, chain.count, [Surroundings(layout.peers)])
+    reader.check(groups.min() >= 0 and groups.max() < MOST_GROUPS, "a row has no group")
+    return _code_groups(chain, layout, groups, network, lambda group, rows, setting: read_group(reader, setting))
+
+
+def _code_groups(
+    chain: FieldChain,
+    layout: Layout,
+    groups: np.ndarray,
+    network: _codecs.Network | None,
+    code: Callable[[int, np.ndarray | slice, Setting], Group],
+) -> np.ndarray:
+    """Also tells the chain what the points say about the other fields."""
+    leads = code_leads(chain) if layout.kind == Kind.NONE else [Surroundings()]
+    whole = Setting(chain.cloud, layout.starts, layout.slots, leads, network, chain.network)
+    has_fields = bool(chain.cloud.attributes) or chain.cloud.labels is not None
+    if groups.min() == groups.max():
+        points, chain.shape, up, chain.kinds = code(int(groups[0]), slice(None), whole)
+    else:
+        points = np.empty((chain.count, 3), chain.cloud.points.dtype)
+        shape, kinds, up = np.zeros(chain.count, np.int64), np.full(chain.count, WITHOUT_SHOT, np.uint8), None
+        for group in np.flatnonzero(np.bincount(groups)).tolist():
+            rows = np.flatnonzero(groups == group)
+            own_leads = [_lead_of_rows(lead, rows) for lead in leads]
+            setting = whole._replace(starts=np.searchsorted(rows, whole.starts), slots=whole.slots[rows], leads=own_leads)
+            part = code(group, rows, setting)
+            put_rows(points, rows, part.points)
+            if has_fields and part.shape is not None:
+                shape[rows], kinds[rows] = part.shape, 0
+            if has_fields and part.up is not None and layout.peers is not None:
+                up = layout.peers.copy() if up is None else up
+                up[rows], kinds[rows] = np.where(part.up < 0, -1, rows[part.up]), part.kinds
+        kinds[1:][(groups[1:] != groups[:-1]) & (groups[1:] != MISSED)] = IN_ANOTHER_GROUP
+        chain.shape, chain.kinds = shape, kinds
+    if has_fields:
+        chain.ups = [other for other in (up, layout.peers) if other is not None] or [None]
+    return points
+
+
+def put_rows(target: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
+    """`target[rows] = values`, with each row moved as one item, which is several times faster."""
+    item = np.dtype((np.void, target[:1].nbytes))
+    if item.itemsize:
+        target.reshape(len(target), -1).view(item)[rows] = np.ascontiguousarray(values).reshape(len(values), -1).view(item)
+
+
+def _take(values: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+    return values if isinstance(rows, slice) else values.take(rows, 0)
+
+
+def _lead_of_rows(lead: Surroundings, rows: np.ndarray) -> Surroundings:
+    kinds = None if lead.kinds is None else lead.kinds[rows]
+    return Surroundings(kinds=kinds, guides=tuple(guide[rows] for guide in lead.guides))
+
+
+def _group_by_bound(cloud: PointCloud, tolerance: Tolerance, valid: np.ndarray) -> tuple[list[float], np.ndarray]:
+    """The distinct distances from the tightest, and each row's group."""
+    if not tolerance.by_label:
+        return [tolerance.bound().distance], valid * FIRST_BOUND
+    distances, numbers = np.unique(tolerance.distances(cloud), return_inverse=True)
+    return distances.tolist(), valid * np.minimum(numbers + FIRST_BOUND, MOST_GROUPS - 1)
+
+
+def _fit_sensor(cloud: PointCloud, tracks: Tracks, groups: np.ndarray, distance: float) -> Sensor | None:
+    """Also moves the rows that the sensor cannot have shot to the group STRAY."""
+    layout, rows = tracks.layout, np.flatnonzero(groups)
+    if tracks.mount is None or len(rows) < FEWEST_SHOTS:
+        return None
+    points = np.ascontiguousarray(cloud.points if len(rows) == len(cloud) else cloud.points.take(rows, 0), np.float64)
+    ranges, _, elevations = tracks.mount.polar(points)
+    usual_range = median(ranges[spread_rows(len(ranges), 512)])
+    sample = cloud.points.take(rows[spread_rows(len(rows), 128)], 0)
+    finest = max(5 * max(resolution(sample, cloud), own_step(sample.ravel())), usual_range / 20_000)
+    precision = max(distance, finest)
+    if not (1e-20 < precision < usual_range / 4 and np.abs(tracks.mount.origin).max() < 2**40 * precision):
+        return None
+    fitted = Rows(points, np.searchsorted(rows, layout.starts), layout.slots[rows])
+    motion = fit_motion(fitted, tracks, tracks.mount, precision / 4)
+
+    # A driver may put a missed shot next to the sensor, in any direction, and motion blurs directions there anyway.
+    near = np.flatnonzero(ranges < usual_range / 5)
+    tracks_of_near = fitted.tracks_of(near)
+    levels = np.zeros(len(layout.ranks))
+    for track in np.unique(tracks_of_near).tolist():
+        own = slice(*fitted.starts[track : track + 2])
+        levels[track] = median(elevations[own][ranges[own] >= usual_range / 5][::8])
+    is_astray = np.abs(elevations[near] - levels[tracks_of_near]) > 0.25 if len(near) else np.zeros(0, bool)
+    groups[rows[near[is_astray | (ranges[near] < 2 * np.linalg.norm(motion.travel))]]] = STRAY
+    groups[rows[(ranges == 0) | (ranges > LONGEST_RANGE * precision)]] = STRAY
+    return Sensor(tracks, motion, finest)

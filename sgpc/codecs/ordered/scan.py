@@ -1,0 +1,159 @@
+"""The points of a spinning sensor: its fitted geometry as integers, then one range a shot."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sgpc import _codecs
+from sgpc.codecs.columns import read_column, write_column
+from sgpc.codecs.ordered.calibration import Motion, Rows, fit_lasers, fit_rotor
+from sgpc.codecs.ordered.mount import Mount
+from sgpc.codecs.ordered.tracks import TURN, Tracks
+from sgpc.container.binary import Reader, Writer
+
+UNITS_PER_RADIAN = 2**32 / TURN
+LONGEST_RANGE = 2**20  # In steps.
+
+# Shares of the tolerance. After a correction, the range's and the direction's errors together stay within it.
+RANGE_SHARE = 0.96
+LATERAL_STEP = 0.37
+LATERAL_SHARE = 0.3  # A direction is corrected when it is off by more.
+MOST_SLACK = 0.25  # Of a range step.
+
+# Stored numbers are whole multiples of these.
+PLACE = 1 / 32  # Range steps, for the origin and its travel.
+LASER_PLACE = 1 / 8
+ANGLE = 2**-20  # For tilt and sway.
+FRACTION = 1 / 64
+
+
+class Shots(NamedTuple):
+    points: np.ndarray  # (N, 3) float64, as they decode.
+    ranges: np.ndarray
+    up: np.ndarray
+    kinds: np.ndarray
+
+
+@dataclass(frozen=True)
+class Scan:
+    """csrc/codecs/scan/scan.hpp describes the fields. `seams` count from each track's first row."""
+
+    mount: Mount
+    travel: list[float]
+    sway: list[float]
+    start: int
+    step: int
+    tick: int
+    lateral_step: float
+    pull: float
+    slack: float
+    starts: list[int]
+    seams: list[int]
+    heights: list[float]
+    asides: list[float]
+    advances: np.ndarray
+
+
+def write_scan(
+    writer: Writer,
+    rows: Rows,
+    tracks: Tracks,
+    motion: Motion,
+    tolerance: float,
+    smooths: bool,
+    network: _codecs.Network | None,
+) -> tuple[Shots, float]:
+    """Returns the shots, and the bits a row that their directions took."""
+    polar = motion.mount.polar(rows.points)
+    pull, slack = _fit_smoothing(polar[0], tolerance) if smooths else (0, 0)
+    scale = float(np.float32(RANGE_SHARE * tolerance / (0.5 + slack * FRACTION)))
+    tick = round(motion.step / motion.ticks * UNITS_PER_RADIAN / 4) * 4
+
+    header = Writer()
+    header.fixed("f", scale)
+    header.uint(motion.mount.is_clockwise, tick // 4 - 1, motion.ticks - 1, pull, slack)
+    header.sint(round(tracks.start * UNITS_PER_RADIAN / 2**20))
+    header.sint(*np.rint(np.append(motion.mount.origin, motion.travel) / (scale * PLACE)))
+    header.sint(*np.rint(np.append(motion.mount.tilt, motion.sway) / ANGLE))
+    for offsets in fit_lasers(rows, polar, tracks, motion):
+        write_column(header, np.rint(offsets / (scale * LASER_PLACE)))
+    write_column(header, _rows_past_seam(rows, polar[1], tracks) if motion.travel.any() else 0 * rows.starts[1:])
+    _write_rotor(header, rows, polar, tracks, tick * motion.ticks, tolerance)
+
+    # Coding with the parameters as they are read back keeps both sides alike.
+    scan = _read_parameters(Reader(bytes(header), "scan"), rows.starts, rows.slots)
+    in_steps = tolerance / scale
+    directions, ranges, shots = _codecs.encode_scan(rows.points, scan, 0.998 * in_steps, LATERAL_SHARE * in_steps, network)
+    writer.raw(bytes(header))
+    writer.block(directions)
+    writer.block(ranges)
+    return Shots(*shots), 8 * len(directions) / len(rows.points)
+
+
+def read_scan(reader: Reader, starts: np.ndarray, slots: np.ndarray, network: _codecs.Network | None) -> Shots:
+    scan = _read_parameters(reader, starts, slots)
+    return Shots(*_codecs.decode_scan(reader.block(), reader.block(), scan, network))
+
+
+def _read_parameters(reader: Reader, starts: np.ndarray, slots: np.ndarray) -> Scan:
+    (scale,) = reader.fixed("f")
+    reader.check(0 < scale < np.inf, "its range step has no size")
+    is_clockwise, tick = bool(reader.uint(1)), 4 * (reader.uint(2**27, "a tick") + 1)
+    step = tick * (reader.uint(min(3, 2**29 // tick), "the number of ticks") + 1)
+    reader.check(step < 2**30, "its azimuth step is too large")
+    pull, slack = reader.uint(255) * FRACTION, reader.uint(32) * FRACTION
+    start = reader.sint() % 2**12 * 2**20
+    origin, travel = ([reader.sint() * PLACE for _ in range(3)] for _ in range(2))
+    tilt, sway = ([reader.sint() * ANGLE for _ in range(2)] for _ in range(2))
+    heights, asides = ((read_column(reader, len(starts) - 1) * LASER_PLACE).tolist() for _ in range(2))
+    seams = np.diff(starts) - np.clip(read_column(reader, len(starts) - 1), 0, np.diff(starts))
+
+    # In units of 4, so that a gap of most of a turn fits.
+    if unit := reader.uint(2**30, "the rotor's unit"):
+        count = int(slots.max()) + 1
+        rotor = np.cumsum(step // 4 + read_column(reader, count) * unit).astype(np.int32)[slots]
+    else:
+        rotor = slots * np.int32(step // 4)
+    advances = np.diff(rotor, prepend=rotor[:1])
+    mount = Mount(np.array(origin) * scale, (tilt[0], tilt[1]), is_clockwise, scale)
+    lateral_step = LATERAL_STEP * (0.5 + slack) / RANGE_SHARE
+    return Scan(mount, travel, sway, start, step, tick, lateral_step, pull, slack, starts.tolist(), seams.tolist(), heights, asides, advances)  # fmt: skip
+
+
+def _fit_smoothing(ranges: np.ndarray, tolerance: float) -> tuple[int, int]:
+    """The pull and the slack, in FRACTIONs.
+
+    Slack makes range steps finer than the tolerance needs, so a scan gets only as much as smoothing repays.
+    """
+    blocks = ranges[: len(ranges) // 256 * 256].reshape(-1, 256)
+    in_steps = np.minimum(blocks[:: max(len(blocks) // 24, 1)].ravel() / (1.5 * tolerance), LONGEST_RANGE)
+    whole = np.rint(in_steps)
+    errors, pulls = in_steps - whole, _codecs.neighbour_pull(whole.astype(np.int32))
+    pull = float(np.sum(errors * pulls)) / (float(np.sum(pulls * pulls)) + 1e-9)
+    gain = 1 - float(np.sum(np.abs(errors - pull * pulls))) / (float(np.sum(np.abs(errors))) + 1e-9)
+    slack = min(1.2 * gain - 0.04, MOST_SLACK) if len(whole) and 0 < pull < 3 else 0
+    return (round(pull / FRACTION), round(slack / FRACTION)) if slack > 0 else (0, 0)
+
+
+def _rows_past_seam(rows: Rows, azimuths: np.ndarray, tracks: Tracks) -> np.ndarray:
+    if tracks.seam == TURN:
+        return 0 * rows.starts[1:]
+    past = azimuths - np.float32(tracks.start)
+    is_past = (past > tracks.seam) | ((past < 0) & (past > tracks.seam - TURN))
+    return np.diff(np.searchsorted(np.flatnonzero(is_past), rows.starts))
+
+
+def _write_rotor(writer: Writer, rows: Rows, polar: np.ndarray, tracks: Tracks, step: int, tolerance: float) -> None:
+    """Each firing's own advance, where the rotor's unevenness would move far points."""
+    if tracks.layout.has_firings:
+        far = float(np.sort(polar[0, :: len(rows.slots) // 500 + 1])[::-1][len(rows.slots) // (len(rows.slots) // 500 + 1) // 10])
+        unit = int(np.clip(0.3 * tolerance / (far + 1e-30) * UNITS_PER_RADIAN, 4096, step / 4) // 4) + 1
+        advances = fit_rotor(rows, polar, step / UNITS_PER_RADIAN, int(rows.slots.max()) + 1)
+        drift = np.cumsum(advances * UNITS_PER_RADIAN - step) / (4 * unit)
+        changes = np.diff(np.rint(drift), prepend=0)
+        if np.count_nonzero(np.abs(np.diff(drift)) > 0.5) > len(drift) / 200:
+            writer.uint(unit)
+            write_column(writer, changes)
+            return
+    writer.uint(0)
