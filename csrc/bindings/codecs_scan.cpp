@@ -80,6 +80,10 @@ void bind_scan(py::module_& module) {
     check_indices(lasers);
     return to_array(firing_starts(lasers.data(), data_of(azimuths, lasers.size()), lasers.size()));
   });
+  module.def("follow_beams", [](const Array<float>& azimuths, const Array<float>& elevations, int beams, float reach) {
+    require(beams > 0, "there must be a beam");
+    return to_array(follow_beams(azimuths.data(), data_of(elevations, azimuths.size()), azimuths.size(), beams, reach));
+  });
   module.def("last_with_same", [](const Array<int32_t>& slots) {
     check_indices(slots);
     return to_array(last_with_same(slots.data(), slots.size()));

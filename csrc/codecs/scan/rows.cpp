@@ -39,6 +39,21 @@ std::vector<uint8_t> firing_starts(const int32_t* lasers, const float* azimuths,
   return starts;
 }
 
+std::vector<int32_t> follow_beams(const float* azimuths, const float* elevations, size_t count, int beams, float reach) {
+  std::vector<int32_t> chosen(count), last_rows(beams, -1);
+  std::vector<float> last_azimuths(beams, 1e3f), last_elevations(beams), angles(beams);
+  for (size_t row = 0; row < count; ++row) {
+    for (int beam = 0; beam < beams; ++beam) {
+      angles[beam] = std::abs(azimuths[row] - last_azimuths[beam]) + std::abs(elevations[row] - last_elevations[beam]);
+    }
+    auto beam = std::min_element(angles.begin(), angles.end()) - angles.begin();
+    if (angles[beam] > reach) beam = std::min_element(last_rows.begin(), last_rows.end()) - last_rows.begin();
+    last_azimuths[beam] = azimuths[row], last_elevations[beam] = elevations[row], last_rows[beam] = int32_t(row);
+    chosen[row] = int32_t(beam);
+  }
+  return chosen;
+}
+
 std::vector<int64_t> rows_beyond(const double* original, const double* decoded, size_t count, double distance) {
   std::vector<int64_t> rows;
   for (size_t row = 0; row < count; ++row, original += 3, decoded += 3) {

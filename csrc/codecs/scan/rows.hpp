@@ -11,6 +11,9 @@ namespace sgpc {
 // shot. Rows are in the order they were shot, and lasers are at most `count`.
 std::vector<uint8_t> firing_starts(const int32_t* lasers, const float* azimuths, size_t count);
 
+// For each row, which of `beams` last pointed nearest to it; or the longest idle, if none within `reach` radians.
+std::vector<int32_t> follow_beams(const float* azimuths, const float* elevations, size_t count, int beams, float reach);
+
 // For each row the last one before it with the same slot, or -1. Slots are at most `count`.
 std::vector<int32_t> last_with_same(const int32_t* slots, size_t count);
 

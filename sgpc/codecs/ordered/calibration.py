@@ -8,8 +8,8 @@ from sgpc.codecs.ordered.mount import Mount, median, wrapped
 from sgpc.codecs.ordered.tracks import TURN, Tracks
 from sgpc.tolerance import spread_rows
 
-PAIRS = 800
-PAIR_LAG = 12  # Rows. Long enough to see a drift, and short enough to count the ticks between.
+PAIRS = 500
+SHORT_LAG, LONG_LAG = 2, 16  # Rows. Over the first, ticks can always be counted; the second shows a slow drift.
 
 
 class Rows(NamedTuple):
@@ -51,33 +51,43 @@ def fit_motion(rows: Rows, tracks: Tracks, mount: Mount, precision: float) -> Mo
 
     Movement that shifts no point by `precision` is left out.
     """
-    later = spread_rows(len(rows.points) - PAIR_LAG, PAIRS) + PAIR_LAG
-    later = later[rows.tracks_of(later) == rows.tracks_of(later - PAIR_LAG)]
+    later = spread_rows(len(rows.points) - LONG_LAG, PAIRS) + LONG_LAG
+    later = later[rows.tracks_of(later) == rows.tracks_of(later - LONG_LAG)]
     motion = Motion(mount, np.zeros(3), np.zeros(2), *_fit_ticks(rows, later, mount))
-    points = rows.points.take(np.concatenate([later - PAIR_LAG, later]), 0)
-    half = len(later)
-    for iteration in range(4 if half >= 50 else 0):
+    if len(later) < 50:
+        return motion
+    points = rows.points.take(np.concatenate([later, later - SHORT_LAG, later - LONG_LAG]), 0)
+    for doubt in (0.04, 0.012, 0.004, 0.002):  # How far off the fit may still be, in usual ranges.
         (ranges, azimuths, elevations), times = motion.sight(points, tracks)
-        raised, turned = elevations[half:] - elevations[:half], wrapped(azimuths[half:] - azimuths[:half])
+        if median(np.abs(_differences(elevations)[1])) < 1e-6:  # Nothing is left to explain.
+            break
         usual_range, tick = median(ranges), motion.step / motion.ticks
-        misses = np.concatenate([raised, wrapped(turned, tick)])
-        slopes = _slopes(np.maximum(ranges / usual_range, 0.05), azimuths, elevations, times)
-        slopes = np.concatenate([slopes[:, 0, half:] - slopes[:, 0, :half], slopes[:, 1, half:] - slopes[:, 1, :half]], 1)
-        slopes = np.vstack([slopes, np.concatenate([np.zeros(half), turned])])
-        # Until the motion is roughly known, the ticks between two shots cannot be counted.
-        scales = np.repeat([median(np.abs(raised)), median(np.abs(misses[half:])) * (1 if iteration else 8)], half)
-        scales += 0.02 * precision / usual_range + 1e-7
-        is_sound = (np.abs(times[half:] - times[:half]) < 0.1) & (np.minimum(ranges[half:], ranges[:half]) > usual_range / 5)
-        change, trust = np.zeros(len(slopes)), np.tile(is_sound, 2) / scales**2
-        for _ in range(3):
-            weighted = slopes * (trust / (1 + ((misses - change @ slopes) / (2 * scales)) ** 2))
+        slopes = _differences(_slopes(np.maximum(ranges / usual_range, 0.05), azimuths, elevations, times))
+        turned = wrapped(_differences(azimuths))
+        misses = np.array([_differences(elevations), wrapped(turned, tick)])  # (2 angles, 2 lags, pairs)
+        slopes = np.concatenate([slopes, [[0 * turned, turned]]]).reshape(len(slopes) + 1, -1)
+
+        noise = np.sort(np.abs(misses))[..., len(later) // 2, None] + 0.02 * precision / usual_range + 1e-7
+        # Ticks can be counted only where what is still unknown moves the azimuth by less than half of one.
+        doubts = doubt * np.sqrt(np.einsum("ij,ij->j", slopes[:-1], slopes[:-1])).reshape(misses.shape)
+        doubts[1][doubts[1] > tick / 2] = np.inf
+        is_sound = (np.abs(_differences(times)) < 0.1) & (ranges.reshape(3, -1).min(axis=0) > usual_range / 5)
+        misses, trust = misses.ravel(), (is_sound / (noise**2 + doubts**2)).ravel()
+        change = np.zeros(len(slopes))
+        for spread in (4, 2):
+            weighted = slopes * (trust / (1 + (misses - change @ slopes) ** 2 * trust / spread**2))
             change = np.linalg.solve(weighted @ slopes.T + np.eye(len(slopes)) * 1e2, weighted @ misses)
         motion = _moved(motion, change, usual_range)
         if np.abs(np.delete(change, 2)).max() * usual_range < precision:
             break
-    if np.abs(motion.travel).max() + np.abs(motion.sway).max() * 20 * precision < precision * 2 or half < 50:
-        return motion._replace(travel=np.zeros(3), sway=np.zeros(2))
-    return motion
+    is_still = np.abs(motion.travel).max() < 4 * precision and np.abs(motion.sway).max() * median(ranges) < precision
+    return motion._replace(travel=np.zeros(3), sway=np.zeros(2)) if is_still else motion
+
+
+def _differences(values: np.ndarray) -> np.ndarray:
+    """(..., 3 N) values of a row and of the rows at two lags before it, as (..., 2, N) differences."""
+    values = values.reshape(*values.shape[:-1], 3, -1)
+    return values[..., :1, :] - values[..., 1:, :]
 
 
 def _slopes(ranges: np.ndarray, azimuths: np.ndarray, elevations: np.ndarray, times: np.ndarray) -> np.ndarray:
@@ -106,15 +116,18 @@ def _moved(motion: Motion, change: np.ndarray, usual_range: float) -> Motion:
 
 
 def _fit_ticks(rows: Rows, later: np.ndarray, mount: Mount) -> tuple[float, int]:
-    before, after = mount.polar(rows.points.take(later - 1, 0)), mount.polar(rows.points.take(later, 0))
-    turned = wrapped(after[1] - before[1]) / np.maximum(rows.slots[later] - rows.slots[later - 1], 1)
-    turned = turned[(turned > 1e-4) & (np.abs(after[0] - before[0]) < 0.02 * after[0])]
-    step = min(median(turned), 0.5) or 0.003
-    step = float(np.mean(turned[np.abs(turned - step) < 0.15 * step], dtype=np.float64)) if step < 0.5 and len(turned) else step
-    # Finer ticks must explain clearly more shots than their density alone would.
-    shares = [np.count_nonzero(np.abs(wrapped(turned, step / ticks)) < step / 14) / max(len(turned), 1) for ticks in (1, 2, 3, 4)]
-    scores = [(1 - share) / (1 - ticks / 7) * 1.3**ticks + 0.02 * ticks for ticks, share in enumerate(shares, 1)]
-    return step, 1 + int(np.argmin(scores))
+    """The usual step, and its ticks: a rotor read in coarse ticks now and then gives a step that is one short."""
+    triples = later - np.arange(3)[::-1, None]
+    ranges, azimuths, _ = mount.polar(rows.points.take(triples.ravel(), 0)).reshape(3, 3, -1)
+    turned = wrapped(np.diff(azimuths, axis=0)) / np.maximum(np.diff(rows.slots[triples], axis=0), 1)
+    is_smooth = (turned > 1e-4) & (np.abs(np.diff(ranges, axis=0)) < 0.02 * ranges[1:])
+    step = min(median(turned[is_smooth]), 0.5) or 0.003
+    if len(usual := turned[is_smooth & (np.abs(turned - step) < 0.2 * step)]):
+        step = float(np.mean(usual, dtype=np.float64))
+    short, long = np.sort(turned[:, is_smooth.all(axis=0)], axis=0)
+    ratios = (short / long)[np.abs(long - step) < 0.25 * step]
+    counts = [np.count_nonzero(np.abs(ratios - 1 + 1 / ticks) < 0.04) for ticks in (2, 3)]
+    return step, 2 + int(np.argmax(counts)) if max(counts) > 0.1 * len(ratios) else 1
 
 
 def fit_lasers(rows: Rows, polar: np.ndarray, tracks: Tracks, motion: Motion) -> tuple[np.ndarray, np.ndarray]:

@@ -41,11 +41,13 @@ def median(values: np.ndarray) -> float:
     return float(np.sort(values)[len(values) // 2]) if len(values) else 0.0
 
 
-def steadiness(mount: Mount, first: np.ndarray, second: np.ndarray) -> float:
-    """The share of pairs with one elevation, to a twentieth of a degree, and two azimuths."""
-    _, turned, raised = mount.polar(second) - mount.polar(first)
+def steadiness(mount: Mount, first: np.ndarray, second: np.ndarray, height: float = 0.0) -> float:
+    """The share of pairs with two azimuths and one elevation, to 0.05 degrees and the parallax of `height`."""
+    before, after = mount.polar(first), mount.polar(second)
+    _, turned, raised = after - before
+    parallax = height * np.abs(1 / (after[0] + 1e-9) - 1 / (before[0] + 1e-9))
     is_apart = np.abs(turned) > 1e-4
-    return np.count_nonzero(is_apart & (np.abs(raised) < 9e-4)) / max(np.count_nonzero(is_apart), len(turned) / 4, 1)
+    return np.count_nonzero(is_apart & (np.abs(raised) < 9e-4 + parallax)) / max(np.count_nonzero(is_apart), len(turned) / 4, 1)
 
 
 def locate(first: np.ndarray, second: np.ndarray, metre: float) -> Mount:

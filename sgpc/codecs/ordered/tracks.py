@@ -6,11 +6,12 @@ import numpy as np
 
 from sgpc import _codecs
 from sgpc.codecs.ordered.layout import MOST_TRACKS, Kind, Layout
-from sgpc.codecs.ordered.mount import Mount, locate, median, steadiness, wrapped
+from sgpc.codecs.ordered.mount import OWN_FRAME_METRES, Mount, locate, median, steadiness, wrapped
 from sgpc.tolerance import spread_rows
 
 FEWEST_ROWS = 256
 LONGEST_FIRING = 260  # 128 lasers with two returns.
+MOST_BEAMS = 24
 PAIRS = 1500
 TURN = 2 * np.pi
 
@@ -47,29 +48,28 @@ def find_tracks(points: np.ndarray, valid: np.ndarray, rings: np.ndarray | None,
     mount = mount._replace(is_clockwise=np.count_nonzero(turned < -1e-4) > np.count_nonzero(turned > 1e-4))
     # Next to the sensor, a driver's stand-ins for missed shots point anywhere.
     is_far = np.minimum(mount.polar(by_lag[0])[0], mount.polar(by_lag[1])[0]) > 0.2 * median(first[0])
-    steady = steadiness(mount, by_lag[0][is_far], by_lag[1][is_far])
+    steady = steadiness(mount, by_lag[0][is_far], by_lag[1][is_far], OWN_FRAME_METRES * metre)
     polar = mount.polar(points if len(rows) == len(points) else points.take(rows, 0))
     start = float(polar[1, np.argmax(polar[0] > 0.2 * median(first[0]))])
 
     if lag == 1 and steady > 0.5:
         return _runs(polar, rows, len(points), mount) or nothing
-    if steady < 0.995 and (layout := _listed(polar, rows, len(points), rings if by_laser is not by_lag else None, lag)):
-        return Tracks(layout, mount, start)
+    if steady < 0.99:
+        has_rings = by_laser is not by_lag and steadiness(mount, *by_laser, OWN_FRAME_METRES * metre) > 0.7
+        if listed := _listed(polar, rows, len(points), rings if has_rings else None, lag):
+            layout, is_backward = listed
+            return Tracks(layout, mount._replace(is_clockwise=mount.is_clockwise != is_backward), -start if is_backward else start)
+        if steady < 0.7:
+            return Tracks(_followed(polar, rows, len(points)) or nothing.layout)
     if lag == 1:
         return nothing
     heights = np.bincount(rows % lag, polar[2] * polar[0], lag) / (np.bincount(rows % lag, polar[0], lag) + 1e-30)
-    layout = Layout(Kind.PERIODIC, len(points), _ranks(heights), np.empty(0, np.int64))
-    return Tracks(layout, mount if steady > 0.5 and _sweeps_evenly(turned, mount) else None, start)
+    return Tracks(Layout(Kind.PERIODIC, len(points), _ranks(heights), np.empty(0, np.int64)), mount, start)
 
 
 def _ranks(elevations: np.ndarray) -> np.ndarray:
     """From the top down."""
     return np.argsort(np.argsort(-elevations, kind="stable"))
-
-
-def _sweeps_evenly(turned: np.ndarray, mount: Mount) -> bool:
-    """False for a prism or mirror that swings back and forth."""
-    return np.mean((-turned if mount.is_clockwise else turned) < -1e-4) < 0.15
 
 
 def _firing_length(points: np.ndarray, valid: np.ndarray, rows: np.ndarray) -> int:
@@ -81,8 +81,8 @@ def _firing_length(points: np.ndarray, valid: np.ndarray, rows: np.ndarray) -> i
     near = points.take(windows, 0)
     strides = np.nan_to_num(near[:, 1:] - near[:, :1], nan=0, posinf=0, neginf=0)
     squares = np.einsum("ijk,ijk->ij", strides, strides)
-    usable = valid[windows[:, 1:]] & (squares > 0)
-    logs = np.log2(squares, where=usable, out=np.zeros_like(squares))
+    usable = valid[windows[:, 1:]]
+    logs = np.log2(squares + 1e-7 * median(squares[usable][::16]) + 1e-300) * usable
     logs -= usable * (logs.sum(axis=1) / np.maximum(usable.sum(axis=1), 1))[:, None]
     spreads = logs.sum(axis=0) / (usable.sum(axis=0) + 4)
     # Against the farthest of the shorter lags: along a ring, or in a survey, distance only grows with the lag.
@@ -123,8 +123,8 @@ def _runs(polar: np.ndarray, rows: np.ndarray, count: int, mount: Mount) -> Trac
     return Tracks(Layout(Kind.RUNS, count, ranks, np.diff(edges)), mount, start, np.pi if is_cut_ahead else TURN)
 
 
-def _listed(polar: np.ndarray, rows: np.ndarray, count: int, rings: np.ndarray | None, lag: int) -> Layout | None:
-    """Firings of any length: each row goes to the laser with its elevation."""
+def _listed(polar: np.ndarray, rows: np.ndarray, count: int, rings: np.ndarray | None, lag: int) -> tuple[Layout, bool] | None:
+    """Firings of any length: each row goes to the laser with its elevation. Also tells if azimuth falls after all."""
     ranges, azimuths, elevations = polar
     if rings is None:
         lasers = _lasers_by_elevation(ranges, elevations)
@@ -135,11 +135,28 @@ def _listed(polar: np.ndarray, rows: np.ndarray, count: int, rings: np.ndarray |
         if len(table) < 2:
             return None
         lasers = _ranks(np.bincount(lasers, elevations * ranges) / (np.bincount(lasers, ranges) + 1e-30))[lasers]
-    begins = _codecs.firing_starts(lasers.astype(np.int32), azimuths)
+    lasers = lasers.astype(np.int32)
+    sample = spread_rows(len(rows), PAIRS)
+    turned = wrapped(azimuths[sample] - azimuths[_codecs.last_with_same(lasers)[sample]])
+    backward, forward = np.count_nonzero(turned < -1e-4), np.count_nonzero(turned > 1e-4)
+    begins = _codecs.firing_starts(lasers, -azimuths if backward > forward else azimuths)
     if np.count_nonzero(begins) > len(rows) / 2.5:
         return None
     data = _spread(2 * lasers + begins, rows, count)
-    return Layout(Kind.LISTED, count, np.arange(lasers.max() + 1), data)
+    return Layout(Kind.LISTED, count, np.arange(lasers.max() + 1), data), backward > forward
+
+
+def _followed(polar: np.ndarray, rows: np.ndarray, count: int) -> Layout | None:
+    """Beams that take turns and wander, as a Livox's do: each row goes to the one that last pointed nearest."""
+    sample = spread_rows(len(rows), 256)
+    near = polar[1:, np.maximum(sample - np.arange(MOST_BEAMS + 1)[:, None], 0)]
+    angles = np.abs(near[:, 1:] - near[:, :1]).sum(axis=0)
+    usual = median(angles.min(axis=0))
+    # From far away, as in a survey, all directions are alike. Rows that only cluster are nearest at any lag.
+    if not 2e-4 < usual < median(angles[0]) / 4 or np.bincount(angles.argmin(axis=0)).max() < len(sample) / 5:
+        return None
+    beams = _codecs.follow_beams(polar[1], polar[2], MOST_BEAMS, 3 * usual)
+    return Layout(Kind.LISTED, count, np.arange(MOST_BEAMS), _spread(2 * beams, rows, count))
 
 
 def _spread(values: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
