@@ -1,5 +1,6 @@
 #include "bindings/codecs.hpp"
 #include "codecs/columns.hpp"
+#include "codecs/nearby.hpp"
 #include "entropy/network.hpp"
 
 namespace sgpc::bindings {
@@ -43,6 +44,14 @@ void bind_columns(py::module_& module) {
     Array<int64_t> values(count);
     without_gil([&, bytes = view_of(stream), out = values.mutable_data()] { decode_numbers(bytes, around, network, out); });
     return values;
+  });
+  module.def("find_nearby", [](const std::array<Array<int64_t>, 3>& axes, int shift) {
+    require(0 <= shift && shift <= 30, "bad cell size");
+    const size_t count = axes[0].size();
+    const int64_t* columns[3] = {axes[0].data(), data_of(axes[1], count), data_of(axes[2], count)};
+    Array<int32_t> found({size_t{3}, count});
+    without_gil([&, out = found.mutable_data()] { find_nearby(columns, count, shift, out, out + count, out + 2 * count); });
+    return found;
   });
   module.def("rank_values", [](const Array<int64_t>& values, size_t most) {
     Array<int64_t> ranks(values.size());

@@ -34,7 +34,6 @@ class FieldChain:
 
     labels: np.ndarray | None = None
     attributes: dict[str, np.ndarray] = field(default_factory=dict)
-    columns: dict[str, np.ndarray] = field(default_factory=dict)  # By attribute, where one was worth keeping.
     _recent: list[np.ndarray] = field(default_factory=list)
     _label_kinds: np.ndarray | None = None
 
@@ -75,7 +74,6 @@ class FieldChain:
         hints = Hints(self._choices(), self.network, are_names=name in NAME_LIKE and not tolerance)
         decoded, column = code_field(self.parts.attributes[name], values, self.count, hints, tolerance)
         if column is not None:
-            self.columns[name] = column
             self._recent = [column, *self._recent[:1]]
         return decoded
 

@@ -69,9 +69,11 @@ def write_column(
 
     table, ranks = _codecs.rank_values(values, min(_codecs.LARGEST_ALPHABET, len(values) // 4))
     # A table pays where values repeat and leave gaps between them, as scaled colours and floats do.
+    # So does coding them as names, where nearly all are among a few.
+    is_few = len(table) > 0 and (len(table) <= 16 or np.sort(np.bincount(ranks[::16]))[-8:].sum() > 0.9 * len(ranks) / 16)
     is_sparse = 0 < 16 * len(table) <= len(values) and int(table[-1]) - int(table[0]) >= 3 * len(table)
     as_numbers = (Form.RANKS, ranks) if is_sparse else (Form.NUMBERS, values)
-    forms = [(Form.SYMBOLS, ranks)] if len(table) and (are_names or len(table) <= 16) else []
+    forms = [(Form.SYMBOLS, ranks)] if is_few or (len(table) and are_names) else []
     if not forms or (not are_names and len(table) > 2):
         forms.append(as_numbers)
 
@@ -106,9 +108,9 @@ def read_coded_column(
     reader.check(network or not is_learned, "a column needs a model, and the file names none")
     network = network if is_learned else None
     if form == Form.CONSTANT:
-        return np.full(count, _read_int64(reader) if count else 0, np.int64), None
+        return np.full(count, reader.int64() if count else 0, np.int64), None
     if form == Form.PLAIN:
-        return np.array([_read_int64(reader) for _ in range(count)], np.int64), None
+        return np.array([reader.int64() for _ in range(count)], np.int64), None
     if form == Form.RUNS:
         change_count = reader.uint(count // ROWS_PER_RUN, "the number of runs")
         reader.check(change_count, "a column of runs has one run")
@@ -133,9 +135,3 @@ def read_counts(reader: Reader, count: int, total: int, choices: Sequence[Surrou
     in_range = count == 0 or (counts.min() >= 0 and counts.max() <= total and counts.sum() <= total)
     reader.check(in_range, "counts add up to more than there is")
     return counts
-
-
-def _read_int64(reader: Reader) -> int:
-    value = reader.sint()
-    reader.check(-(2**63) <= value < 2**63, "a value is outside 64 bits")
-    return value

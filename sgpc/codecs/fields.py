@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgpc import _codecs
+from sgpc.codecs.clock import read_clock, write_clock
 from sgpc.codecs.columns import ALONE, Surroundings, read_coded_column, read_column, write_column
 from sgpc.container.binary import Reader, Writer
 from sgpc.tolerance import SAFETY, spread_rows
@@ -30,6 +31,7 @@ class Hints(NamedTuple):
     network: _codecs.Network | None = None
     estimates: np.ndarray | None = None  # Finite float64 near the values. Then only the difference is coded, exactly.
     are_names: bool = False
+    is_clock: bool = False
 
 
 def code_field(stream: Reader | Writer, values: np.ndarray, count: int, hints: Hints, tolerance: float = 0.0) -> Field:
@@ -141,6 +143,8 @@ def _corrected(values: np.ndarray, corrections: np.ndarray) -> np.ndarray:
 
 def _write_integers(writer: Writer, values: np.ndarray, hints: Hints, step: int, estimated: np.ndarray | None) -> Field:
     def write(column: np.ndarray) -> np.ndarray | None:
+        if hints.is_clock:
+            return write_clock(writer, column, hints.choices, hints.network)
         return write_column(writer, column, hints.choices, hints.network, are_names=hints.are_names)
 
     writer.uint(step - 1)
@@ -170,7 +174,7 @@ def _choose_step(values: np.ndarray, tolerance: float) -> int:
 def _read_integers(reader: Reader, count: int, dtype: np.dtype, hints: Hints, estimated: np.ndarray | None) -> Field:
     step = reader.uint(2**64 - 2, "a field's step") + 1
     extremes = (reader.uint(2**64 - 1), reader.uint(2**64 - 1)) if step > 1 else None
-    multiples, column = read_coded_column(reader, count, hints.choices, hints.network)
+    multiples, column = (read_clock if hints.is_clock else read_coded_column)(reader, count, hints.choices, hints.network)
     if extremes is None:
         return Field((multiples if estimated is None else multiples + estimated).astype(dtype, copy=False), column)
     return Field(_from_multiples(multiples.view(np.uint64), step, *extremes, dtype), column)

@@ -91,6 +91,11 @@ class Reader:
         value = self.uint()
         return value >> 1 if value % 2 == 0 else -(value + 1 >> 1)
 
+    def int64(self) -> int:
+        value = self.sint()
+        self.check(-(2**63) <= value < 2**63, "a value is outside 64 bits")
+        return value
+
     def block(self) -> memoryview:
         return self.raw(self.uint())
 

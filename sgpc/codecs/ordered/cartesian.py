@@ -25,8 +25,8 @@ def code_cartesian(
     *,
     leads: Sequence[Surroundings] = (Surroundings(),),
     estimates: np.ndarray | None = None,
-) -> tuple[np.ndarray, np.ndarray | None]:
-    """Write `points`, or read `count` of their type. Returns them as they decode, and their heights as coded.
+) -> tuple[np.ndarray, list[np.ndarray | None]]:
+    """Write `points`, or read `count` of their type. Returns them as they decode, and x, y and z as they were coded.
 
     `leads` are ways to use what came before, with at most one guide each. With `estimates`, the points are exact.
     """
@@ -44,12 +44,12 @@ def code_cartesian(
 
     decoded = np.empty((count, 3), source.dtype)
     before: tuple[np.ndarray, ...] = ()
-    heights = None
+    columns: list[np.ndarray | None] = [None] * 3
     for axis in (2, 0, 1) if estimates is None else (0, 1, 2):
         if estimates is None:
-            choices = [lead._replace(guides=(*before, *lead.guides)[:2]) for lead in leads]
-            choices += [lead._replace(guides=(*lead.guides, before[-1])) for lead in leads if before[1:] and lead.guides]
-            hints = Hints([*choices, *leads[: len(before)]], network)
+            choices = [lead._replace(guides=(guide, *lead.guides)) for lead in leads[:1] for guide in before]
+            choices += [leads[0]._replace(guides=before)] if before[1:] else leads
+            hints = Hints(choices, network)
         else:
             # A float's last place grows with its size, and with it the difference.
             sizes = (np.frexp(estimates[:, axis])[1] & 15).astype(np.uint8)
@@ -57,5 +57,5 @@ def code_cartesian(
             hints = Hints(choices, network, np.ascontiguousarray(estimates[:, axis]))
         decoded[:, axis], column = code_field(stream, source[:, axis], count, hints, errors[axis])
         before = before if column is None else (column, *before[:1])
-        heights = column if axis == 2 and estimates is None else heights
-    return decoded if numbers is None or not grid else from_grid(decoded, grid), heights
+        columns[axis] = column
+    return decoded if numbers is None or not grid else from_grid(decoded, grid), columns

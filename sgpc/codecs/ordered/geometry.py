@@ -16,7 +16,7 @@ from sgpc.codecs.ordered.groups import FEWEST_SHOTS, Group, Sensor, Setting, rea
 from sgpc.codecs.ordered.layout import Kind, Layout
 from sgpc.codecs.ordered.mount import median
 from sgpc.codecs.ordered.scan import LONGEST_RANGE
-from sgpc.codecs.ordered.survey import code_leads
+from sgpc.codecs.ordered.survey import code_leads, find_neighbours
 from sgpc.codecs.ordered.tracks import Tracks
 from sgpc.tolerance import Tolerance, spread_rows
 
@@ -60,7 +60,13 @@ def _code_groups(
     whole = Setting(chain.cloud, layout.starts, layout.slots, leads, network, chain.network)
     has_fields = bool(chain.cloud.attributes) or chain.cloud.labels is not None
     if groups.min() == groups.max():
-        points, chain.shape, up, chain.kinds = code(int(groups[0]), slice(None), whole)
+        part = code(int(groups[0]), slice(None), whole)
+        points, chain.shape, up = part.points, part.shape, part.up
+        chain.kinds = chain.kinds if part.kinds is None else part.kinds
+        axes = [axis for axis in part.axes if axis is not None]
+        if has_fields and chain.network and layout.kind == Kind.NONE and len(axes) == 3:
+            find_neighbours(chain, axes)
+            return points
     else:
         points = np.empty((chain.count, 3), chain.cloud.points.dtype)
         shape, kinds, up = np.zeros(chain.count, np.int64), np.full(chain.count, WITHOUT_SHOT, np.uint8), None
@@ -94,7 +100,7 @@ def _take(values: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
 
 
 def _lead_of_rows(lead: Surroundings, rows: np.ndarray) -> Surroundings:
-    kinds = None if lead.kinds is None else lead.kinds[rows]
+    kinds = None if lead.kinds is None else lead.kinds[rows]  # `up` is left out: its rows may be in another group.
     return Surroundings(kinds=kinds, guides=tuple(guide[rows] for guide in lead.guides))
 
 

@@ -46,12 +46,17 @@ class Sensor(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Rows as they decode. `shape`, `up` and `kinds` are for FieldChain."""
+    """Rows as they decode, and for later fields either a scan's `ranges`, `up` and `kinds` or the coded `axes`."""
 
     points: np.ndarray
-    shape: np.ndarray | None = None
+    ranges: np.ndarray | None = None
     up: np.ndarray | None = None
     kinds: np.ndarray | None = None
+    axes: Sequence[np.ndarray | None] = (None, None, None)
+
+    @property
+    def shape(self) -> np.ndarray | None:
+        return self.axes[2] if self.ranges is None else self.ranges
 
 
 def write_group(writer: Writer, points: np.ndarray, setting: Setting, bound: Bound, sensor: Sensor | None) -> Group:
@@ -72,7 +77,8 @@ def read_group(reader: Reader, setting: Setting) -> Group:
     blank, count = setting.blank, len(setting.slots)
     form = reader.uint(len(Form) - 1, "a group's form")
     if form in (Form.EXACT, Form.CARTESIAN):
-        group = Group(*code_cartesian(reader, blank.points, count, blank.grid, network=setting.column_network, leads=setting.leads))
+        points, axes = code_cartesian(reader, blank.points, count, blank.grid, network=setting.column_network, leads=setting.leads)
+        group = Group(points, axes=axes)
     else:
         group = Group(*read_scan(reader, setting.starts, setting.slots, setting.network))
     if form == Form.EXACT_SCAN:
@@ -90,7 +96,7 @@ def read_group(reader: Reader, setting: Setting) -> Group:
 def _write_as_fields(writer: Writer, points: np.ndarray, setting: Setting, bound: Bound) -> Group:
     is_exact = not bound.per_axis.any()
     writer.uint(Form.EXACT if is_exact else Form.CARTESIAN)
-    decoded, heights = code_cartesian(
+    decoded, axes = code_cartesian(
         writer, points, len(points), setting.blank.grid, bound, setting.column_network, leads=setting.leads
     )
     if not is_exact:
@@ -100,7 +106,7 @@ def _write_as_fields(writer: Writer, points: np.ndarray, setting: Setting, bound
         is_wrong = (np.abs(nudged - points[at_origin].astype(np.float64)) > bound.per_axis).any(axis=1)
         decoded[at_origin] = nudged
         _write_patches(writer, decoded, points, at_origin[is_wrong | ~nudged.any(axis=1)], setting)
-    return Group(decoded, heights)
+    return Group(decoded, axes=axes)
 
 
 def _write_as_scan(writer: Writer, points: np.ndarray, setting: Setting, bound: Bound, sensor: Sensor) -> tuple[Group, float]:

@@ -65,7 +65,7 @@ def locate(first: np.ndarray, second: np.ndarray, metre: float) -> Mount:
         return own
     origin = _crossing(first[is_jump], strides[is_jump] / lengths[is_jump, None], lengths[is_jump])
     found = Mount(origin).about(_spin_axis(first - origin, second - origin))
-    return found if steadiness(found, first, second) > steadiness(own, first, second) + 0.02 else own
+    return found if steadiness(found, first, second) > max(steadiness(own, first, second) + 0.02, 0.7) else own
 
 
 def _crossing(points: np.ndarray, directions: np.ndarray, lengths: np.ndarray) -> np.ndarray:

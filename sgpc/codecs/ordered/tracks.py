@@ -138,12 +138,12 @@ def _listed(polar: np.ndarray, rows: np.ndarray, count: int, rings: np.ndarray |
     lasers = lasers.astype(np.int32)
     sample = spread_rows(len(rows), PAIRS)
     turned = wrapped(azimuths[sample] - azimuths[_codecs.last_with_same(lasers)[sample]])
-    backward, forward = np.count_nonzero(turned < -1e-4), np.count_nonzero(turned > 1e-4)
-    begins = _codecs.firing_starts(lasers, -azimuths if backward > forward else azimuths)
+    is_backward = bool(np.clip(turned, -0.05, 0.05).sum() < 0)
+    begins = _codecs.firing_starts(lasers, -azimuths if is_backward else azimuths)
     if np.count_nonzero(begins) > len(rows) / 2.5:
         return None
     data = _spread(2 * lasers + begins, rows, count)
-    return Layout(Kind.LISTED, count, np.arange(lasers.max() + 1), data), backward > forward
+    return Layout(Kind.LISTED, count, np.arange(lasers.max() + 1), data), is_backward
 
 
 def _followed(polar: np.ndarray, rows: np.ndarray, count: int) -> Layout | None:
