@@ -32,25 +32,30 @@ void bind_columns(py::module_& module) {
     const Surroundings around = surroundings(arrays, count);
     check_alphabet(alphabet);
     Array<int64_t> values(count);
-    without_gil([&, bytes = view_of(stream), out = values.mutable_data()] { decode_symbols(bytes, alphabet, around, out); });
+    without_gil(
+        [&, bytes = view_of(stream), out = values.mutable_data()] { decode_symbols(bytes, alphabet, around, out); });
     return values;
   });
-  module.def("encode_numbers", [](const Array<int64_t>& values, const Arrays& arrays, const Network* network, size_t sample) {
-    const Surroundings around = surroundings(arrays, values.size());
-    return py::bytes(without_gil([&] { return encode_numbers(values.data(), around, network, sample); }));
-  });
-  module.def("decode_numbers", [](const py::buffer& stream, size_t count, const Arrays& arrays, const Network* network) {
-    const Surroundings around = surroundings(arrays, count);
-    Array<int64_t> values(count);
-    without_gil([&, bytes = view_of(stream), out = values.mutable_data()] { decode_numbers(bytes, around, network, out); });
-    return values;
-  });
+  module.def("encode_numbers",
+             [](const Array<int64_t>& values, const Arrays& arrays, const Network* network, size_t sample) {
+               const Surroundings around = surroundings(arrays, values.size());
+               return py::bytes(without_gil([&] { return encode_numbers(values.data(), around, network, sample); }));
+             });
+  module.def(
+      "decode_numbers", [](const py::buffer& stream, size_t count, const Arrays& arrays, const Network* network) {
+        const Surroundings around = surroundings(arrays, count);
+        Array<int64_t> values(count);
+        without_gil(
+            [&, bytes = view_of(stream), out = values.mutable_data()] { decode_numbers(bytes, around, network, out); });
+        return values;
+      });
   module.def("find_nearby", [](const std::array<Array<int64_t>, 3>& axes, int shift) {
     require(0 <= shift && shift <= 30, "bad cell size");
     const size_t count = axes[0].size();
     const int64_t* columns[3] = {axes[0].data(), data_of(axes[1], count), data_of(axes[2], count)};
     Array<int32_t> found({size_t{3}, count});
-    without_gil([&, out = found.mutable_data()] { find_nearby(columns, count, shift, out, out + count, out + 2 * count); });
+    without_gil(
+        [&, out = found.mutable_data()] { find_nearby(columns, count, shift, out, out + count, out + 2 * count); });
     return found;
   });
   module.def("rank_values", [](const Array<int64_t>& values, size_t most) {

@@ -9,7 +9,8 @@ void bind_network(py::module_& module) {
         require(0 <= adaptation && adaptation < 1 << 16, "the adaptation is out of range");
         Network network{{}, adaptation, {}};
         for (const auto& [weights, biases] : layers) {
-          require(weights.ndim() == 2 && weights.shape(0) % 16 == 0 && weights.shape(1) % 4 == 0, "a layer has a bad shape");
+          require(weights.ndim() == 2 && weights.shape(0) % 16 == 0 && weights.shape(1) % 4 == 0,
+                  "a layer has a bad shape");
           const auto outputs = static_cast<int>(weights.shape(0)), inputs = static_cast<int>(weights.shape(1));
           network.layers.emplace_back(inputs, outputs, weights.data(), data_of(biases, outputs));
         }

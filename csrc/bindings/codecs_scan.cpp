@@ -58,7 +58,9 @@ void check_indices(const Array<int32_t>& values) {
 
 struct Output {
   explicit Output(size_t count) : points({count, size_t{3}}), ranges(count), up(count), kinds(count) {}
-  ScanOutput pointers() { return {points.mutable_data(), ranges.mutable_data(), up.mutable_data(), kinds.mutable_data()}; }
+  ScanOutput pointers() {
+    return {points.mutable_data(), ranges.mutable_data(), up.mutable_data(), kinds.mutable_data()};
+  }
   py::tuple arrays() const { return py::make_tuple(points, ranges, up, kinds); }
 
   Array<double> points;
@@ -73,7 +75,9 @@ void bind_scan(py::module_& module) {
   module.def("polar_coordinates", [](const Array<double>& points, const py::object& from) {
     const size_t count = points.size() / 3;
     Array<float> polar({size_t{3}, count});
-    without_gil([&, mount = to_mount(from), out = polar.mutable_data()] { polar_coordinates(points.data(), count, mount, out); });
+    without_gil([&, mount = to_mount(from), out = polar.mutable_data()] {
+      polar_coordinates(points.data(), count, mount, out);
+    });
     return polar;
   });
   module.def("firing_starts", [](const Array<int32_t>& lasers, const Array<float>& azimuths) {

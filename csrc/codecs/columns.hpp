@@ -14,8 +14,8 @@ struct Network;
 // What both sides know before they code a column. Every array has `count` rows, and may be null.
 struct Surroundings {
   size_t count = 0;
-  const int32_t* up = nullptr;    // An earlier row that is likely to be alike. Anything else means the previous row.
-  const int32_t* side = nullptr;  // Another. By default, the row after `up`.
+  const int32_t* up = nullptr;     // An earlier row that is likely to be alike. Anything else means the previous row.
+  const int32_t* side = nullptr;   // Another. By default, the row after `up`.
   const uint8_t* kinds = nullptr;  // 0 to 15: rows of one kind behave alike.
   const int64_t* guides[2] = {};   // Columns that change along with this one.
   bool is_centred = false;         // The column and its guides are errors around zero, not a path.
@@ -38,8 +38,7 @@ std::string encode_symbols(const int64_t* values, int alphabet, const Surroundin
 void decode_symbols(std::string_view stream, int alphabet, const Surroundings& around, int64_t* values);
 
 // Amounts, modulo 2^64. Without a network, adaptive tables alone give the probabilities.
-std::string encode_numbers(const int64_t* values, const Surroundings& around, const Network* network,
-                           size_t sample);
+std::string encode_numbers(const int64_t* values, const Surroundings& around, const Network* network, size_t sample);
 void decode_numbers(std::string_view stream, const Surroundings& around, const Network* network, int64_t* values);
 
 // The distinct values in rising order, with each row's position among them in `ranks`. Empty if there are over `most`.

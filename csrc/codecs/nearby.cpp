@@ -14,10 +14,11 @@ void find_nearby(const int64_t* const axes[3], size_t count, int shift, int32_t*
     int32_t row = -1;
   };
   constexpr int kBits = 14;
-  constexpr uint32_t kFar = 1 << 28;
   std::vector<Entry> cells(2 << kBits);
-  const auto cell = [&](uint32_t x, uint32_t y) { return &cells[2 * ((x + (y * 0x9E3779B1u >> 16)) & ((1 << kBits) - 1))]; };
-  const auto apart = [](uint32_t a, uint32_t b) { return std::min(std::min(a - b, b - a), kFar); };
+  const auto cell = [&](uint32_t x, uint32_t y) {
+    return &cells[2 * ((x + (y * 0x9E3779B1u >> 16)) & ((1 << kBits) - 1))];
+  };
+  const auto apart = [](uint32_t a, uint32_t b) { return std::min(std::min(a - b, b - a), uint32_t{1} << 28); };
   Entry last;
   for (size_t row = 0; row < count; ++row) {
     const Entry here{uint32_t(axes[0][row]), uint32_t(axes[1][row]), uint32_t(axes[2][row]), int32_t(row)};

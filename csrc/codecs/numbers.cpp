@@ -40,7 +40,9 @@ class LearnedNumbers {
     const int32_t guess = guesses[best], usual = errors[best] >> 4;
     // The mixture reaches only so far, so of a wide column it codes the top bits.
     const int raw = std::max((usual >> 7) - 8, 0);
-    const auto at = [&](const int64_t* column, size_t other) { return other < row ? change(column[row - 1], column[other]) : 0; };
+    const auto at = [&](const int64_t* column, size_t other) {
+      return other < row ? change(column[row - 1], column[other]) : 0;
+    };
     const size_t up = around.up_of(row);
 
     int32_t* m = evidence_.measures;

@@ -24,7 +24,10 @@ struct Successors {
 class SymbolCoder {
  public:
   explicit SymbolCoder(int alphabet)
-      : alphabet_(alphabet), digits_((bit_length(alphabet - 1) + 3) / 4), successors_(alphabet), spelling_(64 + 16 + 256) {}
+      : alphabet_(alphabet),
+        digits_((bit_length(alphabet - 1) + 3) / 4),
+        successors_(alphabet),
+        spelling_(64 + 16 + 256) {}
 
   template <class Coder, class Value>
   void code(Coder& coder, Value* values, const Surroundings& around, size_t sample) {
@@ -37,7 +40,8 @@ class SymbolCoder {
                           (up_left == left) << 4 | (up_left == up) << 5;
       const int wanted = Coder::kEncoding ? static_cast<int>(values[row]) : 0;
       Successors& next = successors_[left];
-      const int candidates[kCandidates] = {left, up, side, next.last, next.earlier, successors_[next.last].last, before_};
+      const int candidates[kCandidates] = {left,   up, side, next.last, next.earlier, successors_[next.last].last,
+                                           before_};
       const int value = code_row(coder, wanted, candidates, pattern, around.kind(row), next.history);
       if constexpr (!Coder::kEncoding) values[row] = value;
       if (value == left) {
@@ -61,9 +65,9 @@ class SymbolCoder {
       const int agreement = (candidate == candidates[1]) | (candidate == (i ? before_ : candidates[2])) << 1;
       const int pair = (candidate * 181 + (i ? left : candidates[1])) & 4095;
       if (code_by_votes<7>(coder, wanted == candidate, (i ? 1 : 2) << kLogitBits, votes.by_pattern[pattern],
-                        votes.by_kind[kind][agreement], votes.by_run[run][agreement],
-                        votes.by_value[candidate & 63][kind], votes.by_pair[pair],
- votes.by_history[history][(last_outcomes_ & 1) + 2 * ((last_outcomes_ & 7) != 0)])) {
+                           votes.by_kind[kind][agreement], votes.by_run[run][agreement],
+                           votes.by_value[candidate & 63][kind], votes.by_pair[pair],
+                           votes.by_history[history][(last_outcomes_ & 1) + 2 * ((last_outcomes_ & 7) != 0)])) {
         if (i) last_outcomes_ = last_outcomes_ << 1 | (i != 3);
         return candidate;
       }

@@ -153,14 +153,15 @@ class MixtureCoder {
       const auto part = [&](int64_t x) { return static_cast<int32_t>(within<int64_t>(x * factor >> 26, 4 * kUnit)); };
       const int64_t low_slope = slope(low.shares[k]), high_slope = slope(high.shares[k]);
       steps[k] = part(high.shares[k] - low.shares[k]) - (weights_[k] >> 14);
-      steps[kComponents + k] =
-          part((low_slope * (low.logits[k] + shifts_[k]) - high_slope * (high.logits[k] + shifts_[k])) >> (kLogitBits + 1));
+      steps[kComponents + k] = part(
+          (low_slope * (low.logits[k] + shifts_[k]) - high_slope * (high.logits[k] + shifts_[k])) >> (kLogitBits + 1));
       steps[2 * kComponents + k] = part(4 * (low_slope - high_slope));
     }
     SGPC_VECTOR_LOOP for (int32_t& step : steps) step = (step * network_.adaptation + 2048) >> 12;
     for (int in = 0; in < kMixtureWidth; ++in) {
       const uint32_t activation = hidden[in];
-      SGPC_VECTOR_LOOP for (int out = 0; out < kMixtureOutputs; ++out) last_[in][out] += uint32_t(steps[out]) * activation;
+      SGPC_VECTOR_LOOP for (int out = 0; out < kMixtureOutputs; ++out) last_[in][out] +=
+          uint32_t(steps[out]) * activation;
     }
   }
 

@@ -62,7 +62,7 @@ struct Samples {
 
 struct Network {
   std::vector<Layer> layers;
-  int32_t adaptation = 0;      // The step with which a codec moves the last layer while it codes.
+  int32_t adaptation = 0;            // The step with which a codec moves the last layer while it codes.
   std::shared_ptr<Samples> samples;  // Filled by an encoder, if set.
 
   // `widths` runs from the inputs to the outputs.
@@ -101,7 +101,8 @@ SGPC_AVX2 inline void multiply(PathTag<VectorPath::avx2>, const int16_t* pairs, 
   constexpr int kVectors = Out < 64 ? Out / 8 : 8;
   for (int first = 0; first < Out; first += 8 * kVectors) {
     __m256i total[kVectors];
-    for (int v = 0; v < kVectors; ++v) total[v] = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(start + first) + v);
+    for (int v = 0; v < kVectors; ++v)
+      total[v] = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(start + first) + v);
     for (int in = 0; in < In; in += 2) {
       const __m256i both = _mm256_set1_epi32(pair_at(x + in));
       const auto* weights = reinterpret_cast<const __m256i*>(pairs + in * Out + 2 * first);

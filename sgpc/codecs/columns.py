@@ -70,7 +70,9 @@ def write_column(
     table, ranks = _codecs.rank_values(values, min(_codecs.LARGEST_ALPHABET, len(values) // 4))
     # A table pays where values repeat and leave gaps between them, as scaled colours and floats do.
     # So does coding them as names, where nearly all are among a few.
-    is_few = len(table) > 0 and (len(table) <= 16 or np.sort(np.bincount(ranks[::16]))[-8:].sum() > 0.9 * len(ranks) / 16)
+    is_few = len(table) > 0 and (
+        len(table) <= 16 or np.sort(np.bincount(ranks[::16]))[-8:].sum() > 0.9 * len(ranks) / 16
+    )
     is_sparse = 0 < 16 * len(table) <= len(values) and int(table[-1]) - int(table[0]) >= 3 * len(table)
     as_numbers = (Form.RANKS, ranks) if is_sparse else (Form.NUMBERS, values)
     forms = [(Form.SYMBOLS, ranks)] if is_few or (len(table) and are_names) else []

@@ -174,7 +174,9 @@ def _choose_step(values: np.ndarray, tolerance: float) -> int:
 def _read_integers(reader: Reader, count: int, dtype: np.dtype, hints: Hints, estimated: np.ndarray | None) -> Field:
     step = reader.uint(2**64 - 2, "a field's step") + 1
     extremes = (reader.uint(2**64 - 1), reader.uint(2**64 - 1)) if step > 1 else None
-    multiples, column = (read_clock if hints.is_clock else read_coded_column)(reader, count, hints.choices, hints.network)
+    multiples, column = (read_clock if hints.is_clock else read_coded_column)(
+        reader, count, hints.choices, hints.network
+    )
     if extremes is None:
         return Field((multiples if estimated is None else multiples + estimated).astype(dtype, copy=False), column)
     return Field(_from_multiples(multiples.view(np.uint64), step, *extremes, dtype), column)

@@ -37,7 +37,9 @@ def whole_steps(bound: Bound, scale: tuple[float, ...] = (1.0, 1.0, 1.0)) -> lis
     sizes = [abs(size) for size in scale]
     steps = [int(min(error / size, 2**60)) for error, size in zip(bound.per_axis.tolist(), sizes, strict=True)]
     for axis in range(3):
-        errors = [(count + (other == axis)) * size for other, (count, size) in enumerate(zip(steps, sizes, strict=True))]
+        errors = [
+            (count + (other == axis)) * size for other, (count, size) in enumerate(zip(steps, sizes, strict=True))
+        ]
         steps[axis] += math.hypot(*errors) <= bound.distance * SAFETY and errors[axis] <= bound.axes[axis] * SAFETY
     return steps
 

@@ -56,8 +56,11 @@ class Job:
     device: str | None = None
 
 
-def train(kind: str, roles: dict[str, Role], job: Job) -> None:
-    """A stopped run goes on from the checkpoints beside the output, which a finished run removes."""
+def train(kind: str, roles: dict[str, Role], job: Job) -> list[str]:
+    """Returns the networks that the clouds gave samples for.
+
+    A stopped run goes on from the checkpoints beside the output, which a finished run removes.
+    """
     torch.manual_seed(0)
     models = {name: Dense(role.widths) for name, role in roles.items()}
     if unknown := set(job.networks) - set(roles):
@@ -71,6 +74,7 @@ def train(kind: str, roles: dict[str, Role], job: Job) -> None:
 
     sources = [*map(_file_source, job.paths), *[_simulated_scan] * job.simulated]
     checkpoints = {name: job.output.with_name(f"{job.output.name}.{name}.checkpoint") for name in job.networks}
+    trained = []
     for name, checkpoint in checkpoints.items():
         with tempfile.TemporaryDirectory() as folder:
             save(path := Path(folder, "recording.safetensors"))
@@ -78,9 +82,13 @@ def train(kind: str, roles: dict[str, Role], job: Job) -> None:
         log.info("%s: %d samples", name, len(inputs))
         if len(inputs):
             _fit(models[name].to(training_device(job.device)), roles[name], inputs, targets, job, checkpoint)
+            trained.append(name)
+    if not trained:
+        raise ValueError(f"nothing in these clouds is coded by the network {' or '.join(job.networks)}")
     save(job.output)
     for checkpoint in checkpoints.values():
         checkpoint.unlink(missing_ok=True)
+    return trained
 
 
 def _fit(model: Dense, role: Role, inputs: np.ndarray, targets: np.ndarray, job: Job, checkpoint: Path) -> None:

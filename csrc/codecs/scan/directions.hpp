@@ -64,8 +64,9 @@ class DirectionCoder {
     odd_rate_ += ((is_odd ? 32767 : 0) - odd_rate_) >> 5;
     if (is_odd) return code_odd_ticks(coder, ticks, context);
     if (ticks_per_step_ == 1) return 0;
-    const bool is_short = code_by_votes<7>(coder, ticks == -1, -(2 << kLogitBits), short_by_phase_[beat_.phase()][busy > 1],
-                                           short_by_run_[beat_.since()][beat_.last_run()]);
+    const bool is_short =
+        code_by_votes<7>(coder, ticks == -1, -(2 << kLogitBits), short_by_phase_[beat_.phase()][busy > 1],
+                         short_by_run_[beat_.since()][beat_.last_run()]);
     beat_.pass_shot(is_short);
     return -int64_t{is_short};
   }
@@ -95,7 +96,8 @@ class DirectionCoder {
   template <class Coder>
   SGPC_NOINLINE int64_t code_odd_ticks(Coder& coder, int64_t ticks, const Context& context) {
     // Two equal odd steps apart are how a sensor with two returns alternates.
-    ticks = odd_ticks_.code(coder, ticks, context.gap_above * 4 + (last_odd_ < 0 ? 0 : std::min(bit_length(last_odd_) / 2 + 1, 3)));
+    ticks = odd_ticks_.code(coder, ticks,
+                            context.gap_above * 4 + (last_odd_ < 0 ? 0 : std::min(bit_length(last_odd_) / 2 + 1, 3)));
     last_odd_ = ticks;
     if (ticks_per_step_ > 1) beat_.skip(1 + (within<int64_t>(ticks, 1 << 20) + 1) / ticks_per_step_);
     return ticks;

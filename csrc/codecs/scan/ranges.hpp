@@ -7,7 +7,7 @@ namespace sgpc {
 
 // Each pointer is into a track's ranges, and may be read 10 rows back. The tracks above may be read 4 rows ahead.
 struct Neighbourhood {
-  const int32_t* own;  // The row to code.
+  const int32_t* own;           // The row to code.
   const int32_t *up, *up_left;  // The nearest in the track above, now and for the row before.
   const int32_t* far_up;
   int32_t advance;  // From the row before, in sixteenths of the usual.

@@ -39,7 +39,8 @@ std::vector<uint8_t> firing_starts(const int32_t* lasers, const float* azimuths,
   return starts;
 }
 
-std::vector<int32_t> follow_beams(const float* azimuths, const float* elevations, size_t count, int beams, float reach) {
+std::vector<int32_t> follow_beams(const float* azimuths, const float* elevations, size_t count, int beams,
+                                  float reach) {
   std::vector<int32_t> chosen(count), last_rows(beams, -1);
   std::vector<float> last_azimuths(beams, 1e3f), last_elevations(beams), angles(beams);
   for (size_t row = 0; row < count; ++row) {

@@ -55,9 +55,11 @@ struct Aim {
     const auto across = static_cast<float>(minus(measured.azimuths[i], azimuth));
     const auto upward = static_cast<float>(int32_t(uint32_t(measured.elevations[i]) - uint32_t(elevation)));
     const float along = measured.ranges[i] - range, stretch = 1 + std::abs(along) / (measured.ranges[i] + 0.1f);
-    const float a = across * kRadiansPerUnit * measured.flat_ranges[i], b = upward * kRadiansPerUnit * measured.ranges[i];
+    const float a = across * kRadiansPerUnit * measured.flat_ranges[i],
+                b = upward * kRadiansPerUnit * measured.ranges[i];
     const float lateral = (a * a + b * b) * stretch;
-    if (!is_forced && lateral <= lateral_tolerance * lateral_tolerance && lateral + along * along <= tolerance * tolerance) {
+    if (!is_forced && lateral <= lateral_tolerance * lateral_tolerance &&
+        lateral + along * along <= tolerance * tolerance) {
       return {};
     }
     const auto steps = [&](float miss) { return static_cast<int64_t>(nearest(double{miss} / unit)); };
@@ -91,7 +93,8 @@ class Traversal {
         aim_->measured.measure(aim_->points, scan_, track);
         const float* measured = aim_->measured.ranges.data();
         int32_t* ranges = own_.ranges();
-        for (int32_t i = 0; i < count; ++i) ranges[i] = static_cast<int32_t>(std::min(measured[i], 1.f * kLargestRange) + 0.5f);
+        for (int32_t i = 0; i < count; ++i)
+          ranges[i] = static_cast<int32_t>(std::min(measured[i], 1.f * kLargestRange) + 0.5f);
         smooth(scan_, own_.ranges(), count, smoothed_.data());
       }
       code_track(path, track);
@@ -110,7 +113,9 @@ class Traversal {
     const bool has_above = !above_.is_empty();
     Trail& far_above = far_above_.is_empty() ? above_ : far_above_;
     const int64_t per_step = (int64_t{16} << 32) / scan_.step;
-    const auto in_sixteenths = [&](int64_t angle) { return int32_t(within<int64_t>(angle, scan_.step * int64_t{256}) * per_step >> 32); };
+    const auto in_sixteenths = [&](int64_t angle) {
+      return int32_t(within<int64_t>(angle, scan_.step * int64_t{256}) * per_step >> 32);
+    };
     own_.pad_front(above_.here()[0]);
     Neighbourhood near{ranges, above_.here(), above_.here(), far_above.here(), 16, 0, 0};
     int jump = 0;
@@ -161,7 +166,10 @@ class Traversal {
       output_.up[row] = has_above ? above_.row() : -1;
       const int parallel = jump_class(range - left - (near.up[0] - near.up_left[0]), range);
       const int apart = jump_class(range - near.up[0], range);
-      output_.kinds[row] = static_cast<uint8_t>(std::max(jump, near.advance > 40 ? 2 : 0) * 4 + (apart < 2 ? 0 : apart == 2 ? 1 : parallel < 2 ? 2 : 3));
+      output_.kinds[row] = static_cast<uint8_t>(std::max(jump, near.advance > 40 ? 2 : 0) * 4 + (apart < 2      ? 0
+                                                                                                 : apart == 2   ? 1
+                                                                                                 : parallel < 2 ? 2
+                                                                                                                : 3));
     }
   }
 
@@ -192,7 +200,8 @@ template <class Coder>
 void traverse(const Scan& scan, Coder& directions, Coder& ranges, Aim* aim, const Network* network,
               const ScanOutput& output) {
   if (network) {
-    const auto traversal = std::make_unique<Traversal<Coder, LearnedRanges>>(scan, directions, ranges, aim, output, *network);
+    const auto traversal =
+        std::make_unique<Traversal<Coder, LearnedRanges>>(scan, directions, ranges, aim, output, *network);
     on_vector_path([&](auto path) { traversal->run(path); });
   } else {
     const auto traversal = std::make_unique<Traversal<Coder, TabledRanges>>(scan, directions, ranges, aim, output);

@@ -22,7 +22,7 @@ struct Mount {
 // Lengths in the sensor's frame are in range steps. Angles are 2^32 to the turn.
 struct Track {
   int32_t begin, end;
-  int32_t seam;  // The row from which the sensor stood one turn earlier.
+  int32_t seam;         // The row from which the sensor stood one turn earlier.
   float height, aside;  // Where the laser sits: above the origin, and to the left of its beam.
 };
 

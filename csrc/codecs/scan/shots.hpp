@@ -52,7 +52,8 @@ struct Measured {
     times.assign(count, 0), bearings.resize(count), azimuths.resize(count), elevations.resize(count);
     to_sensor_frame(points + 3 * size_t(track.begin), count, scan.mount, xs.data(), ys.data(), zs.data());
     // The time gives the sensor's place, which gives the azimuth, which gives the time.
-    const bool moves = scan.travel[0] != 0 || scan.travel[1] != 0 || scan.travel[2] != 0 || scan.sway[0] != 0 || scan.sway[1] != 0;
+    const bool moves =
+        scan.travel[0] != 0 || scan.travel[1] != 0 || scan.travel[2] != 0 || scan.sway[0] != 0 || scan.sway[1] != 0;
     for (int round = moves ? 0 : 3; round < 4; ++round) {
       sight(scan, track, count);
       unwrap(scan, track, count);
@@ -64,8 +65,9 @@ struct Measured {
 
  private:
   SGPC_INLINE void sight(const Scan& scan, const Track& track, size_t count) {
-    const float vx = scan.travel[0], vy = scan.travel[1], vz = scan.travel[2], roll = scan.sway[0], pitch = scan.sway[1];
-  const float height = track.height, aside = track.aside;
+    const float vx = scan.travel[0], vy = scan.travel[1], vz = scan.travel[2], roll = scan.sway[0],
+                pitch = scan.sway[1];
+    const float height = track.height, aside = track.aside;
     const float *x0 = xs.data(), *y0 = ys.data(), *z0 = zs.data(), *time = times.data();
     float *range = ranges.data(), *flat_range = flat_ranges.data();
     uint32_t* bearing = bearings.data();
@@ -133,7 +135,8 @@ SGPC_INLINE void place_shots(const Scan& scan, const Track& track, const Shots& 
     sine_and_cosine(uint32_t(elevations[i]), rise, run);
     const float time = time_of(azimuths[i], start, i >= seam), flat = ranges[i] * run;
     const float z2 = ranges[i] * rise + height;
-    const float x1 = flat * cosine - aside * sine + time * pitch * z2, y1 = flat * sine + aside * cosine - time * roll * z2;
+    const float x1 = flat * cosine - aside * sine + time * pitch * z2,
+                y1 = flat * sine + aside * cosine - time * roll * z2;
     const double x = x1 + vx * time, y = y1 + vy * time, z = z2 + time * (roll * y1 - pitch * x1) + vz * time;
     SGPC_UNROLLED for (int axis = 0; axis < 3; ++axis) {
       points[3 * size_t(i) + axis] =

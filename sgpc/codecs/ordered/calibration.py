@@ -140,13 +140,17 @@ def fit_lasers(rows: Rows, polar: np.ndarray, tracks: Tracks, motion: Motion) ->
     seen = motion.sight(rows.points.take(np.concatenate([later - 1, later]), 0), tracks)[0]
     before, after = seen[:, : len(later)], seen[:, len(later) :]
     usual_range, run = median(after[0]) or 1.0, np.maximum(np.cos(after[2]), 0.1)
-    nearer = usual_range / np.maximum(after[0], usual_range / 20) - usual_range / np.maximum(before[0], usual_range / 20)
+    nearer = usual_range / np.maximum(after[0], usual_range / 20) - usual_range / np.maximum(
+        before[0], usual_range / 20
+    )
 
     def fit(slopes: np.ndarray, misses: np.ndarray) -> np.ndarray:
         """A robust line through the origin for each track, drawn toward 0 where there is little to go by."""
         found, weights = np.zeros(count), 1 / (slopes**2 + 0.01)
         for _ in range(4):
-            found = np.bincount(own, weights * slopes * misses, count) / (np.bincount(own, weights * slopes**2, count) + 0.05)
+            found = np.bincount(own, weights * slopes * misses, count) / (
+                np.bincount(own, weights * slopes**2, count) + 0.05
+            )
             errors = np.abs(misses - found[own] * slopes)
             weights = 100 / (1 + (errors / (2 * median(errors) + 1e-7)) ** 2) ** 2
         return found * usual_range

@@ -73,7 +73,9 @@ def _code_groups(
         for group in np.flatnonzero(np.bincount(groups)).tolist():
             rows = np.flatnonzero(groups == group)
             own_leads = [_lead_of_rows(lead, rows) for lead in leads]
-            setting = whole._replace(starts=np.searchsorted(rows, whole.starts), slots=whole.slots[rows], leads=own_leads)
+            setting = whole._replace(
+                starts=np.searchsorted(rows, whole.starts), slots=whole.slots[rows], leads=own_leads
+            )
             part = code(group, rows, setting)
             put_rows(points, rows, part.points)
             if has_fields and part.shape is not None:
@@ -92,7 +94,9 @@ def put_rows(target: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
     """`target[rows] = values`, with each row moved as one item, which is several times faster."""
     item = np.dtype((np.void, target[:1].nbytes))
     if item.itemsize:
-        target.reshape(len(target), -1).view(item)[rows] = np.ascontiguousarray(values).reshape(len(values), -1).view(item)
+        target.reshape(len(target), -1).view(item)[rows] = (
+            np.ascontiguousarray(values).reshape(len(values), -1).view(item)
+        )
 
 
 def _take(values: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:

@@ -77,7 +77,9 @@ def read_group(reader: Reader, setting: Setting) -> Group:
     blank, count = setting.blank, len(setting.slots)
     form = reader.uint(len(Form) - 1, "a group's form")
     if form in (Form.EXACT, Form.CARTESIAN):
-        points, axes = code_cartesian(reader, blank.points, count, blank.grid, network=setting.column_network, leads=setting.leads)
+        points, axes = code_cartesian(
+            reader, blank.points, count, blank.grid, network=setting.column_network, leads=setting.leads
+        )
         group = Group(points, axes=axes)
     else:
         group = Group(*read_scan(reader, setting.starts, setting.slots, setting.network))
@@ -109,7 +111,9 @@ def _write_as_fields(writer: Writer, points: np.ndarray, setting: Setting, bound
     return Group(decoded, axes=axes)
 
 
-def _write_as_scan(writer: Writer, points: np.ndarray, setting: Setting, bound: Bound, sensor: Sensor) -> tuple[Group, float]:
+def _write_as_scan(
+    writer: Writer, points: np.ndarray, setting: Setting, bound: Bound, sensor: Sensor
+) -> tuple[Group, float]:
     """Also returns the bits a row that a sensor's own scan would not have needed."""
     exact = np.ascontiguousarray(points, np.float64)
     distance = min(bound.distance, *bound.axes) * SAFETY
@@ -120,15 +124,21 @@ def _write_as_scan(writer: Writer, points: np.ndarray, setting: Setting, bound: 
     tolerance = sensor.finest if is_exact else tolerance
     shots, spent = write_scan(writer, rows, sensor.tracks, sensor.motion, tolerance, not is_exact, setting.network)
     if is_exact:
-        return Group(_code_exactly(writer, points, shots.points, setting), *shots[1:]), spent if distance == 0 else np.inf
+        return Group(
+            _code_exactly(writer, points, shots.points, setting), *shots[1:]
+        ), spent if distance == 0 else np.inf
     decoded, size = _off_the_origin(nearest_storable(shots.points, setting.blank)), len(writer)
-    _write_patches(writer, decoded, points, _codecs.rows_beyond(exact, np.asarray(decoded, np.float64), distance), setting)
+    _write_patches(
+        writer, decoded, points, _codecs.rows_beyond(exact, np.asarray(decoded, np.float64), distance), setting
+    )
     return Group(decoded, *shots[1:]), spent + 8 * (len(writer) - size) / len(points)
 
 
 def _code_exactly(stream: Reader | Writer, points: np.ndarray, estimates: np.ndarray, setting: Setting) -> np.ndarray:
     estimates = np.nan_to_num(estimates)
-    return code_cartesian(stream, points, len(estimates), setting.blank.grid, network=setting.column_network, estimates=estimates)[0]
+    return code_cartesian(
+        stream, points, len(estimates), setting.blank.grid, network=setting.column_network, estimates=estimates
+    )[0]
 
 
 def _write_patches(writer: Writer, decoded: np.ndarray, points: np.ndarray, rows: np.ndarray, setting: Setting) -> None:

@@ -20,7 +20,11 @@ class Mount(NamedTuple):
     def axes(self) -> np.ndarray:
         """(3, 3): rows are the sensor's axes, with y mirrored if that makes azimuth rise. No trigonometry."""
         x, y = self.tilt
-        rows = [[1 + x * x - y * y, 2 * x * y, -2 * y], [2 * x * y, 1 - x * x + y * y, 2 * x], [2 * y, -2 * x, 1 - x * x - y * y]]
+        rows = [
+            [1 + x * x - y * y, 2 * x * y, -2 * y],
+            [2 * x * y, 1 - x * x + y * y, 2 * x],
+            [2 * y, -2 * x, 1 - x * x - y * y],
+        ]
         return np.array(rows) / (1 + x * x + y * y) * [[1], [-1 if self.is_clockwise else 1], [1]]
 
     def polar(self, points: np.ndarray) -> np.ndarray:
@@ -47,7 +51,9 @@ def steadiness(mount: Mount, first: np.ndarray, second: np.ndarray, height: floa
     _, turned, raised = after - before
     parallax = height * np.abs(1 / (after[0] + 1e-9) - 1 / (before[0] + 1e-9))
     is_apart = np.abs(turned) > 1e-4
-    return np.count_nonzero(is_apart & (np.abs(raised) < 9e-4 + parallax)) / max(np.count_nonzero(is_apart), len(turned) / 4, 1)
+    return np.count_nonzero(is_apart & (np.abs(raised) < 9e-4 + parallax)) / max(
+        np.count_nonzero(is_apart), len(turned) / 4, 1
+    )
 
 
 def locate(first: np.ndarray, second: np.ndarray, metre: float) -> Mount:

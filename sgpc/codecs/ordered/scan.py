@@ -84,7 +84,9 @@ def write_scan(
     # Coding with the parameters as they are read back keeps both sides alike.
     scan = _read_parameters(Reader(bytes(header), "scan"), rows.starts, rows.slots)
     in_steps = tolerance / scale
-    directions, ranges, shots = _codecs.encode_scan(rows.points, scan, 0.998 * in_steps, LATERAL_SHARE * in_steps, network)
+    directions, ranges, shots = _codecs.encode_scan(
+        rows.points, scan, 0.998 * in_steps, LATERAL_SHARE * in_steps, network
+    )
     writer.raw(bytes(header))
     writer.block(directions)
     writer.block(ranges)
@@ -147,7 +149,11 @@ def _rows_past_seam(rows: Rows, azimuths: np.ndarray, tracks: Tracks) -> np.ndar
 def _write_rotor(writer: Writer, rows: Rows, polar: np.ndarray, tracks: Tracks, step: int, tolerance: float) -> None:
     """Each firing's own advance, where the rotor's unevenness would move far points."""
     if tracks.layout.has_firings:
-        far = float(np.sort(polar[0, :: len(rows.slots) // 500 + 1])[::-1][len(rows.slots) // (len(rows.slots) // 500 + 1) // 10])
+        far = float(
+            np.sort(polar[0, :: len(rows.slots) // 500 + 1])[::-1][
+                len(rows.slots) // (len(rows.slots) // 500 + 1) // 10
+            ]
+        )
         unit = int(np.clip(0.3 * tolerance / (far + 1e-30) * UNITS_PER_RADIAN, 4096, step / 4) // 4) + 1
         advances = fit_rotor(rows, polar, step / UNITS_PER_RADIAN, int(rows.slots.max()) + 1)
         drift = np.cumsum(advances * UNITS_PER_RADIAN - step) / (4 * unit)

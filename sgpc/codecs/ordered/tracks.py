@@ -58,7 +58,9 @@ def find_tracks(points: np.ndarray, valid: np.ndarray, rings: np.ndarray | None,
         has_rings = by_laser is not by_lag and steadiness(mount, *by_laser, OWN_FRAME_METRES * metre) > 0.7
         if listed := _listed(polar, rows, len(points), rings if has_rings else None, lag):
             layout, is_backward = listed
-            return Tracks(layout, mount._replace(is_clockwise=mount.is_clockwise != is_backward), -start if is_backward else start)
+            return Tracks(
+                layout, mount._replace(is_clockwise=mount.is_clockwise != is_backward), -start if is_backward else start
+            )
         if steady < 0.7:
             return Tracks(_followed(polar, rows, len(points)) or nothing.layout)
     if lag == 1:
@@ -115,7 +117,11 @@ def _runs(polar: np.ndarray, rows: np.ndarray, count: int, mount: Mount) -> Trac
         return None
     edges = np.concatenate([[0], rows[firsts], [count]])
     width = count / (len(firsts) + 1)
-    if len(rows) < count and width.is_integer() and np.median(np.abs(edges - np.arange(len(edges)) * width)) < width / 8:
+    if (
+        len(rows) < count
+        and width.is_integer()
+        and np.median(np.abs(edges - np.arange(len(edges)) * width)) < width / 8
+    ):
         edges = np.arange(len(edges)) * int(width)  # An organised cloud.
     heights = elevations[(np.append(0, firsts) + np.append(firsts, len(rows))) // 2]
     rises = np.sign(np.diff(heights))
@@ -123,12 +129,16 @@ def _runs(polar: np.ndarray, rows: np.ndarray, count: int, mount: Mount) -> Trac
     return Tracks(Layout(Kind.RUNS, count, ranks, np.diff(edges)), mount, start, np.pi if is_cut_ahead else TURN)
 
 
-def _listed(polar: np.ndarray, rows: np.ndarray, count: int, rings: np.ndarray | None, lag: int) -> tuple[Layout, bool] | None:
+def _listed(
+    polar: np.ndarray, rows: np.ndarray, count: int, rings: np.ndarray | None, lag: int
+) -> tuple[Layout, bool] | None:
     """Firings of any length: each row goes to the laser with its elevation. Also tells if azimuth falls after all."""
     ranges, azimuths, elevations = polar
     if rings is None:
         lasers = _lasers_by_elevation(ranges, elevations)
-        if lasers is None or (lag > 1 and np.mean(_spread(lasers, rows, count)[rows[lag:] - lag] == lasers[lag:]) > 0.99):
+        if lasers is None or (
+            lag > 1 and np.mean(_spread(lasers, rows, count)[rows[lag:] - lag] == lasers[lag:]) > 0.99
+        ):
             return None
     else:
         table, lasers = _codecs.rank_values(rings[rows].astype(np.int64), MOST_TRACKS)
