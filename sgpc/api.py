@@ -1,6 +1,5 @@
 """Clouds to bytes and back."""
 
-import io
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -9,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from sgpc.cloud import PointCloud
 from sgpc.container.records import RecordReader, as_file
+from sgpc.container.storage import in_memory
 from sgpc.errors import FormatError
 from sgpc.frames.budget import fitted_frame
 from sgpc.frames.catalogue import Catalogue
@@ -91,8 +91,8 @@ def as_cloud(points: Any, labels: Any = None, attributes: Any = None, schema: An
 def only_frame(data: Bytes, models: Iterable[ModelLike] = ()) -> FrameReader:
     if not isinstance(data, bytes | bytearray | memoryview):
         raise TypeError(f"expected the bytes of a .sgpc file, not {type(data).__name__}; sgpc.read takes a path")
-    file, catalogue = RecordReader(io.BytesIO(data)), Catalogue()
+    file, catalogue = RecordReader(in_memory(data)), Catalogue()
     catalogue.add(file.walk())
-    if len(catalogue.frames) != 1:
-        raise FormatError(f"the file is a recording of {len(catalogue.frames)} frames; read them with sgpc.open")
-    return FrameReader(file, catalogue, catalogue.frames[0], models)
+    if len(catalogue) != 1:
+        raise FormatError(f"the file is a recording of {len(catalogue)} frames; read them with sgpc.open")
+    return FrameReader(file, catalogue, catalogue.frame(0), models)

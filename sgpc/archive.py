@@ -4,29 +4,36 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
-from io import FileIO
-from typing import Any, BinaryIO, Self
+from functools import cached_property
+from io import FileIO, TextIOBase
+from operator import index as as_index
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, overload
 
-from sgpc.api import as_cloud
-from sgpc.cloud import PointCloud, concatenate
-from sgpc.container.records import HEADER, CutOffError, Record, RecordReader, RecordWriter, Type
-from sgpc.errors import CorruptError, FormatError, UnfinishedWarning
-from sgpc.frames.budget import fitted_frame
+import numpy as np
+
+from sgpc.cloud import PointCloud
+from sgpc.container.records import HEADER, RecordReader
+from sgpc.container.storage import in_file
+from sgpc.errors import CorruptError, UnfinishedWarning
 from sgpc.frames.catalogue import Catalogue
 from sgpc.frames.decoder import FrameReader
-from sgpc.frames.encoder import Settings, frame_records, model_records, storable
-from sgpc.frames.header import read_stamp
+from sgpc.frames.header import checked_stamp, read_stamp
 from sgpc.frames.info import Info
 from sgpc.frames.selection import Selection
 from sgpc.models.store import ModelLike
 from sgpc.parallel import thread_count
-from sgpc.tolerance import Tolerance
+
+if TYPE_CHECKING:
+    from sgpc.recorder import Recorder
 
 PathOrFile = str | os.PathLike[str] | BinaryIO
 
 
-def open(path_or_file: PathOrFile, mode: str = "r", **options: Any) -> Any:
+@overload
+def open(path_or_file: PathOrFile, mode: Literal["r"] = "r", **options: Any) -> "Archive": ...
+@overload
+def open(path_or_file: PathOrFile, mode: Literal["w", "x", "a"], **options: Any) -> "Recorder": ...
+def open(path_or_file: PathOrFile, mode: str = "r", **options: Any) -> "Archive | Recorder":
     """An `Archive` to read ("r"), or a `Recorder` to write anew ("w"), to create only ("x") or to add to ("a").
 
     To read, the options are `models` and `threads`. To write, they are those of `sgpc.encode`, and `max_bytes` is for
@@ -36,12 +43,20 @@ def open(path_or_file: PathOrFile, mode: str = "r", **options: Any) -> Any:
         return Archive(path_or_file, **options)
     if mode not in ("w", "x", "a"):
         raise ValueError(f"mode must be 'r', 'w', 'x' or 'a', not {mode!r}")
+    from sgpc.recorder import Recorder
+
     return Recorder(path_or_file, mode, **options)
 
 
-class _OpenFile:
+class OpenFile:
+    """Closes a file only if it opened it."""
+
     def __init__(self, path_or_file: Any, mode: str) -> None:
         self._is_own = isinstance(path_or_file, str | os.PathLike)
+        is_file = hasattr(path_or_file, "read" if mode == "r" else "write") and not isinstance(path_or_file, TextIOBase)
+        if not (self._is_own or is_file):
+            kind = type(path_or_file).__name__
+            raise TypeError(f"expected a path or a binary file, not {kind}; for bytes pass io.BytesIO(data)")
         # Unbuffered, so that a failed write leaves nothing queued.
         self._file: Any = FileIO(path_or_file, mode) if self._is_own else path_or_file
 
@@ -56,40 +71,54 @@ class _OpenFile:
             self._file.close()
 
 
-class Archive(_OpenFile):
+class Archive(OpenFile):
     """The frames of a file, by number or by time. Only the records that a call needs are read."""
 
     def __init__(self, path_or_file: PathOrFile, models: Iterable[ModelLike] = (), threads: int | None = None) -> None:
-        self._models, self._threads = models, thread_count(threads)
+        self._models = [models] if isinstance(models, str | os.PathLike) else list(models)
+        self._threads = thread_count(threads)
         super().__init__(path_or_file, "r")
         try:
-            self._records = RecordReader(self._file)
-            self._catalogue, fault = _whole_frames(self._records)
+            self._records = RecordReader(in_file(self._file, self._is_own))
+            self._catalogue, fault = whole_frames(self._records)
+            self.is_finished = self._records.index_offset is not None
+            if fault and not len(self) and self._records.size > len(HEADER):
+                raise fault
+            if fault:
+                warnings.warn(f"{fault}; whole frames found: {len(self):,}", UnfinishedWarning, 3)
         except BaseException:
             self.close()
             raise
-        self.is_finished = fault is None
+
+    def __repr__(self) -> str:
+        return f"Archive({len(self)} frames, {self._records.size} bytes)"
 
     def __len__(self) -> int:
-        return len(self._catalogue.frames)
+        return len(self._catalogue)
 
     def __iter__(self) -> Iterator[PointCloud]:
         return map(self.read, range(len(self)))
 
-    def __getitem__(self, index: int | slice) -> Any:
+    @overload
+    def __getitem__(self, index: int) -> PointCloud: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[PointCloud]: ...
+    def __getitem__(self, index: int | slice) -> PointCloud | list[PointCloud]:
         return list(map(self.read, range(len(self))[index])) if isinstance(index, slice) else self.read(index)
 
     @property
     def stamps(self) -> list[int | None]:
         """Each frame's time in nanoseconds."""
-        return [read_stamp(frame.header.summary) for frame in self._catalogue.frames]
+        return [read_stamp(next(self._catalogue.records(index)).summary) for index in range(len(self))]
 
     def at(self, stamp: int, **selection: Any) -> PointCloud:
-        """The frame whose stamp is nearest to `stamp` nanoseconds."""
-        distances = [(abs(own - stamp), index) for index, own in enumerate(self.stamps) if own is not None]
-        if not distances:
+        """The frame whose stamp is nearest to `stamp` nanoseconds; of two, the earlier."""
+        stamp, (stamps, indices) = checked_stamp(stamp), self._by_time
+        if not len(stamps):
             raise ValueError("no frame has a stamp")
-        return self.read(min(distances)[1], **selection)
+        after = int(np.searchsorted(stamps, stamp))
+        nearest = min(stamps[max(after - 1, 0) : after + 1], key=lambda own: abs(own - stamp))
+        return self.read(indices[np.searchsorted(stamps, nearest)], **selection)
 
     def read(self, index: int = 0, **selection: Any) -> PointCloud:
         """A frame, or its points that pass `classes`, `layers`, `nodes` and `box`, as for `sgpc.decode`."""
@@ -110,125 +139,30 @@ class Archive(_OpenFile):
         """Raise unless every checksum holds and the file is finished."""
         Catalogue().add(self._records.walk())
 
+    @cached_property
+    def _by_time(self) -> tuple[np.ndarray, np.ndarray]:
+        stamps = np.array(self.stamps, object)
+        indices = np.flatnonzero([stamp is not None for stamp in stamps])
+        indices = indices[np.argsort(stamps[indices], kind="stable")]
+        return stamps[indices], indices
+
     def _frame(self, index: int) -> FrameReader:
-        if not -len(self) <= index < len(self):
+        if not -len(self) <= as_index(index) < len(self):
             raise IndexError(f"no frame {index}: the file has {len(self)}")
-        return FrameReader(self._records, self._catalogue, self._catalogue.frames[index], self._models)
+        return FrameReader(self._records, self._catalogue, self._catalogue.frame(int(index) % len(self)), self._models)
 
 
-class Recorder(_OpenFile):
-    """Adds frames to a file. After a crash or a full disk, every frame whose `append` returned can be read."""
-
-    def __init__(self, path_or_file: PathOrFile, mode: str, schema: Any = None, **options: Any) -> None:
-        self._settings, self._schema = Settings.of(**options), schema
-        self._models = model_records(self._settings)
-        self._last_tolerance: Tolerance | None = None
-        self._writer, self._count, self._is_closed = RecordWriter(), 0, False
-        super().__init__(path_or_file, "a+" if mode == "a" else mode)
-        try:
-            if mode == "a" and self._file.seek(0, os.SEEK_END):
-                self._reopen()
-            else:
-                self._write(HEADER)
-        except BaseException:
-            super().close()
-            raise
-
-    def __len__(self) -> int:
-        return self._count
-
-    def append(
-        self,
-        cloud: Any,
-        *,
-        stamp: int | None = None,
-        pose: Any = None,
-        shape: tuple[int, int] | None = None,
-        notes: dict[str, Any] | None = None,
-    ) -> None:
-        """Add a frame: a cloud, or an iterator of clouds with the same fields, which is written as it comes.
-
-        `stamp` (nanoseconds) and `pose` replace the cloud's own.
-        """
-        if self._is_closed:
-            raise ValueError("the recording is closed")
-        is_batches = isinstance(cloud, Iterator) or (isinstance(cloud, list) and isinstance(cloud[0], PointCloud))
-        self._settings = replace(self._settings, shape=shape, notes=notes)
-        given = {name: value for name, value in (("stamp", stamp), ("pose", pose)) if value is not None}
-        clouds = (as_cloud(batch, schema=self._schema) for batch in (cloud if is_batches else [cloud]))
-        batches = (self._prepared(replace(batch, **given)) for batch in clouds)
-        start = self._file.tell() if self._file.seekable() else None
-        try:
-            with self._writer.all_or_none():
-                for record in self._records(batches):
-                    self._write(self._writer.add(record))
-        except BaseException:
-            if start is not None:
-                with suppress(OSError):
-                    self._file.truncate(self._file.seek(start))
-            raise
-        self._models, self._count = [], self._count + 1
-
-    def close(self) -> None:
-        if not self._is_closed:
-            self._is_closed = True
-            try:
-                self._write(self._writer.end())
-            finally:
-                super().close()
-
-    def _prepared(self, cloud: PointCloud) -> PointCloud:
-        settings = self._settings
-        is_open = settings.tolerance.default is None and settings.max_bytes is None
-        if settings.codec.BOUNDED and is_open and cloud.valid.any():  # The first real cloud fixes the default.
-            default = settings.tolerance.resolved(cloud).default
-            self._settings = replace(settings, tolerance=replace(settings.tolerance, default=default))
-        return storable(cloud, settings)
-
-    def _records(self, batches: Iterator[PointCloud]) -> Iterator[Record]:
-        if self._settings.max_bytes is None:
-            yield from self._models
-            yield from frame_records(batches, self._settings)
-            return
-        trial = fitted_frame(concatenate(list(batches)), self._settings, [], self._last_tolerance)
-        self._last_tolerance = trial.tolerance
-        yield from (*self._models, *trial.records)
-
-    def _write(self, data: bytes) -> None:
-        rest = memoryview(data)
-        while rest:  # An unbuffered file may take only a part.
-            rest = rest[self._file.write(rest) :]
-        self._file.flush()
-
-    def _reopen(self) -> None:
-        """Take off the end of the file, and any part of a frame before it."""
-        records = RecordReader(self._file)
-        catalogue, fault = _whole_frames(records)
-        if fault is not None and not isinstance(fault, CutOffError):
-            raise CorruptError(f"cannot add to the recording without losing data: {fault}")
-        end = catalogue.frames[-1].end if catalogue.frames else len(HEADER)
-        with suppress(CutOffError):
-            for entry in records.walk():
-                if entry.offset >= end:
-                    break
-                if entry.type == Type.END:
-                    raise FormatError("cannot add frames to a base with its refinement")
-                self._writer.add(records.load(entry))
-        self._file.truncate(self._file.seek(end))
-        self._count = len(catalogue.frames)
-
-
-def _whole_frames(records: RecordReader) -> tuple[Catalogue, CorruptError | None]:
-    """A file's frames, and the fault that ends an unfinished one."""
-    catalogue = Catalogue()
+def whole_frames(records: RecordReader) -> tuple[Catalogue, CorruptError | None]:
+    """A file's frames, and what is wrong after the last: the file is unfinished, or its index had to be rebuilt."""
+    if records.has_index:
+        with suppress(CorruptError):
+            (catalogue := Catalogue()).add(records.indexed())
+            return catalogue, None
     try:
-        catalogue.add(records.indexed() or records.walk())
+        (catalogue := Catalogue()).add(records.walk())
     except CorruptError as fault:
-        catalogue.frames = [frame for frame in catalogue.frames if frame.is_whole]
-        if records.end is not None or (not catalogue.frames and records.size > len(HEADER)):
+        is_at_index = catalogue.end == records.index_offset and records.has_index
+        if records.index_offset is not None and not is_at_index:
             raise
-        warnings.warn(f"{fault}; its {len(catalogue.frames)} whole frames are there", UnfinishedWarning, 4)
         return catalogue, fault
-    if catalogue.frames and not catalogue.frames[-1].is_whole:
-        raise CorruptError("the file is damaged: its last frame has no last chunk")
     return catalogue, None

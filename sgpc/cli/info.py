@@ -25,7 +25,7 @@ def info(
     with collected_notes() as notes, Archive(file) as archive:
         if not -len(archive) <= frame < len(archive) and (frame or len(archive)):
             raise ValueError(f"no frame {frame}: the file has {len(archive):,}, numbered from 0")
-        if archive.is_finished:
+        if archive.is_finished or len(archive) < 2:
             archive.check()
         stamps = [stamp for stamp in archive.stamps if stamp is not None]
         whole = {"size": file.stat().st_size, "frames": len(archive), "finished": archive.is_finished}

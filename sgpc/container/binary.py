@@ -9,6 +9,16 @@ from numpy.typing import DTypeLike
 from sgpc.errors import CorruptError
 
 
+def uint_bytes(value: int) -> bytearray:
+    """Seven bits a byte, lowest first; the top bit says that more follow."""
+    data = bytearray()
+    while value > 127:
+        data.append(value & 127 | 128)
+        value >>= 7
+    data.append(value)
+    return data
+
+
 class Writer:
     def __init__(self) -> None:
         self._data = bytearray()
@@ -27,12 +37,8 @@ class Writer:
         self.raw(struct.pack("<" + layout, *values))
 
     def uint(self, *values: int) -> None:
-        """Seven bits a byte, lowest first; the top bit says that more follow."""
-        for value in map(int, values):
-            while value > 127:
-                self._data.append(value & 127 | 128)
-                value >>= 7
-            self._data.append(value)
+        for value in values:
+            self._data += uint_bytes(int(value))
 
     def sint(self, *values: int) -> None:
         """0, -1, 1, -2 ... as the uints 0, 1, 2, 3 ..."""
@@ -69,23 +75,26 @@ class Reader:
             raise self.error(fault)
 
     def raw(self, size: int) -> memoryview:
-        self.check(size <= self.remaining, "a field runs past its end")
+        data = self._data[self.position : self.position + size]
+        if len(data) != size:
+            raise self.error("a field runs past its end")
         self.position += size
-        return self._data[self.position - size : self.position]
+        return data
 
     def fixed(self, layout: str) -> tuple[Any, ...]:
         return struct.unpack("<" + layout, self.raw(struct.calcsize("<" + layout)))
 
     def uint(self, limit: int = 2**70, name: str = "a number") -> int:
-        value = 0
-        for shift in range(0, 70, 7):
-            byte = self.raw(1)[0]
+        value = shift = 0
+        for byte in self._data[self.position : self.position + 10]:
             value |= (byte & 127) << shift
+            shift += 7
             if byte < 128:
-                break
-        if byte > 127 or value > limit:
-            raise self.error(f"{name} is {value}, over its limit of {limit}")
-        return value
+                if value > limit:
+                    raise self.error(f"{name} is {value}, over its limit of {limit}")
+                self.position += shift // 7
+                return value
+        raise self.error("a field runs past its end")
 
     def sint(self) -> int:
         value = self.uint()

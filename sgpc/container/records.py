@@ -1,15 +1,15 @@
 """A file is a header and records. Each has a type, a short summary, a body and a checksum."""
 
-import io
 import struct
-import threading
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import IntEnum
-from typing import BinaryIO, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
-from sgpc.container.binary import Reader, Writer
+from sgpc.container.binary import Reader, uint_bytes
+from sgpc.container.storage import Storage
 from sgpc.errors import CorruptError, FormatError
 
 MAGIC = b"SGPC"
@@ -19,6 +19,9 @@ HEADER = MAGIC + bytes([VERSION])
 OPTIONAL = 0x80  # A reader skips an unknown type with this bit, and refuses any other.
 END_SIZE = 15
 INDEXED_FROM = 9  # Records. Fewer are as quick to walk.
+LONGEST_SUMMARY = 255
+_LONGEST_HEAD = LONGEST_SUMMARY + 12
+_SOUND = 0x2144DF1C  # The CRC-32 of any bytes followed by their own.
 
 
 class Type(IntEnum):
@@ -37,7 +40,7 @@ class Record(NamedTuple):
     body: bytes | memoryview
 
     def __bytes__(self) -> bytes:
-        data = _head(self.type, self.summary, len(self.body)) + self.body
+        data = head(self.type, self.summary, len(self.body)) + self.body
         return data + struct.pack("<I", zlib.crc32(data))
 
 
@@ -64,7 +67,7 @@ class RecordWriter:
 
     def add(self, record: Record) -> bytes:
         data = bytes(record)
-        self._index += _head(record.type, record.summary, len(record.body))
+        self._index += head(record.type, record.summary, len(record.body))
         self._chain = zlib.crc32(data[-4:], self._chain)
         self._count += 1
         return data
@@ -91,12 +94,11 @@ def as_file(records: Iterable[Record]) -> bytes:
 
 
 class RecordReader:
-    """Reads the records of a seekable binary file."""
+    """Reads the records of a file, from any thread."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file, self._lock = file, threading.Lock()
-        self.size = file.seek(0, io.SEEK_END)
-        header = self._read(0, len(HEADER))
+    def __init__(self, data: Storage) -> None:
+        self._read, self.size = data.read, data.size
+        header = bytes(self._read(0, len(HEADER)))
         if len(header) < len(HEADER) and HEADER.startswith(header):
             raise CutOffError("the file is cut off: it ends inside its header" if header else "the file is empty")
         if not header.startswith(MAGIC):
@@ -105,94 +107,82 @@ class RecordReader:
             raise FormatError(f"the file has format version {header[-1]}; it is damaged, or needs a newer sgpc")
 
     def load(self, entry: Entry) -> Record:
-        return self.load_with_checksum(entry)[0]
-
-    def load_with_checksum(self, entry: Entry) -> tuple[Record, bytes]:
-        data = memoryview(self._read(entry.offset, entry.size))
-        head = _head(entry.type, entry.summary, entry.body_size)
-        if data[: len(head)] != head or struct.pack("<I", zlib.crc32(data[:-4])) != data[-4:]:
+        data, start = self._read(entry.offset, entry.size), head(entry.type, entry.summary, entry.body_size)
+        if data[: len(start)] != start or zlib.crc32(data) != _SOUND or len(data) != len(start) + entry.body_size + 4:
             raise CorruptError(f"the file is damaged: the record at byte {entry.offset:,} fails its checksum")
-        if entry.type not in set(Type) and not entry.type & OPTIONAL:
-            raise FormatError(f"the file has a record of type {entry.type}, which needs a newer sgpc")
-        return Record(entry.type, entry.summary, data[len(head) : -4]), bytes(data[-4:])
+        return Record(entry.type, entry.summary, data[len(start) : -4])
 
     def walk(self) -> Iterator[Entry]:
         """Every record, each checked. Raises CutOffError after the last whole one, unless that is an end record."""
         offset, chain, base_chain = len(HEADER), 0, None
         while offset < self.size:
             entry = self._entry_at(offset)
-            record, checksum = self.load_with_checksum(entry)
+            record = self.load(entry)
             if base_chain is not None and (entry.type, entry.summary) != (Type.REFINEMENT, base_chain):
                 fault = "a refinement of another base" if entry.type == Type.REFINEMENT else "more data"
                 raise CorruptError(f"the end of the file, at byte {offset:,}, is followed by {fault}")
-            base_chain = None
+            if base_chain is None and entry.type == Type.REFINEMENT:
+                raise FormatError("this is a refinement, which decodes only after its base: decode(base + rest)")
+            base_chain, offset = None, offset + entry.size
             if entry.type == Type.END:
                 base_chain = struct.pack("<I", chain)
                 if record.body[:4] != base_chain:
                     raise CorruptError("the file is damaged: records are missing, repeated or out of order")
                 chain = 0
             elif entry.type != Type.INDEX:
-                chain = zlib.crc32(checksum, chain)
+                chain = zlib.crc32(self._read(offset - 4, 4), chain)
             yield entry
-            offset += entry.size
         if base_chain is None:
             raise CutOffError("the file is cut off: it has no end record")
 
-    @property
-    def end(self) -> Entry | None:
-        """The end record, if the file has a sound one as its last bytes."""
+    @cached_property
+    def index_offset(self) -> int | None:
+        """Where the index starts, or the end record if there is none. None unless the file has a sound end."""
         try:
             entry = self._entry_at(max(self.size - END_SIZE, 0))
-            return entry if (self.load(entry).type, entry.size) == (Type.END, END_SIZE) else None
-        except (CorruptError, FormatError):
+            if (entry.type, entry.summary, entry.size) != (Type.END, b"", END_SIZE):
+                return None
+            return max(entry.offset - struct.unpack("<4xI", self.load(entry).body)[0], 0)
+        except CorruptError:
             return None
 
-    def indexed(self) -> list[Entry] | None:
-        """The records that a whole index lists, unchecked until they are loaded. None without such an index."""
-        if (end := self.end) is None:
-            return None
-        try:
-            (index_size,) = Reader(self.load(end).body, "end record").fixed("4xI")
-            index = self._entry_at(max(end.offset - index_size, 0))
-            if index.type != Type.INDEX:
-                return None
-            reader, entries, offset = Reader(self.load(index).body, "index"), [], len(HEADER)
-            while reader.remaining:
-                entries.append(_read_entry(reader, offset))
-                offset += entries[-1].size
-        except (CorruptError, FormatError):
-            return None
-        return entries if offset == index.offset else None
+    @property
+    def has_index(self) -> bool:
+        return self.index_offset not in (None, self.size - END_SIZE)
+
+    def indexed(self) -> Iterator[Entry]:
+        """The records that the index lists, unchecked until they are loaded. Raises if it does not list them all."""
+        index, offset = self._entry_at(self.index_offset or 0), len(HEADER)
+        for entry in entries(self.load(index).body, offset) if index.type == Type.INDEX else ():
+            yield entry
+            offset += entry.size
+        if index.type != Type.INDEX or offset != index.offset:
+            raise CorruptError("the file has no index of all its records")
+
+    def is_blank_from(self, offset: int) -> bool:
+        """Whether only zeros follow, as they may after a power cut."""
+        blocks = (bytes(self._read(start, 1 << 20)) for start in range(offset, self.size, 1 << 20))
+        return not any(block.strip(b"\0") for block in blocks)
 
     def _entry_at(self, offset: int) -> Entry:
-        try:
-            entry = _read_entry(Reader(self._read(offset, _LONGEST_HEAD), "record"), offset)
-            if offset + entry.size <= self.size:
+        with suppress(CorruptError):
+            entry = next(entries(self._read(offset, _LONGEST_HEAD), offset), None)
+            if entry and offset + entry.size <= self.size:
                 return entry
-        except CorruptError:
-            pass
         raise CutOffError(f"the file is cut off or damaged: the record at byte {offset:,} runs past its end")
 
-    def _read(self, offset: int, size: int) -> bytes:
-        with self._lock:
-            self._file.seek(offset)
-            return self._file.read(size)
+
+def head(record_type: int, summary: bytes, body_size: int) -> bytes:
+    return bytes((record_type, len(summary))) + summary + uint_bytes(body_size)
 
 
-LONGEST_SUMMARY = 255
-_LONGEST_HEAD = LONGEST_SUMMARY + 16
-
-
-def _head(record_type: int, summary: bytes, body_size: int) -> bytes:
-    writer = Writer()
-    writer.fixed("BB", record_type, len(summary))
-    writer.raw(summary)
-    writer.uint(body_size)
-    return bytes(writer)
-
-
-def _read_entry(reader: Reader, offset: int) -> Entry:
-    start = reader.position
-    record_type, summary_size = reader.fixed("BB")
-    summary, body_size = bytes(reader.raw(summary_size)), reader.uint()
-    return Entry(record_type, summary, body_size, offset, reader.position - start + body_size + 4)
+def entries(heads: bytes | memoryview, offset: int) -> Iterator[Entry]:
+    """For the heads of records that lie one after the other from `offset`."""
+    reader = Reader(heads, "record")
+    while reader.remaining:
+        start = reader.position
+        record_type, summary_size = reader.raw(2)
+        summary, body_size = bytes(reader.raw(summary_size)), reader.uint()
+        size = reader.position - start + body_size + 4
+        yield Entry(record_type, summary, body_size, offset, size)
+        offset += size

@@ -40,7 +40,7 @@ def fitted_frame(cloud: PointCloud, settings: Settings, before: list[Record], st
         return Trial(records, len(as_file(records)), tolerance)
 
     if not settings.codec.BOUNDED:
-        trial = attempt(settings.tolerance, max_bytes)
+        trial = attempt(settings.tolerance, max_bytes - sum(len(bytes(record)) for record in before))
     else:
         given = settings.tolerance
         is_capped = given.default is not None or given.axes is not None or given.by_label

@@ -16,7 +16,8 @@ from sgpc.container.records import Record, RecordReader
 from sgpc.errors import CorruptError, LimitError
 from sgpc.frames.catalogue import Catalogue, Chunk, Frame
 from sgpc.frames.chunks import read_parts
-from sgpc.frames.header import read_header, row_bytes
+from sgpc.frames.header import read_header
+from sgpc.frames.rows import allocated, row_arrays, row_bytes
 from sgpc.frames.selection import Selection
 from sgpc.graph import SceneGraph, load_graph, merge_graphs
 from sgpc.models import store
@@ -36,6 +37,8 @@ class FrameReader:
         self._row_bytes = row_bytes(self.header.blank)
         for chunk in frame.chunks:
             limits.check(chunk.summary.count * self._row_bytes, limits.CHUNK_BYTES, "bytes in a decoded chunk")
+        if frame.chunks[0].base and self.header.method != "octree":
+            raise CorruptError("the file is damaged: only an octree has a refinement")
         if self.header.shape and self.header.shape[0] * self.header.shape[1] != frame.point_count:
             raise CorruptError("damaged frame header: its rows and columns are not its number of points")
 
@@ -60,12 +63,13 @@ class FrameReader:
 
     def batches(self, selection: Selection, threads: int) -> Iterator[PointCloud]:
         """The chosen rows, chunk by chunk. There is always a first batch."""
-        chunks = [chunk for chunk in self.frame.chunks if chunk.summary.count and selection.may_touch(chunk.summary)]
         graph, blank = self.graph, self.header.blank
+        selection = selection.within(graph)
+        chunks = [chunk for chunk in self.frame.chunks if chunk.summary.count and self._may_touch(chunk, selection)]
         threads_each = max(threads // max(len(chunks), 1), 1)
 
         def finished(cloud: PointCloud) -> PointCloud:
-            cloud = replace(cloud, graph=graph)
+            cloud.graph = graph
             return cloud if selection.is_everything else cloud[selection.mask(cloud)]
 
         def decode(chunk: Chunk) -> PointCloud:
@@ -76,28 +80,48 @@ class FrameReader:
             if job.graph is not None:
                 own_ids = job.graph.assign(cloud, threads_each) if cloud.node_ids is None else cloud.node_ids
                 cloud.node_ids = self.node_ids(chunk, own_ids)
-            elif graph is not None:
-                raise CorruptError("the file is damaged: a chunk comes before its graph")
             return finished(cloud)
 
         if not chunks:
             yield finished(replace(blank, node_ids=None if graph is None else np.empty(0, np.int32)))
-        yield from ordered_map(decode, chunks, threads)
+        try:
+            yield from ordered_map(decode, chunks, threads)
+        except MemoryError:
+            raise LimitError("a chunk does not fit in the memory that is left; try fewer threads") from None
 
     def cloud(self, selection: Selection, threads: int) -> PointCloud:
-        advice = "read it in batches with sgpc.open, or select a part"
-        size, batches = 0, []
+        advice, count = "read it in batches with sgpc.open, or select a part", self.frame.point_count
         try:
             if selection.is_everything:
-                limits.check(self.frame.point_count * self._row_bytes, limits.DECODE_BYTES, "decoded bytes", advice)
-                np.empty(self.frame.point_count * self._row_bytes, np.uint8)  # Fails now if it would later.
+                limits.check(count * self._row_bytes, limits.DECODE_BYTES, "decoded bytes", advice)
+                cloud = self._whole(threads) if len(self.frame.chunks) > 1 else next(self.batches(selection, threads))
+                cloud.shape = self.header.shape
+                return cloud
+            size, batches = 0, []
             for batch in self.batches(selection, threads):
                 size += len(batch) * self._row_bytes
                 limits.check(size, limits.DECODE_BYTES, "decoded bytes", advice)
                 batches.append(batch)
-            return replace(concatenate(batches), shape=self.header.shape if selection.is_everything else None)
+            return concatenate(batches)
         except MemoryError:
-            raise LimitError(f"{self.frame.point_count:,} points do not fit in memory; {advice}") from None
+            raise LimitError(f"{count:,} points do not fit in memory; {advice}") from None
+
+    def _whole(self, threads: int) -> PointCloud:
+        """Takes its memory before any work, and only once."""
+        whole, start = allocated(self.header.blank, self.frame.point_count), 0
+        whole.graph, whole.node_ids = self.graph, np.empty(len(whole), np.int32) if self.graph else None
+        for batch in self.batches(Selection(), threads):
+            for target, values in zip(row_arrays(whole), row_arrays(batch), strict=True):
+                target[start : start + len(batch)] = values
+            if whole.node_ids is not None:
+                whole.node_ids[start : start + len(batch)] = batch.node_ids
+            start += len(batch)
+        return whole
+
+    def _may_touch(self, chunk: Chunk, selection: Selection) -> bool:
+        if selection.node_table is None or len(self._graphs) == 1:
+            return selection.may_touch(chunk.summary)
+        return selection.may_touch(chunk.summary) and selection.node_table[self._merged[1][chunk.graph or 0]].any()
 
     @cached_property
     def _graphs(self) -> list[SceneGraph]:
@@ -113,5 +137,6 @@ class FrameReader:
         model_id, method = self.header.model_id, self.header.method
         if model_id is None or model_id not in self._catalogue.models:
             return store.find(model_id, method, self._models) if model_id else None
-        data = read_packed(Reader(self.file.load(self._catalogue.models[model_id]).body, "model"), "the model")
+        body = Reader(self.file.load(self._catalogue.models[model_id]).body, "model")
+        data = read_packed(body, "the model", limits.MODEL_BYTES)
         return store.Weights(data, "the model inside the file").of_kind(method)

@@ -14,17 +14,18 @@ from sgpc.cloud import PointCloud, concatenate
 from sgpc.codecs.interface import Codec, Encoding, Parts, codec_for
 from sgpc.container.binary import Writer
 from sgpc.container.metadata import write_packed
-from sgpc.container.records import Record, Type
+from sgpc.container.records import Record, Type, as_file
 from sgpc.errors import NotStoredWarning
 from sgpc.frames.chunks import Summary, chunk_record, summarise
-from sgpc.frames.header import FrameHeader, row_bytes
-from sgpc.graph import SceneGraph, dump_graph, fit_graph
+from sgpc.frames.header import FrameHeader
+from sgpc.frames.rows import allocated, row_bytes
+from sgpc.graph import SceneGraph, class_layers, dump_graph, fit_graph
 from sgpc.models import store
 from sgpc.options import Method, Octree, Ordered, as_method
 from sgpc.parallel import ordered_map, thread_count
 from sgpc.tolerance import Tolerance, as_tolerance
 
-LARGEST_EMBEDDED_MODEL = 1 << 19  # Bytes.
+MOST_BATCHES = 4  # Of a map, in work at once. Each takes up to 200 MB.
 SUMMARIES_FROM = 3  # Chunks in a frame.
 
 
@@ -55,6 +56,10 @@ class Settings:
             raise ValueError(f"max_bytes must be a whole number from 1, not {max_bytes!r}")
         if tolerance is not None and not codec_for(method.name).BOUNDED:
             raise ValueError(f"the {method.name} method has no error bound, so it takes no tolerance")
+        if not isinstance(graph, bool | np.bool_):
+            raise TypeError(f"graph must be True or False, not {type(graph).__name__}; it is built from the labels")
+        if not graph and not codec_for(method.name).BOUNDED:
+            raise ValueError(f"the {method.name} method codes the nodes of the graph, so it cannot do without one")
         return cls(method, as_tolerance(tolerance), max_bytes and int(max_bytes), graph, thread_count(threads))
 
     @property
@@ -66,7 +71,7 @@ def model_records(settings: Settings) -> list[Record]:
     """A small custom model, which goes once into a file, before the first frame that uses it."""
     weights = settings.codec.weights(settings.method) if settings.method.model is not None else None
     is_bundled = settings.method.model in store.bundled_names(settings.method.name)
-    if weights is None or is_bundled or len(weights.data) > LARGEST_EMBEDDED_MODEL:
+    if weights is None or is_bundled or len(weights.data) > limits.MODEL_BYTES:
         return []
     body = Writer()
     write_packed(body, weights.data, "the model")
@@ -84,63 +89,94 @@ def storable(cloud: PointCloud, settings: Settings) -> PointCloud:
 
 
 def frame_records(batches: Iterable[PointCloud], settings: Settings, room: int | None = None) -> Iterator[Record]:
-    """One frame of the rows of all `batches`, each of which gets its own graph.
+    """One frame of the rows of all `batches`, which have the same fields. Each gets its own graph.
 
-    `room` is the most bytes that the chunks' parts may take, for a method without a bound.
+    For a method without a bound and one batch, `room` is the most bytes of a file that holds this frame alone.
     """
-    batches = iter(batches)
-    first = next(batches, None)
-    if first is None:
-        raise ValueError("a frame needs at least one cloud")
-    codec, method = settings.codec, settings.method
+    pairs = pairwise(chain(batches, [None]))
+    first, following = next(pairs)
+    assert first is not None
+    codec, method, is_map = settings.codec, settings.method, following is not None
     tolerance = settings.tolerance.resolved(first) if codec.BOUNDED else None
-    job = Encoding(method, tolerance or Tolerance(), codec.weights(method), settings.threads, room)
-    blank = replace(first[np.arange(0)], graph=None, node_ids=None)
-    following = next(batches, None)
-    shape = settings.shape or (first.shape if following is None else None) if isinstance(method, Ordered) else None
+    job = Encoding(method, tolerance or Tolerance(), codec.weights(method), settings.threads)
+    shape = (settings.shape or (None if is_map else first.shape)) if isinstance(method, Ordered) else None
     model_id, is_unmerged = job.weights and job.weights.id, isinstance(method, Octree) and not method.merge
-    yield FrameHeader(method.name, tolerance, model_id, blank, shape, is_unmerged, settings.notes).record()
+    header = FrameHeader(method.name, tolerance, model_id, allocated(first, 0), shape, is_unmerged, settings.notes)
+    yield (start := header.record())
+    if not is_map:
+        yield from _batch_records(first, job, settings.graph, is_map, True, room and room - _cost(start))
+        return
 
-    is_map = following is not None
-    for batch, after in pairwise(chain([first], [following] if following is not None else [], batches, [None])):
-        assert batch is not None
-        _check_same_fields(batch, blank)
-        yield from _batch_records(batch, job, settings.graph, is_map, is_last=after is None)
+    # Several batches at once, since a batch has few chunks and one thread fits its graph.
+    workers = min(settings.threads, MOST_BATCHES)
+    job = replace(job, threads=settings.threads // workers)
+    pairs = chain(iter([(first, following)]), pairs)  # type: ignore[assignment]
+    del first, following
+
+    def encode(pair: Any) -> list[Record]:
+        return _batch_records(pair[0], job, settings.graph, is_map, pair[1] is None)
+
+    yield from chain.from_iterable(ordered_map(encode, pairs, workers))
 
 
-def _batch_records(cloud: PointCloud, job: Encoding, with_graph: bool, is_map: bool, is_last: bool) -> Iterator[Record]:
+def _batch_records(
+    cloud: PointCloud, job: Encoding, with_graph: bool, is_map: bool, is_last: bool, room: int | None = None
+) -> list[Record]:
     codec, threads = codec_for(job.method.name), job.threads
-    graph: SceneGraph | None = None
-    if not codec.BOUNDED:
-        graph, node_ids = fit_graph(cloud, threads=threads).settle(cloud, threads)
-        cloud = replace(cloud, graph=graph, node_ids=node_ids)
-    elif with_graph:
-        graph = fit_graph(cloud, margin=job.tolerance.reach, threads=threads)
+    most = min(limits.CHUNK_POINTS, limits.CHUNK_BYTES // row_bytes(cloud))
+    if codec.BOUNDED:
+        job = replace(job, tolerance=_by_class(job.tolerance, cloud))
+        graph = fit_graph(cloud, margin=job.tolerance.reach, threads=threads) if with_graph else None
+        return _coded(codec.divide(cloud, job, most), graph, job, is_map, is_last)
 
-    chunks = codec.divide(cloud, job, min(limits.CHUNK_POINTS, limits.CHUNK_BYTES // row_bytes(cloud)))
+    graph, node_ids = fit_graph(cloud, threads=threads).settle(cloud, threads)
+    chunks = codec.divide(replace(cloud, graph=graph, node_ids=node_ids), job, most)
+    if room is None:
+        return _coded(chunks, graph, job, is_map, is_last)
+    # The graph's size and the lengths of lengths depend a little on the result, so a miss takes another round.
+    framing = Record(Type.CHUNK, bytes(Summary(len(cloud), True)), bytes(2 * len(codec.PARTS) + 3))
+    left = room - len(as_file([Record(Type.GRAPH, b"", dump_graph(graph)), *[framing] * len(chunks)]))
+    while True:
+        records = _coded(chunks, graph, replace(job, max_bytes=max(left, 1)), is_map, is_last)
+        excess = len(as_file(records)) - room
+        if excess <= 0 or left <= 1:
+            return records
+        left -= max(2 * excess, left // 200)
+
+
+def _coded(
+    chunks: list[PointCloud], graph: SceneGraph | None, job: Encoding, is_map: bool, is_last: bool
+) -> list[Record]:
+    codec, total = codec_for(job.method.name), max(sum(map(len, chunks)), 1)
     is_map |= len(chunks) >= SUMMARIES_FROM
-    total = max(sum(map(len, chunks)), 1)
 
     def encode(chunk: PointCloud) -> tuple[Summary, Parts[Writer], PointCloud]:
         parts = Parts(codec.PARTS, chunk, lambda name: Writer())
         share = job.max_bytes and job.max_bytes * len(chunk) // total
-        own_job = replace(job, threads=max(threads // len(chunks), 1), max_bytes=share)
+        own_job = replace(job, threads=max(job.threads // len(chunks), 1), max_bytes=share)
         decoded = replace(codec.encode(chunk, own_job, parts) if len(chunk) else chunk, attributes={})
         return summarise(decoded) if is_map else Summary(len(decoded), False), parts, decoded
 
-    summaries, parts, decoded = zip(*ordered_map(encode, chunks, threads), strict=True)
+    summaries, parts, decoded = zip(*ordered_map(encode, chunks, job.threads), strict=True)
+    records = []
     if graph is not None:
         whole = concatenate(decoded)
-        graph = graph.settle(whole, threads)[0] if codec.BOUNDED else graph.counted(whole.node_ids)
-        yield Record(Type.GRAPH, b"", dump_graph(graph))
+        graph = graph.settle(whole, job.threads)[0] if codec.BOUNDED else graph.counted(whole.node_ids)
+        records.append(Record(Type.GRAPH, b"", dump_graph(graph)))
     for number, (summary, chunk_parts) in enumerate(zip(summaries, parts, strict=True), 1):
-        yield chunk_record(summary._replace(is_last=is_last and number == len(chunks)), chunk_parts)
+        records.append(chunk_record(summary._replace(is_last=is_last and number == len(chunks)), chunk_parts))
+    return records
 
 
-def _check_same_fields(cloud: PointCloud, blank: PointCloud) -> None:
-    def fields(of: PointCloud) -> list[object]:
-        attributes = [(name, values.dtype.name, values.shape[1:]) for name, values in of.attributes.items()]
-        return [of.points.dtype.name, of.labels is not None and of.labels.dtype.name, *attributes, of.grid, of.schema]
+def _cost(record: Record) -> int:
+    """Its bytes, and those of its line in an index."""
+    return 2 * len(bytes(record)) - len(record.body) - 4
 
-    if fields(cloud) != fields(blank):
-        raise ValueError(f"the clouds of one frame must have the same fields, not {fields(blank)} and {fields(cloud)}")
+
+def _by_class(tolerance: Tolerance, cloud: PointCloud) -> Tolerance:
+    """A class outside the schema gets its layer from its shape, so every chunk must go by that of the whole batch."""
+    if not tolerance.layers:
+        return tolerance
+    layers = class_layers(cloud)
+    classes = {key: tolerance.layers[layer] for key, layer in layers.items() if layer in tolerance.layers}
+    return replace(tolerance, classes={**classes, **tolerance.classes}, layers={})

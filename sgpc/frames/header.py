@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -69,10 +70,18 @@ class FrameHeader:
 
         summary, body = Writer(), Writer()
         if cloud.stamp is not None:
-            summary.sint(cloud.stamp)
+            summary.sint(checked_stamp(cloud.stamp))
         body.uint(list(METHODS).index(self.method), NUMBER_TYPES.index(cloud.points.dtype))
         body.uint(sum(1 << bit for bit, field in enumerate(fields.values()) if len(field)))
         return Record(Type.FRAME, bytes(summary), bytes(body) + b"".join(map(bytes, fields.values())))
+
+
+def checked_stamp(stamp: Any) -> int:
+    if not isinstance(stamp, Integral) or isinstance(stamp, bool):
+        raise TypeError(f"a stamp is a whole number of nanoseconds, not {stamp!r}; for seconds pass round(t * 1e9)")
+    if not -(2**63) <= int(stamp) < 2**64:
+        raise ValueError(f"a stamp must fit 64 bits, which {stamp} nanoseconds do not")
+    return int(stamp)
 
 
 def read_stamp(summary: bytes) -> int | None:
@@ -111,15 +120,9 @@ def read_header(record: Record) -> FrameHeader:
         tolerance = None if default is None and not details else replace(details or Tolerance(), default=default)
     except (ValueError, TypeError, RecursionError) as error:
         raise reader.error(str(error)) from None
+    reader.check((tolerance is None) == (method == "latent"), "its tolerance does not suit its method")
+    reader.check(not reader.remaining, "it has bytes after its last field")
     return FrameHeader(method, tolerance, model_id, blank, shape, is_unmerged, notes)
-
-
-def row_bytes(cloud: PointCloud) -> int:
-    """The size in memory of one point with its label and attributes. Checks the limit on attributes."""
-    widths = [int(np.prod(values.shape[1:])) for values in cloud.attributes.values()]
-    limits.check(sum(max(width, 1) for width in widths), limits.ATTRIBUTE_COLUMNS, "attribute columns")
-    attribute_bytes = sum(width * v.itemsize for width, v in zip(widths, cloud.attributes.values(), strict=True))
-    return 3 * cloud.points.itemsize + (0 if cloud.labels is None else cloud.labels.itemsize) + attribute_bytes
 
 
 def _choice(reader: Reader, choices: list[Any], name: str) -> Any:
@@ -131,6 +134,8 @@ def _number_type(reader: Reader) -> np.dtype:
 
 
 def _write_schema(writer: Writer, schema: Schema) -> None:
+    if any(not -(2**63) <= known.id < 2**64 for known in schema.classes):
+        raise ValueError("a schema's class ids must fit 64 bits")
     writer.uint([None, *BUILT_IN].index(schema.name))
     if schema.name is None:
         writer.uint(len(schema.classes))
@@ -157,6 +162,7 @@ def _read_attributes(reader: Reader) -> dict[str, np.ndarray]:
     for _ in range(reader.uint(limits.ATTRIBUTE_COLUMNS, "the number of attributes")):
         name, dtype = reader.text(), _number_type(reader)
         width = reader.uint(limits.ATTRIBUTE_COLUMNS + 1, "an attribute's width")
+        reader.check(name not in attributes, "two attributes have the same name")
         attributes[name] = np.empty((0, width - 1) if width else 0, dtype)
     return attributes
 

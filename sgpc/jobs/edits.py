@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from sgpc.cloud import PointCloud
+from sgpc.frames.rows import BATCH
 from sgpc.frames.selection import Selection
 from sgpc.graph import build_graph
-from sgpc.jobs.job import BATCH, Job
+from sgpc.jobs.job import Job
 from sgpc.jobs.outcome import note
 from sgpc.jobs.sources import Scan
 

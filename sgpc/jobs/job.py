@@ -7,8 +7,6 @@ from typing import Any, TypeAlias
 
 from sgpc.schema import Schema
 
-BATCH = 1 << 19  # Points read, and given one graph, at a time.
-
 Tick: TypeAlias = Callable[[float], None]  # Takes the share of a file that is done. It raises to stop the work.
 
 

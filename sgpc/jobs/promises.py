@@ -10,8 +10,8 @@ import numpy as np
 from sgpc.cloud import PointCloud, concatenate
 from sgpc.errors import Error
 from sgpc.frames.info import Info
-from sgpc.jobs.job import BATCH
-from sgpc.jobs.tiles import Spool, gathered
+from sgpc.frames.rows import BATCH
+from sgpc.frames.tiles import Spool, gathered
 from sgpc.schema import as_schema
 from sgpc.tolerance import Tolerance, as_tolerance
 

@@ -15,9 +15,12 @@ from sgpc.archive import Archive
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.files import is_sgpc
+from sgpc.frames.rows import BATCH
 from sgpc.jobs import listing, tracks
-from sgpc.jobs.job import BATCH, Job
+from sgpc.jobs.job import Job
 from sgpc.jobs.outcome import note, some
+
+CHECKED_WHOLE = 1 << 22  # Bytes.
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,10 @@ def opened(path: Path, job: Job, output: Path | None = None) -> Iterator[Input]:
         if job.labels is not None or job.layout is not None:
             raise ValueError("a .sgpc file names its own labels and fields")
         with Archive(path, job.models, job.threads) as archive:
+            # A part of a large file is worth reading alone, and the whole frames of a recording are worth having.
+            is_part = (job.keep or job.frame is not None) and path.stat().st_size > CHECKED_WHOLE
+            if not is_part if archive.is_finished else len(archive) < 2:
+                archive.check()
             yield _archive(archive, path, job)
     else:
         yield _one_frame(Input(iter([_file(path, job)]), 1, listing.files_of(path, job.labels)), job)

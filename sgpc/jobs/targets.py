@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from sgpc import io
-from sgpc.archive import Recorder
 from sgpc.cloud import PointCloud, concatenate
 from sgpc.errors import FormatError
 from sgpc.jobs import listing, tracks
-from sgpc.jobs.job import BATCH, Job
+from sgpc.jobs.job import Job
 from sgpc.jobs.outcome import note
 from sgpc.jobs.sources import Scan
-from sgpc.options import as_method
+from sgpc.recorder import Recorder
 
 USUAL_FORMAT = ".ply"
 WITH_NOTES = (".ply", ".pcd", ".las", ".laz", ".npz")  # These hold a stamp and a pose themselves.
@@ -24,16 +23,14 @@ WITH_NOTES = (".ply", ".pcd", ".las", ".laz", ".npz")  # These hold a stamp and 
 PLAIN_NAME = re.compile(r'(?!(con|prn|aux|nul|com\d|lpt\d)\.)[^./\\:*?"<>|][^/\\:*?"<>|]*', re.IGNORECASE)
 
 
-def write_recording(file: BinaryIO, scans: Iterable[tuple[Scan, dict[str, Any]]], job: Job, spool_in: Path) -> None:
-    keeps_order = as_method(job.encoding.get("method", "ordered")).name == "ordered"
-    with Recorder(file, "w", threads=job.threads, **job.encoding) as recorder:
+def write_recording(
+    file: BinaryIO, scans: Iterable[tuple[Scan, dict[str, Any]]], job: Job, folder: Path, is_one_frame: bool
+) -> None:
+    with Recorder(file, "w", threads=job.threads, temporary_folder=folder, **job.encoding) as recorder:
+        recorder.counts_model = is_one_frame
         for scan, notes in scans:
-            batches = scan.batches()
-            if scan.can_select or not (scan.count and scan.count <= BATCH):
-                from sgpc.jobs.tiles import gathered, tiled
-
-                batches = gathered(batches, BATCH) if keeps_order else tiled(batches, BATCH, spool_in)
-            recorder.append(batches, shape=scan.shape, notes=({"name": scan.name} if scan.name else {}) | notes)
+            name = {"name": scan.name} if scan.name else {}
+            recorder.append(scan.batches(), shape=scan.shape, notes=name | notes)
 
 
 def write_cloud(path: Path, scan: Scan) -> None:

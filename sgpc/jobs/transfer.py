@@ -69,7 +69,7 @@ def _encode(scans: Any, given: Input, target: Path, job: Job, outcome: Outcome) 
         raise FileNotFoundError(f"cannot write {target}: the folder {target.parent} does not exist")
     # The long part of the work goes into a file with no name, which not even a kill leaves behind.
     with tempfile.TemporaryFile(dir=target.parent) as scratch:
-        targets.write_recording(scratch, scans, job, target.parent)
+        targets.write_recording(scratch, scans, job, target.parent, given.frames == 1)
         with Archive(scratch, _own_model(job), job.threads) as archive:
             _describe(archive, outcome, job)
         with _publishing(target, given, job) as staged, staged.open("wb") as file:

@@ -1,16 +1,15 @@
 """Sorts clouds of any size and order into compact tiles, through temporary files."""
 
 import math
-import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from sgpc.cloud import PointCloud, concatenate
+from sgpc.frames.rows import allocated, row_arrays
 from sgpc.tolerance import spread_rows
 
 SAMPLE_EVERY = 512  # Rows.
@@ -30,6 +29,8 @@ class Spool:
     """The valid rows of clouds with the same fields, in a file that has no name and so cannot be left behind."""
 
     def __init__(self, folder: Path | None = None) -> None:
+        import tempfile
+
         self._folder = folder
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         self._pieces: list[tuple[int, int]] = []  # Offset and rows.
@@ -45,7 +46,7 @@ class Spool:
         for cloud in clouds:
             valid = cloud.valid
             cloud = cloud if valid.all() else cloud[valid]
-            self._blank = replace(cloud[np.arange(0)], graph=None, node_ids=None)
+            self._blank = allocated(cloud, 0)
             self._samples.append(cloud.points[spread_rows(len(cloud), len(cloud) // SAMPLE_EVERY + 1)])
             self._pieces.append(self._write(cloud, None))
 
@@ -74,18 +75,16 @@ class Spool:
 
     def _write(self, cloud: PointCloud, rows: np.ndarray | None) -> tuple[int, int]:
         offset = self._file.seek(0, 2)
-        for values in _arrays(cloud):
-            self._file.write(np.ascontiguousarray(values) if rows is None else values.take(rows, axis=0))
+        for values in row_arrays(cloud):
+            self._file.write((np.ascontiguousarray(values) if rows is None else values.take(rows, axis=0)).data)
         return offset, len(cloud) if rows is None else len(rows)
 
     def _read(self, offset: int, count: int) -> PointCloud:
-        arrays = [np.empty((count, *values.shape[1:]), values.dtype) for values in _arrays(self._blank)]
+        cloud = allocated(self._blank, count)
         self._file.seek(offset)
-        for values in arrays:
-            self._file.readinto(values)
-        points, labels = arrays.pop(0), None if self._blank.labels is None else arrays.pop(0)
-        attributes = dict(zip(self._blank.attributes, arrays, strict=True))
-        return replace(self._blank, points=points, labels=labels, attributes=attributes)
+        for values in row_arrays(cloud):
+            self._file.readinto(values.data)
+        return cloud
 
 
 def tiled(batches: Iterator[PointCloud], size: int, folder: Path | None = None) -> Iterator[PointCloud]:
@@ -99,30 +98,27 @@ def tiled(batches: Iterator[PointCloud], size: int, folder: Path | None = None) 
         yield concatenate(head)
         return
     with Spool(folder) as spool:
-        spool.extend(chain(iter(head), batches))
-        head.clear()
-        for _, pieces in spool.tiles(spool.cuts(size)):
-            yield from gathered(pieces, size)
+        spool.extend(chain((head.pop(0) for _ in range(len(head))), batches))
+        cuts = spool.cuts(size)
+        for _, pieces in spool.tiles(cuts):
+            yield from (tile for tile in gathered(pieces, size) if len(tile) or cuts is None)
 
 
 def gathered(pieces: Iterable[PointCloud], size: int) -> Iterator[PointCloud]:
     """The same rows as clouds of `size` points and a last one, which is empty only if all are."""
     waiting: list[PointCloud] = []
-    count, is_first = 0, True
+    count = 0
     for piece in pieces:
-        waiting.append(piece)
-        count += len(piece)
-        if count > size:
-            whole = concatenate(waiting)
-            starts = range(0, count, size)
-            yield from (whole[start : start + size] for start in islice(starts, len(starts) - 1))
-            waiting, count, is_first = [whole[starts[-1] :]], count - starts[-1], False
-    if count or is_first:
-        yield concatenate(waiting)
-
-
-def _arrays(cloud: PointCloud) -> list[np.ndarray]:
-    return [cloud.points, *([] if cloud.labels is None else [cloud.labels]), *cloud.attributes.values()]
+        while count + len(piece) > size:
+            if count < size:
+                waiting.append(piece[: size - count])
+                piece = piece[size - count :]
+            whole, waiting, count = concatenate(waiting), [], 0
+            yield whole
+        if len(piece) or not waiting:
+            waiting.append(piece)
+            count += len(piece)
+    yield concatenate(waiting)
 
 
 def _divide(sample: np.ndarray, count: int, metres: np.ndarray) -> Cut | None:

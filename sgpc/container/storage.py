@@ -1,0 +1,39 @@
+"""Bytes that any thread can read by offset."""
+
+import os
+import threading
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Storage(NamedTuple):
+    read: Callable[[int, int], memoryview]  # From an offset and a size. It is short only at the end.
+    size: int
+
+
+def in_memory(data: bytes | bytearray | memoryview) -> Storage:
+    view = memoryview(bytes(data))  # Copies only what could change.
+    return Storage(lambda offset, size: view[offset : offset + size], len(view))
+
+
+def in_file(file: Any, is_plain: bool = False) -> Storage:
+    """Any seekable binary file. A plain one is read without its position, which a forked process would share."""
+    lock = threading.Lock()
+    file.seek(0, os.SEEK_END)
+    end = file.tell()
+
+    def some(offset: int, size: int) -> bytes:
+        if is_plain and hasattr(os, "pread"):
+            return os.pread(file.fileno(), size, offset)
+        with lock:
+            file.seek(offset)
+            return file.read(size)
+
+    def read(offset: int, size: int) -> memoryview:
+        parts, stop = [], min(offset + size, end)
+        while offset < stop and (part := some(offset, stop - offset)):
+            parts.append(part)
+            offset += len(part)
+        return memoryview(b"".join(parts))
+
+    return Storage(read, end)

@@ -1,0 +1,205 @@
+"""The writing side of `sgpc.open`."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sgpc.api import as_cloud
+from sgpc.archive import OpenFile, PathOrFile, whole_frames
+from sgpc.cloud import PointCloud, concatenate
+from sgpc.container.records import HEADER, CutOffError, Record, RecordReader, RecordWriter, Type
+from sgpc.container.storage import in_file
+from sgpc.errors import CorruptError, FormatError
+from sgpc.frames.budget import fitted_frame
+from sgpc.frames.encoder import Settings, frame_records, model_records, storable
+from sgpc.frames.header import read_header
+from sgpc.frames.rows import BATCH, alike
+from sgpc.frames.tiles import gathered, tiled
+from sgpc.options import Ordered
+from sgpc.schema import SchemaLike, as_schema
+from sgpc.tolerance import LARGEST_DEFAULT, Tolerance
+
+
+class Recorder(OpenFile):
+    """Adds frames to a file. After a crash or a full disk, every frame whose `append` returned can be read.
+
+    A map that is not `ordered` is sorted into tiles in `temporary_folder`: by default the file's own.
+    """
+
+    counts_model = False  # Whether a model inside the file counts against the first frame's `max_bytes`.
+
+    def __init__(
+        self,
+        path_or_file: PathOrFile,
+        mode: str,
+        *,
+        schema: SchemaLike = None,
+        temporary_folder: str | os.PathLike[str] | None = None,
+        **options: Any,
+    ) -> None:
+        self._settings, self._schema = Settings.of(**options), None if schema is None else as_schema(schema)
+        self._models = model_records(self._settings)
+        self._default: float | None = None  # Tolerance, once a cloud has fixed it.
+        self._last_tolerance: Tolerance | None = None
+        self._writer, self._count, self._lock = RecordWriter(), 0, threading.RLock()
+        self._is_closed = self._is_torn = False
+        super().__init__(path_or_file, "a+" if mode == "a" else mode)
+        beside = Path(self._file.name).absolute().parent if self._is_own else None
+        self._folder = Path(temporary_folder) if temporary_folder else beside
+        try:
+            if not (mode == "a" and self._reopen()):
+                self._write(HEADER)
+        except BaseException:
+            super().close()
+            raise
+
+    def __len__(self) -> int:
+        return self._count
+
+    def append(
+        self,
+        cloud: PointCloud | ArrayLike | Iterable[PointCloud],
+        labels: ArrayLike | None = None,
+        *,
+        attributes: dict[str, Any] | None = None,
+        stamp: int | None = None,
+        pose: ArrayLike | None = None,
+        shape: tuple[int, int] | None = None,
+        notes: dict[str, Any] | None = None,
+    ) -> None:
+        """Add a frame: a cloud, or a map as batches with the same fields, of which only a few are held at a time.
+
+        `stamp` (nanoseconds), `pose` and `shape` replace the cloud's own. `notes` are stored as JSON.
+        """
+        is_map = _is_batches(cloud)
+        if is_map and (labels is not None or attributes):
+            raise ValueError("each batch brings its own labels and attributes; pass them as PointClouds")
+        given: Any = {name: value for name, value in (("stamp", stamp), ("pose", pose)) if value is not None}
+        pieces: Any = cloud if is_map else [cloud]
+        batches = alike(replace(as_cloud(piece, labels, attributes, self._schema), **given) for piece in pieces)
+        with self._lock:
+            if self._is_closed or self._is_torn:
+                raise ValueError("the recording is closed" if self._is_closed else "the recording ends in a torn frame")
+            settings = replace(self._settings, shape=shape, notes=None if notes is None else {**notes})
+            self._add(self._records(_filling(batches, shape), settings, is_map))
+            self._models, self._count = [], self._count + 1
+
+    def close(self) -> None:
+        with self._lock:
+            is_open, self._is_closed = not (self._is_closed or self._is_torn), True
+            try:
+                if is_open:
+                    self._write(self._writer.end())
+            finally:
+                super().close()
+
+    def _records(self, batches: Iterator[PointCloud], settings: Settings, is_map: bool) -> Iterator[Record]:
+        batches = (storable(batch, settings) for batch in batches)
+        if settings.max_bytes is not None:
+            before = self._models if self.counts_model else []
+            trial = fitted_frame(concatenate(list(batches)), settings, before, self._last_tolerance)
+            self._last_tolerance = trial.tolerance
+            yield from (*self._models, *trial.records[len(before) :])
+            return
+        if is_map:
+            is_ordered = isinstance(settings.method, Ordered)
+            batches = gathered(batches, BATCH) if is_ordered else tiled(batches, BATCH, self._folder)
+        first = next(batches)
+        settings, default = self._with_default(settings, first)
+        batches = chain(iter([first]), batches)
+        del first
+        yield from self._models
+        yield from frame_records(batches, settings)
+        self._default = default
+
+    def _with_default(self, settings: Settings, cloud: PointCloud) -> tuple[Settings, float | None]:
+        """The first cloud with points fixes the default tolerance. One that is exact by its kind stays so."""
+        given, default = settings.tolerance, self._default
+        is_exact = cloud.points.dtype.kind != "f" or cloud.grid is not None or cloud.unit == "deg"
+        if not settings.codec.BOUNDED or given.default is not None or given.axes or is_exact:
+            return settings, default
+        if default is None and cloud.valid.any():
+            default = given.resolved(cloud).default
+        return replace(settings, tolerance=replace(given, default=default)), default
+
+    def _add(self, records: Iterator[Record]) -> None:
+        """All the records or, where the file can be cut back, none."""
+        start = self._file.tell() if getattr(self._file, "seekable", bool)() else None
+        try:
+            with self._writer.all_or_none():
+                for record in records if start is not None else _held_back(records):
+                    self._is_torn = True
+                    self._write(self._writer.add(record))
+                self._is_torn = False
+        except BaseException:
+            with suppress(OSError):
+                if start is not None and self._is_torn:
+                    self._file.truncate(self._file.seek(start))
+                    self._is_torn = False
+            raise
+
+    def _write(self, data: bytes) -> None:
+        while data:  # An unbuffered file may take only a part.
+            count = self._file.write(data)
+            data = b"" if count is None else data[count:]
+        if hasattr(self._file, "flush"):
+            self._file.flush()
+
+    def _reopen(self) -> bool:
+        """Take off the end of the file, and any part of a frame before it. False if the file is empty."""
+        storage = in_file(self._file)
+        if not storage.size:
+            return False
+        records = RecordReader(storage)
+        catalogue, fault = whole_frames(records)
+        is_torn = isinstance(fault, CutOffError) or records.is_blank_from(catalogue.end)
+        if fault and not (is_torn or records.has_index):
+            raise CorruptError(f"cannot add to the recording without losing data: {fault}")
+        end, self._count = len(HEADER), len(catalogue)
+        if self._count:
+            last = catalogue.frame(self._count - 1)
+            if last.chunks[0].base:
+                raise FormatError("cannot add frames to a base with its refinement")
+            end, tolerance = last.end, read_header(records.load(last.header)).tolerance
+            if tolerance and tolerance.default and tolerance.default <= LARGEST_DEFAULT:
+                self._default = tolerance.default
+            for entry in records.walk():
+                self._writer.add(records.load(entry))
+                self._models = [model for model in self._models if (entry.type, entry.summary) != model[:2]]
+                if entry.offset + entry.size == end:
+                    break
+        self._file.truncate(self._file.seek(end))
+        return True
+
+
+def _is_batches(cloud: Any) -> bool:
+    if isinstance(cloud, Sequence):  # It may also be rows of numbers.
+        return len(cloud) > 0 and (isinstance(cloud[0], PointCloud) or np.ndim(cloud[0]) == 2)
+    return isinstance(cloud, Iterable) and not hasattr(cloud, "__array__")
+
+
+def _filling(batches: Iterator[PointCloud], shape: tuple[int, int] | None) -> Iterator[PointCloud]:
+    count = 0
+    for batch in batches:
+        count += len(batch)
+        yield batch
+    if shape is not None and (len(shape) != 2 or shape[0] * shape[1] != count):
+        raise ValueError(f"shape {shape} is not rows and columns of {count} points")
+
+
+def _held_back(records: Iterator[Record]) -> Iterator[Record]:
+    """A stream cannot take bytes back, so none go out until there is a first chunk."""
+    first = []
+    for record in records:
+        first.append(record)
+        if record.type == Type.CHUNK:
+            break
+    return chain(first, records)
