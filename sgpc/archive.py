@@ -81,7 +81,7 @@ class Archive(OpenFile):
         try:
             self._records = RecordReader(in_file(self._file, self._is_own))
             self._catalogue, fault = whole_frames(self._records)
-            self.is_finished = self._records.index_offset is not None
+            self.is_finished = self._records.is_finished
             if fault and not len(self) and self._records.size > len(HEADER):
                 raise fault
             if fault:
@@ -154,15 +154,14 @@ class Archive(OpenFile):
 
 def whole_frames(records: RecordReader) -> tuple[Catalogue, CorruptError | None]:
     """A file's frames, and what is wrong after the last: the file is unfinished, or its index had to be rebuilt."""
-    if records.has_index:
+    if records.index:
         with suppress(CorruptError):
-            (catalogue := Catalogue()).add(records.indexed())
+            (catalogue := Catalogue()).add(records.indexed(records.index))
             return catalogue, None
     try:
         (catalogue := Catalogue()).add(records.walk())
     except CorruptError as fault:
-        is_at_index = catalogue.end == records.index_offset and records.has_index
-        if records.index_offset is not None and not is_at_index:
+        if records.is_finished and not (records.index and records.index.offset == catalogue.end):
             raise
         return catalogue, fault
     return catalogue, None

@@ -161,7 +161,7 @@ class Recorder(OpenFile):
         records = RecordReader(storage)
         catalogue, fault = whole_frames(records)
         is_torn = isinstance(fault, CutOffError) or records.is_blank_from(catalogue.end)
-        if fault and not (is_torn or records.has_index):
+        if fault and not (is_torn or records.is_finished):
             raise CorruptError(f"cannot add to the recording without losing data: {fault}")
         end, self._count = len(HEADER), len(catalogue)
         if self._count:

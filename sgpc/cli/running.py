@@ -1,19 +1,18 @@
 """Runs a job on a file or a folder, and tells what came of it in one line."""
 
 import sys
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from sgpc.cli.common import complain, say, size_text, tolerance_text
+from sgpc.cli.common import complain, printable, say, size_text, tolerance_text
 from sgpc.files import is_sgpc
 from sgpc.jobs.job import Job
 from sgpc.jobs.outcome import Outcome
 from sgpc.progress import progress
 from sgpc.tolerance import as_tolerance
 
-MOST_NOTES = 8
+MOST_NOTES = 4
 
 
 def run_file(work: Callable[..., Outcome], source: Path, other: Path | None, job: Job, scheduler: Any) -> Outcome:
@@ -26,7 +25,7 @@ def run_file(work: Callable[..., Outcome], source: Path, other: Path | None, job
 def report(outcome: Outcome) -> None:
     assert outcome.target
     is_encoded = is_sgpc(outcome.target)
-    say(f"{outcome.source} -> {outcome.target}: {_figures([outcome], is_encoded)}", _few(outcome.notes))
+    say(f"{outcome.source} -> {outcome.target}: {_figures([outcome], is_encoded)}", _capped(outcome.notes))
 
 
 def run_folder(plan: Any, source: Path, target: Path | None, job: Job, scheduler: str | None, verb: str) -> None:
@@ -43,13 +42,18 @@ def run_folder(plan: Any, source: Path, target: Path | None, job: Job, scheduler
     line = ", ".join(f"{_counted(count, 'file')} {state}" for state, count in counts.items() if count)
     if done:
         line += ": " + (contents(done) if verb == "verified" else _figures(done, verb == "encoded"))
-    sharers = Counter(note for outcome in done for note in outcome.notes)
+    by_note: dict[str, list[Outcome]] = {}
     for outcome in done:
         for note in outcome.notes:
-            if not note.startswith("measured") or len(done) == 1:
-                who = outcome.source.name if sharers[note] == 1 else _counted(sharers[note], "file")
-                notes.append(note if sharers[note] == len(done) else f"{who}: {note}")
-    say(f"{source}{f' -> {target}' if target and verb != 'verified' else ''}: {line}", _few([*dict.fromkeys(notes)]))
+            if len(done) == 1 or not note.startswith("measured"):
+                by_note.setdefault(note, []).append(outcome)
+    for note, sharers in sorted(by_note.items(), key=lambda item: -len(item[1])):
+        names = [path.name for path in (sharers[0].source, sharers[0].target) if path]
+        if len(sharers) == len(done) or (len(sharers) == 1 and any(name in note for name in names)):
+            notes.append(note)
+        else:
+            notes.append(f"{names[0] if len(sharers) == 1 else _counted(len(sharers), 'file')}: {note}")
+    say(f"{source}{f' -> {target}' if target and verb != 'verified' else ''}: {line}", _capped(notes))
     if failed:
         sys.exit(1)
 
@@ -78,5 +82,8 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _few(notes: list[str]) -> list[str]:
-    return notes if len(notes) <= MOST_NOTES else [*notes[:MOST_NOTES], f"and {len(notes) - MOST_NOTES:,} more notes"]
+def _capped(notes: list[str]) -> list[str]:
+    """None may go untold, and the closing line must stay readable."""
+    for note in notes[MOST_NOTES:]:
+        print(f"sgpc: note: {printable(note)}", file=sys.stderr)
+    return notes[:MOST_NOTES] + [f"more notes above: {len(notes) - MOST_NOTES:,}"] * (len(notes) > MOST_NOTES)

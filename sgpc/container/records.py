@@ -17,7 +17,7 @@ VERSION = 1
 HEADER = MAGIC + bytes([VERSION])
 
 OPTIONAL = 0x80  # A reader skips an unknown type with this bit, and refuses any other.
-END_SIZE = 15
+END_SIZE = 11
 INDEXED_FROM = 9  # Records. Fewer are as quick to walk.
 LONGEST_SUMMARY = 255
 _LONGEST_HEAD = LONGEST_SUMMARY + 12
@@ -73,8 +73,11 @@ class RecordWriter:
         return data
 
     def end(self, indexed: bool = True) -> bytes:
-        index = bytes(Record(Type.INDEX, b"", bytes(self._index))) if indexed and self._count >= INDEXED_FROM else b""
-        return index + bytes(Record(Type.END, b"", struct.pack("<II", self._chain, len(index))))
+        end = bytes(Record(Type.END, b"", struct.pack("<I", self._chain)))
+        if not indexed or self._count < INDEXED_FROM:
+            return end
+        size = len(head(Type.INDEX, b"", len(self._index) + 4)) + len(self._index) + 8
+        return bytes(Record(Type.INDEX, b"", bytes(self._index) + struct.pack("<I", size))) + end
 
     @contextmanager
     def all_or_none(self) -> Iterator[None]:
@@ -126,7 +129,7 @@ class RecordReader:
             base_chain, offset = None, offset + entry.size
             if entry.type == Type.END:
                 base_chain = struct.pack("<I", chain)
-                if record.body[:4] != base_chain:
+                if record.body != base_chain:
                     raise CorruptError("the file is damaged: records are missing, repeated or out of order")
                 chain = 0
             elif entry.type != Type.INDEX:
@@ -136,28 +139,31 @@ class RecordReader:
             raise CutOffError("the file is cut off: it has no end record")
 
     @cached_property
-    def index_offset(self) -> int | None:
-        """Where the index starts, or the end record if there is none. None unless the file has a sound end."""
-        try:
-            entry = self._entry_at(max(self.size - END_SIZE, 0))
-            if (entry.type, entry.summary, entry.size) != (Type.END, b"", END_SIZE):
-                return None
-            return max(entry.offset - struct.unpack("<4xI", self.load(entry).body)[0], 0)
-        except CorruptError:
-            return None
+    def is_finished(self) -> bool:
+        """Whether its last bytes are a sound end record."""
+        with suppress(CorruptError):
+            return bool(self.load(Entry(Type.END, b"", 4, max(self.size - END_SIZE, 0), END_SIZE)))
+        return False
 
-    @property
-    def has_index(self) -> bool:
-        return self.index_offset not in (None, self.size - END_SIZE)
+    @cached_property
+    def index(self) -> Entry | None:
+        """The index record, not yet checked. Its body ends with the size of the whole record."""
+        stop = self.size - END_SIZE
+        size = int.from_bytes(self._read(max(stop - 8, 0), 4), "little")
+        with suppress(CorruptError):
+            entry = self._entry_at(stop - size) if self.is_finished and size < stop else None
+            return entry if entry and (entry.type, entry.size) == (Type.INDEX, size) else None
+        return None
 
-    def indexed(self) -> Iterator[Entry]:
+    def indexed(self, index: Entry) -> Iterator[Entry]:
         """The records that the index lists, unchecked until they are loaded. Raises if it does not list them all."""
-        index, offset = self._entry_at(self.index_offset or 0), len(HEADER)
-        for entry in entries(self.load(index).body, offset) if index.type == Type.INDEX else ():
-            yield entry
+        offset = len(HEADER)
+        for entry in entries(self.load(index).body[:-4], offset):
             offset += entry.size
-        if index.type != Type.INDEX or offset != index.offset:
-            raise CorruptError("the file has no index of all its records")
+            if offset <= index.offset:
+                yield entry
+        if offset != index.offset:
+            raise CorruptError("the index does not list all the records")
 
     def is_blank_from(self, offset: int) -> bool:
         """Whether only zeros follow, as they may after a power cut."""

@@ -67,8 +67,6 @@ class Catalogue:
                     raise FormatError(f"the file has a record of type {kind}, which needs a newer sgpc")
                 raise CorruptError(f"the file is damaged: the record at byte {entry.offset:,} is out of place")
             self.end = entry.offset + entry.size
-            if self.end >> 63:
-                raise CorruptError("the file is damaged: its index reaches past its end")
         if opened or (self._base and not len(self)):
             raise CorruptError("the file is damaged: its last frame has no last chunk")
 

@@ -40,7 +40,7 @@ class FrameHeader:
         cloud, tolerance = self.blank, self.tolerance
         fields = {name: Writer() for name in FIELDS}
         if tolerance and tolerance.default is not None:
-            fields["tolerance"].fixed("d", tolerance.default)
+            _write_decimal(fields["tolerance"], tolerance.default)
         if tolerance and tolerance.simplest is tolerance:
             _write_details(fields["details"], tolerance)
         if self.model_id:
@@ -97,7 +97,7 @@ def read_header(record: Record) -> FrameHeader:
         return read() if present >> FIELDS.index(name) & 1 else None
 
     try:
-        default = field("tolerance", lambda: reader.fixed("d")[0])
+        default = field("tolerance", lambda: _read_decimal(reader))
         model_id = field("model", lambda: bytes(reader.raw(ID_SIZE)))
         labels = field("labels", lambda: np.empty(0, _number_type(reader)))
         schema = field("schema", lambda: _read_schema(reader))
@@ -131,6 +131,18 @@ def _choice(reader: Reader, choices: list[Any], name: str) -> Any:
 
 def _number_type(reader: Reader) -> np.dtype:
     return _choice(reader, NUMBER_TYPES, "a number type")
+
+
+def _write_decimal(writer: Writer, value: float) -> None:
+    """The shortest decimal that gives the float64 back: two bytes for a round number."""
+    number, _, exponent = repr(abs(float(value))).partition("e")
+    whole, _, fraction = number.partition(".")
+    writer.uint(int(whole + fraction))
+    writer.sint(int(exponent or 0) - len(fraction))
+
+
+def _read_decimal(reader: Reader) -> float:
+    return float(f"{reader.uint()}e{reader.sint()}")
 
 
 def _write_schema(writer: Writer, schema: Schema) -> None:
@@ -173,12 +185,12 @@ def _write_details(writer: Writer, tolerance: Tolerance) -> None:
         writer.uint(len(table))
         for key, value in table.items():
             writer.text(key) if isinstance(key, str) else writer.sint(key)
-            writer.fixed("d", value)
+            _write_decimal(writer, value)
 
 
 def _read_details(reader: Reader) -> Tolerance:
     def table(read_key: Callable[[], Any]) -> dict[Any, float]:
-        return {read_key(): reader.fixed("d")[0] for _ in range(reader.uint())}
+        return {read_key(): _read_decimal(reader) for _ in range(reader.uint())}
 
     classes, layers = table(reader.sint), table(reader.sint)
     axes: Any = tuple(table(reader.sint).values())

@@ -74,7 +74,7 @@ def _segmented(scan: Scan, job: Job) -> tuple[Scan, bool]:
     if not job.relabel and any(map(has_labels, scan.batches())):
         note("the input's own labels are kept (--relabel replaces them)")
         return scan, False
-    segmenter = _segmenter(job.segment, job.threads)
+    segmenter = _segmenter(job.segment, job.threads, job.segment_options)
     note(f"labelled by the model {job.segment}")
 
     def batches() -> Iterator[PointCloud]:
@@ -85,7 +85,7 @@ def _segmented(scan: Scan, job: Job) -> tuple[Scan, bool]:
 
 
 @lru_cache(maxsize=1)
-def _segmenter(model: str, threads: int) -> Any:
+def _segmenter(model: str, threads: int, options: tuple[tuple[str, Any], ...]) -> Any:
     from sgpc.segmentation import Segmenter
 
-    return Segmenter(model, threads=threads)
+    return Segmenter(model, threads=threads, **dict(options))

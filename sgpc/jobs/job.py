@@ -24,6 +24,7 @@ class Job:
     # What to change on the way.
     schema: Schema | None = None
     segment: str | None = None
+    segment_options: tuple[tuple[str, Any], ...] = ()
     relabel: bool = False
     drop: tuple[str, ...] = ()
     keep: Mapping[str, Any] = field(default_factory=dict)  # A selection, as `sgpc.decode` takes it.

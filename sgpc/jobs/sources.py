@@ -94,7 +94,8 @@ def _file(path: Path, job: Job, **given: Any) -> Scan:
         for batch in io.read_batches(path, BATCH, labels=job.labels, layout=job.layout):
             yield replace(batch, **given) if given else batch
 
-    return Scan(batches, io.count_points(path, layout=job.layout))
+    count = io.count_points(path, layout=job.layout)
+    return Scan(batches, count, io.shape_of(path, layout=job.layout) if count and count > BATCH else None)
 
 
 def _archive(archive: Archive, path: Path, job: Job) -> Input:

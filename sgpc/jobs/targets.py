@@ -34,7 +34,7 @@ def write_recording(
 
 
 def write_cloud(path: Path, scan: Scan) -> None:
-    io.write_batches(path, [_whole(scan)] if scan.shape else scan.batches())
+    io.write_batches(path, [_whole(scan)] if scan.shape else scan.batches())  # Only a whole cloud has a shape.
 
 
 def write_bag(path: Path, scans: Iterable[Scan]) -> None:

@@ -17,6 +17,7 @@ from sgpc.atomic import replacing
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.files import is_sgpc
+from sgpc.io import label_files
 from sgpc.jobs import listing, resume, targets
 from sgpc.jobs.edits import edited
 from sgpc.jobs.job import Job, Tick
@@ -90,6 +91,8 @@ def _export(scans: Iterator[Scan], given: Input, target: Path, job: Job, outcome
         raise FormatError(f"{target.name} has no supported suffix; to get a folder of that name, make it first")
     if given.frames != 1 and not (is_bag or is_folder):
         raise ValueError(f"the input has {given.frames:,} frames; write a folder or a bag, or choose one with --frame")
+    if job.format not in (None, ROS2_FOLDER) and not (is_folder or target.name.lower().endswith(job.format or "")):
+        raise ValueError(f"--format is for the files in a folder; the suffix of {target.name} gives its format")
     inside = is_folder and target.is_dir()
     with _publishing(target / "frames" if inside else target, given, job) as staged:
         if is_bag:
@@ -101,6 +104,8 @@ def _export(scans: Iterator[Scan], given: Input, target: Path, job: Job, outcome
         else:
             for scan in scans:
                 targets.write_cloud(staged, scan)
+        for file in staged.parent.iterdir():
+            label_files.refuse_stale((target if inside else target.parent) / file.name, file)
         outcome.target_size = listing.size_of(listing.all_files(staged.parent))
 
 

@@ -1,0 +1,170 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import sgpc
+
+
+@pytest.fixture
+def original(run, scan):
+    sgpc.write("a.bin", scan())
+    return scan()
+
+
+def inspect(name="a.bin.sgpc"):
+    return sgpc.inspect(Path(name).read_bytes())
+
+
+def test_a_scan_and_its_labels_come_back(run, original):
+    line = run("encode a.bin --tolerance 0.02").out
+    assert line.count("\n") == 1 and "500 points" in line and "tolerance 0.02 m" in line and " to 1)" in line
+    assert Path("a.bin.sgpc").read_bytes() == sgpc.encode(original, tolerance=0.02)
+    run("decode a.bin.sgpc b.bin")
+    assert 0 < np.linalg.norm(sgpc.read("b.bin").points - original.points, axis=1).max() <= 0.02
+    assert Path("b.label").read_bytes() == Path("a.label").read_bytes()
+
+
+def test_convert_is_exact(run, original):
+    for source, target in (("a.bin", "b.ply"), ("b.ply", "c.sgpc"), ("c.sgpc", "d.pcd"), ("d.pcd", "e.bin")):
+        run(f"convert {source} {target}")
+    assert Path("e.bin").read_bytes() == Path("a.bin").read_bytes()
+
+
+def test_every_part_of_a_tolerance_has_a_flag(run, original):
+    line = run(
+        "encode a.bin --tolerance 0.2 --axes 1,1,0.05 --class-tolerance car=0.01,50=0.1 --layer-tolerance terrain=0.3",
+        *["--attribute-tolerance", "intensity=0.02", "--no-graph", "--fast", "--threads", "1"],
+    ).out
+    parts = {"classes": {10: 0.01, 50: 0.1}, "layers": {1: 0.3}, "attributes": {"intensity": 0.02}}
+    assert inspect().tolerance == sgpc.Tolerance(0.2, axes=(1, 1, 0.05), **parts) and inspect().graph is None
+    assert "intensity 0.02" in line
+    run("verify a.bin.sgpc a.bin")
+
+
+def test_max_bytes_counts_the_whole_file(run, original):
+    run("encode a.bin --max-bytes 1500 --drop intensity,instance")
+    assert 1400 < Path("a.bin.sgpc").stat().st_size <= 1500
+    run("encode a.bin b.sgpc --max-bytes 200", error="smallest size")
+
+
+@pytest.mark.parametrize("command", ["encode a.bin b.sgpc --tolerance 0", "decode a.bin.sgpc b.ply"])
+@pytest.mark.parametrize(
+    ("flags", "classes"),
+    [
+        ("--classes car,Road", {10, 40}),
+        ("--classes car --classes 50", {10, 50}),
+        ("--layers agents", {10}),
+        ("--drop-classes car", {40, 50}),
+        ("--drop-layers terrain --drop-classes building", {10}),
+        ("--box -99,-99,-1.69,99,99,99", {10}),
+        ("--nodes {car}", {10}),
+        ("--drop-nodes {car}", {40, 50}),
+    ],
+)
+def test_selections(run, original, command, flags, classes):
+    run("encode a.bin --tolerance 0")
+    cars = ",".join(str(node.id) for node in inspect().graph.nodes if node.name == "car")
+    line = run(f"{command} {flags.format(car=cars)}").out
+    assert "only" in line or "without" in line
+    wanted = original.points[:, 2] >= -1.69 if "box" in flags else np.isin(original.labels, list(classes))
+    assert np.array_equal(sgpc.read(command.split()[2]).points, original.points[wanted])
+    if command.startswith("encode"):
+        run("verify b.sgpc a.bin")
+
+
+def test_what_is_dropped_is_named(run, original):
+    assert "left out: labels, intensity" in run("encode a.bin --drop labels,intensity").out
+    assert inspect().fields.labels is None and list(inspect().fields.attributes) == ["instance"]
+    assert "left out: labels, intensity" in run("verify a.bin.sgpc a.bin").out
+
+
+def test_layout_labels_and_schema(run, original):
+    original.points.tofile("xyz.bin")
+    np.save("classes.npy", original.labels)
+    Path("names.csv").write_text("\ufeffOur classes\n\nID;Name;Layer\n10;Auto;Agents\n40;Straße;1\n;;\n", "utf-8")
+    run("encode xyz.bin x.sgpc --layout x,y,z --labels classes.npy --schema names.csv")
+    assert {"Auto", "Straße", "50"} <= {node.name for node in inspect("x.sgpc").graph.nodes}
+    run("verify x.sgpc xyz.bin --labels classes.npy")
+
+
+def test_info(run, original):
+    name = "red\x1b[31m\nline"
+    sgpc.write("a.sgpc", replace(original, schema=[(10, name, 4)], attributes={name: original.labels}, stamp=5))
+    text = run("info a.sgpc --nodes").out
+    assert "500 float32" in text and "exact" in text and "\x1b" not in text and "red\\x1b[31m\\nline" in text
+    facts = json.loads(run("info a.sgpc --json").out)
+    assert (facts["point_count"], facts["stamp"], facts["frames"], facts["tolerance"]) == (500, 5, 1, 0)
+    assert sum(facts["sizes"].values()) == facts["size"] == Path("a.sgpc").stat().st_size
+    assert name in facts["attributes"] and name in [node["name"] for node in facts["graph"]["nodes"]]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("encode", "Missing argument"),
+        ("encode a.bin --tolerance much", "--tolerance"),
+        ("encode a.bin --colour", "--colour"),
+        ("enocde a.bin", "enocde"),
+        ("encode missing.bin", "No such file or directory: missing.bin"),
+        ("encode a.bin b.ply", "must end in .sgpc"),
+        ("encode a.bin nowhere/b.sgpc", "does not exist"),
+        ("encode a.bin b.sgpc --no-merge", "not an option of the ordered method"),
+        ("encode a.bin b.sgpc --method latent --sizes 1,2,3,4", "sizes must be"),
+        ("encode a.bin b.sgpc --drop colour", "no attribute 'colour'"),
+        ("encode a.bin b.sgpc --labels short.label", "500 points, but short.label has 3"),
+        ("encode a.bin b.sgpc --class-tolerance car", "NAME=ERROR"),
+        ("encode a.bin b.sgpc --topic /points", "for a ROS bag"),
+        ("encode a.bin b.sgpc --relabel", "--segment"),
+        ("encode a.bin a.sgpc", "--force"),
+        ("encode a.sgpc a.sgpc --force", "is the input"),
+        ("decode a.bin b.ply", "not a .sgpc file"),
+        ("decode a.sgpc b.foo", "no supported suffix"),
+        ("decode a.sgpc b", "no supported suffix"),
+        ("decode a.sgpc b.ply --box 1,2,3", "6 numbers"),
+        ("decode a.sgpc b.ply --classes dragon", "unknown class"),
+        ("decode a.sgpc b.ply --frame 1", "no frame 1"),
+        ("decode a.sgpc b.ply --format laz", "--format"),
+        ("decode a.sgpc short.bin", "short.label exists"),
+        ("decode a.sgpc a.bin --drop labels --force", "would be read as its labels"),
+        ("info a.bin", "not a .sgpc file"),
+    ],
+)
+def test_an_error_is_one_line_and_changes_nothing(run, original, tree, tmp_path, line, message):
+    sgpc.write("a.sgpc", original)
+    Path("short.label").write_bytes(bytes(12))
+    before = tree(tmp_path)
+    assert run(line, error=message).out == ""
+    assert tree(tmp_path) == before
+
+
+@pytest.mark.parametrize("command", ["decode a.sgpc b.ply", "info a.sgpc", "verify a.sgpc"])
+def test_damage_anywhere_is_an_error(run, original, command):
+    data = sgpc.encode(original)
+    for place in (0, 8, 60, len(data) // 2, len(data) - 11, len(data) - 9, len(data) - 1):
+        for damaged in (data[:place], data[:place] + bytes([data[place] ^ 16]) + data[place + 1 :]):
+            Path("a.sgpc").write_bytes(damaged)
+            assert run(command, error="file").status == 1
+    assert not Path("b.ply").exists()
+
+
+@pytest.mark.parametrize("suffix", [".las", ".laz"])
+def test_a_map_streams_through(run, survey, small_batches, suffix):
+    survey(f"map{suffix}", 3000)
+    run(f"encode map{suffix} map.sgpc")
+    assert ("byte for byte" in run(f"verify map.sgpc map{suffix}").out) == (suffix == ".las")
+    run("decode map.sgpc back.las")
+    survey("plain.las", 3000)
+    assert Path("back.las").read_bytes() == Path("plain.las").read_bytes()
+    with sgpc.open("map.sgpc") as archive:
+        assert [len(batch) for batch in archive.batches()] == [700] * 4 + [200]
+
+
+def test_a_large_organised_cloud_keeps_its_shape(run, scan, small_batches):
+    sgpc.write("a.pcd", replace(scan(2000), shape=(40, 50)))
+    run("encode a.pcd")
+    run("decode a.pcd.sgpc b.pcd")
+    run("convert a.pcd c.pcd")
+    assert sgpc.read("b.pcd").shape == sgpc.read("c.pcd").shape == (40, 50)
