@@ -52,7 +52,7 @@ def main():
     parser.add_argument("train", type=Path, help="a folder of rooms")
     parser.add_argument("test", type=Path, help="a folder of other rooms")
     parser.add_argument("--models", type=Path, default=Path("paper-models"), help="where the weights are kept")
-    parser.add_argument("--steps", type=int, default=1000)
+    parser.add_argument("--steps", type=int, default=600)
     parser.add_argument("--workers", type=int, help="processes that prepare batches")
     options = parser.parse_args()
     rooms = [read_cloud(path) for path in find_scenes([options.test])]

@@ -19,9 +19,10 @@ from sgpc.training.segmenter.recipes import IGNORED, Recipe
 from sgpc.training.segmenter.scenes import gridded, read_cloud, to_scene
 
 CACHED_SCENES = 128  # In each process.
+GRIDDED_POOL = 12
 SIMULATED_POOL = 16
 SIMULATED_USES = 40  # Draws for each new simulated scene.
-GUESSED_SHARE = 0.45  # Of the real scenes, when there are any with a teacher's labels.
+GUESSED_SHARE = 0.4  # Of the real scenes, when there are any with a teacher's labels.
 GAP = 1000.0  # Cells between the crops that fill one sample.
 
 
@@ -55,11 +56,22 @@ class Sampler:
                 pool.shutdown(cancel_futures=True)
 
 
+class _Gridded(NamedTuple):
+    cells: np.ndarray
+    owners: np.ndarray  # Each point's cell.
+    labels: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+
+
 class _Preparer:
+    """Augmenting costs more than cropping, so crops come from a pool that is renewed as fast as it is used."""
+
     def __init__(self, sampler: Sampler) -> None:
         self._sampler, self._recipe = sampler, sampler.recipe
         self._simulated: deque[Columns] = deque(maxlen=SIMULATED_POOL)
-        self._simulated_draws = 0
+        self._gridded: deque[_Gridded] = deque(maxlen=GRIDDED_POOL)
+        self._simulated_draws = self._uncropped = 0
         self._scene = lru_cache(CACHED_SCENES)(self._read)
 
     def batch(self, seed: Sequence[int]) -> Batch:
@@ -78,6 +90,19 @@ class _Preparer:
         return [np.concatenate(parts).take(order, 0) for parts in zip(*crops, strict=True)]
 
     def _crop(self, most: int, rng: Rng) -> Batch:
+        if self._uncropped <= 0:
+            self._gridded.append(self._augmented(rng))
+            self._uncropped += len(self._gridded[-1].cells)
+        scene, settings = self._gridded[rng.integers(len(self._gridded))], self._recipe.settings
+        kept = np.sort(nearest(scene.x, scene.y, rng.choice(scene.owners), most))
+        self._uncropped -= len(kept)
+        cells = scene.cells.take(kept)
+        positions = positions_of(cells, settings.grid) * np.array([*rng.choice([-1, 1], 2), 1], np.float32)
+        features = features_of(cells, positions, settings).astype(np.float16, order="C")
+        weights = np.sqrt(np.minimum(cells["count"], FULL_CELL)).astype(np.float16)
+        return Batch(positions, features, scene.labels[kept], weights)
+
+    def _augmented(self, rng: Rng) -> _Gridded:
         settings = self._recipe.settings
         movable = [settings.classes.index(label) for label in self._recipe.movable]
         while not len((scene := self._recipe.augment(lambda: self._draw(rng), movable, rng))["x"]):
@@ -85,14 +110,7 @@ class _Preparer:
         cells, owners = gridded(scene, settings.grid)
         labels = np.full(len(cells), IGNORED, np.int16)
         labels[owners] = scene["label"]  # That of a random point.
-        x, y = cells["x"] / cells["count"], cells["y"] / cells["count"]
-        kept = np.sort(nearest(x, y, rng.choice(owners), most))
-        cells = cells.take(kept)
-        positions = positions_of(cells, settings.grid)
-        features = features_of(cells, positions, settings).astype(np.float16, order="C")
-        return Batch(
-            positions, features, labels[kept], np.sqrt(np.minimum(cells["count"], FULL_CELL)).astype(np.float16)
-        )
+        return _Gridded(cells, owners, labels, cells["x"] / cells["count"], cells["y"] / cells["count"])
 
     def _draw(self, rng: Rng) -> Columns:
         sampler = self._sampler
