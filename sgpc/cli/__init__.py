@@ -1,5 +1,7 @@
 """The `sgpc` command. Each subcommand is the function named like its module."""
 
+import atexit
+import gc
 import importlib
 import logging
 import signal
@@ -17,6 +19,9 @@ TRAINED = ("ordered", "octree", "latent", "segmenter")
 
 
 def main() -> None:
+    # Imports make many objects and no garbage, so looking for it is a tenth of a short run's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("sgpc").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that partial output is removed.

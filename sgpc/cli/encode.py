@@ -108,7 +108,7 @@ def encode(
 
 
 def _method(name: str, given: dict[str, Any]) -> Method:
-    kind, options = type(as_method(name)), {}
+    kind, options = type(as_method(name)), dict[str, Any]()
     for flag, value in given.items():
         option = flag.removeprefix("no-").replace("-", "_")
         if value and option not in [field.name for field in fields(kind)]:

@@ -13,7 +13,7 @@ from sgpc.schema import as_schema
 
 
 class Summary(NamedTuple):
-    count: int
+    count: int  # type: ignore[assignment]
     is_last: bool  # Of its frame, which is whole once this chunk is written.
     bounds: np.ndarray | None = None  # (2, 3), around the valid decoded points.
     classes: frozenset[int] | None = None

@@ -23,6 +23,8 @@ from sgpc.graph import SceneGraph, load_graph, merge_graphs
 from sgpc.models import store
 from sgpc.parallel import ordered_map
 
+MOST_CHUNKS = 16  # In work at once, so that memory does not grow with the number of cores.
+
 
 class FrameReader:
     """One frame of a file. Records are loaded, and checked, only when they are needed."""
@@ -57,7 +59,7 @@ class FrameReader:
         return read_parts(record, self.codec, self.header.blank)
 
     def decoding(self, chunk: Chunk, threads: int) -> Decoding:
-        base = chunk.base and self.parts(self.file.load(chunk.base.entry))
+        base = self.parts(self.file.load(chunk.base.entry)) if chunk.base else None
         count, graph = chunk.summary.count, self.graph_of(chunk)
         return Decoding(self.header.blank, count, lambda: self.weights, graph, threads, base)
 
@@ -66,26 +68,26 @@ class FrameReader:
         graph, blank = self.graph, self.header.blank
         selection = selection.within(graph)
         chunks = [chunk for chunk in self.frame.chunks if chunk.summary.count and self._may_touch(chunk, selection)]
-        threads_each = max(threads // max(len(chunks), 1), 1)
+        workers = max(min(threads, len(chunks), MOST_CHUNKS), 1)
 
         def finished(cloud: PointCloud) -> PointCloud:
             cloud.graph = graph
             return cloud if selection.is_everything else cloud[selection.mask(cloud)]
 
         def decode(chunk: Chunk) -> PointCloud:
-            job = self.decoding(chunk, threads_each)
+            job = self.decoding(chunk, threads // workers)
             cloud = self.codec.decode(self.parts(self.file.load(chunk.entry)), job)
             if len(cloud) != job.count:
                 raise CorruptError(f"damaged chunk: it gives {len(cloud):,} points, not {job.count:,}")
             if job.graph is not None:
-                own_ids = job.graph.assign(cloud, threads_each) if cloud.node_ids is None else cloud.node_ids
+                own_ids = job.graph.assign(cloud, job.threads) if cloud.node_ids is None else cloud.node_ids
                 cloud.node_ids = self.node_ids(chunk, own_ids)
             return finished(cloud)
 
         if not chunks:
             yield finished(replace(blank, node_ids=None if graph is None else np.empty(0, np.int32)))
         try:
-            yield from ordered_map(decode, chunks, threads)
+            yield from ordered_map(decode, chunks, workers)
         except MemoryError:
             raise LimitError("a chunk does not fit in the memory that is left; try fewer threads") from None
 

@@ -100,7 +100,7 @@ def frame_records(batches: Iterable[PointCloud], settings: Settings, room: int |
     tolerance = settings.tolerance.resolved(first) if codec.BOUNDED else None
     job = Encoding(method, tolerance or Tolerance(), codec.weights(method), settings.threads)
     shape = (settings.shape or (None if is_map else first.shape)) if isinstance(method, Ordered) else None
-    model_id, is_unmerged = job.weights and job.weights.id, isinstance(method, Octree) and not method.merge
+    model_id, is_unmerged = job.weights.id if job.weights else None, isinstance(method, Octree) and not method.merge
     header = FrameHeader(method.name, tolerance, model_id, allocated(first, 0), shape, is_unmerged, settings.notes)
     yield (start := header.record())
     if not is_map:

@@ -12,6 +12,7 @@ from sgpc.frames.rows import BATCH
 from sgpc.frames.selection import Selection
 from sgpc.graph import build_graph
 from sgpc.jobs.job import Job
+from sgpc.jobs.listing import label_file
 from sgpc.jobs.outcome import note
 from sgpc.jobs.sources import Scan
 
@@ -21,6 +22,7 @@ LABELS = "labels"  # As `drop` names them.
 def edited(scan: Scan, job: Job) -> tuple[Scan, dict[str, Any]]:
     """The new frame, and the notes from which `verify` can make the same changes to the original."""
     notes: dict[str, Any] = {"drop": job.drop, "keep": job.keep, "remove": job.remove, "layout": job.layout}
+    notes["label_field"] = None if label_file(job.labels) else job.labels
     if job.schema is not None:
         scan = _mapped(scan, partial(_with_schema, schema=job.schema))
     if job.segment is not None:

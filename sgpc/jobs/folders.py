@@ -13,7 +13,7 @@ from sgpc.jobs import listing
 from sgpc.jobs.job import Job, Tick
 from sgpc.jobs.outcome import FAULTS, Outcome, noting, some
 from sgpc.jobs.runner import Task
-from sgpc.jobs.targets import with_format
+from sgpc.jobs.targets import has_format, with_format
 from sgpc.jobs.transfer import ROS2_FOLDER, transfer
 
 Plan = tuple[list[Task], list[str]]  # The tasks, and notes on the files that have none.
@@ -24,26 +24,34 @@ def encoded_name(source: Path) -> str:
 
 
 def decoded_name(source: Path, job: Job) -> str:
-    """`a.las.sgpc` gives `a.las`. A recording of scans gives a folder."""
+    """`a.las.sgpc` gives `a.las`, and so does `a.sgpc` if it came from LAS. A recording of scans gives a folder."""
     name = source.stem if is_sgpc(source) else source.name
-    is_bag = name.lower().endswith(listing.BAG_SUFFIXES) and job.format is None
-    if is_bag or not (_is_recording(source, job) or job.format == ROS2_FOLDER):
-        return with_format(name, job.format)
-    return name.replace(".", "_") if with_format(name, None) == name else name
+    is_recording, own_suffix = _peek(source, job)
+    if name.lower().endswith(listing.BAG_SUFFIXES) and job.format is None:
+        return name
+    if is_recording or job.format == ROS2_FOLDER:
+        return name.replace(".", "_") if has_format(name) else name
+    return with_format(name, job.format or (None if has_format(name) else own_suffix))
 
 
 def file_target(source: Path, target: Path | None, job: Job) -> Path:
     """Where the output of one input goes if the user names none, or a folder. A recording's frames fill that folder."""
-    if target is None or (target.is_dir() and not _is_recording(source, job)):
+    if target is None or (target.is_dir() and not _peek(source, job)[0]):
         return (target or source.parent) / (encoded_name(source) if job.format == SUFFIX else decoded_name(source, job))
     return target
 
 
-def _is_recording(source: Path, job: Job) -> bool:
-    if job.frame is None and is_sgpc(source):
+def _peek(source: Path, job: Job) -> tuple[bool, str | None]:
+    """Whether the input gives a recording, and the suffix that suits a `.sgpc` file's cloud best."""
+    if is_sgpc(source):
         with suppress(*FAULTS), noting([]), Archive(source) as archive:  # Decoding it will tell what is wrong.
-            return len(archive) != 1 or "name" in archive.info().notes
-    return job.frame is None and (source.is_dir() or listing.is_bag(source))
+            info = archive.info() if len(archive) else None
+            origin = info.fields.source if info else None
+            is_recording = info is None or len(archive) > 1 or "name" in info.notes
+            return is_recording and job.frame is None, {"las": ".las", "pcd": ".pcd"}.get(
+                origin.format if origin else ""
+            )
+    return job.frame is None and (source.is_dir() or listing.is_bag(source)), None
 
 
 def plan_encoding(source: Path, target: Path, job: Job) -> Plan:
@@ -76,7 +84,7 @@ def plan_verification(folder: Path, originals: Path | None, job: Job) -> Plan:
     clouds, paired = _inputs(originals), set(pairs.values())
     tasks = [Task(verify, path, original) for path, original in pairs.items()]
     tasks += [Task(_missing, path, None) for path in clouds if paired.isdisjoint([path, *path.parents])]
-    used = [file for path in clouds for file in listing.files_of(path, job.labels)]
+    used = listing.used_files(clouds, job.labels)
     others = listing.left_out(originals, used, folder)
     return tasks, [f"not stored, so keep: {some(others)}"] if others else []
 
@@ -97,7 +105,7 @@ def _plan(source: Path, paths: list[Path], target: Path, name: Callable[[Path], 
     targets = [target / path.parent.relative_to(source) / name(path) for path in paths]
     claims = Counter(targets)
     tasks = [Task(_transfer if claims[to] == 1 else _clash, path, to) for path, to in zip(paths, targets, strict=True)]
-    used = [file for path in paths for file in listing.files_of(path, job.labels)]
+    used = listing.used_files(paths, job.labels)
     others = listing.left_out(source, [*used, *targets], target)
     return tasks, [f"{left}: {some(others)}"] if others else []
 

@@ -51,12 +51,23 @@ def archives_in(folder: Path) -> list[Path]:
     return [path for path in all_files(folder) if is_sgpc(path) and not path.name.startswith(".") and path.is_file()]
 
 
+def label_file(labels: str | None) -> Path | None:
+    """The file that `--labels` names, if it does not name a field."""
+    return None if labels is None else label_files.choose(Path(), labels)
+
+
 def files_of(path: Path, labels: str | None = None) -> list[Path]:
     """A cloud's file and its label file, or the files of a folder."""
     if path.is_dir():
         return all_files(path)
-    label_file = label_files.choose(path, labels)
-    return [path, label_file] if label_file else [path]
+    return [path, *filter(None, [label_files.choose(path, labels)])]
+
+
+def used_files(paths: Iterable[Path], labels: str | None) -> list[Path]:
+    """Of the clouds of a folder."""
+    if label_file(labels):
+        raise ValueError("one label file cannot serve a whole folder; --labels may name a field")
+    return [file for path in paths for file in files_of(path, labels)]
 
 
 def size_of(files: Iterable[Path]) -> int:

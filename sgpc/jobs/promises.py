@@ -81,7 +81,7 @@ def checked_rows(originals: Batches, decoded: Batches, info: Info, measured: Mea
             is_right = _same_bits(values, other, by_row=False)
             if allowed:
                 is_right |= differences(values, other) <= allowed
-            require(is_right if is_right.ndim == 1 else is_right.all(1), f"{name} has changed")
+            require(np.all(np.atleast_2d(is_right.T), axis=0), f"{name} has changed")
         measured.points += len(cloud)
         yield cloud
 

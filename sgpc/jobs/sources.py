@@ -129,7 +129,7 @@ def _folder(folder: Path, job: Job, output: Path | None) -> Input:
     names = ["_".join(path.relative_to(common).parts) for path in paths]
     if any(path.parent != common for path in paths):
         note(f"a recording has no folders, so they became part of each name, as in {max(names, key=len)}")
-    files = [file for path in paths for file in listing.files_of(path, job.labels)]
+    files = listing.used_files(paths, job.labels)
     given: dict[str, list[Any]] = {}
     for key, named, usual, read in (
         ("stamp", job.stamps, folder / tracks.STAMPS, tracks.read_stamps),

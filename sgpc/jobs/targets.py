@@ -58,10 +58,14 @@ def write_scans(folder: Path, scans: Iterable[Scan], suffix: str | None) -> None
         write_cloud(folder / name, scan)
 
 
+def has_format(name: str) -> bool:
+    return io.is_supported(name) or name.lower().endswith(listing.BAG_SUFFIXES)
+
+
 def with_format(name: str, suffix: str | None) -> str:
     """The name of a cloud's file in another format, or in its own if that is None."""
     name = io.writable_name(name)
-    is_known = io.is_supported(name) or name.lower().endswith(listing.BAG_SUFFIXES)
+    is_known = has_format(name)
     if suffix is None or name.lower().endswith(suffix):
         return name if is_known else name + (suffix or USUAL_FORMAT)
     return (re.sub(r"(\.pcd\.bin|\.\w+)$", "", name, flags=re.IGNORECASE) if is_known else name) + suffix

@@ -25,7 +25,7 @@ def check_partners(originals: Batches, decoded: Batches, info: Info, threads: in
         compared = exact if info.keeps_every_point else []
         original_keys, keys = (_keys(side, compared, original.labels is not None) for side in (original, cloud))
         own_rows, rows = _inside(original, box), _inside(cloud, box)
-        forward = _Search(original, cloud, info, threads)
+        forward = _Search(original, cloud, info, threads, is_lenient=original.labels is None)
         backward = _Search(cloud, original, info, threads, is_lenient=True)
         for search, wanted, name in ((forward, own_rows, "original"), (backward, rows, "decoded")):
             if search is backward or not is_subset:
@@ -61,10 +61,10 @@ class _Search:
     def require(self, rows: np.ndarray, fault: str, keys: Iterable[np.ndarray] = (), slack: float = 1) -> float:
         """The largest distance to a partner, which has the same key if there are `keys` for both sides."""
         largest, keys = 0.0, list(keys)
-        if keys and not any(side.any() for side in keys):
+        if not len(rows) or (keys and not any(side.any() for side in keys)):
             return largest
-        own, other = self._places(keys) if len(rows) and len(self._other) else (None, None)
-        for k in CANDIDATES if own is not None and other is not None else ():
+        own, other = self._places(keys) if len(self._other) else (self._own.points, self._other.points)
+        for k in CANDIDATES if len(other) else ():
             failed = []
             for part in np.array_split(rows, math.ceil(len(rows) * k / 2**20)) if len(rows) else ():
                 found = knn(other, own[part], min(k, len(other)), threads=self._threads)[1]

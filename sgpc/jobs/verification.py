@@ -48,14 +48,18 @@ def verify(path: Path, original: Path | None, job: Job, tick: Tick) -> Outcome:
 def _compare(archive: Archive, decoded: Any, original: Path, path: Path, job: Job) -> None:
     first = archive.info() if len(archive) else None
     if first:
+        field = _noted(first, "label_field", str)
         job = replace(
-            job, layout=job.layout or _noted(first, "layout", str), topic=job.topic or _topic(first, original)
+            job,
+            labels=job.labels or (None if listing.label_file(field) else field),
+            layout=job.layout or _noted(first, "layout", str),
+            topic=job.topic or _topic(first, original),
         )
     total = Measured()
     with opened(original, job, path) as given:
         if given.frames != len(archive):
             raise BrokenError(f"the original has {given.frames:,} frames, and the file {len(archive):,}")
-        for index, scan in enumerate(given.scans):
+        for index, scan in zip(range(len(archive)), given.scans, strict=True):
             try:
                 info = archive.info(index)
                 if scan.name and info.notes.get("name", scan.name) != scan.name:
@@ -82,6 +86,8 @@ def _compare_frame(scan: Scan, decoded: Iterator[PointCloud], info: Info, file: 
     originals = map(_unlabelled, scan.batches()) if info.notes.get("segmented") else scan.batches()
     first = next(originals)
     check_fields(first, info)
+    if first.labels is None and info.fields.labels is not None and not info.notes.get("segmented"):
+        note("the labels are not compared, since the original has none (--labels names them)")
     originals = chain(iter([first]), originals)
 
     if info.method == "latent":

@@ -1,3 +1,4 @@
+import gc
 import signal
 import sys
 from typing import NamedTuple
@@ -20,6 +21,7 @@ def run(tmp_path, monkeypatch, capsys):
     """Runs the command in this process, in an empty folder. It must succeed, or fail if `error` is given."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr(gc, "set_threshold", lambda *_: None)
 
     def run(line, *more, error=None):
         monkeypatch.setattr(sys, "argv", ["sgpc", *line.split(), *map(str, more)])
