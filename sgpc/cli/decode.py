@@ -14,9 +14,7 @@ from sgpc.jobs.transfer import transfer
 from sgpc.parallel import thread_count
 
 Source = Annotated[Path, typer.Argument(metavar="IN", help="A .sgpc file or a folder of them.", show_default=False)]
-Target = Annotated[
-    Path | None, typer.Argument(metavar="[OUT]", help="Its suffix gives the format. Default: beside IN.")
-]
+Target = Annotated[Path | None, typer.Argument(metavar="OUT", help="Its suffix gives the format. Default: beside IN.")]
 
 
 def decode(

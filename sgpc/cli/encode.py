@@ -18,7 +18,7 @@ from sgpc.options import Method, as_method
 from sgpc.parallel import thread_count
 from sgpc.tolerance import Tolerance
 
-Target = Annotated[Path | None, typer.Argument(metavar="[OUT]", help="A .sgpc file or a folder. Default: beside IN.")]
+Target = Annotated[Path | None, typer.Argument(metavar="OUT", help="A .sgpc file or a folder. Default: beside IN.")]
 
 
 def _table(help_text: str) -> Any:

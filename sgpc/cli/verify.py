@@ -14,7 +14,7 @@ from sgpc.parallel import thread_count
 
 def verify(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A .sgpc file or a folder of them.", show_default=False)],
-    original: Annotated[Path | None, typer.Argument(metavar="[ORIGINAL]", help="What it was made from.")] = None,
+    original: Annotated[Path | None, typer.Argument(metavar="ORIGINAL", help="What it was made from.")] = None,
     labels: common.Labels = None,
     layout: common.Layout = None,
     topic: flags.Topic = None,

@@ -23,7 +23,7 @@ from sgpc.graph import SceneGraph, load_graph, merge_graphs
 from sgpc.models import store
 from sgpc.parallel import ordered_map
 
-MOST_CHUNKS = 16  # In work at once, so that memory does not grow with the number of cores.
+MOST_CHUNKS = 12  # In work at once, so that memory does not grow with the number of cores.
 
 
 class FrameReader:

@@ -48,9 +48,8 @@ def _peek(source: Path, job: Job) -> tuple[bool, str | None]:
             info = archive.info() if len(archive) else None
             origin = info.fields.source if info else None
             is_recording = info is None or len(archive) > 1 or "name" in info.notes
-            return is_recording and job.frame is None, {"las": ".las", "pcd": ".pcd"}.get(
-                origin.format if origin else ""
-            )
+            suffix = f".{origin.format}" if origin and origin.format in ("las", "pcd") else None
+            return is_recording and job.frame is None, suffix
     return job.frame is None and (source.is_dir() or listing.is_bag(source)), None
 
 

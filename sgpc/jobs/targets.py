@@ -18,7 +18,7 @@ from sgpc.jobs.sources import Scan
 from sgpc.recorder import Recorder
 
 USUAL_FORMAT = ".ply"
-WITH_NOTES = (".ply", ".pcd", ".las", ".laz", ".npz")  # These hold a stamp and a pose themselves.
+WITH_NOTES = (".ply", ".pcd", ".npz")  # These hold a stamp and a pose themselves.
 # One visible file in the output's own folder, on any system: no separator, drive, stream or device.
 PLAIN_NAME = re.compile(r'(?!(con|prn|aux|nul|com\d|lpt\d)\.)[^./\\:*?"<>|][^/\\:*?"<>|]*', re.IGNORECASE)
 

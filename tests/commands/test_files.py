@@ -168,3 +168,15 @@ def test_a_large_organised_cloud_keeps_its_shape(run, scan, small_batches):
     run("decode a.pcd.sgpc b.pcd")
     run("convert a.pcd c.pcd")
     assert sgpc.read("b.pcd").shape == sgpc.read("c.pcd").shape == (40, 50)
+
+
+def test_a_survey_is_decoded_as_las_by_default(run, survey):
+    survey("a.laz")
+    run("encode a.laz b.sgpc")
+    assert "b.las" in run("decode b.sgpc").out
+
+
+def test_verify_finds_the_field_that_became_the_labels(run, original):
+    sgpc.write("a.ply", replace(original, labels=None, attributes={"kind": original.labels}))
+    run("encode a.ply --labels kind")
+    assert "not compared" not in run("verify a.ply.sgpc a.ply").out
