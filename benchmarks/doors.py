@@ -38,15 +38,18 @@ def python(*arguments: str) -> Callable[[], object]:
     return partial(subprocess.run, [sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
 
 
-def features(cloud: sgpc.PointCloud) -> Iterator[Feature]:
+def features(cloud: sgpc.PointCloud, with_latent: bool) -> Iterator[Feature]:
     sgpc.write("in.bin", cloud)
     yield "read .bin", partial(sgpc.read, "in.bin"), None
     yield "convert to .ply", lambda: sgpc.write("out.ply", sgpc.read("in.bin")), "convert in.bin out.ply -f"
     for name, method, flags in (
         ("ordered", "ordered", ""),
         ("ordered, fast", sgpc.Ordered(fast=True), "--fast"),
+        ("latent", "latent", "--method latent"),
         ("octree", "octree", "--method octree"),
     ):
+        if name == "latent" and not (with_latent and len(cloud) < 10**6):
+            continue
         yield f"encode, {name}", partial(sgpc.encode, cloud, method=method), f"encode in.bin a.sgpc -f {flags}"
         data = Path("a.sgpc").read_bytes()
         yield f"decode, {name}", partial(sgpc.decode, data), "decode a.sgpc out.ply -f"
@@ -62,6 +65,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("scan", nargs="?", type=Path)
     parser.add_argument("--large", action="store_true")
+    parser.add_argument("--latent", action="store_true", help="also the latent method, which needs PyTorch")
     options = parser.parse_args()
     scan = sgpc.read(options.scan) if options.scan else sgpc.simulate(7)
     clouds = {"1,000 points": scan[len(scan) // 2 :][:1000], f"a scan of {len(scan):,}": scan}
@@ -85,7 +89,7 @@ def main() -> None:
 
         table: dict[str, list[str]] = {}
         for cloud in clouds.values():
-            for name, call, command in features(cloud):
+            for name, call, command in features(cloud, options.latent):
                 times = call and best_ms(call, 0.3), command and best_ms(python("-m", "sgpc", *command.split()), 0.01)
                 table.setdefault(name, []).extend(f"{ms:,.{int(ms < 100)}f}" if ms else "" for ms in times)
         os.chdir(Path(folder).parent)

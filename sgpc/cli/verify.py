@@ -41,4 +41,6 @@ def verify(
         return run_folder(folders.plan_verification, file, original, job, scheduler, "verified")
     outcome = run_file(verification.verify, file, original, job, scheduler)
     verdict = f"verified against {original}" if original else "checksums hold and it decodes"
+    if original and any(method == "latent" for method, *_ in outcome.promises):
+        verdict = f"it decodes, and is measured against {original}"
     return common.say(f"{file}: {verdict}: {contents([outcome])}", outcome.notes)

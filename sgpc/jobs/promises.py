@@ -87,15 +87,20 @@ def checked_rows(originals: Batches, decoded: Batches, info: Info, measured: Mea
 
 
 def measure(originals: Batches, decoded: Batches, threads: int) -> Measured:
-    """For a method that promises no distance. Large clouds are measured tile by tile."""
+    """For a method that promises no distance, only that it invents no class. Large clouds are measured tile by tile."""
     from sgpc.metrics import errors
 
-    measured = Measured(chamfer_sum=0.0)
+    measured, labels = Measured(chamfer_sum=0.0), (set[int](), set[int]())
     for _, original, cloud in paired_tiles(originals, decoded, 0.0):
+        for seen, side in zip(labels, (original, cloud), strict=True):
+            if original.labels is not None and side.labels is not None:
+                seen.update(np.unique(as_schema(cloud.schema).class_ids(side.labels)).tolist())
         if len(original):
             chamfer, largest = errors(original, cloud, threads=threads)
             total = (measured.chamfer_sum or 0) + chamfer * len(original)
             measured = Measured(measured.points + len(original), max(measured.largest, largest), total)
+    if invented := labels[1] - labels[0]:
+        raise BrokenError(f"the file has points of class {min(invented)}, and the original has none")
     return measured
 
 
