@@ -24,7 +24,7 @@ def replacing(path: str | os.PathLike[str], check: Callable[[Path, Path], None] 
         yield folder / path.name
         # The named file moves last, so whoever sees it also sees its side files.
         written = sorted(folder.iterdir(), key=lambda file: file.name == path.name)
-        for file in written if check else ():
+        for file in written:
             if check and os.path.lexists(path.with_name(file.name)):
                 check(file, path.with_name(file.name))
         for file in written:
@@ -54,11 +54,16 @@ def _claim(folder: Path, stack: ExitStack) -> bool:
         return False
     import fcntl
 
-    with suppress(OSError):
+    try:
         folder.mkdir(0o700, exist_ok=True)
         descriptor = os.open(folder, os.O_RDONLY | os.O_NOFOLLOW)
         stack.callback(os.close, descriptor)
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         status = os.fstat(descriptor)
         return status.st_uid == os.getuid() and os.path.samestat(status, folder.lstat())
-    return False
+    except (BlockingIOError, FileNotFoundError):
+        return False
+    except OSError:  # NFS locks no folders.
+        with suppress(OSError):
+            folder.rmdir()
+        return False

@@ -176,3 +176,9 @@ def test_forked_processes_share_an_open_recording(street, tmp_path):
 def test_import_loads_no_heavy_library():
     script = "import sgpc, sys; print(*{'torch', 'laspy', 'rich', 'typer', 'scipy', 'zstandard'} & sys.modules.keys())"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""
+
+
+def test_threads_may_write_the_same_path(street, tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda count: sgpc.write(tmp_path / "a.sgpc", street(count)), range(1, 41)))
+    assert [path.name for path in tmp_path.iterdir()] == ["a.sgpc"] and len(sgpc.read(tmp_path / "a.sgpc"))
