@@ -21,8 +21,9 @@ from sgpc.io import label_files
 from sgpc.jobs import listing, resume, targets
 from sgpc.jobs.edits import edited
 from sgpc.jobs.job import Job, Tick
-from sgpc.jobs.outcome import Outcome, note, noting
-from sgpc.jobs.sources import Input, Scan, check_exists, opened, promise_of
+from sgpc.jobs.outcome import Outcome, noting
+from sgpc.jobs.review import review
+from sgpc.jobs.sources import Input, Scan, check_exists, opened
 
 ROS2_FOLDER = ".rosbag2"  # As a format.
 
@@ -72,7 +73,7 @@ def _encode(scans: Any, given: Input, target: Path, job: Job, outcome: Outcome) 
     with tempfile.TemporaryFile(dir=target.parent) as scratch:
         targets.write_recording(scratch, scans, job, target.parent, given.frames == 1)
         with Archive(scratch, _own_model(job), job.threads) as archive:
-            _describe(archive, outcome, job)
+            review(archive, outcome, job)
         with _publishing(target, given, job) as staged, staged.open("wb") as file:
             scratch.seek(0)
             shutil.copyfileobj(scratch, file)
@@ -128,29 +129,3 @@ def _exists(path: Path) -> ValueError:
 def _own_model(job: Job) -> list[Path]:
     model = getattr(job.encoding.get("method"), "model", None)
     return [Path(model)] if model and Path(model).is_file() else []
-
-
-def _describe(archive: Archive, outcome: Outcome, job: Job) -> None:
-    """What the written file says of itself, and what its user should know."""
-    outcome.promises, outcome.points = [], 0
-    for index in range(len(archive)):
-        outcome.points += archive.info(index).point_count
-        if (promise := promise_of(archive, index)) not in outcome.promises[-1:]:
-            outcome.promises.append(promise)
-    if not outcome.points:
-        return
-    info = archive.info()
-    if info.method == "ordered" and info.sizes.get("order", 0) > info.sizes.get("points", 0):
-        note(
-            "most of the points' bytes keep their order; if that does not matter, --method octree --no-merge is smaller"
-        )
-    if info.method == "latent":
-        note(_measured_error(archive, outcome.source, job))
-
-
-def _measured_error(archive: Archive, source: Path, job: Job) -> str:
-    from sgpc.jobs.promises import measure
-
-    with noting([]), opened(source, job) as given:
-        errors = measure(edited(next(given.scans), job)[0].batches(), archive.batches(), job.threads)
-    return errors.text(archive.info().fields.unit) + " in the first frame" * (len(archive) > 1)

@@ -180,3 +180,11 @@ def test_verify_finds_the_field_that_became_the_labels(run, original):
     sgpc.write("a.ply", replace(original, labels=None, attributes={"kind": original.labels}))
     run("encode a.ply --labels kind")
     assert "not compared" not in run("verify a.ply.sgpc a.ply").out
+
+
+def test_only_a_shuffled_cloud_gets_advice(run):
+    points = sgpc.simulate(sensor="vlp16").points
+    np.save("scan.npy", points)
+    np.save("shuffled.npy", np.random.default_rng(0).permutation(points))
+    assert "--no-merge" not in run("encode scan.npy --tolerance 0.02").out
+    assert "--no-merge" in run("encode shuffled.npy --tolerance 0.02").out

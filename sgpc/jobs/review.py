@@ -1,0 +1,59 @@
+"""What a file that was just written says of itself, and what its user should know."""
+
+import math
+
+import numpy as np
+
+from sgpc.archive import Archive
+from sgpc.jobs.edits import edited
+from sgpc.jobs.job import Job
+from sgpc.jobs.outcome import Outcome, note, noting
+from sgpc.jobs.sources import opened, promise_of
+from sgpc.tolerance import spread_rows
+
+SUSPECT_BITS = 16  # A point. Rows in a useful order take fewer.
+SAMPLE = 100  # Rows.
+RECENT = 256  # Rows: two firings of the largest sensors.
+
+
+def review(archive: Archive, outcome: Outcome, job: Job) -> None:
+    outcome.promises, outcome.points = [], 0
+    for index in range(len(archive)):
+        outcome.points += archive.info(index).point_count
+        if (promise := promise_of(archive, index)) not in outcome.promises[-1:]:
+            outcome.promises.append(promise)
+    if not (outcome.points and archive.info().point_count):
+        return
+    if archive.info().method == "ordered" and _is_order_costly(archive):
+        note("much of the file only keeps the rows' order; if that does not matter, use --method octree --no-merge")
+    if archive.info().method == "latent":
+        note(_measured_error(archive, outcome, job))
+
+
+def _is_order_costly(archive: Archive) -> bool:
+    """Either the codec stores the order as a part of its own, or a row's neighbours are not among those before it."""
+    info = archive.info()
+    order_bits, point_bits = (8 * info.sizes.get(part, 0) / info.point_count for part in ("order", "points"))
+    if info.point_count > SAMPLE and order_bits > max(point_bits, 1):
+        return True
+    if not SUSPECT_BITS < order_bits + point_bits < 3 * math.log2(info.point_count):  # An order holds log2(N) at most.
+        return False
+    from sgpc.kernels import knn
+
+    cloud = next(archive.batches())
+    with np.errstate(all="ignore"):
+        points = cloud.points[cloud.valid] * cloud.metres_per_unit
+        if len(points) < SAMPLE + RECENT:
+            return False
+        rows = RECENT + spread_rows(len(points) - RECENT, SAMPLE)
+        spacing = knn(points, points[rows], 4, threads=1)[0][:, -1]
+        recent = points[rows[:, None] - np.arange(1, RECENT + 1)] - points[rows, None]
+        return bool(np.mean(np.linalg.norm(recent, axis=2).min(1) > 2 * spacing) > 0.5)
+
+
+def _measured_error(archive: Archive, outcome: Outcome, job: Job) -> str:
+    from sgpc.jobs.promises import measure
+
+    with noting([]), opened(outcome.source, job) as given:
+        errors = measure(edited(next(given.scans), job)[0].batches(), archive.batches(), job.threads)
+    return errors.text(archive.info().fields.unit) + " in the first frame" * (len(archive) > 1)
