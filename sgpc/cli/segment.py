@@ -19,6 +19,9 @@ def segment(
     target: common.Output,
     model: Annotated[str, typer.Option(help="street, aerial, indoor, or a weights file.", show_default=False)],
     relabel: Annotated[bool, typer.Option("--relabel", help="Replace the labels that the input has.")] = False,
+    unit: Annotated[str | None, typer.Option(help="m, ft, us-ft or deg, if the input does not say.")] = None,
+    grid: Annotated[float | None, typer.Option(help="The side of a cell in metres. Default: the model's.")] = None,
+    passes: Annotated[int | None, typer.Option(help="Turns of the cloud to average. Default: the model's.")] = None,
     layout: common.Layout = None,
     topic: flags.Topic = None,
     frame: flags.Frame = None,
@@ -30,6 +33,7 @@ def segment(
     """Write the input with a label for each point, and otherwise exactly as it is."""
     job = Job(
         segment=common.absolute_if_file(model),
+        segment_options=(("unit", unit), ("grid", grid), ("passes", passes)),
         relabel=relabel,
         layout=layout,
         topic=topic,
