@@ -54,6 +54,7 @@ PYBIND11_MODULE(_codecs, module) {
   bind_network(module);
   bind_columns(module);
   bind_scan(module);
+  bind_octree(module);
 }
 
 }  // namespace sgpc::bindings

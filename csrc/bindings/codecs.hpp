@@ -45,6 +45,11 @@ inline std::string_view view_of(const py::buffer& stream) {
   return {static_cast<const char*>(info.ptr), size_t(info.size)};
 }
 
+template <class T>
+T field(const py::object& from, const char* name) {
+  return from.attr(name).cast<T>();
+}
+
 template <class Work>
 auto without_gil(Work work) {
   py::gil_scoped_release released;
@@ -54,5 +59,6 @@ auto without_gil(Work work) {
 void bind_network(py::module_& module);
 void bind_columns(py::module_& module);
 void bind_scan(py::module_& module);
+void bind_octree(py::module_& module);
 
 }  // namespace sgpc::bindings

@@ -9,11 +9,6 @@
 namespace sgpc::bindings {
 namespace {
 
-template <class T>
-T field(const py::object& from, const char* name) {
-  return from.attr(name).cast<T>();
-}
-
 Mount to_mount(const py::object& from) {
   Mount mount;
   std::copy_n(data_of(field<Array<double>>(from, "origin"), 3), 3, mount.origin);
@@ -100,12 +95,12 @@ void bind_scan(py::module_& module) {
     neighbour_pull(ranges.data(), ranges.size(), pulls.mutable_data());
     return pulls;
   });
-  module.def("encode_scan", [](const Array<double>& points, const py::object& from, float tolerance,
+  module.def("encode_scan", [](const Array<double>& points, const Optional<float>& times, const py::object& from, float tolerance,
                                float lateral_tolerance, const Network* network) {
     const Scan scan = to_scan(from);
     Output output(scan.count);
-    const ScanStreams streams = without_gil([&, source = data_of(points, 3 * scan.count), out = output.pointers()] {
-      return encode_scan(source, scan, tolerance, lateral_tolerance, network, out);
+    const ScanStreams streams = without_gil([&, source = data_of(points, 3 * scan.count), when = data_of(times, scan.count), out = output.pointers()] {
+      return encode_scan(source, when, scan, tolerance, lateral_tolerance, network, out);
     });
     return py::make_tuple(py::bytes(streams.directions), py::bytes(streams.ranges), output.arrays());
   });

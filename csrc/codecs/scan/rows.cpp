@@ -33,7 +33,9 @@ std::vector<uint8_t> firing_starts(const int32_t* lasers, const float* azimuths,
   for (size_t row = 0; row < count; ++row) {
     const auto passed = static_cast<float>(earlier[row] < 0 ? 0 : firing - firings[earlier[row]]);
     // Over a long gap the count of steps is too uncertain to go by.
-    starts[row] = passed < 4 && turned(row) * per_step > passed + 0.6f;
+    const float due = turned(row) * per_step;
+    // A row with no direction is taken to be the laser's next shot.
+    starts[row] = passed < 4 && (due == due ? due : 1) > passed + 0.6f;
     firings[row] = firing += starts[row];
   }
   return starts;

@@ -8,7 +8,7 @@
 namespace sgpc {
 
 // 1 for each row that begins a firing: its laser has turned by more steps than firings have passed since its last
-// shot. Rows are in the order they were shot, and lasers are at most `count`.
+// shot. Rows are in the order they were shot, and lasers are at most `count`. An azimuth may be NaN.
 std::vector<uint8_t> firing_starts(const int32_t* lasers, const float* azimuths, size_t count);
 
 // For each row, which of `beams` last pointed nearest to it; or the longest idle, if none within `reach` radians.

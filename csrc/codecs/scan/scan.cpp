@@ -40,6 +40,7 @@ class Trail {
 // The encoder's side of the closed loop: which ticks and corrections bring a direction near the measured one.
 struct Aim {
   const double* points;
+  const float* times;
   float tolerance, lateral_tolerance;
   Measured measured;
 
@@ -90,7 +91,7 @@ class Traversal {
       own_.reset(track), above_.rewind(), far_above_.rewind();
       smoothed_.resize(count);
       if constexpr (Coder::kEncoding) {
-        aim_->measured.measure(aim_->points, scan_, track);
+        aim_->measured.measure(aim_->points, aim_->times, scan_, track);
         const float* measured = aim_->measured.ranges.data();
         int32_t* ranges = own_.ranges();
         for (int32_t i = 0; i < count; ++i)
@@ -211,10 +212,10 @@ void traverse(const Scan& scan, Coder& directions, Coder& ranges, Aim* aim, cons
 
 }  // namespace
 
-ScanStreams encode_scan(const double* points, const Scan& scan, float tolerance, float lateral_tolerance,
+ScanStreams encode_scan(const double* points, const float* times, const Scan& scan, float tolerance, float lateral_tolerance,
                         const Network* network, const ScanOutput& output) {
   Encoder directions, ranges;
-  Aim aim{points, tolerance, lateral_tolerance, {}};
+  Aim aim{points, times, tolerance, lateral_tolerance, {}};
   traverse(scan, directions, ranges, &aim, network, output);
   return {directions.finish(), ranges.finish()};
 }

@@ -46,10 +46,11 @@ struct Measured {
   std::vector<int64_t> azimuths;
   std::vector<int32_t> elevations;
 
-  SGPC_INLINE void measure(const double* points, const Scan& scan, const Track& track) {
+  SGPC_INLINE void measure(const double* points, const float* rough_times, const Scan& scan, const Track& track) {
     const size_t count = track.end - track.begin;
     for (auto* values : {&xs, &ys, &zs, &ranges, &flat_ranges}) values->resize(count);
     times.assign(count, 0), bearings.resize(count), azimuths.resize(count), elevations.resize(count);
+    if (rough_times) std::copy_n(rough_times + track.begin, count, times.begin());
     to_sensor_frame(points + 3 * size_t(track.begin), count, scan.mount, xs.data(), ys.data(), zs.data());
     // The time gives the sensor's place, which gives the azimuth, which gives the time.
     const bool moves =

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgpc.codecs.ordered.mount import Mount, median, wrapped
-from sgpc.codecs.ordered.tracks import TURN, Tracks
+from sgpc.codecs.ordered.layout import Tracks
+from sgpc.codecs.ordered.mount import TURN, Mount, median, wrapped
 from sgpc.tolerance import spread_rows
 
 PAIRS = 500
@@ -29,6 +29,9 @@ class Motion(NamedTuple):
     sway: np.ndarray  # Roll and pitch during one turn, in radians.
     step: float  # The usual azimuth between shots.
     ticks: int  # In one step.
+
+    def times_of(self, firings: np.ndarray) -> np.ndarray:
+        return firings.astype(np.float32) * np.float32(self.step / TURN)
 
     def polar(self, points: np.ndarray, times: np.ndarray) -> np.ndarray:
         """As the sensor saw points that it shot `times` turns after it was at its origin."""
@@ -127,7 +130,7 @@ def _fit_ticks(rows: Rows, later: np.ndarray, mount: Mount) -> tuple[float, int]
     short, long = np.sort(turned[:, is_smooth.all(axis=0)], axis=0)
     ratios = (short / long)[np.abs(long - step) < 0.25 * step]
     counts = [np.count_nonzero(np.abs(ratios - 1 + 1 / ticks) < 0.04) for ticks in (2, 3)]
-    return step, 2 + int(np.argmax(counts)) if max(counts) > 0.1 * len(ratios) else 1
+    return step, 2 + int(np.argmax(counts)) if max(counts) > 0.05 * len(ratios) else 1
 
 
 def fit_lasers(rows: Rows, polar: np.ndarray, tracks: Tracks, motion: Motion) -> tuple[np.ndarray, np.ndarray]:
@@ -159,14 +162,15 @@ def fit_lasers(rows: Rows, polar: np.ndarray, tracks: Tracks, motion: Motion) ->
     return fit(nearer * run, after[2] - before[2]), fit(nearer / run, turned)
 
 
-def fit_rotor(rows: Rows, polar: np.ndarray, step: float, slot_count: int) -> np.ndarray:
+def fit_rotor(rows: Rows, tracks: Tracks, motion: Motion, step: float) -> np.ndarray:
     """The azimuth from the firing before to each firing, which all lasers share."""
-    later = spread_rows(len(rows.slots) - 1, 12 * slot_count) + 1
+    slot_count = int(rows.slots.max()) + 1
+    later = spread_rows(len(rows.slots) - 1, 8 * slot_count) + 1
     later = later[rows.slots[later] - rows.slots[later - 1] == 1]
-    ranges, earlier_ranges = polar[0, later], polar[0, later - 1]
-    is_smooth = np.abs(ranges - earlier_ranges) < 0.03 * ranges
-    later, weights = later[is_smooth], ranges[is_smooth].astype(np.float64) ** 2
-    slots, turned = rows.slots[later], wrapped(polar[1, later] - polar[1, later - 1]).astype(np.float64)
+    before, after = (motion.sight(rows.points.take(some, 0), tracks)[0] for some in (later - 1, later))
+    is_smooth = np.abs(after[0] - before[0]) < 0.03 * after[0]
+    slots, weights = rows.slots[later][is_smooth], after[0, is_smooth] ** 2
+    turned = wrapped(after[1] - before[1])[is_smooth]
     advances = np.full(slot_count, step)
     advances[slots] = turned  # Any one laser's, to tell the others' outliers by.
     weights *= np.abs(turned - advances[slots]) < step / 4

@@ -13,11 +13,10 @@ from sgpc.codecs.grid import resolution
 from sgpc.codecs.ordered.calibration import Rows, fit_motion
 from sgpc.codecs.ordered.cartesian import EXACT
 from sgpc.codecs.ordered.groups import FEWEST_SHOTS, Group, Sensor, Setting, read_group, write_group
-from sgpc.codecs.ordered.layout import Kind, Layout
+from sgpc.codecs.ordered.layout import Kind, Layout, Tracks
 from sgpc.codecs.ordered.mount import median
 from sgpc.codecs.ordered.scan import LONGEST_RANGE
 from sgpc.codecs.ordered.survey import code_leads, find_neighbours
-from sgpc.codecs.ordered.tracks import Tracks
 from sgpc.tolerance import Tolerance, spread_rows
 
 MISSED, STRAY, FIRST_BOUND = range(3)
@@ -72,6 +71,8 @@ def _code_groups(
         shape, kinds, up = np.zeros(chain.count, np.int64), np.full(chain.count, WITHOUT_SHOT, np.uint8), None
         for group in np.flatnonzero(np.bincount(groups)).tolist():
             rows = np.flatnonzero(groups == group)
+            if group == STRAY and layout.has_firings:  # Stand-ins follow the sensor's path, whatever their laser.
+                rows = rows[np.argsort(whole.slots[rows], kind="stable")]
             own_leads = [_lead_of_rows(lead, rows) for lead in leads]
             setting = whole._replace(
                 starts=np.searchsorted(rows, whole.starts), slots=whole.slots[rows], leads=own_leads
@@ -132,14 +133,19 @@ def _fit_sensor(cloud: PointCloud, tracks: Tracks, groups: np.ndarray, distance:
     fitted = Rows(points, np.searchsorted(rows, layout.starts), layout.slots[rows])
     motion = fit_motion(fitted, tracks, tracks.mount, precision / 4)
 
-    # A driver may put a missed shot next to the sensor, in any direction, and motion blurs directions there anyway.
+    # A driver may put a missed shot next to the sensor, in any direction.
     near = np.flatnonzero(ranges < usual_range / 5)
-    tracks_of_near = fitted.tracks_of(near)
-    levels = np.zeros(len(layout.ranks))
-    for track in np.unique(tracks_of_near).tolist():
-        own = slice(*fitted.starts[track : track + 2])
-        levels[track] = median(elevations[own][ranges[own] >= usual_range / 5][::8])
-    is_astray = np.abs(elevations[near] - levels[tracks_of_near]) > 0.25 if len(near) else np.zeros(0, bool)
-    groups[rows[near[is_astray | (ranges[near] < 2 * np.linalg.norm(motion.travel))]]] = STRAY
-    groups[rows[(ranges == 0) | (ranges > LONGEST_RANGE * precision)]] = STRAY
+    is_astray = ranges[near] < 2 * np.linalg.norm(motion.travel)  # Without firings, their time cannot be told.
+    if len(near):
+        if layout.has_firings:
+            ranges[near], _, elevations[near] = motion.polar(points[near], motion.times_of(fitted.slots[near]))
+            is_astray = ranges[near] < np.linalg.norm(motion.travel) / 3
+        levels, own = np.zeros(len(layout.ranks)), fitted.tracks_of(near)
+        for track in np.unique(own).tolist():
+            some = slice(*fitted.starts[track : track + 2], 8)
+            far = elevations[some][ranges[some] >= usual_range / 5]
+            levels[track] = median(far if len(far) else elevations[some])
+        is_astray |= np.abs(elevations[near] - levels[own]) > 0.25
+    groups[rows[near[is_astray]]] = STRAY
+    groups[rows[(ranges < precision) | (ranges > LONGEST_RANGE * precision)]] = STRAY
     return Sensor(tracks, motion, finest)

@@ -12,8 +12,8 @@ from sgpc.codecs.columns import Surroundings, read_counts, write_column
 from sgpc.codecs.grid import nearest_storable, resolution
 from sgpc.codecs.ordered.calibration import Motion, Rows
 from sgpc.codecs.ordered.cartesian import code_cartesian
+from sgpc.codecs.ordered.layout import Tracks
 from sgpc.codecs.ordered.scan import read_scan, write_scan
-from sgpc.codecs.ordered.tracks import Tracks
 from sgpc.container.binary import Reader, Writer
 from sgpc.tolerance import SAFETY, Bound
 
@@ -82,6 +82,7 @@ def read_group(reader: Reader, setting: Setting) -> Group:
         )
         group = Group(points, axes=axes)
     else:
+        reader.check((np.diff(setting.starts) >= 0).all() and setting.starts[-1] == count, "strays are no scan")
         group = Group(*read_scan(reader, setting.starts, setting.slots, setting.network))
     if form == Form.EXACT_SCAN:
         return group._replace(points=_code_exactly(reader, blank.points, group.points, setting))

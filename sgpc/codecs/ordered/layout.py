@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from sgpc import _codecs
 from sgpc.codecs.columns import read_column, read_counts, write_column
+from sgpc.codecs.ordered.mount import TURN, Mount
 from sgpc.container.binary import Reader, Writer
 
 MOST_TRACKS = 1024
@@ -96,3 +98,12 @@ class Layout:
             data = read_column(reader, count)
             reader.check(data.min() >= 0 and data.max() < 2 * size, "a row has no track")
         return cls(kind, count, ranks, data)
+
+
+class Tracks(NamedTuple):
+    """A layout, and what the encoder learned of the sensor while finding it."""
+
+    layout: Layout
+    mount: Mount | None = None  # None if the lasers do not sweep cones.
+    start: float = 0.0  # The azimuth at which tracks begin.
+    seam: float = TURN  # How far past `start` the sweep began, if the scan was cut into rings elsewhere.

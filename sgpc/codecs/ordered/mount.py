@@ -1,13 +1,21 @@
 """Where a spinning sensor stands, found from pairs of points that one laser shot one after the other."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from sgpc import _codecs
 
+TURN = 2 * np.pi
+
 # Lasers sit up to about 0.2 m above the origin of a sensor's own frame, and a moving sensor blurs that.
 OWN_FRAME_METRES = 0.35
+
+
+class Pairs(NamedTuple):
+    earlier: np.ndarray
+    later: np.ndarray
 
 
 class Mount(NamedTuple):
@@ -36,7 +44,7 @@ class Mount(NamedTuple):
         return self._replace(tilt=(-y / (1 + z), x / (1 + z)))
 
 
-def wrapped(angles: np.ndarray, period: float = 2 * np.pi) -> np.ndarray:
+def wrapped(angles: np.ndarray, period: float = TURN) -> np.ndarray:
     return angles - period * np.rint(angles * (1 / period))
 
 
@@ -45,48 +53,63 @@ def median(values: np.ndarray) -> float:
     return float(np.sort(values)[len(values) // 2]) if len(values) else 0.0
 
 
-def steadiness(mount: Mount, first: np.ndarray, second: np.ndarray, height: float = 0.0) -> float:
+def near_range(ranges: np.ndarray) -> float:
+    """Closer than this, directions are not to be trusted: drivers put stand-ins for missed shots there."""
+    return median(ranges[:: len(ranges) // 499 | 1]) / 5
+
+
+def steadiness(mount: Mount, pairs: Pairs, height: float = 0.0) -> float:
     """The share of pairs with two azimuths and one elevation, to 0.05 degrees and the parallax of `height`."""
-    before, after = mount.polar(first), mount.polar(second)
+    before, after = mount.polar(pairs.earlier), mount.polar(pairs.later)
     _, turned, raised = after - before
-    parallax = height * np.abs(1 / (after[0] + 1e-9) - 1 / (before[0] + 1e-9))
-    is_apart = np.abs(turned) > 1e-4
-    return np.count_nonzero(is_apart & (np.abs(raised) < 9e-4 + parallax)) / max(
-        np.count_nonzero(is_apart), len(turned) / 4, 1
-    )
+    is_far = np.minimum(before[0], after[0]) > near_range(after[0])
+    is_apart = is_far & (np.abs(turned) > 1e-4)
+    is_steady = np.abs(raised) < 9e-4 + height * np.abs(1 / after[0] - 1 / before[0])
+    return np.count_nonzero(is_apart & is_steady) / max(np.count_nonzero(is_apart), len(turned) / 5, 1)
 
 
-def locate(first: np.ndarray, second: np.ndarray, metre: float) -> Mount:
-    """The cloud's own frame, unless another explains the pairs better. `metre` is in the cloud's unit."""
-    own = Mount()
-    strides = second - first
+def locate(pairs: Pairs, metre: float) -> tuple[Mount, float]:
+    """The cloud's own frame, unless another explains the pairs better, and its steadiness. `metre` is in its unit."""
+    mount, height = Mount(), OWN_FRAME_METRES * metre
+    steady = steadiness(mount, pairs, height)
+    strides = pairs.later - pairs.earlier
     lengths = np.sqrt(np.einsum("ij,ij->i", strides, strides))
     # At the edge of an object, both points lie on nearly one ray.
-    is_jump = lengths > 8 * median(lengths[lengths > 0])
-    if np.count_nonzero(is_jump) < 12:
-        return own
-    before, after = own.polar(first[is_jump]), own.polar(second[is_jump])
-    heights = np.abs(after[2] - before[2]) * before[0] * after[0] / lengths[is_jump]
-    if median(heights) < OWN_FRAME_METRES * metre:
-        return own
-    origin = _crossing(first[is_jump], strides[is_jump] / lengths[is_jump, None], lengths[is_jump])
-    found = Mount(origin).about(_spin_axis(first - origin, second - origin))
-    return found if steadiness(found, first, second) > max(steadiness(own, first, second) + 0.02, 0.7) else own
+    is_jump = (lengths > 8 * median(lengths[lengths > 0])) & np.isfinite(lengths)
+    if steady < 0.995 and np.count_nonzero(is_jump) >= 12:
+        before, after = mount.polar(pairs.earlier[is_jump]), mount.polar(pairs.later[is_jump])
+        if not median(np.abs(after[2] - before[2]) * before[0] * after[0] / lengths[is_jump]) < height:
+            with suppress(np.linalg.LinAlgError):
+                origin = _crossing(pairs.earlier[is_jump], strides[is_jump] / lengths[is_jump, None], lengths[is_jump])
+                found = Mount(origin).about(_spin_axis(pairs.earlier - origin, pairs.later - origin))
+                if (found_steady := steadiness(found, pairs, height)) > max(steady + 0.01, 0.9):
+                    mount, steady = found, found_steady
+    turned = wrapped(mount.polar(pairs.later)[1] - mount.polar(pairs.earlier)[1])
+    return mount._replace(is_clockwise=bool(np.clip(turned, -0.01, 0.01).sum() < 0)), steady
 
 
 def _crossing(points: np.ndarray, directions: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The place that most of the lines pass close to."""
-    centre = np.median(points, axis=0)
-    offsets, place, weights = points - centre, np.zeros(3), np.ones(len(points))
+    """The place that most of the lines pass close to: the best crossing of two long ones, refined."""
+    offsets = points - points[0]
     across = np.eye(3) - directions[:, :, None] * directions[:, None, :]
     feet = np.einsum("nij,nj->ni", across, offsets)
-    for _ in range(12):
+
+    def misses(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Squared, for each place and line, and their blurs: a short stride far away points only roughly."""
+        rays = offsets - places[:, None]
+        squares, along = np.einsum("pni,pni->pn", rays, rays), np.einsum("pni,ni->pn", rays, directions)
+        blurs = (1 + squares / (lengths * lengths.mean())) ** 2
+        return np.maximum(squares - along**2, 0), blurs
+
+    longest = np.argsort(lengths)[-24:]
+    first, second = np.tile(longest, 3), np.concatenate([np.roll(longest, shift) for shift in (1, 5, 11)])
+    places = np.linalg.solve(across[first] + across[second] + 1e-6 * np.eye(3), (feet[first] + feet[second])[..., None])
+    place = places[np.argmin(np.log(misses(places[..., 0])[0] + 1e-30).sum(axis=1)), :, 0]
+    for _ in range(6):
+        (squares,), (blurs,) = misses(place[None])
+        weights = 1 / (blurs * (1 + squares / blurs / (0.3 * median(squares / blurs) + 1e-30)) ** 2)
         place = np.linalg.solve(np.tensordot(weights, across, 1) + 1e-9 * weights.sum() * np.eye(3), weights @ feet)
-        # A short stride far away points at the sensor only roughly.
-        blurs = 1 + np.sum((offsets - place) ** 2, axis=1) / (lengths * lengths.mean())
-        misses = np.sum((across @ place - feet) ** 2, axis=1) / blurs**2
-        weights = 1 / (blurs**2 * (1 + misses / (0.3 * median(misses) + 1e-30)) ** 2)
-    return centre + place
+    return points[0] + place
 
 
 def _spin_axis(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -8,9 +8,10 @@ import numpy as np
 from sgpc import _codecs
 from sgpc.codecs.columns import read_column, write_column
 from sgpc.codecs.ordered.calibration import Motion, Rows, fit_lasers, fit_rotor
-from sgpc.codecs.ordered.mount import Mount
-from sgpc.codecs.ordered.tracks import TURN, Tracks
+from sgpc.codecs.ordered.layout import Tracks
+from sgpc.codecs.ordered.mount import TURN, Mount
 from sgpc.container.binary import Reader, Writer
+from sgpc.tolerance import spread_rows
 
 UNITS_PER_RADIAN = 2**32 / TURN
 LONGEST_RANGE = 2**20  # In steps.
@@ -79,13 +80,18 @@ def write_scan(
     for offsets in fit_lasers(rows, polar, tracks, motion):
         write_column(header, np.rint(offsets / (scale * LASER_PLACE)))
     write_column(header, _rows_past_seam(rows, polar[1], tracks) if motion.travel.any() else 0 * rows.starts[1:])
-    _write_rotor(header, rows, polar, tracks, tick * motion.ticks, tolerance)
+    if tracks.layout.has_firings:
+        step = tick * motion.ticks
+        _write_rotor(header, fit_rotor(rows, tracks, motion, step / UNITS_PER_RADIAN), step, polar[0], tolerance)
+    else:
+        header.uint(0)
 
     # Coding with the parameters as they are read back keeps both sides alike.
     scan = _read_parameters(Reader(bytes(header), "scan"), rows.starts, rows.slots)
     in_steps = tolerance / scale
+    times = motion.times_of(rows.slots) if tracks.layout.has_firings and motion.travel.any() else None
     directions, ranges, shots = _codecs.encode_scan(
-        rows.points, scan, 0.998 * in_steps, LATERAL_SHARE * in_steps, network
+        rows.points, times, scan, 0.998 * in_steps, LATERAL_SHARE * in_steps, network
     )
     writer.raw(bytes(header))
     writer.block(directions)
@@ -120,7 +126,8 @@ def _read_parameters(reader: Reader, starts: np.ndarray, slots: np.ndarray) -> S
     advances = np.diff(rotor, prepend=rotor[:1])
     mount = Mount(np.array(origin) * scale, (tilt[0], tilt[1]), is_clockwise, scale)
     lateral_step = LATERAL_STEP * (0.5 + slack) / RANGE_SHARE
-    return Scan(mount, travel, sway, start, step, tick, lateral_step, pull, slack, starts.tolist(), seams.tolist(), heights, asides, advances)  # fmt: skip
+    per_track = (starts.tolist(), seams.tolist(), heights, asides)
+    return Scan(mount, travel, sway, start, step, tick, lateral_step, pull, slack, *per_track, advances)
 
 
 def _fit_smoothing(ranges: np.ndarray, tolerance: float) -> tuple[int, int]:
@@ -146,20 +153,12 @@ def _rows_past_seam(rows: Rows, azimuths: np.ndarray, tracks: Tracks) -> np.ndar
     return np.diff(np.searchsorted(np.flatnonzero(is_past), rows.starts))
 
 
-def _write_rotor(writer: Writer, rows: Rows, polar: np.ndarray, tracks: Tracks, step: int, tolerance: float) -> None:
-    """Each firing's own advance, where the rotor's unevenness would move far points."""
-    if tracks.layout.has_firings:
-        far = float(
-            np.sort(polar[0, :: len(rows.slots) // 500 + 1])[::-1][
-                len(rows.slots) // (len(rows.slots) // 500 + 1) // 10
-            ]
-        )
-        unit = int(np.clip(0.3 * tolerance / (far + 1e-30) * UNITS_PER_RADIAN, 4096, step / 4) // 4) + 1
-        advances = fit_rotor(rows, polar, step / UNITS_PER_RADIAN, int(rows.slots.max()) + 1)
-        drift = np.cumsum(advances * UNITS_PER_RADIAN - step) / (4 * unit)
-        changes = np.diff(np.rint(drift), prepend=0)
-        if np.count_nonzero(np.abs(np.diff(drift)) > 0.5) > len(drift) / 200:
-            writer.uint(unit)
-            write_column(writer, changes)
-            return
-    writer.uint(0)
+def _write_rotor(writer: Writer, advances: np.ndarray, step: int, ranges: np.ndarray, tolerance: float) -> None:
+    """Each firing's own advance, if the rotor is uneven enough to move far points."""
+    far = float(np.quantile(ranges[spread_rows(len(ranges), 256)], 0.9, method="higher"))
+    unit = int(max(min(0.3 * tolerance / (far + 1e-30) * UNITS_PER_RADIAN, step / 4), 4096) // 4)
+    excess = (advances * UNITS_PER_RADIAN - step) / (4 * unit)
+    is_uneven = np.count_nonzero(np.abs(excess) > 0.5) > len(excess) / 200
+    writer.uint(unit * is_uneven)
+    if is_uneven:
+        write_column(writer, np.diff(np.rint(np.cumsum(excess)), prepend=0))

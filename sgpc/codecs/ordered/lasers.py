@@ -1,0 +1,94 @@
+"""Which laser shot each row, where firings differ in length."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sgpc import _codecs
+from sgpc.codecs.ordered.calibration import Rows, fit_motion
+from sgpc.codecs.ordered.layout import Layout, Tracks
+from sgpc.codecs.ordered.mount import TURN, Mount, median, near_range, wrapped
+from sgpc.tolerance import spread_rows
+
+MOST_LASERS = 260
+UNKNOWN = -1
+SHARP = 0.98  # Of the rows lie in their lasers' bands.
+BAND = 3.5e-4  # Radians: 0.02 degrees.
+
+
+def laser_guesses(
+    points: np.ndarray, mount: Mount, polar: np.ndarray, rings: np.ndarray | None, lag: int
+) -> Iterator[np.ndarray]:
+    """Each row's laser or UNKNOWN, the surest guess first. `lag` is the usual firing's length, or 1 if it has none."""
+    if rings is not None and len((ranked := _codecs.rank_values(rings.astype(np.int64), MOST_LASERS))[0]) > 1:
+        yield ranked[1]
+    sharpness, lasers = _by_elevation(polar)
+    if sharpness < SHARP and lag > 4:
+        steadied = _by_elevation(_steadied(points, mount, polar, lag))
+        lasers = steadied[1] if steadied[0] > sharpness else lasers
+    if lasers is not None:
+        yield lasers
+
+
+def completed(lasers: np.ndarray) -> np.ndarray:
+    """Int32, with each UNKNOWN row given the laser that usually follows the one before."""
+    is_known = lasers != UNKNOWN
+    if is_known.all():
+        return lasers.astype(np.int32)
+    size, both = int(lasers.max()) + 1, is_known[:-1] & is_known[1:]
+    follows = np.bincount((lasers[:-1] * size + lasers[1:])[both], minlength=size * size).reshape(size, size)
+    later = [np.arange(size), follows.argmax(axis=1)]
+    while len(later) < size:
+        later.append(later[1][later[-1]])
+    rows = np.arange(len(lasers))
+    last_known = np.maximum.accumulate(np.where(is_known, rows, np.argmax(is_known)))
+    return np.array(later, np.int32)[(rows - last_known) % size, lasers[last_known]]
+
+
+def _steadied(points: np.ndarray, mount: Mount, polar: np.ndarray, lag: int) -> np.ndarray:
+    """`polar` as a moving or misplaced sensor saw it, fitted to rough tracks that follow each beam for a while."""
+    far = np.flatnonzero(polar[0] > near_range(polar[0]))
+    ranges, azimuths, elevations = polar[:, far]
+    gaps = np.diff(np.sort(elevations[spread_rows(max(len(far) - lag, 1), 16)[:, None] + np.arange(lag) % len(far)]))
+    beams = _codecs.follow_beams(azimuths / 8, elevations, lag + lag // 4, median(gaps[gaps > 1e-4]) / 2)
+    order = np.argsort(beams.astype(np.uint16), kind="stable")
+    rows = Rows(points.take(far[order], 0), np.cumsum([0, *np.bincount(beams)]), np.arange(len(far)))
+    tracks = Tracks(Layout.none(len(far)), mount, float(azimuths[0]))
+    motion = fit_motion(rows, tracks, mount, median(ranges[::97]) / 5000)
+    # Lasers point a little apart, and a median over a few firings is where the rotor stood.
+    turned = np.cumsum(wrapped(np.diff(azimuths, prepend=azimuths[0])), dtype=np.float64) / TURN
+    blocks = np.array_split(np.arange(len(far)), min(64, len(far)))
+    middles, times = [far[block[len(block) // 2]] for block in blocks], [median(turned[block]) for block in blocks]
+    return motion.polar(points, np.interp(np.arange(len(points)), middles, times))
+
+
+def _by_elevation(polar: np.ndarray) -> tuple[float, np.ndarray | None]:
+    """The share of rows that gather in narrow bands of elevation, and each row's band if enough do."""
+    ranges, _, elevations = polar
+    near = near_range(ranges)
+    is_far = ranges > near / 20
+    far = np.flatnonzero(is_far)
+    sample = far[spread_rows(len(far), 4096)]
+    nearness = np.float32(5 * near) / np.maximum(ranges, np.float32(near / 20))
+
+    def gaps(height: float) -> np.ndarray:
+        return np.diff(np.sort(elevations[sample] - np.float32(height) * nearness[sample]))
+
+    height = 0.0  # Of the lasers above the origin, as an angle at the usual range.
+    if median(gaps(0.0)) > 1e-6:
+        for step in (4e-3, 5e-4, 6e-5):
+            height = min(height + step * np.arange(-6, 7), key=lambda height: np.mean(np.log(gaps(height) + 1e-7)))
+    levels = np.clip(np.nan_to_num(elevations - np.float32(height) * nearness), -2, 2)
+    bins = ((levels + 2) * np.float32(1 / BAND)).astype(np.int32)
+    counts = np.bincount(bins[is_far], minlength=bins.max() + 3)
+    smoothed = np.convolve(counts, [1, 2, 1], "same")
+    highest = np.max([np.roll(smoothed, shift) - (shift < 0) * 0.5 for shift in (-3, -2, -1, 1, 2, 3)], axis=0)
+    peaks = np.flatnonzero((smoothed > highest) & (smoothed > len(bins) / 20_000))
+    sharpness = np.convolve(counts, [1, 1, 1], "same")[peaks].sum() / max(len(far), 1)
+    if sharpness < SHARP:  # Blurred bands have false peaks on their slopes.
+        peaks = peaks[smoothed[peaks] > np.convolve(counts, np.ones(41), "same")[peaks] / 8 + len(bins) / 4000]
+    if not 2 <= len(peaks) <= MOST_LASERS or sharpness < 0.5:
+        return 0.0, None
+    lasers = np.searchsorted((peaks[1:] + peaks[:-1]) / 2, np.arange(len(counts)))[bins]
+    is_off = np.abs(bins - peaks[lasers]) * BAND * ranges > near / 100
+    return sharpness, np.where(~is_far | (is_off & (ranges < near)), UNKNOWN, lasers)
