@@ -42,6 +42,7 @@ class Role:
     encode: Callable[[PointCloud, Path, np.random.Generator], object]  # Runs the codec with a weights file.
     keep_one_in: int
     adaptation: int = 0
+    most_at_once: int = MOST_POINTS  # Samples from one encode, so that fine trees do not outweigh coarse ones.
 
 
 @dataclass(frozen=True)
@@ -118,9 +119,11 @@ def _record(
             while filled < end and fruitless < FRUITLESS_TRIES:
                 role.encode(source(generator), path, generator)
                 new_inputs, new_targets = recorder.take_samples()
-                count = min(len(new_targets) // role.targets, end - filled)
-                inputs[filled : filled + count] = new_inputs.reshape(-1, role.widths[0])[:count]
-                targets[filled : filled + count] = new_targets.reshape(-1, role.targets)[:count]
+                recorded = len(new_targets) // role.targets
+                count = min(recorded, end - filled, role.most_at_once)
+                rows = generator.choice(recorded, count, replace=False)
+                inputs[filled : filled + count] = new_inputs.reshape(-1, role.widths[0])[rows]
+                targets[filled : filled + count] = new_targets.reshape(-1, role.targets)[rows]
                 filled, fruitless = filled + count, 0 if count else fruitless + 1
                 show(filled)
     return inputs[:filled], targets[:filled]

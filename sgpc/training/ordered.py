@@ -34,7 +34,7 @@ def _tolerance(cloud: PointCloud, generator: np.random.Generator) -> float:
     return float(np.exp(generator.uniform(*np.log(TOLERANCES))) / cloud.metres_per_unit[2])
 
 
-def _thinned(cloud: PointCloud, generator: np.random.Generator) -> PointCloud:
+def thinned(cloud: PointCloud, generator: np.random.Generator) -> PointCloud:
     """The scan of a sensor with fewer lasers, which shoot less often."""
     layout = find_tracks(cloud.points.astype(np.float64), cloud.valid, None, 1.0).layout
     tracks = np.repeat(np.arange(len(layout.ranks)), np.diff(layout.starts))
@@ -43,7 +43,7 @@ def _thinned(cloud: PointCloud, generator: np.random.Generator) -> PointCloud:
 
 
 def _encode_ranges(cloud: PointCloud, model: Path, generator: np.random.Generator) -> bytes:
-    cloud = _thinned(cloud, generator) if generator.random() < 0.35 else cloud
+    cloud = thinned(cloud, generator) if generator.random() < 0.35 else cloud
     tolerance = _tolerance(cloud, generator)
     return encode(cloud.points, method=Ordered(model=model), tolerance=tolerance, graph=False, threads=1)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from sgpc import _codecs
 from sgpc.cloud import PointCloud
-from sgpc.codecs.columns import Surroundings, read_counts, write_column
+from sgpc.codecs.columns import ALONE, Surroundings, read_counts, write_column
 from sgpc.codecs.grid import nearest_storable, resolution
 from sgpc.codecs.ordered.calibration import Motion, Rows
 from sgpc.codecs.ordered.cartesian import code_cartesian
@@ -37,6 +37,10 @@ class Setting(NamedTuple):
     leads: Sequence[Surroundings]
     network: _codecs.Network | None  # For ranges.
     column_network: _codecs.Network | None
+
+    @classmethod
+    def alone(cls, blank: PointCloud, count: int) -> "Setting":
+        return cls(blank, np.array([0, count]), np.arange(count, dtype=np.int32), ALONE, None, None)
 
 
 class Sensor(NamedTuple):

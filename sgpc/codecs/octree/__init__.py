@@ -1,0 +1,95 @@
+"""The `octree` method: every point within the tolerance of a decoded one, and the reverse."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from sgpc import _codecs
+from sgpc.cloud import PointCloud
+from sgpc.codecs.interface import Decoding, Encoding, Parts
+from sgpc.codecs.networks import network
+from sgpc.codecs.octree.chunk import Filling, Tools, read_cells, read_filling, write_cells, write_filling
+from sgpc.codecs.octree.lattice import HALF_DIAGONAL, Lattice, cells_within
+from sgpc.codecs.octree.plain import read_plain, write_plain
+from sgpc.codecs.octree.tiles import tiles
+from sgpc.codecs.octree.tree import read_tree
+from sgpc.container.binary import Reader, Writer
+from sgpc.models import store
+from sgpc.options import Method, Octree
+from sgpc.tolerance import Bound, middle_side
+
+BOUNDED = True
+PARTS = ("points", "folding")
+
+USUAL_CHUNK = 1 << 18
+
+
+class Form(IntEnum):
+    TREE = 0
+    PLAIN = 1
+    REFINED = 2  # The tree goes on from the base's cells.
+
+
+def weights(method: Method) -> store.Weights:
+    return store.load(method.model or "default", "octree")
+
+
+def divide(cloud: PointCloud, job: Encoding, most: int) -> list[PointCloud]:
+    return list(tiles(cloud, job.tolerance, min(most, USUAL_CHUNK)))
+
+
+def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud:
+    assert isinstance(job.method, Octree) and job.weights
+    bound = job.tolerance.bound(float(job.tolerance.distances(cloud[:1])[0]))
+    found = cells_within(cloud, bound)
+    parts["points"].uint(Form.TREE if found else Form.PLAIN)
+    if found is None:
+        return write_plain(parts, cloud, bound, job.method.merge, dict(job.tolerance.attributes))
+    lattice, cells = found
+    write_cells(parts, cells, lattice, job.weights)
+    filling = Filling.FOLDED if lattice.folds else Filling.CENTRE
+    tools = Tools(job.weights, job.threads, dict(job.tolerance.attributes))
+    return write_filling(parts, parts["folding"], cloud, cells, lattice, filling if job.method.merge else Filling.EVERY_POINT, tools)
+
+
+def decode(parts: Parts[Reader], job: Decoding) -> PointCloud:
+    found = decode_cells(parts, job)
+    if found is None:
+        return read_plain(parts, job.blank, job.count)
+    return read_filling(parts, parts["folding"], job.count, found[1], found[0], Tools(_needed(job), job.threads))
+
+
+def decode_cells(parts: Parts[Reader], job: Decoding) -> tuple[Lattice, np.ndarray] | None:
+    """None for the plain form, whose points come next."""
+    reader = parts["points"]
+    form = reader.uint(Form.REFINED if job.base else Form.PLAIN, "its form")
+    if form == Form.PLAIN:
+        return None
+    if form == Form.TREE or job.base is None:
+        return read_cells(reader, job.count, job.blank, _needed(job))
+    job.base["points"].uint(Form.TREE, "the form of its base")
+    coarse, start = read_cells(job.base["points"], job.count, job.blank, _needed(job))
+    lattice = coarse.coarser(-coarse.coarsening)
+    return lattice, read_tree(reader, job.count, lattice, network(_needed(job), "occupancy"), start)
+
+
+def guess_tolerance(cloud: PointCloud, max_bytes: int) -> float:
+    """From the number of cells at each level of a trial tree, at the bits that a cell usually takes."""
+    valid = cloud[cloud.valid]
+    finest = (middle_side(cloud) or 1.0) / 2048
+    found = cells_within(valid, Bound(finest)) if len(valid) else None
+    if found is None:
+        return finest
+    keys, counts = found[1].keys, []
+    while len(counts) < 2 or counts[-2] > 1:
+        counts.append(len(keys))
+        keys = _codecs.group_cells(keys, 1)[0]
+    cells, fields = np.array(counts, np.float64), sum(values[0].size for values in cloud.attributes.values())
+    has_labels = cloud.labels is not None
+    bits = np.cumsum((0.9 * cells[:-1] + 2.6 * cells[1:])[::-1])[::-1] + cells[:-1] * (0.35 * has_labels + 3 * fields)
+    level = np.interp(-np.log(max(8 * (max_bytes - 150 - 650 * has_labels), 8)), -np.log(bits), np.arange(len(bits)))
+    return float(abs(found[0].widths[0]) * HALF_DIAGONAL * 2**level)
+
+
+def _needed(job: Decoding) -> store.Weights:
+    return job.weights() or weights(Octree())

@@ -1,0 +1,117 @@
+"""One chunk: its cells, each cell's label and attributes, and the points that stand for it."""
+
+from dataclasses import replace
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from sgpc import _codecs
+from sgpc.cloud import PointCloud
+from sgpc.codecs.attributes import FieldChain
+from sgpc.codecs.columns import Surroundings, read_counts, write_column
+from sgpc.codecs.grid import nearest_storable
+from sgpc.codecs.interface import Parts
+from sgpc.codecs.networks import network
+from sgpc.codecs.octree.folding import read_folding, write_folding
+from sgpc.codecs.octree.lattice import HALF_DIAGONAL, Cells, Lattice, coordinates
+from sgpc.codecs.octree.tree import read_tree, write_tree
+from sgpc.container.binary import Reader, Writer
+from sgpc.models.store import Weights
+from sgpc.schema import as_schema
+from sgpc.tolerance import SAFETY
+
+
+class Filling(IntEnum):
+    """What a cell decodes to."""
+
+    FOLDED = 0
+    CENTRE = 1
+    EVERY_POINT = 2  # Its centre once for each point, with that point's own label and attributes.
+
+
+class Tools(NamedTuple):
+    weights: Weights
+    threads: int = 1
+    attribute_tolerances: dict[str, float] | None = None
+    column_network: _codecs.Network | None = None
+
+
+def write_cells(parts: Parts[Writer], cells: Cells, lattice: Lattice, weights: Weights) -> None:
+    lattice.write(parts["points"])
+    write_tree(parts["points"], cells.keys, lattice, network(weights, "occupancy"))
+
+
+def read_cells(reader: Reader, most: int, blank: PointCloud, weights: Weights) -> tuple[Lattice, np.ndarray]:
+    lattice = Lattice.read(reader, blank)
+    return lattice, read_tree(reader, most, lattice, network(weights, "occupancy"))
+
+
+def write_filling(
+    parts: Parts[Writer], stream: Writer, cloud: PointCloud, cells: Cells, lattice: Lattice, filling: Filling, tools: Tools
+) -> PointCloud:
+    """Returns the cloud as it decodes. Its points are within half a cell's diagonal of `cloud`'s, before rounding."""
+    stream.uint(filling)
+    if filling == Filling.EVERY_POINT:
+        counts = np.diff(cells.starts)
+        write_column(stream, counts - 1, _around(cells.keys))
+        return _every_point(parts, cloud[cells.rows], cells.keys, counts, lattice, tools)
+    rows = cells.rows[cells.starts[:-1]]
+    if cloud.labels is not None:
+        classes = as_schema(cloud.schema).class_ids(cloud.labels).astype(np.int64)
+        rows = _codecs.typical_rows(cells.rows, cells.starts, classes)
+    fields = _code_fields(parts, cloud[rows], cells.keys, None, lattice, tools)
+    if filling == Filling.CENTRE:
+        return fields
+    folding, reach = network(tools.weights, "folding"), HALF_DIAGONAL * SAFETY
+    return _spread(fields, *write_folding(stream, cells, lattice, fields.labels, reach, folding, tools.threads))
+
+
+def read_filling(
+    parts: Parts[Reader], stream: Reader, count: int, keys: np.ndarray, lattice: Lattice, tools: Tools
+) -> PointCloud:
+    filling = stream.uint(len(Filling) - 1, "what its cells hold")
+    if filling == Filling.EVERY_POINT:
+        counts = read_counts(stream, len(keys), max(count - len(keys), 0), _around(keys)) + 1
+        return _every_point(parts, lattice.blank, keys, counts, lattice, tools)
+    fields = _code_fields(parts, lattice.blank, keys, None, lattice, tools)
+    if filling == Filling.CENTRE:
+        return fields
+    points, counts = read_folding(stream, keys, lattice, fields.labels, network(tools.weights, "folding"), tools.threads)
+    stream.check(len(points) == count, "its cells do not give its number of points")
+    return _spread(fields, points, counts)
+
+
+def _around(keys: np.ndarray) -> list[Surroundings]:
+    return [Surroundings(*_codecs.earlier_neighbours(keys))]
+
+
+def _every_point(
+    parts: Parts, cloud: PointCloud, keys: np.ndarray, counts: np.ndarray, lattice: Lattice, tools: Tools
+) -> PointCloud:
+    return _code_fields(parts, cloud, keys, None if counts.max() == 1 else counts, lattice, tools)
+
+
+def _code_fields(
+    parts: Parts, cloud: PointCloud, keys: np.ndarray, counts: np.ndarray | None, lattice: Lattice, tools: Tools
+) -> PointCloud:
+    """One row a cell, or `counts` rows, at its centre."""
+    cell_of = np.arange(len(keys)) if counts is None else np.repeat(np.arange(len(keys)), counts)
+    chain = FieldChain(parts, cloud, len(cell_of), tools.column_network, tools.attribute_tolerances or {})
+    if cloud.attributes or cloud.labels is not None:
+        up, side, kinds = _codecs.earlier_neighbours(keys)
+        if counts is not None:
+            lasts = np.append(np.cumsum(counts) - 1, -1).astype(np.int32)
+            up, side, kinds = lasts[up][cell_of], lasts[side][cell_of], kinds[cell_of]
+            kinds[1:][cell_of[1:] == cell_of[:-1]] &= 3
+        chain.ups, chain.side, chain.kinds, chain.shape = [up], side, kinds, coordinates(keys)[cell_of, 2]
+    return chain.finish(nearest_storable(lattice.centres(keys).take(cell_of, 0), lattice.blank))
+
+
+def _spread(cells: PointCloud, points: np.ndarray, counts: np.ndarray) -> PointCloud:
+    return replace(
+        cells,
+        points=nearest_storable(points, cells),
+        labels=None if cells.labels is None else np.repeat(cells.labels, counts),
+        attributes={name: np.repeat(values, counts, axis=0) for name, values in cells.attributes.items()},
+    )
