@@ -20,6 +20,7 @@ from sgpc.tolerance import Tolerance
 
 if TYPE_CHECKING:
     from sgpc import kernels, ros
+    from sgpc.frames.split import split
     from sgpc.metrics import compare
     from sgpc.segmentation import segment
     from sgpc.training.simulator import simulate
@@ -33,6 +34,7 @@ _LAZY = {
     "ros": "sgpc.ros",
     "segment": "sgpc.segmentation",
     "simulate": "sgpc.training.simulator",
+    "split": "sgpc.frames.split",
 }
 
 __all__ = [
@@ -66,6 +68,7 @@ __all__ = [
     "ros",
     "segment",
     "simulate",
+    "split",
     "write",
 ]
 

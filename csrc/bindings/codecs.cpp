@@ -1,6 +1,7 @@
 // The module sgpc._codecs, and the range coder for tables that Python supplies.
 #include "bindings/codecs.hpp"
 
+#include "codecs/permutation.hpp"
 #include "entropy/range_coder.hpp"
 
 namespace sgpc::bindings {
@@ -38,6 +39,22 @@ Array<int32_t> decode_by_tables(const py::buffer& stream, const Array<int32_t>& 
   return symbols;
 }
 
+py::bytes encode_permutation(const Array<int32_t>& rows) {
+  const auto is_row = [&](int32_t row) { return 0 <= row && row < rows.size(); };
+  require(rows.size() <= 1 << 22 && std::all_of(rows.data(), rows.data() + rows.size(), is_row), "bad rows");
+  Encoder coder;
+  code_permutation(coder, rows.data(), static_cast<uint32_t>(rows.size()));
+  return coder.finish();
+}
+
+Array<int32_t> decode_permutation(const py::buffer& stream, uint32_t count) {
+  require(count <= 1 << 22, "too many rows");
+  Array<int32_t> rows(count);
+  Decoder coder(view_of(stream));
+  code_permutation(coder, rows.mutable_data(), count);
+  return rows;
+}
+
 }  // namespace
 
 PYBIND11_MODULE(_codecs, module) {
@@ -51,6 +68,8 @@ PYBIND11_MODULE(_codecs, module) {
   });
   module.def("encode_by_tables", &encode_by_tables);
   module.def("decode_by_tables", &decode_by_tables);
+  module.def("encode_permutation", &encode_permutation);
+  module.def("decode_permutation", &decode_permutation);
   bind_network(module);
   bind_columns(module);
   bind_scan(module);

@@ -67,6 +67,10 @@ class Reader:
     def remaining(self) -> int:
         return len(self._data) - self.position
 
+    @property
+    def rest(self) -> memoryview:
+        return self._data[self.position :]
+
     def error(self, fault: str) -> CorruptError:
         return CorruptError(f"damaged {self._part}: {fault}")
 

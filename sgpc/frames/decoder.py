@@ -32,7 +32,7 @@ class FrameReader:
     def __init__(
         self, file: RecordReader, catalogue: Catalogue, frame: Frame, models: Iterable[store.ModelLike] = ()
     ) -> None:
-        self.file, self.frame, self._catalogue = file, frame, catalogue
+        self.file, self.frame, self.catalogue = file, frame, catalogue
         self._models = [models] if isinstance(models, str | os.PathLike) else list(models)
         self.header = read_header(file.load(frame.header))
         self.codec = codec_for(self.header.method)
@@ -59,7 +59,8 @@ class FrameReader:
         return read_parts(record, self.codec, self.header.blank)
 
     def decoding(self, chunk: Chunk, threads: int) -> Decoding:
-        base = self.parts(self.file.load(chunk.base.entry)) if chunk.base else None
+        coarse = replace(self.header.blank, attributes={}) if chunk.base else self.header.blank
+        base = read_parts(self.file.load(chunk.base.entry), self.codec, coarse) if chunk.base else None
         count, graph = chunk.summary.count, self.graph_of(chunk)
         return Decoding(self.header.blank, count, lambda: self.weights, graph, threads, base)
 
@@ -137,8 +138,8 @@ class FrameReader:
     @cached_property
     def weights(self) -> store.Weights | None:
         model_id, method = self.header.model_id, self.header.method
-        if model_id is None or model_id not in self._catalogue.models:
+        if model_id is None or model_id not in self.catalogue.models:
             return store.find(model_id, method, self._models) if model_id else None
-        body = Reader(self.file.load(self._catalogue.models[model_id]).body, "model")
+        body = Reader(self.file.load(self.catalogue.models[model_id]).body, "model")
         data = read_packed(body, "the model", limits.MODEL_BYTES)
         return store.Weights(data, "the model inside the file").of_kind(method)

@@ -41,14 +41,14 @@ def divide(cloud: PointCloud, job: Encoding, most: int) -> list[PointCloud]:
 def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud:
     assert isinstance(job.method, Octree) and job.weights
     bound = job.tolerance.bound(float(job.tolerance.distances(cloud[:1])[0]))
-    found = cells_within(cloud, bound)
+    found = cells_within(cloud, bound, job.method.merge)
     parts["points"].uint(Form.TREE if found else Form.PLAIN)
     if found is None:
-        return write_plain(parts, cloud, bound, job.method.merge, dict(job.tolerance.attributes))
+        return write_plain(parts, cloud, bound, job.method.merge, job.tolerance.attributes)
     lattice, cells = found
-    write_cells(parts, cells, lattice, job.weights)
+    write_cells(parts["points"], cells, lattice, job.weights)
     filling = Filling.FOLDED if lattice.folds else Filling.CENTRE
-    tools = Tools(job.weights, job.threads, dict(job.tolerance.attributes))
+    tools = Tools(job.weights, job.threads, job.tolerance.attributes)
     return write_filling(parts, parts["folding"], cloud, cells, lattice, filling if job.method.merge else Filling.EVERY_POINT, tools)
 
 
@@ -56,7 +56,7 @@ def decode(parts: Parts[Reader], job: Decoding) -> PointCloud:
     found = decode_cells(parts, job)
     if found is None:
         return read_plain(parts, job.blank, job.count)
-    return read_filling(parts, parts["folding"], job.count, found[1], found[0], Tools(_needed(job), job.threads))
+    return read_filling(parts, parts["folding"], job.count, found[1], found[0], Tools(_needed(job), job.threads))[0]
 
 
 def decode_cells(parts: Parts[Reader], job: Decoding) -> tuple[Lattice, np.ndarray] | None:
@@ -77,7 +77,7 @@ def guess_tolerance(cloud: PointCloud, max_bytes: int) -> float:
     """From the number of cells at each level of a trial tree, at the bits that a cell usually takes."""
     valid = cloud[cloud.valid]
     finest = (middle_side(cloud) or 1.0) / 2048
-    found = cells_within(valid, Bound(finest)) if len(valid) else None
+    found = cells_within(valid, Bound(finest), True) if len(valid) else None
     if found is None:
         return finest
     keys, counts = found[1].keys, []

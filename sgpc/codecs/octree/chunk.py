@@ -1,5 +1,6 @@
 """One chunk: its cells, each cell's label and attributes, and the points that stand for it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from enum import IntEnum
 from typing import NamedTuple
@@ -33,13 +34,13 @@ class Filling(IntEnum):
 class Tools(NamedTuple):
     weights: Weights
     threads: int = 1
-    attribute_tolerances: dict[str, float] | None = None
+    attribute_tolerances: Mapping[str, float] | None = None
     column_network: _codecs.Network | None = None
 
 
-def write_cells(parts: Parts[Writer], cells: Cells, lattice: Lattice, weights: Weights) -> None:
-    lattice.write(parts["points"])
-    write_tree(parts["points"], cells.keys, lattice, network(weights, "occupancy"))
+def write_cells(writer: Writer, cells: Cells, lattice: Lattice, weights: Weights) -> None:
+    lattice.write(writer)
+    write_tree(writer, cells.keys, lattice, network(weights, "occupancy"))
 
 
 def read_cells(reader: Reader, most: int, blank: PointCloud, weights: Weights) -> tuple[Lattice, np.ndarray]:
@@ -55,7 +56,7 @@ def write_filling(
     if filling == Filling.EVERY_POINT:
         counts = np.diff(cells.starts)
         write_column(stream, counts - 1, _around(cells.keys))
-        return _every_point(parts, cloud[cells.rows], cells.keys, counts, lattice, tools)
+        return _code_fields(parts, cloud[cells.rows], cells.keys, counts, lattice, tools)
     rows = cells.rows[cells.starts[:-1]]
     if cloud.labels is not None:
         classes = as_schema(cloud.schema).class_ids(cloud.labels).astype(np.int64)
@@ -69,27 +70,23 @@ def write_filling(
 
 def read_filling(
     parts: Parts[Reader], stream: Reader, count: int, keys: np.ndarray, lattice: Lattice, tools: Tools
-) -> PointCloud:
+) -> tuple[PointCloud, np.ndarray]:
+    """The cloud, and how many of its rows each cell gave."""
     filling = stream.uint(len(Filling) - 1, "what its cells hold")
     if filling == Filling.EVERY_POINT:
         counts = read_counts(stream, len(keys), max(count - len(keys), 0), _around(keys)) + 1
-        return _every_point(parts, lattice.blank, keys, counts, lattice, tools)
+        stream.check(counts.sum() == count, "its cells do not give its number of points")
+        return _code_fields(parts, lattice.blank, keys, counts, lattice, tools), counts
     fields = _code_fields(parts, lattice.blank, keys, None, lattice, tools)
     if filling == Filling.CENTRE:
-        return fields
+        return fields, np.ones(len(keys), np.int64)
     points, counts = read_folding(stream, keys, lattice, fields.labels, network(tools.weights, "folding"), tools.threads)
     stream.check(len(points) == count, "its cells do not give its number of points")
-    return _spread(fields, points, counts)
+    return _spread(fields, points, counts), counts
 
 
 def _around(keys: np.ndarray) -> list[Surroundings]:
     return [Surroundings(*_codecs.earlier_neighbours(keys))]
-
-
-def _every_point(
-    parts: Parts, cloud: PointCloud, keys: np.ndarray, counts: np.ndarray, lattice: Lattice, tools: Tools
-) -> PointCloud:
-    return _code_fields(parts, cloud, keys, None if counts.max() == 1 else counts, lattice, tools)
 
 
 def _code_fields(

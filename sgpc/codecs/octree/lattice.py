@@ -113,7 +113,7 @@ def coordinates(keys: np.ndarray) -> np.ndarray:
     return keys[:, None] >> np.arange(3) * AXIS_BITS & (1 << AXIS_BITS) - 1
 
 
-def cells_within(cloud: PointCloud, bound: Bound) -> tuple[Lattice, Cells] | None:
+def cells_within(cloud: PointCloud, bound: Bound, may_fold: bool) -> tuple[Lattice, Cells] | None:
     """The widest cells whose centres keep `bound` for these valid rows, once they are stored. None if there are none."""
     with np.errstate(all="ignore"):
         points, blank = np.ascontiguousarray(cloud.points, np.float64), cloud[:0]
@@ -125,7 +125,7 @@ def cells_within(cloud: PointCloud, bound: Bound) -> tuple[Lattice, Cells] | Non
         lattice = _choose_lattice(points, blank, bound, resolution(farthest, cloud))
         if lattice is None or (cells := lattice.cells(points)) is None:
             return None
-        if lattice.folds:
+        if may_fold and lattice.folds:
             return lattice, cells
         centres = nearest_storable(lattice.centres(cells.keys), blank)
         errors = np.abs(np.repeat(centres, np.diff(cells.starts), axis=0) - points.take(cells.rows, 0))

@@ -1,5 +1,7 @@
 """Points with no tree, for a tolerance too fine for one: sorted along a curve, as three fields."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from sgpc.cloud import PointCloud
@@ -12,7 +14,7 @@ from sgpc.tolerance import Bound
 CURVE_BITS = 10  # For each axis.
 
 
-def write_plain(parts: Parts[Writer], cloud: PointCloud, bound: Bound, merges: bool, tolerances: dict) -> PointCloud:
+def write_plain(parts: Parts[Writer], cloud: PointCloud, bound: Bound, merges: bool, tolerances: Mapping[str, float]) -> PointCloud:
     ranks = [np.unique(axis, return_inverse=True)[1] for axis in cloud.points.T]
     curve = np.zeros(len(cloud), np.int64)
     for axis, rank in enumerate(ranks):

@@ -10,11 +10,13 @@ from sgpc.codecs.attributes import FieldChain
 from sgpc.codecs.interface import Decoding, Encoding, Parts
 from sgpc.codecs.networks import network
 from sgpc.codecs.ordered.geometry import read_geometry, write_geometry
-from sgpc.codecs.ordered.layout import Layout
+from sgpc.codecs.ordered.layout import Kind, Layout
+from sgpc.codecs.ordered.mount import median
 from sgpc.codecs.ordered.tracks import find_tracks
 from sgpc.container.binary import Reader, Writer
 from sgpc.models import store
 from sgpc.options import Method, Ordered
+from sgpc.tolerance import spread_rows
 
 BOUNDED = True
 PARTS = ("order", "points")
@@ -41,24 +43,52 @@ def divide(cloud: PointCloud, job: Encoding, most: int) -> list[PointCloud]:
 
 
 def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud:
-    valid = cloud.valid
+    valid, (ranges, columns) = cloud.valid, _networks(job.weights)
     rings = next((v for name, v in cloud.attributes.items() if name.lower() in LASER_ATTRIBUTES and v.ndim == 1), None)
     with np.errstate(all="ignore"):
         points = np.ascontiguousarray(cloud.points, np.float64)
         tracks = find_tracks(points, valid, rings, 1 / cloud.metres_per_unit[2])
-        tracks.layout.write(parts["order"])
-        if (order := tracks.layout.order) is not None:
-            cloud, valid = cloud[order], valid[order]
-        ranges, columns = _networks(job.weights)
-        chain = FieldChain(parts, cloud, len(cloud), columns, job.tolerance.attributes)
-        return _in_file_order(chain.finish(write_geometry(chain, tracks, valid, job.tolerance, ranges)), order)
+        own = Parts(PARTS, cloud, lambda name: Writer())
+        own["order"].uint(False)
+        tracks.layout.write(own["order"])
+        order = tracks.layout.order
+        rows, valid = (cloud, valid) if order is None else (cloud[order], valid[order])
+        chain = FieldChain(own, rows, len(cloud), columns, job.tolerance.attributes)
+        decoded = chain.finish(write_geometry(chain, tracks, valid, job.tolerance, ranges))
+
+        if job.weights and tracks.layout.kind == Kind.NONE and _looks_shuffled(points):
+            from sgpc.codecs.ordered.shuffled import write_shuffled
+
+            other = Parts(PARTS, cloud, lambda name: Writer())
+            other["order"].uint(True)
+            if (found := write_shuffled(other, cloud, job.tolerance, columns)) and _size(other) < _size(own):
+                own, (decoded, order) = other, found
+    for (_, stream), (_, chosen) in zip(parts, own, strict=True):
+        stream.raw(bytes(chosen))
+    return _in_file_order(decoded, order)
 
 
 def decode(parts: Parts[Reader], job: Decoding) -> PointCloud:
-    layout = Layout.read(parts["order"], job.count)
     ranges, columns = _networks(job.weights())
+    if parts["order"].uint(1, "whether it has a tree"):
+        from sgpc.codecs.ordered.shuffled import read_shuffled
+
+        return _in_file_order(*read_shuffled(parts, job.blank, job.count, columns))
+    layout = Layout.read(parts["order"], job.count)
     chain = FieldChain(parts, job.blank, job.count, columns)
     return _in_file_order(chain.finish(read_geometry(chain, layout, ranges)), layout.order)
+
+
+def _looks_shuffled(points: np.ndarray) -> bool:
+    """Whether a row is typically not much closer to the one before it than to any other."""
+    rows = spread_rows(len(points) - 1, 512)
+    sample = points.take(rows, 0)
+    strides = np.abs(points.take(rows + 1, 0) - sample).sum(axis=1)
+    return len(rows) > 64 and 25 * median(strides) > median(np.abs(sample - np.roll(sample, len(rows) // 3, 0)).sum(axis=1))
+
+
+def _size(parts: Parts[Writer]) -> int:
+    return sum(len(stream) for _, stream in parts)
 
 
 def _networks(model: store.Weights | None) -> tuple[_codecs.Network | None, _codecs.Network | None]:

@@ -79,12 +79,19 @@ def fit_motion(rows: Rows, tracks: Tracks, mount: Mount, precision: float) -> Mo
         change = np.zeros(len(slopes))
         for spread in (4, 2):
             weighted = slopes * (trust / (1 + (misses - change @ slopes) ** 2 * trust / spread**2))
-            change = np.linalg.solve(weighted @ slopes.T + np.eye(len(slopes)) * 1e2, weighted @ misses)
+            change = _solve(weighted @ slopes.T, weighted @ misses)
+        if not np.abs(change).max() < 1:  # Not a sensor at all.
+            break
         motion = _moved(motion, change, usual_range)
         if np.abs(np.delete(change, 2)).max() * usual_range < precision:
             break
     is_still = np.abs(motion.travel).max() < 4 * precision and np.abs(motion.sway).max() * median(ranges) < precision
     return motion._replace(travel=np.zeros(3), sway=np.zeros(2)) if is_still else motion
+
+
+def _solve(normal: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Damped, so that what the pairs do not show stays as it is."""
+    return np.linalg.solve(np.nan_to_num(normal) + np.diag(np.nan_to_num(normal.diagonal()) * 1e-9 + 1e2), right)
 
 
 def _differences(values: np.ndarray) -> np.ndarray:
@@ -156,7 +163,7 @@ def fit_lasers(rows: Rows, polar: np.ndarray, tracks: Tracks, motion: Motion) ->
             )
             errors = np.abs(misses - found[own] * slopes)
             weights = 100 / (1 + (errors / (2 * median(errors) + 1e-7)) ** 2) ** 2
-        return found * usual_range
+        return np.clip(np.nan_to_num(found), -0.5, 0.5) * usual_range
 
     turned = wrapped(wrapped(after[1] - before[1]), motion.step / motion.ticks)
     return fit(nearer * run, after[2] - before[2]), fit(nearer / run, turned)

@@ -49,7 +49,7 @@ def _steadied(points: np.ndarray, mount: Mount, polar: np.ndarray, lag: int) -> 
     """`polar` as a moving or misplaced sensor saw it, fitted to rough tracks that follow each beam for a while."""
     far = np.flatnonzero(polar[0] > near_range(polar[0]))
     ranges, azimuths, elevations = polar[:, far]
-    gaps = np.diff(np.sort(elevations[spread_rows(max(len(far) - lag, 1), 16)[:, None] + np.arange(lag) % len(far)]))
+    gaps = np.diff(np.sort(elevations.take(spread_rows(len(far), 16)[:, None] + np.arange(lag), mode="wrap")))
     beams = _codecs.follow_beams(azimuths / 8, elevations, lag + lag // 4, median(gaps[gaps > 1e-4]) / 2)
     order = np.argsort(beams.astype(np.uint16), kind="stable")
     rows = Rows(points.take(far[order], 0), np.cumsum([0, *np.bincount(beams)]), np.arange(len(far)))

@@ -5,12 +5,13 @@ import numpy as np
 from sgpc import _codecs
 from sgpc.codecs.ordered.lasers import UNKNOWN, completed, laser_guesses
 from sgpc.codecs.ordered.layout import MOST_TRACKS, Kind, Layout, Tracks
-from sgpc.codecs.ordered.mount import TURN, Mount, Pairs, locate, median, near_range, steadiness
+from sgpc.codecs.ordered.mount import TURN, Mount, Pairs, locate, median, near_range, steadiness, wrapped
 from sgpc.tolerance import spread_rows
 
 FEWEST_ROWS = 256
 LONGEST_FIRING = 260  # 128 lasers with two returns.
 MOST_BEAMS = 24
+NARROWEST = 0.02  # Radians from its middle. No sensor sees a scan so narrow; a survey is seen so from its origin.
 PAIRS = 1500
 
 
@@ -34,6 +35,9 @@ def find_tracks(points: np.ndarray, valid: np.ndarray, rings: np.ndarray | None,
     pairs = pairs_by_lag(1)
     lag = 1 if steadiness(Mount(), pairs) > 0.8 else _firing_length(points, valid, rows)
     mount, steady = locate(pairs if lag == 1 else pairs_by_lag(lag), metre)
+    ranges, azimuths, _ = mount.polar(shots.take(sample, 0))
+    if not (median(ranges) > 0 and median(np.abs(wrapped(azimuths - median(azimuths)))) > NARROWEST):
+        return nothing
     polar = mount.polar(shots)
     if lag == 1 and steady > 0.5:
         return _runs(polar, rows, count, mount) or nothing

@@ -1,0 +1,125 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+import sgpc
+
+FAST = sgpc.Ordered(fast=True)
+
+
+def bits_per_point(points, tolerance=0.02, method=FAST):
+    """After checking the promise."""
+    data = sgpc.encode(points, method=method, tolerance=tolerance, graph=False)
+    decoded, valid = sgpc.decode(data).points, sgpc.PointCloud(points).valid
+    assert np.linalg.norm(decoded[valid].astype(float) - points[valid], axis=1).max() <= tolerance
+    assert decoded[~valid].tobytes() == points[~valid].tobytes()
+    return 8 * len(data) / valid.sum()
+
+
+@pytest.fixture(scope="module")
+def plain_bits(small_scan):
+    return bits_per_point(small_scan(order="ring").points)
+
+
+@pytest.mark.parametrize("order", ["ring", "firing"])
+@pytest.mark.parametrize("missed", ["omit", "nan", "zero"])
+@pytest.mark.parametrize("travel", [0.0, 0.8])
+def test_the_scan_is_found_however_a_driver_reports_it(small_scan, plain_bits, order, missed, travel):
+    assert bits_per_point(small_scan(order=order, missed=missed, travel=travel).points) < plain_bits + 1
+
+
+@pytest.mark.parametrize("order", ["ring", "firing"])
+def test_second_returns_cost_less_than_a_point_in_space(small_scan, plain_bits, order):
+    assert bits_per_point(small_scan(order=order, returns=2).points) < plain_bits + 3
+
+
+@pytest.mark.parametrize("order", ["ring", "firing"])
+@pytest.mark.parametrize(("angles", "origin"), [((1, -2, 30), (1.2, 0.1, 1.9)), ((5, 70, 100), (5e5, 4e6, 80))])
+def test_the_sensor_is_found_in_a_vehicles_or_the_worlds_frame(small_scan, plain_bits, order, angles, origin):
+    points = Rotation.from_euler("xyz", angles, degrees=True).apply(small_scan(order=order, missed="nan").points)
+    assert bits_per_point(points + origin) < plain_bits + 1
+
+
+def test_a_ring_attribute_finds_the_lasers_in_a_vehicles_frame(small_scan, plain_bits):
+    scan = small_scan()
+    data = sgpc.encode(scan.points + np.float32([1, 0, 2]), attributes={"ring": scan.attributes["ring"]}, tolerance=0.02)
+    assert 8 * len(data) / len(scan) < plain_bits + 1
+
+
+def test_stand_ins_for_missed_shots_on_a_moving_sensor(small_scan, plain_bits):
+    points = small_scan(missed="nan", travel=0.5).points.copy()
+    missed = np.isnan(points[:, 0])
+    points[missed] = np.outer(0.5 * (np.flatnonzero(missed) / len(points) - 0.5), [1, 0, 0])
+    assert bits_per_point(points[np.linalg.norm(points, axis=1) < 40]) < plain_bits + 0.5
+
+
+def test_the_network_beats_the_tables(small_scan, plain_bits):
+    assert bits_per_point(small_scan(order="ring").points, method="ordered") < 0.92 * plain_bits
+
+
+def test_a_scan_takes_under_half_the_bits_of_its_shuffled_rows(small_scan, plain_bits):
+    points = np.random.default_rng(0).permutation(small_scan().points)
+    with_tree = bits_per_point(points, method="ordered")
+    assert 2 * plain_bits < with_tree < 0.85 * bits_per_point(points)
+    sizes = sgpc.inspect(sgpc.encode(points, tolerance=0.02)).sizes
+    assert sizes["order"] == pytest.approx(np.log2(np.arange(1, len(points))).sum() / 8, rel=0.01)
+
+
+@pytest.mark.parametrize("decimals", [3, None])
+def test_an_exact_scan_still_gains_from_its_geometry(small_scan, decimals):
+    points = small_scan().points
+    points = points.round(decimals) if decimals else points
+    data = sgpc.encode(points, tolerance=0)
+    assert sgpc.decode(data).points.tobytes() == points.tobytes()
+    assert 8 * len(data) / len(points) < (15 if decimals else 50)
+
+
+def test_a_gridded_scan_stays_on_its_grid(small_scan):
+    grid = sgpc.Grid((0.001,) * 3, (10.0, 20.0, 0.0))
+    points = np.rint((small_scan().points - grid.offset) / 0.001) * 0.001 + grid.offset
+    assert sgpc.decode(sgpc.encode(sgpc.PointCloud(points, grid=grid))).points.tobytes() == points.tobytes()
+    cloud = sgpc.decode(sgpc.encode(sgpc.PointCloud(points, grid=grid), tolerance=0.02))
+    assert 0.01 < np.linalg.norm(cloud.points - points, axis=1).max() <= 0.02
+    assert np.array_equal(np.rint((cloud.points - grid.offset) / 0.001) * 0.001 + grid.offset, cloud.points)
+
+
+def test_every_real_sensor_keeps_its_fields_and_the_bound(data):
+    paths = sorted((data / "sensors").glob("*.pcd"))
+    assert paths
+    for path in paths:
+        cloud = sgpc.read(path)
+        decoded, valid = sgpc.decode(sgpc.encode(cloud, tolerance=0.01)), cloud.valid
+        assert np.linalg.norm(decoded.points[valid].astype(float) - cloud.points[valid], axis=1).max() <= 0.01
+        assert decoded.shape == cloud.shape
+        assert all(decoded.attributes[name].tobytes() == v.tobytes() for name, v in cloud.attributes.items())
+
+
+def test_threads_change_no_byte():
+    scan = sgpc.simulate(2, sensor="hesai32")
+    for method in ("ordered", "octree"):
+        files = {sgpc.encode(scan, method=method, tolerance=0.1, threads=threads) for threads in (1, 2, 5)}
+        assert len(files) == 1
+        assert len({sgpc.decode(next(iter(files)), threads=threads).points.tobytes() for threads in (1, 3)}) == 1
+
+
+@pytest.mark.parametrize("method", ["ordered", FAST, "octree"])
+def test_vector_paths_change_no_byte(small_scan, monkeypatch, method):
+    results = set()
+    for path in ("baseline", "avx2", "avx512"):
+        monkeypatch.setenv("SGPC_VECTOR", path)
+        data = sgpc.encode(small_scan(travel=0.5), method=method, tolerance=0.03)
+        results.add((data, sgpc.decode(data).points.tobytes()))
+    assert len(results) == 1
+
+
+def test_the_integer_models_need_no_torch():
+    code = (
+        "import sys, sgpc; scan = sgpc.simulate(sensor='vlp16')\n"
+        "for method in ('ordered', 'octree'): sgpc.decode(sgpc.encode(scan, method=method, tolerance=0.2))\n"
+        "sys.exit('torch' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], env=os.environ).returncode == 0
