@@ -14,7 +14,8 @@ using Triple = std::array<double, 3>;
 Viewpoint to_view(const py::object& from) {
   const auto sensor = field<std::optional<Triple>>(from, "sensor");
   Viewpoint view{sensor.has_value(), {}, static_cast<float>(clamped(field<double>(from, "metres"), 0x1p-20, 0x1p20))};
-  for (int axis = 0; sensor && axis < 3; ++axis) view.sensor[axis] = static_cast<float>(within((*sensor)[axis], 0x1p22));
+  for (int axis = 0; sensor && axis < 3; ++axis)
+    view.sensor[axis] = static_cast<float>(within((*sensor)[axis], 0x1p22));
   require(std::isfinite(view.metres + view.sensor[0] + view.sensor[1] + view.sensor[2]), "the view is not finite");
   return view;
 }
@@ -54,21 +55,23 @@ size_t point_count(const Array<uint8_t>& sizes) {
 }
 
 void bind_cells(py::module_& module) {
-  module.def("locate_points", [](const Array<double>& points, const Triple& corner, const Triple& widths) -> py::object {
-    const size_t count = points.size() / 3;
-    Array<Key> keys(count);
-    Array<float> places({count, size_t{3}});
-    const bool fits = without_gil([&, out = keys.mutable_data(), inside = places.mutable_data()] {
-      return locate_points(points.data(), count, corner.data(), widths.data(), out, inside);
-    });
-    return fits ? py::object(py::make_tuple(keys, places)) : py::none();
-  });
+  module.def("locate_points",
+             [](const Array<double>& points, const Triple& corner, const Triple& widths) -> py::object {
+               const size_t count = points.size() / 3;
+               Array<Key> keys(count);
+               Array<float> places({count, size_t{3}});
+               const bool fits = without_gil([&, out = keys.mutable_data(), inside = places.mutable_data()] {
+                 return locate_points(points.data(), count, corner.data(), widths.data(), out, inside);
+               });
+               return fits ? py::object(py::make_tuple(keys, places)) : py::none();
+             });
   module.def("group_cells", [](const Array<Key>& keys, int levels) {
     require(0 <= levels && levels <= kMostLevels, "bad number of levels");
     const Grouping grouping = without_gil([&] { return group_cells(keys.data(), keys.size(), levels); });
     return py::make_tuple(to_array(grouping.keys), to_array(grouping.rows), to_array(grouping.starts));
   });
-  module.def("typical_rows", [](const Array<int32_t>& rows, const Array<int32_t>& starts, const Array<int64_t>& labels) {
+  module.def("typical_rows", [](const Array<int32_t>& rows, const Array<int32_t>& starts,
+                                const Array<int64_t>& labels) {
     const auto is_row = [&](int32_t row) { return 0 <= row && row < labels.size(); };
     require(starts.size() > 0 && std::all_of(rows.data(), rows.data() + rows.size(), is_row), "a row is out of range");
     const size_t cells = starts.size() - 1;
@@ -77,9 +80,8 @@ void bind_cells(py::module_& module) {
   module.def("earlier_neighbours", [](const Array<Key>& keys) {
     Array<int32_t> up(keys.size()), side(keys.size());
     Array<uint8_t> kinds(keys.size());
-    without_gil([&, cells = sorted_keys(keys), a = up.mutable_data(), b = side.mutable_data(), c = kinds.mutable_data()] {
-      earlier_neighbours(cells, keys.size(), a, b, c);
-    });
+    without_gil([&, cells = sorted_keys(keys), a = up.mutable_data(), b = side.mutable_data(),
+                 c = kinds.mutable_data()] { earlier_neighbours(cells, keys.size(), a, b, c); });
     return py::make_tuple(up, side, kinds);
   });
 }
@@ -118,9 +120,8 @@ void bind_folding(py::module_& module) {
     point_count(sizes);
     Array<uint8_t> kept(count, data_of(sizes, count));
     without_gil([&, cells = sorted_keys(keys), sets = to_proposals(proposals, count),
-                 members = to_members(places, starts, count), out = kept.mutable_data()] {
-      enforce_reach(cells, count, sets, members, reach, out);
-    });
+                 members = to_members(places, starts, count),
+                 out = kept.mutable_data()] { enforce_reach(cells, count, sets, members, reach, out); });
     return kept;
   });
   module.def("place_points", [](const Array<Key>& keys, const Array<uint8_t>& proposals, const Array<uint8_t>& sizes,

@@ -95,13 +95,14 @@ void bind_scan(py::module_& module) {
     neighbour_pull(ranges.data(), ranges.size(), pulls.mutable_data());
     return pulls;
   });
-  module.def("encode_scan", [](const Array<double>& points, const Optional<float>& times, const py::object& from, float tolerance,
-                               float lateral_tolerance, const Network* network) {
+  module.def("encode_scan", [](const Array<double>& points, const Optional<float>& times, const py::object& from,
+                               float tolerance, float lateral_tolerance, const Network* network) {
     const Scan scan = to_scan(from);
     Output output(scan.count);
-    const ScanStreams streams = without_gil([&, source = data_of(points, 3 * scan.count), when = data_of(times, scan.count), out = output.pointers()] {
-      return encode_scan(source, when, scan, tolerance, lateral_tolerance, network, out);
-    });
+    const ScanStreams streams = without_gil(
+        [&, source = data_of(points, 3 * scan.count), when = data_of(times, scan.count), out = output.pointers()] {
+          return encode_scan(source, when, scan, tolerance, lateral_tolerance, network, out);
+        });
     return py::make_tuple(py::bytes(streams.directions), py::bytes(streams.ranges), output.arrays());
   });
   module.def("decode_scan", [](const py::buffer& directions, const py::buffer& ranges, const py::object& from,

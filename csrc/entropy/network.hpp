@@ -25,7 +25,11 @@ class Layer {
  public:
   // `weights` is (outputs, inputs). Inputs are a multiple of 4 and outputs of 16.
   Layer(int inputs, int outputs, const int16_t* weights, const int32_t* biases)
-      : inputs(inputs), outputs(outputs), biases(biases, biases + outputs), rows_(weights, weights + inputs * outputs), blocks_(inputs * outputs / 32) {
+      : inputs(inputs),
+        outputs(outputs),
+        biases(biases, biases + outputs),
+        rows_(weights, weights + inputs * outputs),
+        blocks_(inputs * outputs / 32) {
     for (int out = 0; out < outputs; ++out) {
       for (int in = 0; in < inputs; ++in) data()[position(out, in)] = weights[out * inputs + in];
     }
@@ -110,7 +114,8 @@ class SparseInputs {
   std::array<int16_t, Count> dense() const {
     std::array<int16_t, Count> values{};
     for (int i = 0; i < size_; ++i) {
-      values[2 * pairs_[i].pair] |= int16_t(pairs_[i].values), values[2 * pairs_[i].pair + 1] |= int16_t(pairs_[i].values >> 16);
+      values[2 * pairs_[i].pair] |= int16_t(pairs_[i].values),
+          values[2 * pairs_[i].pair + 1] |= int16_t(pairs_[i].values >> 16);
     }
     return values;
   }
@@ -126,7 +131,8 @@ inline void multiply(PathTag<VectorPath::baseline>, const Layer& layer, const In
   uint32_t total[Out];
   std::memcpy(total, layer.biases.data(), sizeof total);
   for (int i = 0; i < x.size(); ++i) {
-    const int16_t a = int16_t(x[i].values), b = int16_t(x[i].values >> 16), *pairs = layer.pairs() + 2 * Out * x[i].pair;
+    const int16_t a = int16_t(x[i].values), b = int16_t(x[i].values >> 16),
+                  *pairs = layer.pairs() + 2 * Out * x[i].pair;
     for (int out = 0; out < Out; ++out) total[out] += uint32_t(pairs[2 * out] * a) + uint32_t(pairs[2 * out + 1] * b);
   }
   std::memcpy(sums, total, sizeof total);
@@ -143,15 +149,18 @@ SGPC_AVX2 inline void multiply(PathTag<VectorPath::avx2>, const Layer& layer, co
     for (int i = 0; i < x.size(); ++i) {
       const __m256i both = _mm256_set1_epi32(x[i].values);
       const auto* weights = reinterpret_cast<const __m256i*>(layer.pairs() + 2 * (Out * x[i].pair + first));
-      SGPC_UNROLLED for (int v = 0; v < kVectors; ++v) total[v] = _mm256_add_epi32(total[v], _mm256_madd_epi16(both, weights[v]));
+      SGPC_UNROLLED for (int v = 0; v < kVectors; ++v) total[v] =
+          _mm256_add_epi32(total[v], _mm256_madd_epi16(both, weights[v]));
     }
-    SGPC_UNROLLED for (int v = 0; v < kVectors; ++v) _mm256_storeu_si256(reinterpret_cast<__m256i*>(sums + first) + v, total[v]);
+    SGPC_UNROLLED for (int v = 0; v < kVectors; ++v)
+        _mm256_storeu_si256(reinterpret_cast<__m256i*>(sums + first) + v, total[v]);
   }
 }
 
 template <int Out, class Inputs>
 SGPC_AVX512 inline void multiply(PathTag<VectorPath::avx512>, const Layer& layer, const Inputs& x, int32_t* sums) {
-  // A narrow layer, whose inputs must be dense, takes several pairs at a time, so that eight independent sums hide the latency.
+  // A narrow layer, whose inputs must be dense, takes several pairs at a time, so that eight independent sums hide the
+  // latency.
   constexpr int kVectors = Out / 16, kWays = Out > 64 ? 1 : 8 / kVectors;
   __m512i total[kWays * kVectors];
   SGPC_UNROLLED for (int v = 0; v < kWays * kVectors; ++v) {
@@ -161,7 +170,8 @@ SGPC_AVX512 inline void multiply(PathTag<VectorPath::avx512>, const Layer& layer
   for (int i = 0; i < x.size(); i += kWays) {
     SGPC_UNROLLED for (int v = 0; v < kWays * kVectors; ++v) {
       const InputPair in = x[i + v / kVectors];
-      total[v] = _mm512_dpwssd_epi32(total[v], _mm512_set1_epi32(in.values), weights[in.pair * kVectors + v % kVectors]);
+      total[v] =
+          _mm512_dpwssd_epi32(total[v], _mm512_set1_epi32(in.values), weights[in.pair * kVectors + v % kVectors]);
     }
   }
   SGPC_UNROLLED for (int v = kWays * kVectors - 1; v >= kVectors; --v) {

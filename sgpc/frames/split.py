@@ -18,7 +18,9 @@ MOST_SHRINKING = 4.5  # Of a base, when its cells grow twice as wide.
 COARSEST = 2.0**24  # Times the finest cells.
 
 
-def split(data: Bytes, max_bytes: int, *, models: Iterable[ModelLike] = (), threads: int | None = None) -> tuple[bytes, bytes]:
+def split(
+    data: Bytes, max_bytes: int, *, models: Iterable[ModelLike] = (), threads: int | None = None
+) -> tuple[bytes, bytes]:
     """(base, rest): `decode(base)` is coarse, and `decode(base + rest)` equals `decode(data)`.
 
     The base is the finest level of the tree that fits `max_bytes`, with labels and the graph but no attributes.

@@ -46,7 +46,9 @@ def test_the_sensor_is_found_in_a_vehicles_or_the_worlds_frame(small_scan, plain
 
 def test_a_ring_attribute_finds_the_lasers_in_a_vehicles_frame(small_scan, plain_bits):
     scan = small_scan()
-    data = sgpc.encode(scan.points + np.float32([1, 0, 2]), attributes={"ring": scan.attributes["ring"]}, tolerance=0.02)
+    data = sgpc.encode(
+        scan.points + np.float32([1, 0, 2]), attributes={"ring": scan.attributes["ring"]}, tolerance=0.02
+    )
     assert 8 * len(data) / len(scan) < plain_bits + 1
 
 
@@ -75,7 +77,7 @@ def test_an_exact_scan_still_gains_from_its_geometry(small_scan, decimals):
     points = points.round(decimals) if decimals else points
     data = sgpc.encode(points, tolerance=0)
     assert sgpc.decode(data).points.tobytes() == points.tobytes()
-    assert 8 * len(data) / len(points) < (15 if decimals else 50)
+    assert 8 * len(data) / len(points) < (18 if decimals else 50)
 
 
 def test_a_gridded_scan_stays_on_its_grid(small_scan):

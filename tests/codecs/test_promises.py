@@ -45,7 +45,7 @@ def is_within(a, b, tolerance):
 
 
 def each_has_one_within(points, others, tolerance):
-    if len(points) <= 24 or points.dtype.kind != "f" or np.abs(points).max() > 1e100:
+    if len(points) <= 24 or points.dtype.kind != "f" or float(np.abs(points).max()) > 1e100:
         nearest = range(len(others)) if len(others) <= 24 else None
         found = None if nearest else cKDTree(others.astype(float)).query(points.astype(float), 4)[1]
         rows = others.tolist()

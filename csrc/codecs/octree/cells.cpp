@@ -65,7 +65,8 @@ std::vector<int32_t> typical_rows(const int32_t* rows, const int32_t* starts, si
   for (size_t cell = 0; cell < cells; ++cell) {
     const int32_t *first = rows + starts[cell], *last = rows + starts[cell + 1];
     typical[cell] = *first;
-    if (2 * std::count_if(first, last, [&](int32_t row) { return labels[row] == labels[*first]; }) >= last - first) continue;
+    if (2 * std::count_if(first, last, [&](int32_t row) { return labels[row] == labels[*first]; }) >= last - first)
+      continue;
     members.clear();
     for (const int32_t* row = first; row < last; ++row) members.emplace_back(labels[*row], *row);
     std::sort(members.begin(), members.end());

@@ -50,7 +50,8 @@ class Window {
     }
   }
 
-  // Calls visit(slot, index), where slot is 25 (dz + 2) + 5 (dy + 2) + dx + 2, for the first `Rows` values of dz and dy.
+  // Calls visit(slot, index), where slot is 25 (dz + 2) + 5 (dy + 2) + dx + 2, for the first `Rows` values of dz and
+  // dy.
   template <int Rows = 25, class Visit>
   SGPC_INLINE void around(size_t cell, Visit visit) {
     // Gathered without branches first: whether a slot is occupied cannot be foreseen.

@@ -27,7 +27,9 @@ struct Points {
 
   SGPC_INLINE Points(const Proposal& proposal, int size) : count(std::max(size, 1)) {
     for (int i = 0; i < count; ++i) {
-      const auto place = [&](int axis) { return size ? (float(proposal.places[3 * (size - 1 + i) + axis]) + 0.5f) / 256 : 0.5f; };
+      const auto place = [&](int axis) {
+        return size ? (float(proposal.places[3 * (size - 1 + i) + axis]) + 0.5f) / 256 : 0.5f;
+      };
       x[i] = place(0), y[i] = place(1), z[i] = place(2);
     }
   }
@@ -40,7 +42,8 @@ struct Points {
 
 class ReachCheck {
  public:
-  ReachCheck(const Key* keys, size_t count, const Proposal* proposals, const Members& members, float reach, uint8_t* sizes)
+  ReachCheck(const Key* keys, size_t count, const Proposal* proposals, const Members& members, float reach,
+             uint8_t* sizes)
       : keys_(keys), count_(count), proposals_(proposals), members_(members), squared_(reach * reach), sizes_(sizes) {}
 
   enum Verdict { kHolds, kLeansOnOthers, kFails };
@@ -86,7 +89,8 @@ class ReachCheck {
   bool any_adjacent(size_t cell, Test test) const {
     for (int row = 0; row < 9; ++row) {
       const Key low = keys_[cell] + key_of(-1, row % 3 - 1, row / 3 - 1);
-      for (const Key* key = std::lower_bound(keys_, keys_ + count_, low); key < keys_ + count_ && *key < low + 3; ++key) {
+      for (const Key* key = std::lower_bound(keys_, keys_ + count_, low); key < keys_ + count_ && *key < low + 3;
+           ++key) {
         const float shift[3] = {float(*key - low - 1), float(row % 3 - 1), float(row / 3 - 1)};
         if (test(size_t(key - keys_), shift)) return true;
       }

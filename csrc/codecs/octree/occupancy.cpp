@@ -9,14 +9,16 @@ namespace sgpc {
 namespace {
 
 // The window, the children of the 13 adjacent cells that come earlier, the view, and how the tree is growing.
-constexpr int kChildInputs = Window::kSlots + 3, kFirstView = kChildInputs + 13 * 8, kFirstGrowth = kFirstView + kViewInputs;
+constexpr int kChildInputs = Window::kSlots + 3, kFirstView = kChildInputs + 13 * 8,
+              kFirstGrowth = kFirstView + kViewInputs;
 constexpr int kInputs = 256, kWidth = 128;
 constexpr int kOutputs = 256;  // A logit for each child after each outcome of those before it: a heap, from 1.
 
 // For a slot of the window: the first input for its children, or 0.
 constexpr std::array<uint8_t, Window::kSlots> kChildrenAt = [] {
   std::array<uint8_t, Window::kSlots> first{};
-  for (int i = 0; i < 13; ++i) first[25 * (i / 9 + 1) + 5 * (i / 3 % 3 + 1) + i % 3 + 1] = uint8_t(kChildInputs + 8 * i);
+  for (int i = 0; i < 13; ++i)
+    first[25 * (i / 9 + 1) + 5 * (i / 3 % 3 + 1) + i % 3 + 1] = uint8_t(kChildInputs + 8 * i);
   return first;
 }();
 
@@ -70,7 +72,8 @@ class LevelCoder {
         });
         const Sight sight(keys[cell], view);
         set_view(inputs_, kFirstView, sight, view);
-        inputs_.set(kFirstGrowth, (quick_growth_ >> 9) - kOne), inputs_.set(kFirstGrowth + 1, (slow_growth_ >> 9) - kOne);
+        inputs_.set(kFirstGrowth, (quick_growth_ >> 9) - kOne),
+            inputs_.set(kFirstGrowth + 1, (slow_growth_ >> 9) - kOne);
         alignas(64) int16_t first[kWidth], second[kWidth];
         apply_rectified<kInputs, kWidth>(path, network_.layers[0], inputs_, first);
         apply_rectified<kWidth, kWidth>(path, network_.layers[1], first, second);
@@ -90,7 +93,8 @@ class LevelCoder {
   static constexpr int kSlopes = 1024, kSizes = 4;
 
   template <class Coder>
-  SGPC_INLINE uint8_t code_children(Coder& coder, int wanted, const int16_t* hidden, const Sight& sight, bool has_sensor) {
+  SGPC_INLINE uint8_t code_children(Coder& coder, int wanted, const int16_t* hidden, const Sight& sight,
+                                    bool has_sensor) {
     // A spinning sensor sees only some elevations. Votes learn which, for cells small enough to tell them apart.
     const float inverse = 1 / sight.flat, slope = sight.z * inverse, lean = -0.25f * slope * inverse * inverse;
     const int size = has_sensor ? std::min((log_64(sight.range) - 4 * 64 - 32) >> 6, kSizes - 1) : -1;
@@ -102,7 +106,8 @@ class LevelCoder {
       const int bin = size < 0 ? 0 : int32_t((within(own, 0.99f) + 1) * float(kSlopes / 2 >> (kSizes - 1 - size)));
       int32_t unused = 0;
       const int32_t prior = apply_one<kWidth>(network_.layers[3], node, hidden) >> (kSumBits - kLogitBits);
-      const bool bit = code_by_votes<kRate>(coder, wanted >> child & 1, prior, size < 0 ? unused : by_slope_[size][bin]);
+      const bool bit =
+          code_by_votes<kRate>(coder, wanted >> child & 1, prior, size < 0 ? unused : by_slope_[size][bin]);
       node = 2 * node + bit, occupancy |= bit << child;
     }
     return static_cast<uint8_t>(occupancy);
@@ -132,7 +137,8 @@ std::string encode_levels(const Key* keys, size_t count, int levels, const Viewp
   }
   Encoder coder;
   const auto model = std::make_unique<LevelCoder>(network);
-  for (int level = levels; level > 0; --level) model->code(coder, cells[level], occupancies[level], view.coarser(level));
+  for (int level = levels; level > 0; --level)
+    model->code(coder, cells[level], occupancies[level], view.coarser(level));
   return coder.finish();
 }
 

@@ -212,8 +212,8 @@ void traverse(const Scan& scan, Coder& directions, Coder& ranges, Aim* aim, cons
 
 }  // namespace
 
-ScanStreams encode_scan(const double* points, const float* times, const Scan& scan, float tolerance, float lateral_tolerance,
-                        const Network* network, const ScanOutput& output) {
+ScanStreams encode_scan(const double* points, const float* times, const Scan& scan, float tolerance,
+                        float lateral_tolerance, const Network* network, const ScanOutput& output) {
   Encoder directions, ranges;
   Aim aim{points, times, tolerance, lateral_tolerance, {}};
   traverse(scan, directions, ranges, &aim, network, output);

@@ -54,8 +54,8 @@ struct ScanStreams {
 
 // Keeps each point within `tolerance` range steps where floats allow, and its direction within `lateral_tolerance`.
 // `times` may be null, or roughly when each row was shot, in turns.
-ScanStreams encode_scan(const double* points, const float* times, const Scan& scan, float tolerance, float lateral_tolerance,
-                        const Network* network, const ScanOutput& output);
+ScanStreams encode_scan(const double* points, const float* times, const Scan& scan, float tolerance,
+                        float lateral_tolerance, const Network* network, const ScanOutput& output);
 void decode_scan(std::string_view directions, std::string_view ranges, const Scan& scan, const Network* network,
                  const ScanOutput& output);
 

@@ -49,7 +49,9 @@ def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud
     write_cells(parts["points"], cells, lattice, job.weights)
     filling = Filling.FOLDED if lattice.folds else Filling.CENTRE
     tools = Tools(job.weights, job.threads, job.tolerance.attributes)
-    return write_filling(parts, parts["folding"], cloud, cells, lattice, filling if job.method.merge else Filling.EVERY_POINT, tools)
+    return write_filling(
+        parts, parts["folding"], cloud, cells, lattice, filling if job.method.merge else Filling.EVERY_POINT, tools
+    )
 
 
 def decode(parts: Parts[Reader], job: Decoding) -> PointCloud:

@@ -49,7 +49,13 @@ def read_cells(reader: Reader, most: int, blank: PointCloud, weights: Weights) -
 
 
 def write_filling(
-    parts: Parts[Writer], stream: Writer, cloud: PointCloud, cells: Cells, lattice: Lattice, filling: Filling, tools: Tools
+    parts: Parts[Writer],
+    stream: Writer,
+    cloud: PointCloud,
+    cells: Cells,
+    lattice: Lattice,
+    filling: Filling,
+    tools: Tools,
 ) -> PointCloud:
     """Returns the cloud as it decodes. Its points are within half a cell's diagonal of `cloud`'s, before rounding."""
     stream.uint(filling)
@@ -80,7 +86,9 @@ def read_filling(
     fields = _code_fields(parts, lattice.blank, keys, None, lattice, tools)
     if filling == Filling.CENTRE:
         return fields, np.ones(len(keys), np.int64)
-    points, counts = read_folding(stream, keys, lattice, fields.labels, network(tools.weights, "folding"), tools.threads)
+    points, counts = read_folding(
+        stream, keys, lattice, fields.labels, network(tools.weights, "folding"), tools.threads
+    )
     stream.check(len(points) == count, "its cells do not give its number of points")
     return _spread(fields, points, counts), counts
 

@@ -12,6 +12,7 @@ from sgpc.container.binary import Reader, Writer
 from sgpc.schema import as_schema
 
 import os
+
 BLOCK_LEVELS = int(os.environ.get("BL", 2))  # A block is four cells wide.
 HINTED_FROM = int(os.environ.get("HF", 48))  # Points in a block.
 OFFSET_STEPS = int(os.environ.get("OS", 8))  # In a cell's width.
@@ -62,7 +63,9 @@ def write_folding(
 
     # As many points as help, and never more than went in.
     counts = np.bincount(proposals[:, DENSITY], minlength=256)
-    generosity = next(g for g in range(128 + MOST_GENEROUS, -257, -2) if counts @ _set_sizes(np.arange(256), g) <= total)
+    generosity = next(
+        g for g in range(128 + MOST_GENEROUS, -257, -2) if counts @ _set_sizes(np.arange(256), g) <= total
+    )
     wanted = _set_sizes(proposals[:, DENSITY], generosity)
     sizes = _codecs.enforce_reach(cells.keys, proposals, wanted, cells.places, cells.starts, reach)
     unfolded = np.flatnonzero(sizes == 0)
@@ -73,7 +76,12 @@ def write_folding(
 
 
 def read_folding(
-    reader: Reader, keys: np.ndarray, lattice: Lattice, labels: np.ndarray | None, network: _codecs.Network, threads: int
+    reader: Reader,
+    keys: np.ndarray,
+    lattice: Lattice,
+    labels: np.ndarray | None,
+    network: _codecs.Network,
+    threads: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     blocks, usual_density = _blocks(keys), reader.uint(100, "the usual density")
     densities = read_column(reader, len(blocks.keys), _for_densities(blocks, lattice))
@@ -135,7 +143,9 @@ def _hints(
     hints[hinted_cells, 7:10] = (blocks.places[hinted_cells] - blocks.middles[blocks.of_cell[hinted_cells]]) * (ONE / 2)
     schema = as_schema(blank.schema)
     if labels is not None and schema.classes:
-        ids, slots = np.array([[c.id, 15 if "vegetation" in c.name else 10 + c.layer] for c in schema.classes], object).T
+        ids, slots = np.array(
+            [[c.id, 15 if "vegetation" in c.name else 10 + c.layer] for c in schema.classes], object
+        ).T
         class_ids = schema.class_ids(labels)
         found = np.minimum(np.searchsorted(ids.astype(np.float64), class_ids), len(ids) - 1)
         known = np.flatnonzero(ids.astype(np.float64)[found] == class_ids)

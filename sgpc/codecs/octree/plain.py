@@ -14,7 +14,9 @@ from sgpc.tolerance import Bound
 CURVE_BITS = 10  # For each axis.
 
 
-def write_plain(parts: Parts[Writer], cloud: PointCloud, bound: Bound, merges: bool, tolerances: Mapping[str, float]) -> PointCloud:
+def write_plain(
+    parts: Parts[Writer], cloud: PointCloud, bound: Bound, merges: bool, tolerances: Mapping[str, float]
+) -> PointCloud:
     ranks = [np.unique(axis, return_inverse=True)[1] for axis in cloud.points.T]
     curve = np.zeros(len(cloud), np.int64)
     for axis, rank in enumerate(ranks):
@@ -25,7 +27,9 @@ def write_plain(parts: Parts[Writer], cloud: PointCloud, bound: Bound, merges: b
     if merges:
         rows = rows[np.append(True, np.diff(np.stack(ranks)[:, rows]).any(axis=0))]
     chain = FieldChain(parts, cloud[rows], len(rows), None, tolerances)
-    return chain.finish(write_group(parts["points"], chain.cloud.points, Setting.alone(cloud, len(rows)), bound, None).points)
+    return chain.finish(
+        write_group(parts["points"], chain.cloud.points, Setting.alone(cloud, len(rows)), bound, None).points
+    )
 
 
 def read_plain(parts: Parts[Reader], blank: PointCloud, count: int) -> PointCloud:

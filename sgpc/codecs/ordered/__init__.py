@@ -10,7 +10,7 @@ from sgpc.codecs.attributes import FieldChain
 from sgpc.codecs.interface import Decoding, Encoding, Parts
 from sgpc.codecs.networks import network
 from sgpc.codecs.ordered.geometry import read_geometry, write_geometry
-from sgpc.codecs.ordered.layout import Kind, Layout
+from sgpc.codecs.ordered.layout import Layout
 from sgpc.codecs.ordered.mount import median
 from sgpc.codecs.ordered.tracks import find_tracks
 from sgpc.container.binary import Reader, Writer
@@ -56,7 +56,7 @@ def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud
         chain = FieldChain(own, rows, len(cloud), columns, job.tolerance.attributes)
         decoded = chain.finish(write_geometry(chain, tracks, valid, job.tolerance, ranges))
 
-        if job.weights and tracks.layout.kind == Kind.NONE and _looks_shuffled(points):
+        if job.weights and _looks_shuffled(rows.points):
             from sgpc.codecs.ordered.shuffled import write_shuffled
 
             other = Parts(PARTS, cloud, lambda name: Writer())
@@ -82,9 +82,11 @@ def decode(parts: Parts[Reader], job: Decoding) -> PointCloud:
 def _looks_shuffled(points: np.ndarray) -> bool:
     """Whether a row is typically not much closer to the one before it than to any other."""
     rows = spread_rows(len(points) - 1, 512)
-    sample = points.take(rows, 0)
+    sample = points.take(rows, 0).astype(np.float64)
     strides = np.abs(points.take(rows + 1, 0) - sample).sum(axis=1)
-    return len(rows) > 64 and 25 * median(strides) > median(np.abs(sample - np.roll(sample, len(rows) // 3, 0)).sum(axis=1))
+    return len(rows) > 64 and 25 * median(strides) > median(
+        np.abs(sample - np.roll(sample, len(rows) // 3, 0)).sum(axis=1)
+    )
 
 
 def _size(parts: Parts[Writer]) -> int:

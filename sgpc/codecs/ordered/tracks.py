@@ -113,7 +113,6 @@ def _runs(polar: np.ndarray, rows: np.ndarray, count: int, mount: Mount) -> Trac
     steps = steps[raised[steps] > parallax] + 1
     votes = np.bincount(((azimuths[steps] + np.pi) * (180 / np.pi)).astype(int) % 360, minlength=360)
     votes = votes + np.roll(votes, -1)
-    # KITTI cuts its rings straight ahead, half a turn from where the sweep began.
     is_cut_ahead = votes[180] >= max(0.4 * votes.max(), 2)
     start = 0.0 if is_cut_ahead else np.radians(np.argmax(votes) - 180.0) if len(steps) else float(azimuths[0])
 
@@ -137,7 +136,9 @@ def _runs(polar: np.ndarray, rows: np.ndarray, count: int, mount: Mount) -> Trac
     heights = elevations[(np.append(0, firsts) + np.append(firsts, len(rows))) // 2]
     rises = np.sign(np.diff(heights))
     ranks = np.arange(len(heights)) if abs(rises.sum()) >= 0.4 * len(rises) else _ranks(heights)
-    return Tracks(Layout(Kind.RUNS, count, ranks, np.diff(edges)), mount, start, np.pi if is_cut_ahead else TURN)
+    # KITTI lists each ring anticlockwise from straight ahead, half a turn from where the sweep began.
+    seam = np.pi if is_cut_ahead and not mount.is_clockwise else TURN
+    return Tracks(Layout(Kind.RUNS, count, ranks, np.diff(edges)), mount, start, seam)
 
 
 def _followed(polar: np.ndarray, rows: np.ndarray, count: int) -> Layout | None:
