@@ -24,8 +24,10 @@ FOLDERS = {"street": "semantickitti/test", "aerial": "aerial/test", "indoor": "s
 SCORED_ASPRS = (2, 3, 4, 5, 6)
 
 
-def scores(name, model, clouds, bare=False):
-    pairs = [(cloud, sgpc.segment(replace(cloud, attributes={}) if bare else cloud, model)) for cloud in clouds]
+def scores(name, clouds, options, bare=False):
+    inputs = [replace(cloud, attributes={}) if bare else cloud for cloud in clouds]
+    found = [sgpc.segment(cloud, options.model or name, passes=options.passes) for cloud in inputs]
+    pairs = list(zip(clouds, found, strict=True))
     if name == "aerial":
         pairs = [(replace(c, labels=c.labels * np.isin(c.labels, SCORED_ASPRS)), labels) for c, labels in pairs]
     return Scores.of(pairs, RECIPES[name]), [Scores.of([pair], RECIPES[name]) for pair in pairs]
@@ -38,13 +40,13 @@ def summary(result):
 
 def accuracy(name, options):
     paths = find_scenes([options.data / FOLDERS[name]])
-    clouds, model = [read_cloud(path) for path in paths], options.model or name
-    total, each = scores(name, model, clouds)
+    clouds = [read_cloud(path) for path in paths]
+    total, each = scores(name, clouds, options)
     print(f"{name}: {summary(total)}")
     print("  IoU:", ", ".join(f"{title} {100 * iou:.1f}" for title, iou in total.iou.items()))
     for path, result in zip(paths, each, strict=True):
         print(f"  {path.name:38} {result.confusion.sum():9,} points  {summary(result)}")
-    print(f"  coordinates only: {summary(scores(name, model, clouds, bare=True)[0])}")
+    print(f"  coordinates only: {summary(scores(name, clouds, options, bare=True)[0])}")
 
 
 def other_sensor(options):
@@ -69,7 +71,7 @@ def speed(options):
             times = []
             for _ in range(3):
                 start = time.perf_counter()
-                sgpc.segment(cloud, options.model or "street", threads=threads)
+                sgpc.segment(cloud, options.model or "street", passes=options.passes, threads=threads)
                 times.append(time.perf_counter() - start)
             rows.append((min(times), min(times) / draco_round_trip(cloud.points)))
         (seconds, trips), worst = np.median(rows, axis=0), np.max(rows, axis=0)[1]
@@ -96,6 +98,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=[*parts, *FOLDERS], default=[*parts, *FOLDERS])
     parser.add_argument("--model", help="a weights file to use in place of the bundled model")
+    parser.add_argument("--passes", type=int, help="in place of the model's own number")
     parser.add_argument("--points", type=float, default=4e6, help="in the map")
     options = parser.parse_args()
     for name in options.only:

@@ -5,6 +5,7 @@ Tensors over a point's neighbours have that axis in front, (K, N, C), where sums
 """
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -13,14 +14,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sgpc.kernels import knn
-from sgpc.parallel import ordered_map
 
 NEIGHBOURS = 16
 RATIOS = (4, 4, 4, 4, 2)
 STEM_WIDTH = 16
 OFFSET_WIDTH = SHAPE_WIDTH = 8
 SLOPE = 0.2
-CACHED_VALUES = 1 << 18  # In the largest tensor of one run of rows.
+CACHED_VALUES = 1 << 19  # In the largest tensor of one run of rows.
 
 Result = TypeVar("Result")
 
@@ -36,13 +36,24 @@ class Rows(NamedTuple):
     """Works through a level's rows: all at once, or with `threads` in runs that stay in the processor's cache."""
 
     threads: int | None
+    helpers: Executor
 
     def runs(self, count: int, width: int) -> list[slice]:
         size = count if self.threads is None else max(CACHED_VALUES // width, 1)
         return [slice(start, start + size) for start in range(0, count, size)]
 
     def map(self, function: Callable[..., Result], *arguments: Sequence[object]) -> list[Result]:
-        return list(ordered_map(lambda each: function(*each), zip(*arguments, strict=True), self.threads or 1))
+        waiting, results = iter(list(enumerate(zip(*arguments, strict=True)))), {}
+
+        def work() -> None:
+            for number, each in waiting:
+                results[number] = function(*each)
+
+        helping = [self.helpers.submit(work) for _ in range(min(self.threads or 1, len(arguments[0])) - 1)]
+        work()
+        for helper in helping:
+            helper.result()
+        return [results[number] for number in range(len(results))]
 
 
 class Dense(nn.Module):
@@ -110,9 +121,7 @@ class RandLANet(nn.Module):
             for before, width in zip([STEM_WIDTH, *skips[1:]], widths, strict=False)
         )
         self.bottom = Dense(skips[-1], skips[-1], normalised)
-        self.decoder = nn.ModuleList(
-            Dense(skip + below, skip, normalised) for skip, below in pairwise(skips)
-        )
+        self.decoder = nn.ModuleList(Dense(skip + below, skip, normalised) for skip, below in pairwise(skips))
         self.head = nn.Sequential(
             Dense(skips[0], 64, normalised),
             Dense(64, 32, normalised),
@@ -122,8 +131,11 @@ class RandLANet(nn.Module):
 
     def forward(self, positions: Tensor, features: Tensor, threads: int | None = None) -> Tensor:
         """Logits (B N, classes) from (B, N, 3) and (B, N, inputs). Give `threads` only for inference on a CPU."""
-        rows, levels = Rows(threads), pyramid(positions, threads)
-        values, skips = self.stem(features.flatten(0, 1)), []
+        with ThreadPoolExecutor(threads or 1) as helpers:  # Shared by all layers: each takes only milliseconds.
+            return self._logits(features.flatten(0, 1), pyramid(positions, threads), Rows(threads, helpers))
+
+    def _logits(self, features: Tensor, levels: list[Level], rows: Rows) -> Tensor:
+        values, skips = self.stem(features), []
         for block, level in zip(self.encoder, levels, strict=True):
             values = block(values, level, rows)
             skips += [] if skips else [values]
