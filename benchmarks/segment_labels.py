@@ -37,8 +37,8 @@ def table(title, scans, methods):
             continue
         for source, (bits, labels, graph, chamfer, plane, iou) in rows.items():
             print(
-                f"{method:8} {source:10} {bits:10.3f} {labels:8.0f} {graph:8.0f} {chamfer:8.4f} {plane:7.4f} {iou:7.3f} "
-                f"{chamfer / rows['true'][3] - 1:+10.1%}"
+                f"{method:8} {source:10} {bits:10.3f} {labels:8.0f} {graph:8.0f} "
+                f"{chamfer:8.4f} {plane:7.4f} {iou:7.3f} {chamfer / rows['true'][3] - 1:+10.1%}"
             )
 
 

@@ -135,7 +135,7 @@ class RandLANet(nn.Module):
             return self._logits(features.flatten(0, 1), pyramid(positions, threads), Rows(threads, helpers))
 
     def _logits(self, features: Tensor, levels: list[Level], rows: Rows) -> Tensor:
-        values, skips = self.stem(features), []
+        values, skips = self.stem(features), list[Tensor]()
         for block, level in zip(self.encoder, levels, strict=True):
             values = block(values, level, rows)
             skips += [] if skips else [values]

@@ -64,7 +64,8 @@ def _gain(values: np.ndarray, quantile: float) -> float:
 
 def _heights(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> list[np.ndarray]:
     across, along = (np.floor((axis + 2 * REACH) / COLUMN_WIDTHS[0]).astype(np.int64) for axis in (x, y))
-    low, high, owners, rows = z, z, np.arange(len(z)), []
+    low, high, owners = z, z, np.arange(len(z))
+    rows: list[np.ndarray] = []
     around = (np.arange(-1, 2)[:, None] << 32) + np.arange(-1, 2)
     for finer, width in zip((COLUMN_WIDTHS[0], *COLUMN_WIDTHS), COLUMN_WIDTHS, strict=False):
         keys, parents = np.unique(across // (width // finer) << 32 | along // (width // finer), return_inverse=True)

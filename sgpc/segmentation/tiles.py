@@ -55,7 +55,7 @@ class Tiler:
         if tile is None:
             self._label_halves(cells, out, bounds)
             return
-        wanted = sum(np.count_nonzero(_within(chunk, bounds)) for chunk in cells.chunks()) if bounds else cells.count
+        wanted = sum(int(_within(chunk, bounds).sum()) for chunk in cells.chunks()) if bounds else cells.count
         classes = self._classify(tile) if wanted else np.zeros(len(tile), np.uint8)
         for chunk in cells.chunks():
             out.append(classes[np.searchsorted(tile["key"], chunk["key"])])
@@ -87,7 +87,7 @@ class Tiler:
                 both = np.zeros((2, len(chunk)), np.uint8)
                 for above, classes in halves:
                     seen = seen_from(above, chunk)
-                    both[int(above), seen] = classes.take(np.count_nonzero(seen))
+                    both[int(above), seen] = classes.take(int(seen.sum()))
                 out.append(np.where(_place(chunk, axis) >= cut, both[1], both[0]))
 
     def _cut(self, cells: Spill) -> tuple[int, float, float]:

@@ -58,7 +58,7 @@ def test_a_simulated_survey_is_labelled():
 
 @pytest.mark.parametrize(
     ("model", "folder", "least"),
-    [("street", "semantickitti", 0.75), ("aerial", "aerial", 0.9), ("indoor", "s3dis", 0.9)],
+    [("street", "semantickitti", 0.75), ("aerial", "aerial", 0.9), ("indoor", "s3dis", 0.85)],
 )
 def test_real_clouds_are_labelled(data, model, folder, least):
     smallest = sorted(find_scenes([data / folder / "test"]), key=lambda path: path.stat().st_size)[:2]

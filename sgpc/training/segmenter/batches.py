@@ -80,7 +80,7 @@ class _Preparer:
 
     def _sample(self, rng: Rng) -> list[np.ndarray]:
         """A crop. One that is short of points is filled up with others, far to its side."""
-        crops, missing, edge = [], self._recipe.points, 0.0
+        crops, missing, edge = list[Batch](), self._recipe.points, 0.0
         while missing:
             crop = self._crop(missing, rng)
             crop.positions[:, 0] += edge - crop.positions[:, 0].min() if crops else 0
@@ -120,8 +120,8 @@ class _Preparer:
             self._simulated_draws += 1
             return self._simulated[rng.integers(len(self._simulated))]
         if sampler.guessed and rng.random() < GUESSED_SHARE:
-            return self._scene(*sampler.guessed[rng.integers(len(sampler.guessed))])
-        return self._scene(sampler.labelled[rng.integers(len(sampler.labelled))])
+            return self._scene(*sampler.guessed[int(rng.integers(len(sampler.guessed)))])
+        return self._scene(sampler.labelled[int(rng.integers(len(sampler.labelled)))])
 
     def _read(self, path: Path, guesses: Path | None = None) -> Columns:
         scene = to_scene(read_cloud(path), self._recipe)

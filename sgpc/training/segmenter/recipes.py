@@ -10,6 +10,7 @@ from sgpc.schema import Schema
 from sgpc.segmentation.measurements import Columns
 from sgpc.segmentation.settings import Settings
 from sgpc.training.segmenter import augment, simulated
+from sgpc.training.segmenter.augment import Draw, Rng
 
 IGNORED = -1
 
@@ -17,12 +18,12 @@ IGNORED = -1
 @dataclass(frozen=True)
 class Recipe:
     settings: Settings
-    augment: Callable[[augment.Draw, Collection[int], augment.Rng], Columns]
+    augment: Callable[[Draw, Collection[int], Rng], Columns]
     points: int  # Cells in a crop.
     aliases: Mapping[int, int] = field(default_factory=dict)  # Labels that are trained and scored as another.
     movable: tuple[int, ...] = ()  # Labels of things that may be pasted into another scene.
     leftover: int | None = None  # A label that means "none of the others" only in files that use all the others.
-    simulate: Callable[[augment.Rng], PointCloud] | None = None
+    simulate: Callable[[Rng], PointCloud] | None = None
     simulated_share: float = 0.0  # Share of the scenes.
 
     def outputs(self, cloud: PointCloud) -> np.ndarray:

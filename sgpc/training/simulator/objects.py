@@ -139,7 +139,7 @@ class Builder:
         width = height * (self._between(0.25, 0.45) if conifer else self._between(0.45, 0.9))
         self._add(TRUNK, (0, 0, -0.3), (0.4, 0.4, 0.6 * height), UPRIGHT)
         for tier in (0.0, 0.2, 0.4, 0.6, 0.8):
-            size, reach = (width * (1 - tier), 0) if conifer else (width * self._between(0.4, 0.75), 0.3 * width)
+            size, reach = (width * (1 - tier), 0.0) if conifer else (width * self._between(0.4, 0.75), 0.3 * width)
             base = reach * self._between(-1, 1), reach * self._between(-1, 1), height * (0.25 + 0.5 * tier)
             self._add(VEGETATION, base, (size, size, 0.38 * height), BALL, free_path=free_path)
 

@@ -64,7 +64,7 @@ class Sensor:
         lasers = int(rng.choice([16, 32, 32, 40, 64, 64, 128]))
         elevations = _fan(rng.uniform(2, 22), -rng.uniform(14, 32), lasers, rng.choice([0, rng.uniform(0, 0.8)]))
         order = [np.arange(lasers), np.arange(lasers)[::-1], _interleaved(lasers), rng.permutation(lasers)]
-        columns = int(rng.choice([512, 1024, 1024, 2048, rng.integers(900, 2300), 1800]))
+        columns = int(rng.choice([512, 1024, 1024, 2048, int(rng.integers(900, 2300)), 1800]))
         stagger = rng.uniform(-1, 1, rng.choice([2, 4, 8, lasers])) * rng.choice([0, 0.15, 3, 6])
         return Sensor(
             elevations=_floats(
