@@ -58,11 +58,15 @@ class FrameReader:
     def parts(self, record: Record) -> Parts[Reader]:
         return read_parts(record, self.codec, self.header.blank)
 
+    def base_parts(self, chunk: Chunk) -> Parts[Reader] | None:
+        """Of the chunk that this one refines, which has no attributes."""
+        if chunk.base is None:
+            return None
+        return read_parts(self.file.load(chunk.base.entry), self.codec, replace(self.header.blank, attributes={}))
+
     def decoding(self, chunk: Chunk, threads: int) -> Decoding:
-        coarse = replace(self.header.blank, attributes={}) if chunk.base else self.header.blank
-        base = read_parts(self.file.load(chunk.base.entry), self.codec, coarse) if chunk.base else None
         count, graph = chunk.summary.count, self.graph_of(chunk)
-        return Decoding(self.header.blank, count, lambda: self.weights, graph, threads, base)
+        return Decoding(self.header.blank, count, lambda: self.weights, graph, threads, self.base_parts(chunk))
 
     def batches(self, selection: Selection, threads: int) -> Iterator[PointCloud]:
         """The chosen rows, chunk by chunk. There is always a first batch."""

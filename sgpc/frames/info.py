@@ -41,9 +41,8 @@ class Info:
         reader, sizes = self._reader, Counter[str]()
         sizes["graph"] = sum(entry.body_size for entry in reader.frame.graphs)
         for chunk in reader.frame.chunks:
-            for piece in filter(None, (chunk.base, chunk)):
-                for name, part in reader.parts(reader.file.load(piece.entry)):
-                    sizes[name] += part.remaining
+            for name, part in (*(reader.base_parts(chunk) or ()), *reader.parts(reader.file.load(chunk.entry))):
+                sizes[name] += part.remaining
         named = {}
         for name, size in (+sizes).items():
             short = name.removeprefix("attribute ")

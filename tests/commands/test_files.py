@@ -188,3 +188,12 @@ def test_only_a_shuffled_cloud_gets_advice(run):
     np.save("shuffled.npy", np.random.default_rng(0).permutation(points))
     assert "--no-merge" not in run("encode scan.npy --tolerance 0.02").out
     assert "--no-merge" in run("encode shuffled.npy --tolerance 0.02").out
+
+
+def test_segment_replaces_labels_only_if_asked(run, original):
+    pytest.importorskip("torch")
+    assert "own labels are kept" in run("encode a.bin --segment street").out
+    assert np.array_equal(sgpc.read("a.bin.sgpc").labels, original.labels)
+    run("encode a.bin --segment street --relabel --force")
+    assert np.array_equal(sgpc.read("a.bin.sgpc").labels, sgpc.segment(original, "street"))
+    assert "not compared" in run("verify a.bin.sgpc a.bin").out

@@ -15,8 +15,6 @@ METHODS = {"ordered": "", "merged": "--method octree", "unmerged": "--method oct
 @pytest.fixture
 def check(run, scan, small_batches):
     def check(flags, change=None, error=None):
-        if "octree" in flags:
-            pytest.importorskip("sgpc.codecs.octree")
         cloud = scan(2000)
         cloud.points[7] = np.nan
         cloud.points[ROW], cloud.labels[ROW] = (0, 0, 20), 50

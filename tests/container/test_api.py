@@ -182,3 +182,18 @@ def test_threads_may_write_the_same_path(street, tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda count: sgpc.write(tmp_path / "a.sgpc", street(count)), range(1, 41)))
     assert [path.name for path in tmp_path.iterdir()] == ["a.sgpc"] and len(sgpc.read(tmp_path / "a.sgpc"))
+
+
+def test_a_base_with_its_rest_is_one_file(street, tmp_path):
+    data = sgpc.encode(street(3000), method="octree", tolerance=0.01)
+    base, rest = sgpc.split(data, 2000)
+    info = sgpc.inspect(base + rest)
+    assert sum(info.sizes.values()) == len(base + rest) and info.sizes["intensity"] and info.tolerance == 0.01
+    (tmp_path / "a.sgpc").write_bytes(base + rest)
+    with sgpc.open(tmp_path / "a.sgpc") as archive:
+        assert np.array_equal(archive.read(classes="car").points, sgpc.decode(data, classes="car").points)
+    with pytest.raises(sgpc.FormatError, match="refinement"):
+        sgpc.open(tmp_path / "a.sgpc", "a")
+    for wrong in (rest, base + rest[:-1], base + rest + rest, sgpc.split(data, 900)[0] + rest):
+        with pytest.raises(sgpc.Error):
+            sgpc.decode(wrong)

@@ -243,7 +243,6 @@ def test_a_selection_reads_only_its_chunks(street, small_batches):
 
 @pytest.mark.parametrize("is_flat", [False, True])
 def test_an_octree_map_in_no_order_is_sorted_into_tiles(small_batches, monkeypatch, is_flat):
-    pytest.importorskip("sgpc.codecs.octree")
     monkeypatch.setattr("sgpc.frames.tiles.SAMPLE_EVERY", 4)
     points = np.random.default_rng(0).integers(1, (1000, 2 if is_flat else 1000, 5), (12_000, 3))
     cloud = sgpc.PointCloud(points, attributes={"row": np.arange(len(points))})
