@@ -19,7 +19,7 @@ def train_latent(
     preset: Annotated[str, typer.Option(help="street, or paper for the paper's sizes and schedule.")] = "street",
     minutes: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Stop after this many steps.")] = None,
-    batch: Annotated[int | None, typer.Option(min=1, help="Patches a step, on each device.")] = None,
+    batch: Annotated[int | None, typer.Option(min=2, help="Patches a step, on each device.")] = None,
     simulated: Annotated[int, typer.Option(min=0, help="Add this many scans from simulated sensors.")] = 0,
     schema: Annotated[str | None, typer.Option(help="What the labels mean, if the files do not say.")] = None,
     film: Annotated[bool, typer.Option(help="Tell the networks each patch's class.")] = True,

@@ -15,8 +15,8 @@ SECTIONS, SECTION_WIDTH = 16, 80  # Coarse point j comes from section j % SECTIO
 TRUNK_BLOCKS = 3
 FOLD_WIDTH = 32
 FARTHEST_POINT = 16  # From the centre of its box, in half sides.
-GRID = ((-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0))
-SEED_STEPS = (0.7548776662, 0.5698402910, 0.4142135624)  # Every start of the sequence fills the box evenly.
+GRID = ((-1.0, -1.0), (1.0, 1.0), (1.0, -1.0), (-1.0, 1.0))
+GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 class Drawn(NamedTuple):
@@ -44,6 +44,13 @@ def coarse_count(counts: Tensor) -> Tensor:
     return (2 * counts + 6) // 7
 
 
+def _seeds(count: int) -> Tensor:
+    """Points in the box, of which every start fills it evenly. A section's all lie in one cell of a 4 by 4 grid."""
+    numbers, grid = torch.arange(count), torch.tensor(GRID)
+    across = sum(grid[numbers // 4**depth % 4] / 2 ** (depth + 1) for depth in range(math.ceil(math.log(count, 4))))
+    return torch.column_stack([across, 2 * (numbers.double() * GOLDEN_RATIO + 0.5).frac().float() - 1])
+
+
 class Decoder(nn.Module):
     seeds: Tensor
     grid: Tensor
@@ -67,12 +74,13 @@ class Decoder(nn.Module):
         self.coarse = mlp(width, width, 4)  # An offset and a confidence.
         self.fold_feature, self.fold_grid = nn.Linear(width, FOLD_WIDTH), nn.Linear(2, FOLD_WIDTH, bias=False)
         self.fold = nn.Linear(FOLD_WIDTH, 4)
+        self.shifts = nn.Linear(trunk, SECTIONS * 3)
+        nn.init.zeros_(self.shifts.weight)
         if design.harmonics:
             self.ripple = nn.Linear(trunk, 4 * design.harmonics * 3)
             nn.init.zeros_(self.ripple.weight)
             nn.init.zeros_(self.ripple.bias)
-        steps = torch.arange(rounds * SECTIONS, dtype=torch.float64)[:, None] * torch.tensor(SEED_STEPS).double()
-        self.register_buffer("seeds", (2 * (steps + 0.5).frac() - 1).float(), persistent=False)
+        self.register_buffer("seeds", _seeds(rounds * SECTIONS), persistent=False)
         self.register_buffer("grid", torch.tensor(GRID), persistent=False)
         self.register_buffer("frequencies", 2.5 * torch.arange(1.0, design.harmonics + 1)[:, None], persistent=False)
 
@@ -89,7 +97,8 @@ class Decoder(nn.Module):
         features = features.unflatten(2, (-1, width)).transpose(1, 2).flatten(1, 2)[:, :coarse_points]
         features = functional.gelu(features + self.slot[:coarse_points].to(features.dtype))
         coarse = self.coarse(features).float()
-        coarse_points_at = self.seeds[:coarse_points] + coarse[..., :3]
+        shifts = self.shifts(patch).float().unflatten(1, (SECTIONS, 3)).repeat(1, used // width, 1)
+        coarse_points_at = self.seeds[:coarse_points] + coarse[..., :3] + 0.1 * shifts[:, :coarse_points]
         folded = self.fold((self.fold_feature(features)[:, :, None] + self.fold_grid(self.grid)).relu_()).float()
         fine = (coarse_points_at[:, :, None] + 0.25 * folded[..., :3]).flatten(1, 2)
         if self.design.harmonics:
@@ -100,4 +109,4 @@ class Decoder(nn.Module):
         """A Fourier series along the box's first two axes. It can gather an even sheet of points onto rings."""
         phases = (points[..., None, :2] * self.frequencies).flatten(2)
         amplitudes = self.ripple(patch).unflatten(1, (2, -1, 3))
-        return 0.05 * (phases.sin() @ amplitudes[:, 0] + phases.cos() @ amplitudes[:, 1]).float()
+        return 0.015 * (phases.sin() @ amplitudes[:, 0] + phases.cos() @ amplitudes[:, 1]).float()

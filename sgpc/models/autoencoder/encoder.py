@@ -62,8 +62,12 @@ class Encoder(nn.Module):
             self.blocks.extend([SelfAttention(design), FeedForward(width, design.feed_forward * width, design.dropout)])
         self.blocks.append(nn.LayerNorm(width))
         self.pooling = mlp(3 + POSITION_WIDTH * design.position, 64, POOLING_HEADS)
-        self.summary = nn.Sequential(nn.Linear(POOLING_HEADS * width, 2 * width), nn.GELU(), nn.LayerNorm(2 * width))
+        self.pooled, self.layout = nn.Linear(POOLING_HEADS * width, 2 * width), nn.Linear(3 * design.tokens, 2 * width)
+        self.summary = FeedForward(2 * width, width)
         self.latent = nn.Linear(2 * width, LONGEST)
+        self.standardise = nn.BatchNorm1d(LONGEST, affine=False, momentum=0.02)  # Else the rate shrinks latents to nothing.
+        self.token = nn.Parameter(0.2 * torch.randn(design.tokens, width))
+        nn.init.normal_(self.layout.weight, std=2 / math.sqrt(3 * design.tokens))
         octaves = math.pi / 2 * 2.0 ** torch.arange(OCTAVES)
         self.register_buffer("frequencies", octaves[:, None], persistent=False)
 
@@ -83,15 +87,15 @@ class Encoder(nn.Module):
         else:
             features = features + point_shift[:, None]
         features = features.relu_()
-        tokens = self.blocks(self.lift(features).amax(2) + self.lift_mean(features.mean(2)) + token_shift)
+        tokens = self.blocks(self.lift(features).amax(2) + self.lift_mean(features.mean(2)) + (token_shift + self.token))
 
         places = centers[:, :, 0]
         if self.design.position:
             places = torch.cat([places, self.position(self._waves(places))], -1)
         attention = torch.softmax(4 * self.pooling(places).mT, -1)
-        summary = self.summary((attention @ tokens).flatten(1)).float()
+        summary = self.summary(self.pooled((attention @ tokens).flatten(1)) + self.layout(centers.flatten(1))).float()
         with torch.autocast(points.device.type, enabled=False):
-            return self.latent(summary), summary
+            return self.standardise(self.latent(summary)), summary
 
     def _waves(self, points: Tensor) -> Tensor:
         phases = (points[..., None, :] * self.frequencies).flatten(-2)

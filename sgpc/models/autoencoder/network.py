@@ -35,7 +35,7 @@ def evenly(points: Tensor, starts: Tensor, counts: Tensor, size: int, phase: Ten
 
 def save(path: store.ModelLike, networks: Sequence[Autoencoder], vocabulary: Vocabulary) -> None:
     tensors = {
-        f"{layer}.{name}": value.half().cpu().numpy()
+        f"{layer}.{name}": as_array(value.half() if value.ndim > 1 else value)
         for layer, network in enumerate(networks)
         for name, value in network.state_dict().items()
     }

@@ -16,7 +16,7 @@ SCHEDULE = {"coarse": (0.3, 0.21), "density": (2.0, 0.11), "mask": (0.1, 0.32), 
 LAST_WEIGHT = 0.01
 SIZE_DRAWS = (1, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5)  # From 1 into LATENT_SIZES.
 BIT_PRICE, PRICE_RATIO = 3e-3, 2.3  # Error over difficulty for a bit at level 0, and its fall for each level.
-RATE_FROM = 0.2  # Share of the run. Latents that are charged for before they are of use never become so.
+RATE_FROM = 0.3  # Share of the run. Latents that are charged for before they are of use never become so.
 NORMAL_WEIGHT = 1.3  # An error off a patch's plane counts for more than one along it.
 VOXELS = 4  # A side, for the density term.
 
@@ -33,6 +33,7 @@ class Loss:
 
     def __call__(self, done: Tensor, *fields: Tensor) -> Tensor:
         done = self._begins_at + (1 - self._begins_at) * done
+        self.network.encoder.standardise.train(self._begins_at == 0)  # One layer's statistics would shift the latents.
         terms = self.terms(Batch(*fields))
         total = terms["fine"] + (done / RATE_FROM).clamp(0.01, 1) * terms["rate"] + 0.02 * terms["estimate"]
         for name, (first, share) in SCHEDULE.items():
