@@ -8,7 +8,6 @@ from sgpc.container.binary import Reader, Writer
 
 MAX_WIDTH = 40  # Bits of a value after its column's base is taken off.
 _ORDERS = np.arange(16)[:, None, None]
-_PLACES = np.arange(MAX_WIDTH + 1)
 
 
 def pack_columns(writer: Writer, columns: Sequence[np.ndarray]) -> None:
@@ -28,7 +27,7 @@ def pack_columns(writer: Writer, columns: Sequence[np.ndarray]) -> None:
     runs = widths - np.concatenate(orders) + 1
     unary = np.zeros(runs.sum(), bool)
     unary[np.cumsum(runs) - 1] = True
-    binary = (values[:, None] >> _PLACES & 1)[widths[:, None] > _PLACES]
+    binary = np.repeat(values, widths) >> _places(widths) & 1
     writer.array(np.packbits(np.concatenate([unary, binary]), bitorder="little"))
 
 
@@ -46,11 +45,14 @@ def unpack_columns(reader: Reader, lengths: Sequence[int]) -> list[np.ndarray]:
     widths = np.diff(ends) - 1 + orders
     used = ends[-1] + widths.sum()
     reader.check(widths.max(initial=0) <= MAX_WIDTH and 0 <= len(bits) - used < 8, "its table has the wrong length")
-    places = _PLACES[: widths.max(initial=0)]
-    binary = np.zeros((count, len(places)), np.int64)
-    binary[widths[:, None] > places] = bits[ends[-1] : used]
-    values = binary @ (1 << places) + (1 << widths) - (1 << orders)
+    sums = np.concatenate([[0], np.cumsum(bits[ends[-1] : used] << _places(widths))])
+    values = np.diff(sums[np.cumsum(widths)], prepend=0) + (1 << widths) - (1 << orders)
     return np.split((head >> 5) + np.where(head & 1, values >> 1 ^ -(values & 1), values), np.cumsum(lengths)[:-1])
+
+
+def _places(widths: np.ndarray) -> np.ndarray:
+    """0, 1, ... up to each width in turn."""
+    return np.arange(widths.sum()) - np.repeat(np.cumsum(widths) - widths, widths)
 
 
 def _widths(values: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from types import ModuleType
 
 import numpy as np
@@ -41,12 +42,10 @@ def divide(cloud: PointCloud, job: Encoding, most: int) -> list[PointCloud]:
 def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud:
     assert isinstance(job.method, Latent) and job.weights and cloud.graph and cloud.node_ids is not None
     model, sizes = model_of(job.weights), tuple(job.method.sizes)
-    point_groups, rare = group_points(cloud, cloud.graph, cloud.node_ids)
+    cutter = budget.Cutter.of(cloud, cloud.graph, cloud.node_ids, model.vocabulary, model.caps)
     if cloud.labels is not None:
-        parts["labels"].sint(*(label - last for label, last in zip(rare, (0, *rare), strict=False)))
+        parts["labels"].sint(*(label - last for last, label in pairwise([0, *cutter.groups.rare])))
     room = None if job.max_bytes is None else job.max_bytes - sum(len(part) for _, part in parts)
-    space, groups = Space.of(cloud, cloud.graph.table.lattice), Groups.of(cloud.graph, rare, model.vocabulary)
-    cutter = budget.Cutter(space.warp(space.to_metres(cloud.points)), point_groups, space, groups, model.caps)
     describe = partial(_inference().describe, model=model, threads=job.threads)
     if job.method.entropy_coded:
         patches, vectors = budget.entropy_coded(cutter, sizes, room, model, describe)
@@ -56,7 +55,7 @@ def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud
     parts["patches"].raw(patch_bytes(patches))
     parts["latents"].raw(latent_bytes(patches, vectors, model))
     group_of = np.repeat(patches.group_of, patches.decoded_counts(model))
-    return _cloud(cloud, np.zeros((len(group_of), 3), cloud.points.dtype), groups, group_of)
+    return _cloud(cloud, np.zeros((len(group_of), 3), cloud.points.dtype), patches.groups, group_of)
 
 
 def decode(parts: Parts[Reader], job: Decoding) -> PointCloud:

@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sgpc.cloud import PointCloud
 from sgpc.codecs.latent.boxes import EXACT_COUNTS, PatchBoxes
-from sgpc.codecs.latent.groups import Groups
+from sgpc.codecs.latent.groups import Groups, group_points
 from sgpc.codecs.latent.layout import Patches, latent_bytes, patch_bytes, symbols_of
 from sgpc.codecs.latent.model import Model
+from sgpc.graph import SceneGraph
 from sgpc.graph.patches import Costs, Cut, Space, cut_patches
 from sgpc.models.autoencoder.design import LEVELS
+from sgpc.models.autoencoder.vocabulary import Vocabulary
 from sgpc.options import Latent
 
 # Bits a point without max_bytes. The graph and the container bring a street scan to just under 1.8 and 0.9.
@@ -32,6 +35,16 @@ class Cutter:
     space: Space
     groups: Groups
     caps: np.ndarray  # By network.
+
+    @classmethod
+    def of(
+        cls, cloud: PointCloud, graph: SceneGraph, node_ids: np.ndarray, vocabulary: Vocabulary, caps: np.ndarray
+    ) -> "Cutter":
+        point_groups, rare = group_points(cloud, graph, node_ids)
+        space = Space.of(cloud, graph.table.lattice)
+        return cls(
+            space.warp(space.to_metres(cloud.points)), point_groups, space, Groups.of(graph, rare, vocabulary), caps
+        )
 
     def default_bytes(self, bits: float = HALF_PRECISION_BITS) -> float:
         return max(np.count_nonzero(self.point_groups >= 0) * bits / 8, SMALLEST_DEFAULT)

@@ -18,6 +18,7 @@ class Groups(NamedTuple):
 
     node_ids: np.ndarray
     labels: list[int]
+    rare: list[int]
     networks: np.ndarray  # 0 to 3, for layers 1 to 4.
     classes: np.ndarray  # In the model's vocabulary.
 
@@ -30,6 +31,7 @@ class Groups(NamedTuple):
         return cls(
             np.r_[1 : len(table.rows) + 1, np.full(len(rare), OTHER)].astype(np.int32),
             [0, *(table.classes[kind] for kind in table.rows[1:, CLASS].tolist()), *rare],
+            rare,
             np.array([*table.layers, INFRASTRUCTURE])[kinds] - TERRAIN,
             np.array([*numbers, 0])[kinds],
         )

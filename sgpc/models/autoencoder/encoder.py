@@ -65,7 +65,9 @@ class Encoder(nn.Module):
         self.pooled, self.layout = nn.Linear(POOLING_HEADS * width, 2 * width), nn.Linear(3 * design.tokens, 2 * width)
         self.summary = FeedForward(2 * width, width)
         self.latent = nn.Linear(2 * width, LONGEST)
-        self.standardise = nn.BatchNorm1d(LONGEST, affine=False, momentum=0.02)  # Else the rate shrinks latents to nothing.
+        self.standardise = nn.BatchNorm1d(
+            LONGEST, affine=False, momentum=0.02
+        )  # Else the rate shrinks latents to nothing.
         self.token = nn.Parameter(0.2 * torch.randn(design.tokens, width))
         nn.init.normal_(self.layout.weight, std=2 / math.sqrt(3 * design.tokens))
         octaves = math.pi / 2 * 2.0 ** torch.arange(OCTAVES)
@@ -87,7 +89,9 @@ class Encoder(nn.Module):
         else:
             features = features + point_shift[:, None]
         features = features.relu_()
-        tokens = self.blocks(self.lift(features).amax(2) + self.lift_mean(features.mean(2)) + (token_shift + self.token))
+        tokens = self.blocks(
+            self.lift(features).amax(2) + self.lift_mean(features.mean(2)) + (token_shift + self.token)
+        )
 
         places = centers[:, :, 0]
         if self.design.position:

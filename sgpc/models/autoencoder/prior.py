@@ -39,7 +39,9 @@ class Prior(nn.Module):
 
     def log_errors(self, summary: Tensor, box: Tensor) -> Tensor:
         """(B, sizes, levels): the logarithm of each patch's expected sum of errors over its difficulty."""
-        return self.errors(torch.cat([functional.layer_norm(summary.detach(), summary.shape[1:]), box], 1)).unflatten(1, (-1, LEVELS)) + math.log(0.25)
+        return self.errors(torch.cat([functional.layer_norm(summary.detach(), summary.shape[1:]), box], 1)).unflatten(
+            1, (-1, LEVELS)
+        ) + math.log(0.25)
 
     @torch.no_grad()
     def tables(self) -> np.ndarray:

@@ -10,9 +10,7 @@ from torch import Tensor
 
 from sgpc.cloud import PointCloud
 from sgpc.codecs.latent.budget import FINEST_CUT, Cutter
-from sgpc.codecs.latent.groups import Groups, group_points
 from sgpc.graph import fit_graph
-from sgpc.graph.patches import Space
 from sgpc.models.autoencoder.decoder import FARTHEST_POINT
 from sgpc.models.autoencoder.design import Design
 from sgpc.models.autoencoder.network import evenly
@@ -61,14 +59,11 @@ def cut_at_random(
     cloud: PointCloud, vocabulary: Vocabulary, caps: np.ndarray, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """The fields of a Pool, for one cloud."""
-    graph, node_ids = fit_graph(cloud).settle(cloud, 1)
-    point_groups, rare = group_points(cloud, graph, node_ids)
-    space, groups = Space.of(cloud, graph.table.lattice), Groups.of(graph, rare, vocabulary)
-    cutter = Cutter(space.warp(space.to_metres(cloud.points)), point_groups, space, groups, caps)
+    cutter = Cutter.of(cloud, *fit_graph(cloud).settle(cloud, 1), vocabulary, caps)
     fineness = np.clip(rng.lognormal(0.25, 0.55), 0.25, FINEST_CUT)
     vector_bytes = 2 * np.array(Latent().sizes) * rng.lognormal(0, 0.3, 4)
     cut, patches = cutter.cut(fineness * cutter.default_bytes(), vector_bytes, Latent().sizes)
-    boxes, classes = patches.boxes, groups.classes[cut.groups]
+    boxes, classes = patches.boxes, patches.groups.classes[cut.groups]
     classes = np.where((classes > 0) & (rng.random(len(boxes)) < CLASS_DROPOUT), patches.networks + 1, classes)
     usual = np.median(np.repeat(cut.difficulties, cut.counts)[::16])
     weights = np.clip(cut.difficulties / usual, *DIFFICULTY_RANGE) / fineness

@@ -69,7 +69,7 @@ class Loss:
         return terms
 
     def _geometry(self, drawn: Drawn, batch: Batch) -> dict[str, Tensor]:
-        """Distances are over the patch's difficulty. Patches are drawn in proportion to it, so their mean is in metres."""
+        """Distances are over the patch's difficulty, because patches are drawn in proportion to it."""
         scale = (batch.halves * self._metric / batch.difficulties[:, None])[:, None]
         target, fine, coarse = batch.points * scale, drawn.fine * scale, drawn.coarse * scale
         candidates, kept = drawn.candidates(batch.counts), drawn.kept(batch.counts)
