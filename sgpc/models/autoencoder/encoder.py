@@ -62,7 +62,7 @@ class Encoder(nn.Module):
             self.blocks.extend([SelfAttention(design), FeedForward(width, design.feed_forward * width, design.dropout)])
         self.blocks.append(nn.LayerNorm(width))
         self.pooling = mlp(3 + POSITION_WIDTH * design.position, 64, POOLING_HEADS)
-        self.pooled, self.layout = nn.Linear(POOLING_HEADS * width, 2 * width), nn.Linear(3 * design.tokens, 2 * width)
+        self.pooled, self.layout = nn.Linear(POOLING_HEADS * width, 2 * width), nn.Linear(9 * design.tokens, 2 * width)
         self.summary = FeedForward(2 * width, width)
         self.latent = nn.Linear(2 * width, LONGEST)
         self.standardise = nn.BatchNorm1d(
@@ -77,7 +77,11 @@ class Encoder(nn.Module):
         """`points` are (B, design.points, 3) in their boxes' frames. Gives the latents, and the features behind them."""
         groups = _grouped(points, math.isqrt(self.design.tokens))
         centers = groups.mean(2, keepdim=True)
-        inputs, weight = torch.cat([groups, 3 * (groups - centers)], -1), self.point.weight
+        offsets = groups - centers
+        deviations = (offsets.square().mean(2) + 1e-4).sqrt()
+        leanings = (offsets * offsets.roll(1, -1)).mean(2) / (deviations + deviations.roll(1, -1))
+        layout = torch.cat([centers[:, :, 0], deviations, 2 * leanings], -1)
+        inputs, weight = torch.cat([groups, 3 * offsets], -1), self.point.weight
         if self.design.position:  # Both embeddings, and their sum, in one product.
             inputs = torch.cat([inputs, self._waves(groups)], -1)
             weight = torch.cat([weight, self.project_position.weight @ self.position.weight], 1)
@@ -97,7 +101,7 @@ class Encoder(nn.Module):
         if self.design.position:
             places = torch.cat([places, self.position(self._waves(places))], -1)
         attention = torch.softmax(4 * self.pooling(places).mT, -1)
-        summary = self.summary(self.pooled((attention @ tokens).flatten(1)) + self.layout(centers.flatten(1))).float()
+        summary = self.summary(self.pooled((attention @ tokens).flatten(1)) + self.layout(layout.flatten(1))).float()
         with torch.autocast(points.device.type, enabled=False):
             return self.standardise(self.latent(summary)), summary
 
