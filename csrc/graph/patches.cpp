@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <cstring>
 #include <numeric>
 #include <queue>
@@ -12,17 +11,12 @@ namespace {
 
 constexpr int kBins = 16;  // Along each axis, over kBinReach deviations either way.
 constexpr double kBinReach = 2;
-constexpr size_t kSampleSize = 256;  // Points that a cut is chosen from.
-constexpr int kMaxDepth = 40;        // Deeper patches are halved, so that no input takes quadratic time.
-double env(const char* n, double d) {
-  const char* s = std::getenv(n);
-  return s ? std::atof(s) : d;
-}
-float kNoise = 0.03f;        // Metres. No patch counts as thinner.
-float kLengthShare = 0.03f;  // Of a patch's length, however thin it is.
-double kGainShare = 0.2;     // Any cut gains this much, since it brings another vector.
-float kScatterCost = 2;
-double kBareWeight = 1, kCountPower = 0;
+constexpr size_t kSampleSize = 192;    // Most points that a cut is chosen from.
+constexpr int kMaxDepth = 40;          // Deeper patches are halved, so that no input takes quadratic time.
+constexpr float kNoise = 0.02f;        // Metres. No patch counts as thinner.
+constexpr float kLengthShare = 0.02f;  // Of a patch's length, however thin it is.
+constexpr float kScatterCost = 3;      // A metre. It parts a few points that lie far from each other.
+constexpr double kGainShare = 0.1;     // Any cut gains this much, since it brings another vector.
 
 // The count, the sums, and the sums of products of offsets from some origin.
 template <class Real>
@@ -76,8 +70,10 @@ class Cutter {
 
   Piece piece(double group, size_t begin, size_t end, int depth) const {
     const Point origin = points_[begin];
+    const bool must_split = end - begin > options_.caps[size_t(group)];
+    const size_t stride = 1 + (end - begin) / kSampleSize;
     Sums<double> sums;
-    for (size_t i = begin; i < end; ++i) {
+    for (size_t i = begin; i < end; i += must_split ? stride : 1) {
       const Point& p = points_[i];
       sums.add(Sums<double>::of(p[0] - origin[0], p[1] - origin[1], p[2] - origin[2]));
     }
@@ -87,12 +83,9 @@ class Cutter {
     for (size_t a = 0; a < 3; ++a) patch.mean[a] = origin[a] + sums.mean(a);
     const float scale = options_.is_polar ? float(std::cosh(patch.mean[1])) : 1;
     patch.difficulty = difficulty(sums, scale);
-    const double gain = end - begin > 1 ? choose_cut(result, scale) : 0;
-    result.worth = end - begin > options_.caps[size_t(group)]
-                       ? INFINITY
-                       : gain * patch.difficulty / bytes(patch.group, end - begin) *
-                             (end - begin <= options_.bare_points ? kBareWeight : 1) *
-                             std::pow(patch.count, kCountPower);
+    const double gain = end - begin > 1 ? choose_cut(result, scale, stride) * patch.difficulty : 0;
+    // A network does better on many points than their spread suggests.
+    result.worth = must_split ? INFINITY : gain / bytes(group, end - begin) / std::sqrt(std::sqrt(patch.count));
     return result;
   }
 
@@ -117,14 +110,14 @@ class Cutter {
 
  private:
   // The plane across an axis that leaves the least difficulty. Gives the share that it takes away.
-  double choose_cut(Piece& piece, float scale) const {
+  double choose_cut(Piece& piece, float scale, size_t stride) const {
     float mean[3], bins_per_unit[3];
     for (size_t a = 0; a < 3; ++a) {
       mean[a] = float(piece.patch.mean[a]);
       bins_per_unit[a] = float(kBins / (2 * kBinReach * std::sqrt(std::max(piece.patch.covariance[a][a], 1e-12))));
     }
     Sums<float> bins[3][kBins], whole;
-    for (size_t i = piece.begin; i < piece.end; i += 1 + (piece.end - piece.begin) / kSampleSize) {
+    for (size_t i = piece.begin; i < piece.end; i += stride) {
       const float offset[3] = {points_[i][0] - mean[0], points_[i][1] - mean[1], points_[i][2] - mean[2]};
       const auto sums = Sums<float>::of(offset[0], offset[1], offset[2]);
       for (size_t a = 0; a < 3; ++a) {
@@ -160,8 +153,6 @@ class Cutter {
 
 std::vector<Patch> cut_patches(const Point* points, const int32_t* groups, size_t count, const CutOptions& options,
                                Point* sorted) {
-  kScatterCost = env("SCAT", 2), kNoise = env("NOISE", 0.03), kLengthShare = env("LEN", 0.03),
-  kGainShare = env("GAIN", 0.2), kBareWeight = env("BAREW", 1), kCountPower = env("POW", 0);
   const size_t group_count = options.vector_bytes.size();
   std::vector<size_t> ends(group_count + 1);
   for (size_t i = 0; i < count; ++i) {

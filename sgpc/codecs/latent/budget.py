@@ -20,10 +20,10 @@ from sgpc.options import Latent
 HALF_PRECISION_BITS, ENTROPY_CODED_BITS = 1.72, 0.83
 SMALLEST_DEFAULT = 2000  # Bytes.
 BOX_BYTES, BARE_BOX_BYTES = 7.8, 7.3
-FINEST_CUT = 5  # Times the default's patches. The networks have seen none smaller.
+FINEST_CUT = 8  # Times the default's patches. The networks have seen none smaller.
 CLOSE_ENOUGH = 0.99  # Of a budget.
 ATTEMPTS = 5
-CODED_BITS = 2.8
+CODED_VECTOR_BYTES = 4.8  # Planned for a vector of 16. Longer ones add little: their tails are mostly zero.
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,7 @@ def entropy_coded(
 ) -> tuple[Patches, np.ndarray]:
     """The patches with their levels, and their latents."""
     limit = cutter.default_bytes(ENTROPY_CODED_BITS) if max_bytes is None else max_bytes
-    vector_bytes = CODED_BITS / 8 * 16 * (np.array(sizes) / 16) ** 0.6
+    vector_bytes = CODED_VECTOR_BYTES * (np.array(sizes) / 16) ** 0.3
     for budget in (limit, limit / 2, 0):
         cut, patches = cutter.cut(budget, vector_bytes, sizes)
         latents, errors = describe(cut, patches)

@@ -54,7 +54,6 @@ def _seeds(count: int) -> Tensor:
 class Decoder(nn.Module):
     seeds: Tensor
     grid: Tensor
-    frequencies: Tensor
 
     def __init__(self, design: Design, class_count: int) -> None:
         super().__init__()
@@ -76,13 +75,8 @@ class Decoder(nn.Module):
         self.fold = nn.Linear(FOLD_WIDTH, 4)
         self.shifts = nn.Linear(trunk, SECTIONS * 3)
         nn.init.zeros_(self.shifts.weight)
-        if design.harmonics:
-            self.ripple = nn.Linear(trunk, 4 * design.harmonics * 3)
-            nn.init.zeros_(self.ripple.weight)
-            nn.init.zeros_(self.ripple.bias)
         self.register_buffer("seeds", _seeds(rounds * SECTIONS), persistent=False)
         self.register_buffer("grid", torch.tensor(GRID), persistent=False)
-        self.register_buffer("frequencies", 2.5 * torch.arange(1.0, design.harmonics + 1)[:, None], persistent=False)
 
     def forward(
         self, latents: Tensor, sizes: Tensor, levels: Tensor, box: Tensor, classes: Tensor, coarse_points: int
@@ -101,12 +95,4 @@ class Decoder(nn.Module):
         coarse_points_at = self.seeds[:coarse_points] + coarse[..., :3] + 0.1 * shifts[:, :coarse_points]
         folded = self.fold((self.fold_feature(features)[:, :, None] + self.fold_grid(self.grid)).relu_()).float()
         fine = (coarse_points_at[:, :, None] + 0.25 * folded[..., :3]).flatten(1, 2)
-        if self.design.harmonics:
-            fine = fine + self._ripples(fine.detach(), patch)
         return Drawn(coarse_points_at, coarse[..., 3], fine, (coarse[..., 3:] + folded[..., 3]).flatten(1))
-
-    def _ripples(self, points: Tensor, patch: Tensor) -> Tensor:
-        """A Fourier series along the box's first two axes. It can gather an even sheet of points onto rings."""
-        phases = (points[..., None, :2] * self.frequencies).flatten(2)
-        amplitudes = self.ripple(patch).unflatten(1, (2, -1, 3))
-        return 0.015 * (phases.sin() @ amplitudes[:, 0] + phases.cos() @ amplitudes[:, 1]).float()

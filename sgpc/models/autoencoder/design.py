@@ -27,7 +27,6 @@ class Design:
     slots: int = 512  # Points that the decoder can choose from. A multiple of 4.
     trunk: int = 256  # The decoder's width for a whole patch,
     coarse_width: int = 48  # and for a coarse point.
-    harmonics: int = 0
 
     @property
     def most_points(self) -> int:

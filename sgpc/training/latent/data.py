@@ -60,7 +60,7 @@ def cut_at_random(
 ) -> list[np.ndarray]:
     """The fields of a Pool, for one cloud."""
     cutter = Cutter.of(cloud, *fit_graph(cloud).settle(cloud, 1), vocabulary, caps)
-    fineness = np.clip(rng.lognormal(0.25, 0.55), 0.25, FINEST_CUT)
+    fineness = np.clip(rng.lognormal(0.35, 0.7), 0.25, FINEST_CUT)
     vector_bytes = 2 * np.array(Latent().sizes) * rng.lognormal(0, 0.3, 4)
     cut, patches = cutter.cut(fineness * cutter.default_bytes(), vector_bytes, Latent().sizes)
     boxes, classes = patches.boxes, patches.groups.classes[cut.groups]

@@ -1,5 +1,7 @@
 """The paper's five terms, the rate, and the estimate of error that the encoder spends bytes by."""
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -18,6 +20,7 @@ SIZE_DRAWS = (1, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5)  # From 1 into LATENT_SIZES.
 BIT_PRICE, PRICE_RATIO = 3e-3, 2.3  # Error over difficulty for a bit at level 0, and its fall for each level.
 RATE_FROM = 0.3  # Share of the run. Latents that are charged for before they are of use never become so.
 NORMAL_WEIGHT = 1.3  # An error off a patch's plane counts for more than one along it.
+STRAY = 2.0  # Metres. An error of this size counts double.
 VOXELS = 4  # A side, for the density term.
 
 
@@ -65,7 +68,7 @@ class Loss:
         estimates = prior.log_errors(summary, batch.features).flatten(1)
         estimate = estimates.gather(1, ((sizes - 1).clamp(0) * LEVELS + levels)[:, None])[:, 0]
         terms["estimate"] = (estimate - (terms["fine"].detach() + 1e-3).log()).square() * is_coded
-        terms["rate"] = (bits * mask).sum(1) * is_coded * BIT_PRICE / PRICE_RATIO ** levels.float()
+        terms["rate"] = (bits * mask).sum(1) * is_coded * BIT_PRICE * (-math.log(PRICE_RATIO) * levels).exp()
         return terms
 
     def _geometry(self, drawn: Drawn, batch: Batch) -> dict[str, Tensor]:
@@ -74,6 +77,7 @@ class Loss:
         target, fine, coarse = batch.points * scale, drawn.fine * scale, drawn.coarse * scale
         candidates, kept = drawn.candidates(batch.counts), drawn.kept(batch.counts)
         forward, backward = nearest(target, fine, mask_b=kept)[0], nearest(fine, target, mask_a=candidates)[0]
+        forward, backward = (d + d * d * (batch.difficulties[:, None] / STRAY) for d in (forward, backward))
         shares = (
             kept + 0.1 * candidates
         ) / 1.1  # Refused points stay near the surface, where they can be chosen again.
