@@ -7,20 +7,23 @@ import numpy as np
 from sgpc.container.binary import Reader, Writer
 
 MAX_WIDTH = 40  # Bits of a value after its column's base is taken off.
-_ORDERS = np.arange(16)[:, None, None]
+MAX_ORDER = 15
 
 
 def pack_columns(writer: Writer, columns: Sequence[np.ndarray]) -> None:
     """Each column is coded as distances from its least value or from its median, whichever is shorter."""
     digits, orders = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
     for column in filter(len, columns):
-        bases = int(column.min()), int(np.sort(column)[len(column) // 2])
+        ordered, middle = np.sort(column), len(column) // 2
+        bases = int(ordered[0]), int(ordered[middle])
         around = column - bases[1]
-        choices = np.stack([column - bases[0], around << 1 ^ around >> 63]) + (1 << _ORDERS)
-        costs = (2 * _widths(choices) - _ORDERS).sum(2)
-        order, is_signed = divmod(int(costs.argmin()), 2)
+        spread = int(ordered[3 * len(column) // 4] - ordered[len(column) // 4]).bit_length()
+        tried = min(max(spread - 2, 0), MAX_ORDER - 2) + np.arange(3)[:, None, None]
+        choices = np.array([column - bases[0], around << 1 ^ around >> 63]) + (1 << tried)
+        best, is_signed = divmod(int((2 * _widths(choices) - tried).sum(2).argmin()), 2)
+        order = tried.item(best)
         writer.sint(bases[is_signed] * 32 + order * 2 + is_signed)
-        digits.append(choices[order, is_signed])
+        digits.append(choices[best, is_signed])
         orders.append(np.full(len(column), order))
     values = np.concatenate(digits)
     widths = _widths(values)

@@ -70,7 +70,9 @@ class SceneGraph:
         """The graph to store with these points (true counts, tight boxes, no empty nodes), and its `assign` of them."""
         node_ids, counted = self.table.assign(decoded, self.schema, thread_count(threads))
         table, new_ids = counted.without_empty_rows()
-        return SceneGraph(self.schema, (table,)), new_ids.take(node_ids, mode="wrap")
+        return SceneGraph(self.schema, (table,)), node_ids if len(table.rows) == len(counted.rows) else new_ids.take(
+            node_ids
+        )
 
     def counted(self, node_ids: np.ndarray | None) -> "SceneGraph":
         """The same boxes with the point counts of `node_ids`, for a method that stores each point's node."""

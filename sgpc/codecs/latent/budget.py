@@ -112,9 +112,11 @@ def _with_levels(
     steps = steps[~patches.boxes.is_bare[steps // (LEVELS - 1)]]
     spent = np.maximum.accumulate(np.r_[0, extra_bits.ravel()[steps].cumsum()]) / 8
 
+    box_bytes = len(patch_bytes(patches))
+
     def measured(count: int) -> tuple[Patches, int]:
         chosen = replace(patches, levels=np.bincount(steps[:count] // (LEVELS - 1), minlength=len(latents)))
-        return chosen, len(patch_bytes(chosen)) + len(latent_bytes(chosen, latents, model))
+        return chosen, box_bytes + len(latent_bytes(chosen, latents, model))
 
     count = len(steps)
     chosen, size = measured(count)

@@ -1,6 +1,6 @@
 """A chunk's bytes, as docs/format/latent.md lays them out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -53,7 +53,7 @@ def patch_bytes(patches: Patches) -> bytes:
     writer.uint(np.ravel_multi_index([LATENT_SIZES.index(size) for size in patches.sizes], (len(LATENT_SIZES),) * 4))
     pack_columns(first, [np.bincount(patches.group_of, minlength=len(patches.groups.labels)), boxes.codes[:, COUNT]])
     writer.block(bytes(first))
-    columns = [] if patches.levels is None else [patches.levels[~boxes.is_bare]]
+    columns = []
     for rows in _kinds(patches):
         codes = boxes.codes[rows]
         codes[:, CENTER] = np.diff(codes[:, CENTER], axis=0, prepend=0)
@@ -72,22 +72,15 @@ def read_patches(reader: Reader, groups: Groups, lattice: Lattice, point_count: 
     codes = np.zeros((count, COLUMNS), np.int64)
     codes[:, COUNT] = counts
     boxes = PatchBoxes(codes, Space(bool(flags & 1), lattice), bare_points)
-    patches = Patches(
-        groups, np.repeat(np.arange(len(per_group)), per_group), boxes, tuple(LATENT_SIZES[i] for i in choices)
-    )
-    kinds, is_coded = _kinds(patches), bool(flags & 2)
-    lengths = [int(rows.sum()) for rows in kinds for _ in range(COLUMNS - 1)]
-    columns = unpack_columns(reader, [int((~boxes.is_bare).sum()) * is_coded, *lengths])
-    for number, rows in enumerate(kinds):
-        codes[rows, 1:] = np.transpose(columns[1 + number * (COLUMNS - 1) :][: COLUMNS - 1])
+    group_of, sizes = np.repeat(np.arange(len(per_group)), per_group), tuple(LATENT_SIZES[i] for i in choices)
+    patches = Patches(groups, group_of, boxes, sizes, np.zeros(count, np.int64) if flags & 2 else None)
+    kinds = _kinds(patches)
+    columns = iter(unpack_columns(reader, [int(rows.sum()) for rows in kinds for _ in range(1, COLUMNS)]))
+    for rows in kinds:
+        codes[rows, 1:] = np.transpose([next(columns) for _ in range(1, COLUMNS)])
         codes[rows, CENTER] = codes[rows, CENTER].cumsum(0)
     reader.check((np.abs(codes) <= MAX_CODE).all() and (codes[:, HALF] >= 0).all(), "a box is out of range")
-    if not is_coded:
-        return patches
-    levels = np.zeros(count, np.int64)
-    levels[~boxes.is_bare] = columns[0]
-    reader.check(((levels >= 0) & (levels < LEVELS)).all(), "a level is out of range")
-    return replace(patches, levels=levels)
+    return patches
 
 
 def symbols_of(latents: np.ndarray, gains: np.ndarray) -> np.ndarray:
@@ -102,17 +95,25 @@ def latent_bytes(patches: Patches, latents: np.ndarray, model: Model) -> bytes:
         return latents[patches.stored].astype("<f2").tobytes()
     symbols = symbols_of(latents, model.gains[patches.networks, patches.levels])
     rows = model.table_rows(patches.networks, patches.levels, latents.shape[1])
-    return _codecs.encode_by_tables(symbols[patches.stored], model.cumulative, rows[patches.stored])
+    writer, levels = Writer(), Writer()
+    pack_columns(levels, [patches.levels[~patches.boxes.is_bare]])
+    writer.block(bytes(levels))
+    writer.raw(_codecs.encode_by_tables(symbols[patches.stored], model.cumulative, rows[patches.stored]))
+    return bytes(writer)
 
 
 def read_latents(reader: Reader, patches: Patches, model: Model) -> np.ndarray:
-    """(P, longest size) float32, with zeros past the end of each vector."""
+    """(P, longest size) float32, with zeros past the end of each vector. Also fills in `patches.levels`."""
     latents = np.zeros(patches.stored.shape, np.float32)
     if patches.levels is None:
         halves = reader.array(np.float16, int(patches.lengths.sum()))
         reader.check(not reader.remaining and np.isfinite(halves).all(), "it is too long, or a number is not finite")
         latents[patches.stored] = halves
         return latents
+    has_vector = ~patches.boxes.is_bare
+    (levels,) = unpack_columns(Reader(reader.block(), "'latents'"), [int(has_vector.sum())])
+    reader.check(((levels >= 0) & (levels < LEVELS)).all(), "a level is out of range")
+    patches.levels[has_vector] = levels
     rows = model.table_rows(patches.networks, patches.levels, latents.shape[1])[patches.stored]
     symbols = _codecs.decode_by_tables(reader.raw(reader.remaining), model.cumulative, rows)
     latents[patches.stored] = (symbols - MAX_SYMBOL) * model.steps.ravel()[rows]

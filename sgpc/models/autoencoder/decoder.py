@@ -1,7 +1,7 @@
 """From a latent vector and a box to points."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -39,7 +39,7 @@ class Drawn(NamedTuple):
         return torch.zeros_like(best).scatter_(1, order, best)
 
 
-def coarse_count(counts: Tensor) -> Tensor:
+def coarse_count(counts: Any) -> Any:
     """Enough for a seventh more fine points than are kept."""
     return (2 * counts + 6) // 7
 
