@@ -11,12 +11,13 @@ namespace {
 
 constexpr int kBins = 16;  // Along each axis, over kBinReach deviations either way.
 constexpr double kBinReach = 2;
-constexpr size_t kSampleSize = 192;    // Most points that a cut is chosen from.
-constexpr int kMaxDepth = 40;          // Deeper patches are halved, so that no input takes quadratic time.
-constexpr float kNoise = 0.02f;        // Metres. No patch counts as thinner.
-constexpr float kLengthShare = 0.02f;  // Of a patch's length, however thin it is.
-constexpr float kScatterCost = 3;      // A metre. It parts a few points that lie far from each other.
-constexpr double kGainShare = 0.1;     // Any cut gains this much, since it brings another vector.
+constexpr size_t kSampleSize = 192;       // Most points that a cut is chosen from.
+constexpr int kMaxDepth = 40;             // Later patches are halved, so that no input takes quadratic time.
+constexpr double kMaxRangeSpread = 0.35;  // Of the logarithm. The warp bends a deeper patch too far to draw it.
+constexpr float kNoise = 0.02f;           // Metres. No patch counts as thinner.
+constexpr float kLengthShare = 0.02f;     // Of a patch's length, however thin it is.
+constexpr float kScatterCost = 3;         // A metre. It parts a few points that lie far from each other.
+constexpr double kGainShare = 0.1;        // Any cut gains this much, since it brings another vector.
 
 // The count, the sums, and the sums of products of offsets from some origin.
 template <class Real>
@@ -70,10 +71,10 @@ class Cutter {
 
   Piece piece(double group, size_t begin, size_t end, int depth) const {
     const Point origin = points_[begin];
-    const bool must_split = end - begin > options_.caps[size_t(group)];
+    const bool is_over_cap = end - begin > options_.caps[size_t(group)];
     const size_t stride = 1 + (end - begin) / kSampleSize;
     Sums<double> sums;
-    for (size_t i = begin; i < end; i += must_split ? stride : 1) {
+    for (size_t i = begin; i < end; i += is_over_cap ? stride : 1) {
       const Point& p = points_[i];
       sums.add(Sums<double>::of(p[0] - origin[0], p[1] - origin[1], p[2] - origin[2]));
     }
@@ -84,6 +85,8 @@ class Cutter {
     const float scale = options_.is_polar ? float(std::cosh(patch.mean[1])) : 1;
     patch.difficulty = difficulty(sums, scale);
     const double gain = end - begin > 1 ? choose_cut(result, scale, stride) * patch.difficulty : 0;
+    const bool must_split =
+        is_over_cap || (options_.is_polar && patch.covariance[1][1] > kMaxRangeSpread * kMaxRangeSpread);
     // A network does better on many points than their spread suggests.
     result.worth = must_split ? INFINITY : gain / bytes(group, end - begin) / std::sqrt(std::sqrt(patch.count));
     return result;

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from sgpc.cli.common import Force, check_output, say, size_text
+from sgpc.cli.common import Force, SchemaName, check_output, parse_schema, say, size_text
 from sgpc.extras import require
 
 
@@ -21,7 +21,7 @@ def train_latent(
     steps: Annotated[int | None, typer.Option(min=1, help="Stop after this many steps.")] = None,
     batch: Annotated[int | None, typer.Option(min=2, help="Patches a step, on each device.")] = None,
     simulated: Annotated[int, typer.Option(min=0, help="Add this many scans from simulated sensors.")] = 0,
-    schema: Annotated[str | None, typer.Option(help="What the labels mean, if the files do not say.")] = None,
+    schema: SchemaName = None,
     film: Annotated[bool, typer.Option(help="Tell the networks each patch's class.")] = True,
     position: Annotated[bool, typer.Option(help="Use the position embedding.")] = True,
     device: Annotated[str | None, typer.Option(help="Default: a GPU if there is one.")] = None,
@@ -40,7 +40,7 @@ def train_latent(
     if not output.parent.is_dir():
         raise ValueError(f"there is no folder {output.parent} to write the weights in")
     designs = tuple(replace(design, film=film, position=position) for design in PRESETS[preset].designs)
-    sources = find_sources(folders, simulated, schema)
+    sources = find_sources(folders, simulated, parse_schema(schema))
     chosen = replace(PRESETS[preset], designs=designs)
     train(sources, output, chosen, training_device(device), batch, steps or math.inf, minutes or math.inf)
     if rank() == 0:

@@ -17,7 +17,7 @@ from sgpc.errors import FormatError
 from sgpc.models.autoencoder.design import Design
 from sgpc.models.autoencoder.network import Autoencoder, save
 from sgpc.models.autoencoder.vocabulary import Vocabulary
-from sgpc.schema import LAYERS, as_schema
+from sgpc.schema import LAYERS, Schema, as_schema
 from sgpc.training.latent.data import Patches, Source
 from sgpc.training.latent.loss import Loss
 from sgpc.training.loop import Schedule, fit, rank
@@ -56,7 +56,7 @@ PRESETS = {
 }
 
 
-def find_sources(folders: Sequence[Path], simulated: int, schema: str | None) -> list[Source]:
+def find_sources(folders: Sequence[Path], simulated: int, schema: str | Schema | None) -> list[Source]:
     """The clouds in `folders` and `simulated` scans from random sensors. A folder named twice counts twice."""
 
     @lru_cache(maxsize=256)
