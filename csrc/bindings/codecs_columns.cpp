@@ -9,46 +9,38 @@ namespace {
 // (up, side, kinds, guides, is_centred): the fields of sgpc.codecs.columns.Surroundings.
 using Arrays = std::tuple<Optional<int32_t>, Optional<int32_t>, Optional<uint8_t>, std::vector<Array<int64_t>>, bool>;
 
-Surroundings surroundings(const Arrays& arrays, size_t count) {
+Column column_of(size_t count, const Arrays& arrays, int model, int64_t size, const Network* network) {
   const auto& [up, side, kinds, guides, is_centred] = arrays;
-  Surroundings around{count, data_of(up, count), data_of(side, count), data_of(kinds, count), {}, is_centred};
-  require(guides.size() <= 2, "a column has at most two guides");
-  for (size_t i = 0; i < guides.size(); ++i) around.guides[i] = data_of(guides[i], count);
-  return around;
+  Column column{{count, data_of(up, count), data_of(side, count), data_of(kinds, count), {}, is_centred}};
+  require(guides.size() <= kMostGuides, "a column has too many guides");
+  for (size_t i = 0; i < guides.size(); ++i) column.guides[i] = data_of(guides[i], count);
+  require(0 <= model && model <= int(Model::clock), "bad model");
+  column.model = Model(model), column.size = size, column.network = network;
+  require(size >= (column.model == Model::voted || column.model == Model::clock), "bad size");
+  require(size <= (column.model == Model::clock ? int64_t{1} << 42 : kLargestAlphabet), "bad size");
+  return column;
 }
-
-void check_alphabet(int alphabet) { require(1 <= alphabet && alphabet <= kLargestAlphabet, "bad alphabet"); }
 
 }  // namespace
 
 void bind_columns(py::module_& module) {
   module.attr("LARGEST_ALPHABET") = kLargestAlphabet;
-  module.def("encode_symbols", [](const Array<int64_t>& values, int alphabet, const Arrays& arrays, size_t sample) {
-    const Surroundings around = surroundings(arrays, values.size());
-    check_alphabet(alphabet);
-    return py::bytes(without_gil([&] { return encode_symbols(values.data(), alphabet, around, sample); }));
+  module.def("encode_column", [](const Array<int64_t>& values, const Arrays& arrays, int model, int64_t size,
+                                 const Network* network, size_t trial_rows) {
+    Column column = column_of(values.size(), arrays, model, size, network);
+    column.trial_rows = trial_rows;
+    const auto [coded, raw] = without_gil([&] { return encode_column(values.data(), column); });
+    return std::pair(py::bytes(coded), py::bytes(raw));
   });
-  module.def("decode_symbols", [](const py::buffer& stream, size_t count, int alphabet, const Arrays& arrays) {
-    const Surroundings around = surroundings(arrays, count);
-    check_alphabet(alphabet);
+  module.def("decode_column", [](const py::buffer& coded, const py::buffer& raw, size_t count, const Arrays& arrays,
+                                 int model, int64_t size, const Network* network) {
+    const Column column = column_of(count, arrays, model, size, network);
     Array<int64_t> values(count);
-    without_gil(
-        [&, bytes = view_of(stream), out = values.mutable_data()] { decode_symbols(bytes, alphabet, around, out); });
+    without_gil([&, first = view_of(coded), second = view_of(raw), out = values.mutable_data()] {
+      decode_column(first, second, column, out);
+    });
     return values;
   });
-  module.def("encode_numbers",
-             [](const Array<int64_t>& values, const Arrays& arrays, const Network* network, size_t sample) {
-               const Surroundings around = surroundings(arrays, values.size());
-               return py::bytes(without_gil([&] { return encode_numbers(values.data(), around, network, sample); }));
-             });
-  module.def(
-      "decode_numbers", [](const py::buffer& stream, size_t count, const Arrays& arrays, const Network* network) {
-        const Surroundings around = surroundings(arrays, count);
-        Array<int64_t> values(count);
-        without_gil(
-            [&, bytes = view_of(stream), out = values.mutable_data()] { decode_numbers(bytes, around, network, out); });
-        return values;
-      });
   module.def("find_nearby", [](const std::array<Array<int64_t>, 3>& axes, int shift) {
     require(0 <= shift && shift <= 30, "bad cell size");
     const size_t count = axes[0].size();

@@ -5,11 +5,14 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace sgpc {
 
 struct Network;
+
+constexpr int kLargestAlphabet = 4096, kMostGuides = 3;
 
 // What both sides know before they code a column. Every array has `count` rows, and may be null.
 struct Surroundings {
@@ -17,8 +20,8 @@ struct Surroundings {
   const int32_t* up = nullptr;     // An earlier row that is likely to be alike. Anything else means the previous row.
   const int32_t* side = nullptr;   // Another. By default, the row after `up`.
   const uint8_t* kinds = nullptr;  // 0 to 15: rows of one kind behave alike.
-  const int64_t* guides[2] = {};   // Columns that change along with this one.
-  bool is_centred = false;         // The column and its guides are errors around zero, not a path.
+  const int64_t* guides[kMostGuides] = {};  // Columns that change along with this one.
+  bool is_centred = false;                  // The column and its guides are errors around zero, not a path.
 
   int kind(size_t row) const { return kinds ? kinds[row] & 15 : 0; }
   size_t up_of(size_t row) const { return up && size_t(uint32_t(up[row])) < row ? up[row] : previous(row); }
@@ -29,28 +32,21 @@ struct Surroundings {
   static size_t previous(size_t row) { return row - (row > 0); }
 };
 
-constexpr int kLargestAlphabet = 4096;
+// Each has a file in columns/. The first two take names from 0 to `size` - 1, the others amounts modulo 2^64.
+enum class Model { voted, counted, quick, learned, swept, radial, clock };
 
-// With `sample` above 1 an encoder codes one block of rows in every `sample`, for the size alone.
+struct Column : Surroundings {
+  Model model = Model::quick;
+  int64_t size = 0;  // Of the alphabet, or 0 if there is none. For a clock, its period in 1/4096.
+  const Network* network = nullptr;
+  size_t trial_rows = 0;  // If set, an encoder learns from so many rows, and its streams hold so many others.
+};
 
-// Values from 0 to `alphabet` - 1 that are names, not amounts.
-std::string encode_symbols(const int64_t* values, int alphabet, const Surroundings& around, size_t sample);
-void decode_symbols(std::string_view stream, int alphabet, const Surroundings& around, int64_t* values);
-
-// Amounts, modulo 2^64. Without a network, adaptive tables alone give the probabilities.
-std::string encode_numbers(const int64_t* values, const Surroundings& around, const Network* network, size_t sample);
-void decode_numbers(std::string_view stream, const Surroundings& around, const Network* network, int64_t* values);
+// Returns the range-coded stream and the raw bits.
+std::pair<std::string, std::string> encode_column(const int64_t* values, const Column& column);
+void decode_column(std::string_view coded, std::string_view raw, const Column& column, int64_t* values);
 
 // The distinct values in rising order, with each row's position among them in `ranks`. Empty if there are over `most`.
 std::vector<int64_t> rank_values(const int64_t* values, size_t count, size_t most, int64_t* ranks);
-
-// Calls visit(row) for the rows that `sample` stands for.
-template <class Visit>
-void for_sampled_rows(size_t count, size_t sample, Visit visit) {
-  const size_t block = sample > 1 ? 256 : count;
-  for (size_t begin = sample / 2 * block; begin < count; begin += sample * block) {
-    for (size_t row = begin; row < begin + block && row < count; ++row) visit(row);
-  }
-}
 
 }  // namespace sgpc

@@ -6,6 +6,10 @@
 #include "entropy/integers.hpp"
 #include "entropy/range_coder.hpp"
 
+#if SGPC_X86_PATHS
+#include <emmintrin.h>
+#endif
+
 namespace sgpc {
 
 // One of 16 symbols. It learns quickly at first, and in the end from about the last 256.
@@ -18,9 +22,7 @@ class alignas(64) SymbolModel {
   template <class Coder>
   SGPC_INLINE int code(Coder& coder, int symbol) {
     if constexpr (!Coder::kEncoding) {
-      const auto position = static_cast<int32_t>(coder.peek(kPrecision));
-      symbol = 0;
-      SGPC_VECTOR_LOOP for (int i = 0; i < 16; ++i) symbol += upper_[i] <= position;
+      symbol = find(static_cast<int32_t>(coder.peek(kPrecision)));
     }
     const int32_t start = upper_[(symbol - 1) & 15] & -int32_t{symbol > 0};
     coder.narrow(start, std::min(upper_[symbol], kTotal) - start, kPrecision);
@@ -34,6 +36,21 @@ class alignas(64) SymbolModel {
   }
 
  private:
+  // The number of bounds up to `position`.
+  SGPC_INLINE int find(int32_t position) const {
+#if SGPC_X86_PATHS
+    const auto above = [&](int quarter) {
+      return _mm_cmpgt_epi32(reinterpret_cast<const __m128i*>(upper_)[quarter], _mm_set1_epi32(position));
+    };
+    const __m128i all = _mm_packs_epi16(_mm_packs_epi32(above(0), above(1)), _mm_packs_epi32(above(2), above(3)));
+    return __builtin_ctz(_mm_movemask_epi8(all));
+#else
+    int count = 0;
+    SGPC_VECTOR_LOOP for (int i = 0; i < 16; ++i) count += upper_[i] <= position;
+    return count;
+#endif
+  }
+
   static constexpr int kPrecision = 22;
   static constexpr int32_t kTotal = 1 << kPrecision, kMemory = 200;
 

@@ -13,6 +13,11 @@ from sgpc.codecs.interface import Parts
 
 PACKED_COLOURS = ("rgb", "rgba")  # Four 8-bit channels in one 32-bit number, as PCL stores them.
 NAME_LIKE = ("instance", "point_source_id")
+CLOCKS = ("gpstime", "time", "timestamp", "t", "timensec", "offsettime", "timeoffset")
+
+
+def is_clock(name: str) -> bool:
+    return name.lower().replace("_", "") in CLOCKS
 
 
 @dataclass
@@ -71,21 +76,22 @@ class FieldChain:
         return decoded
 
     def _code_channel(self, name: str, values: np.ndarray, tolerance: float) -> np.ndarray:
-        hints = Hints(self._choices(), self.network, are_names=name in NAME_LIKE and not tolerance)
+        hints = Hints(self._choices(), self.network, None, name in NAME_LIKE and not tolerance, is_clock(name))
         decoded, column = code_field(self.parts.attributes[name], values, self.count, hints, tolerance)
         if column is not None:
             self._recent = [column, *self._recent[:1]]
         return decoded
 
     def _choices(self) -> list[Surroundings]:
-        up, shape = self.ups[0], () if self.shape is None else (self.shape,)
+        # The network makes use of a guide that would only slow the tables down.
+        shape = () if self.shape is None or not self.network else (self.shape,)
         by_label = self.kinds if self._label_kinds is None else self._label_kinds
-        choices = [Surroundings(other, self.side, self.kinds) for other in self.ups]
-        if shape or by_label is not self.kinds:
-            choices.append(Surroundings(up, self.side, by_label, shape))
+        choices = [Surroundings(up, self.side, self.kinds, shape) for up in self.ups]
+        if by_label is not self.kinds:
+            choices.append(choices[0]._replace(kinds=by_label))
         if self._recent:
-            choices.append(Surroundings(up, self.side, by_label, (self._recent[0], *shape)))
-            choices.append(Surroundings(up, self.side, self._recent[0].astype(np.uint8)))
+            choices.append(choices[0]._replace(guides=(self._recent[0], *shape)))
+            choices.append(choices[0]._replace(kinds=self._recent[0].astype(np.uint8)))
         if len(self._recent) == 2:
-            choices.append(Surroundings(up, self.side, self.kinds, tuple(self._recent)))
+            choices.append(choices[0]._replace(guides=tuple(self._recent)))
         return choices

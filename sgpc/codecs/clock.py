@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sgpc import _codecs
-from sgpc.codecs.columns import Surroundings, read_coded_column, write_column
+from sgpc.codecs.columns import Form, Surroundings, read_coded_column, write_column
 from sgpc.container.binary import Reader, Writer
 from sgpc.tolerance import spread_rows
 
@@ -17,48 +17,37 @@ MOST_PULSES = 2**20
 def write_clock(
     writer: Writer, times: np.ndarray, choices: Sequence[Surroundings], network: _codecs.Network | None
 ) -> np.ndarray | None:
-    """Returns the number of pulses up to each row, or None if time does not follow the rows."""
+    """Returns the number of pulses up to each row, or if there is no period what `write_column` does."""
     times = times.astype(np.int64, copy=False)
-    steps = np.diff(times, prepend=times[0])
-    period = _find_period(steps)
+    period = _find_period(times)
     writer.uint(period)
-    if not period:
-        return write_column(writer, times, choices, network)
-    pulses = np.rint(np.clip(steps * (2**FRACTION_BITS / period), -MOST_PULSES, MOST_PULSES)).astype(np.int64)
-    writer.sint(times[0])
-    write_column(writer, pulses, _for_pulses(choices), network)
-    write_column(writer, steps - _lengths(pulses, period), _for_rests(pulses), network)
-    return np.cumsum(pulses)
+    column = write_column(writer, times, _with_clock(choices, period), network, is_hurried=network is None)
+    return _pulses(times, period) if period else column
 
 
 def read_clock(
     reader: Reader, count: int, choices: Sequence[Surroundings], network: _codecs.Network | None
 ) -> tuple[np.ndarray, np.ndarray | None]:
     period = reader.uint(LONGEST_PERIOD << FRACTION_BITS, "a clock's period")
-    if not period:
-        return read_coded_column(reader, count, choices, network)
-    first = reader.int64()
-    pulses = read_coded_column(reader, count, _for_pulses(choices), network)[0]
-    rests = read_coded_column(reader, count, _for_rests(pulses), network)[0]
-    return np.cumsum(_lengths(pulses, period) + rests) + first, np.cumsum(pulses)
+    times, column = read_coded_column(reader, count, _with_clock(choices, period), network)
+    return times, _pulses(times, period) if period else column
 
 
-def _lengths(pulses: np.ndarray, period: int) -> np.ndarray:
-    return pulses * period + (1 << FRACTION_BITS - 1) >> FRACTION_BITS
+def _with_clock(choices: Sequence[Surroundings], period: int) -> Sequence[Surroundings]:
+    return [*choices, Surroundings(kinds=choices[0].kinds, form=Form.CLOCK, period=period)] if period else choices
 
 
-def _for_pulses(choices: Sequence[Surroundings]) -> list[Surroundings]:
-    return [choice._replace(is_centred=True) for choice in choices]
+def _pulses(times: np.ndarray, period: int) -> np.ndarray:
+    pulses = np.zeros(len(times), np.int64)
+    steps = np.subtract(times[1:], times[:-1], out=pulses[1:]) * (2**FRACTION_BITS / period)
+    pulses[1:] = np.rint(np.clip(steps, -MOST_PULSES, MOST_PULSES, out=steps), out=steps)
+    return np.cumsum(pulses, out=pulses)
 
 
-def _for_rests(pulses: np.ndarray) -> list[Surroundings]:
-    kinds = np.minimum(pulses.view(np.uint64), 15).astype(np.uint8)
-    return [Surroundings(kinds=kinds, is_centred=True)]
-
-
-def _find_period(steps: np.ndarray) -> int:
+def _find_period(times: np.ndarray) -> int:
     """The usual shortest step, in fixed point, or 0 if steps do not gather around its multiples."""
-    sample = steps[spread_rows(len(steps), 4096)].astype(np.float64)
+    rows = spread_rows(len(times), 4096)
+    sample = (times[rows] - times[rows - 1]).astype(np.float64)
     forward = np.sort(sample[sample > 0])
     if len(forward) < 64 or len(forward) < 3 * np.count_nonzero(sample < 0):
         return 0

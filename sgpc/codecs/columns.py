@@ -1,6 +1,6 @@
 """One column of int64, in whichever form suits it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -9,32 +9,51 @@ import numpy as np
 from sgpc import _codecs
 from sgpc.container.binary import Reader, Writer
 
-TRIAL_ROWS = 2048  # On which an encoder compares its choices.
 ROWS_PER_RUN = 200  # A column whose runs are this long on average is stored as runs.
-WORTH_LEARNING = 1.0  # Bits a row under tables, from which the network is worth its time.
 SHORT = 6  # Rows. So few are stored as plain numbers.
+LARGEST_BENT = 256  # The learned model also learns how wide each value is, up to this many.
+LARGEST_COUNTED = 48
+
+# In bits a row.
+GOOD_ENOUGH = 0.02  # No other way is tried.
+WORTH_LEARNING = 0.8  # Under tables, from which the network is tried.
+PRICE_OF_LEARNING = 0.12  # What the network must save to be worth its time.
+
+
+class Form(IntEnum):
+    """The first seven are the models of csrc/codecs/columns.hpp."""
+
+    VOTED = 0
+    COUNTED = 1
+    QUICK = 2
+    LEARNED = 3
+    SWEPT = 4
+    RADIAL = 5
+    CLOCK = 6
+    CONSTANT = 7
+    RUNS = 8
+    PLAIN = 9
 
 
 class Surroundings(NamedTuple):
-    """What both sides know before they code a column. csrc/codecs/columns.hpp describes the fields."""
+    """What both sides know before they code a column. csrc/codecs/columns.hpp describes the first five fields."""
 
     up: np.ndarray | None = None  # int32
     side: np.ndarray | None = None  # int32
     kinds: np.ndarray | None = None  # uint8
     guides: tuple[np.ndarray, ...] = ()  # int64
     is_centred: bool = False
+    form: Form | None = None  # SWEPT, RADIAL or CLOCK, if they are meant for that model alone.
+    period: int = 0  # Of a clock.
 
 
 ALONE = (Surroundings(),)
 
 
-class Form(IntEnum):
-    CONSTANT = 0
-    RUNS = 1
-    SYMBOLS = 2  # Positions in a table of values, coded as names.
-    RANKS = 3  # The same, coded as amounts.
-    NUMBERS = 4
-    PLAIN = 5
+class Way(NamedTuple):
+    form: Form
+    choice: int
+    is_ranked: bool  # Positions in a table of the distinct values are coded, not the values.
 
 
 def write_column(
@@ -44,21 +63,19 @@ def write_column(
     network: _codecs.Network | None = None,
     *,
     are_names: bool = False,
+    is_hurried: bool = False,
 ) -> np.ndarray | None:
-    """Store `values` under the best of `choices`.
+    """Store `values` under the best of `choices`, or if hurried under a quick one that is nearly as good.
 
     Returns the column as it was coded, for later ones to lean on, or None if it hardly changes.
     """
-    values = np.ascontiguousarray(values, np.int64)
+    values = np.asarray(values)
+    values = values.astype(np.int64) if values.dtype.kind == "f" else values
     changes = values[1:] != values[:-1]
     change_count = np.count_nonzero(changes)
-    if change_count == 0:
-        writer.uint(Form.CONSTANT)
-        writer.sint(*values[:1])
-        return None
-    if len(values) <= SHORT:
-        writer.uint(Form.PLAIN)
-        writer.sint(*values)
+    if change_count == 0 or len(values) <= SHORT:
+        writer.uint(Form.PLAIN if change_count else Form.CONSTANT)
+        writer.sint(*values[: len(values) if change_count else 1].astype(np.int64))
         return None
     if change_count * ROWS_PER_RUN <= len(values):
         starts = np.flatnonzero(changes) + 1
@@ -67,34 +84,74 @@ def write_column(
         write_column(writer, values[np.append(0, starts)], are_names=are_names)
         return None
 
+    values = np.ascontiguousarray(values, np.int64)
     table, ranks = _codecs.rank_values(values, min(_codecs.LARGEST_ALPHABET, len(values) // 4))
-    # A table pays where values repeat and leave gaps between them, as scaled colours and floats do.
-    # So does coding them as names, where nearly all are among a few.
-    is_few = len(table) > 0 and (
-        len(table) <= 16 or np.sort(np.bincount(ranks[::16]))[-8:].sum() > 0.9 * len(ranks) / 16
-    )
-    is_sparse = 0 < 16 * len(table) <= len(values) and int(table[-1]) - int(table[0]) >= 3 * len(table)
-    as_numbers = (Form.RANKS, ranks) if is_sparse else (Form.NUMBERS, values)
-    forms = [(Form.SYMBOLS, ranks)] if is_few or (len(table) and are_names) else []
-    if not forms or (not are_names and len(table) > 2):
-        forms.append(as_numbers)
 
-    def stream(form: Form, coded: np.ndarray, choice: int, sample: int, network: _codecs.Network | None) -> bytes:
-        if form == Form.SYMBOLS:
-            return _codecs.encode_symbols(coded, len(table), choices[choice], sample)
-        return _codecs.encode_numbers(coded, choices[choice], network, sample)
+    def streams(way: Way, trial_rows: int = 0) -> tuple[bytes, bytes]:
+        around = choices[way.choice]
+        coded, size = (ranks, len(table)) if way.is_ranked else (values, around.period)
+        return _codecs.encode_column(coded, around[:5], way.form, size, network, trial_rows)
 
-    trials = [(*form, choice) for form in forms for choice in range(len(choices))]
-    sample = max(len(values) // TRIAL_ROWS, 1)
-    sizes = [len(stream(*trial, sample, None)) for trial in trials] if trials[1:] or network else [0]
-    form, coded, choice = trials[sizes.index(min(sizes))]
-    is_learned = bool(network) and form != Form.SYMBOLS and 8 * min(sizes) * sample > WORTH_LEARNING * len(values)
-    writer.uint(form + len(Form) * (is_learned + 2 * choice))
-    if form != Form.NUMBERS:
+    way = _choose_way(_ways(table, ranks, choices, are_names), streams, len(table), len(values), network, is_hurried)
+    writer.uint(way.form + len(Form) * (way.is_ranked + 2 * way.choice))
+    if way.is_ranked:
         writer.uint(len(table))
         write_column(writer, np.diff(table, prepend=0))
-    writer.block(stream(form, coded, choice, 1, network if is_learned else None))
-    return coded
+    for stream in streams(way):
+        writer.block(stream)
+    return ranks if way.is_ranked else values
+
+
+def _ways(table: np.ndarray, ranks: np.ndarray, choices: Sequence[Surroundings], are_names: bool) -> list[Way]:
+    """The ways that are worth a trial. `table` is empty if there are too many values for one."""
+    size = len(table)
+    # Values are coded as names where nearly all are among a few.
+    as_names = size > 0 and (
+        are_names or size <= 16 or np.sort(np.bincount(ranks[::61]))[-8:].sum() > 0.9 * len(ranks) / 61
+    )
+    as_amounts = not as_names or (not are_names and size > 2)
+    # A table pays for amounts that repeat and leave gaps between them, as scaled colours and floats do.
+    is_sparse = 0 < 16 * size <= len(ranks) and int(table[-1]) - int(table[0]) >= 3 * size
+
+    ways, seen = [], set()
+    for choice, around in enumerate(choices):
+        if around.form is not None:
+            ways.append(Way(around.form, choice, False))
+            continue
+        if as_names and (contexts := (id(around.up), id(around.kinds))) not in seen:
+            seen.add(contexts)
+            ways += [Way(form, choice, True) for form in (Form.VOTED, Form.COUNTED)[: 1 + (size <= LARGEST_COUNTED)]]
+        if as_amounts:
+            ways.append(Way(Form.QUICK, choice, is_sparse))
+    return ways
+
+
+def _choose_way(
+    ways: list[Way],
+    streams: Callable[[Way, int], tuple[bytes, bytes]],
+    size: int,
+    count: int,
+    network: _codecs.Network | None,
+    is_hurried: bool,
+) -> Way:
+    if len(ways) == 1 and not (network and ways[0].form == Form.QUICK):
+        return ways[0]
+    trial_rows = 0 if count < 2048 else 512 if is_hurried else 1024 if count < 100_000 else 2048
+
+    def bits(way: Way) -> float:
+        return 8 * sum(map(len, streams(way, trial_rows))) / (trial_rows or count)
+
+    costs: dict[Way, float] = {}
+    for way in ways:
+        costs[way] = bits(way) * (1.25 if is_hurried and way.form == Form.VOTED else 1)
+        if costs[way] < GOOD_ENOUGH:
+            break
+    quick = min((way for way in costs if way.form == Form.QUICK), key=costs.__getitem__, default=None)
+    least = min(costs.values())
+    if network and quick and least > WORTH_LEARNING and costs[quick] < 1.15 * least + 0.5:
+        learned = Way(Form.LEARNED, quick.choice, quick.is_ranked or 0 < size <= min(LARGEST_BENT, count // 64))
+        costs[learned] = bits(learned) + PRICE_OF_LEARNING
+    return min(costs, key=costs.__getitem__)
 
 
 def read_column(reader: Reader, count: int, choices: Sequence[Surroundings] = ALONE) -> np.ndarray:
@@ -106,29 +163,27 @@ def read_coded_column(
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """The values, and what `write_column` returned."""
     rest, form = divmod(reader.uint(2 * len(Form) * len(choices) - 1, "a column's form"), len(Form))
-    around, is_learned = choices[rest // 2], rest % 2
-    reader.check(network or not is_learned, "a column needs a model, and the file names none")
-    network = network if is_learned else None
+    around, is_ranked = choices[rest // 2], rest % 2
     if form == Form.CONSTANT:
         return np.full(count, reader.int64() if count else 0, np.int64), None
     if form == Form.PLAIN:
+        reader.check(count <= SHORT, "a long column is plain")
         return np.array([reader.int64() for _ in range(count)], np.int64), None
     if form == Form.RUNS:
         change_count = reader.uint(count // ROWS_PER_RUN, "the number of runs")
         reader.check(change_count, "a column of runs has one run")
         lengths = read_counts(reader, change_count, count)
         return np.repeat(read_column(reader, change_count + 1), np.append(lengths, count - lengths.sum())), None
-    if form == Form.NUMBERS:
-        values = _codecs.decode_numbers(reader.block(), count, around, network)
-        return values, values
-    size = reader.uint(min(_codecs.LARGEST_ALPHABET, count // 4), "the size of a table")
-    reader.check(size, "a table is empty")
-    table = np.cumsum(read_column(reader, size))
-    if form == Form.SYMBOLS:
-        ranks = _codecs.decode_symbols(reader.block(), count, size, around)
-    else:
-        ranks = _codecs.decode_numbers(reader.block(), count, around, network)
-    return table.take(ranks, mode="clip"), ranks
+
+    fits = form == around.form and not is_ranked if around.form else form <= Form.LEARNED
+    reader.check(fits and (is_ranked or form > Form.COUNTED), "a column's model does not go with its surroundings")
+    size, table = around.period, None
+    if is_ranked:
+        size = reader.uint(min(_codecs.LARGEST_ALPHABET, count // 4), "the size of a table")
+        reader.check(size, "a table is empty")
+        table = np.cumsum(read_column(reader, size))
+    coded = _codecs.decode_column(reader.block(), reader.block(), count, around[:5], form, size, network)
+    return coded if table is None else table.take(coded, mode="clip"), coded
 
 
 def read_counts(reader: Reader, count: int, total: int, choices: Sequence[Surroundings] = ALONE) -> np.ndarray:

@@ -1,6 +1,5 @@
 """One field of any number type, exact or within a tolerance, as columns of integers."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -94,7 +93,9 @@ def _write_floats(writer: Writer, values: np.ndarray, hints: Hints, tolerance: f
         writer.uint(grid)
         estimated = _estimated(hints, divisor, values.dtype)
         if grid == 0:
-            return Field(values, _write_integers(writer, sortable(values), hints, 1, estimated).column)
+            numbers = sortable(values)
+            step = _choose_step(numbers, 0) if estimated is None else 1
+            return Field(values, _write_integers(writer, numbers, hints, step, estimated).column)
         if grid == OWN_DIVISOR:
             writer.fixed("d", divisor)
         exact = values.astype(np.float64)
@@ -145,7 +146,8 @@ def _write_integers(writer: Writer, values: np.ndarray, hints: Hints, step: int,
     def write(column: np.ndarray) -> np.ndarray | None:
         if hints.is_clock:
             return write_clock(writer, column, hints.choices, hints.network)
-        return write_column(writer, column, hints.choices, hints.network, are_names=hints.are_names)
+        is_hurried = hints.network is None
+        return write_column(writer, column, hints.choices, hints.network, are_names=hints.are_names, is_hurried=is_hurried)
 
     writer.uint(step - 1)
     if step == 1:
@@ -153,7 +155,10 @@ def _write_integers(writer: Writer, values: np.ndarray, hints: Hints, step: int,
     low, span = int(values.min()), int(values.max()) - int(values.min())
     writer.uint(low % 2**64, span)
     offsets = values.astype(np.uint64) - np.uint64(low % 2**64)
-    multiples, rest = np.divmod(offsets, np.uint64(step))
+    multiples = offsets // np.uint64(step)
+    rest = offsets - multiples * np.uint64(step)
+    if not rest.any():
+        return Field(values, write(multiples.view(np.int64)))
     # Both extremes stay exact, since no-data markers are usually one of them.
     multiples += (rest > step // 2) | ((offsets == span) & (rest > 0))
     column = write(multiples.view(np.int64))
@@ -165,10 +170,14 @@ def _choose_step(values: np.ndarray, tolerance: float) -> int:
     allowed = 1 if values.dtype == bool else 2 * int(min(tolerance, 2**61)) + 1
     if values.itemsize == 1 or len(values) < GRID_SAMPLE:
         return allowed
-    sample = values[spread_rows(len(values), GRID_SAMPLE)].tolist()
-    common = math.gcd(*(value - sample[0] for value in sample))
-    fits = allowed < common <= np.iinfo(values.dtype).max and (values % common == sample[0] % common).all()
-    return common if fits else allowed
+    sample = values[spread_rows(len(values), GRID_SAMPLE)].astype(np.uint64)
+    low = values.min().astype(np.uint64)
+    common = int(np.gcd.reduce(sample - low))
+    if allowed < common:
+        offsets = values.astype(np.uint64) - low
+        if not np.array_equal(offsets // np.uint64(common) * np.uint64(common), offsets):
+            common = int(np.gcd.reduce(offsets))
+    return max(common, allowed)
 
 
 def _read_integers(reader: Reader, count: int, dtype: np.dtype, hints: Hints, estimated: np.ndarray | None) -> Field:

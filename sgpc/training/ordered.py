@@ -22,11 +22,13 @@ TOLERANCES = (0.004, 0.12)  # Metres.
 def mixture_bits(outputs: Tensor, targets: Tensor) -> Tensor:
     """The mean code length under csrc/entropy/mixture.hpp, whose logits are in base 2."""
     weights, log_scales, shifts = outputs.T[: 3 * COMPONENTS].contiguous().view(3, COMPONENTS, -1) * math.log(2)
-    distances, base = targets.T.contiguous().float().split(COMPONENTS)
+    distances, base, edges = targets.T.contiguous().float().split((COMPONENTS, 1, 2))
     log_scales = (log_scales + base * (math.log(2) / 4096)).clamp(-5 * math.log(2), 14 * math.log(2))
     sharpness = math.log(2) * torch.exp(-log_scales)
-    middles = (distances * sharpness - shifts).abs()  # By symmetry, on the side where floats are precise.
-    masses = torch.sigmoid(sharpness / 2 - middles) - torch.sigmoid(-sharpness / 2 - middles)
+    middles = distances * sharpness - shifts
+    sides = torch.where(middles > 0, -1.0, 1.0)  # By symmetry, on the side where floats are precise.
+    low, high = (torch.sigmoid(sides * (middles + edge / 32 * sharpness)) for edge in edges)
+    masses = sides * (high - low)
     return -torch.log2((weights.softmax(0) * masses).sum(0) + 2**-26).mean()
 
 
@@ -55,6 +57,6 @@ def _encode_columns(cloud: PointCloud, model: Path, generator: np.random.Generat
 
 
 ROLES = {
-    "ranges": Role(WIDTHS, COMPONENTS + 1, mixture_bits, _encode_ranges, keep_one_in=4),
-    "columns": Role(WIDTHS, COMPONENTS + 1, mixture_bits, _encode_columns, keep_one_in=12),
+    "ranges": Role(WIDTHS, COMPONENTS + 3, mixture_bits, _encode_ranges, keep_one_in=4),
+    "columns": Role(WIDTHS, COMPONENTS + 3, mixture_bits, _encode_columns, keep_one_in=6),
 }

@@ -6,13 +6,14 @@ import numpy as np
 
 from sgpc import _codecs
 from sgpc.cloud import Grid
-from sgpc.codecs.columns import Surroundings
+from sgpc.codecs.columns import Form, Surroundings
 from sgpc.codecs.fields import Hints, code_field
 from sgpc.codecs.grid import from_grid, to_grid, whole_steps
 from sgpc.container.binary import Reader, Writer
-from sgpc.tolerance import Bound
+from sgpc.tolerance import Bound, spread_rows
 
 EXACT = Bound(0.0)
+FEWEST_RADIAL = 256  # Rows.
 
 
 def code_cartesian(
@@ -42,20 +43,79 @@ def code_cartesian(
             estimates = None if estimates is None else np.nan_to_num((estimates - grid.offset) / grid.scale)
     source = points if numbers is None else numbers
 
-    decoded = np.empty((count, 3), source.dtype)
-    before: tuple[np.ndarray, ...] = ()
+    if estimates is None:
+        decoded, columns = _code_paths(stream, source, count, errors, network, leads)
+    else:
+        decoded, columns = _code_differences(stream, source, count, network, estimates)
+    return np.ascontiguousarray(decoded) if numbers is None or not grid else from_grid(decoded, grid), columns
+
+
+def _code_paths(
+    stream: Reader | Writer,
+    points: np.ndarray,
+    count: int,
+    errors: list[float],
+    network: _codecs.Network | None,
+    leads: Sequence[Surroundings],
+) -> tuple[np.ndarray, list[np.ndarray | None]]:
+    """The depth along the beams first, since it tells where on its beam a point lies; then the two axes across."""
+    if isinstance(stream, Writer):
+        stream.uint(is_radial := _is_seen_from_origin(points))
+    else:
+        is_radial = bool(stream.uint(1))
+    fields, swapped = list(points.T), None
+    if is_radial:  # Depth is the larger of x and y.
+        with np.errstate(all="ignore"):
+            is_sideways = np.abs(fields[1].astype(np.float64)) > np.abs(fields[0].astype(np.float64))
+        swapped = code_field(stream, is_sideways, count, Hints(are_names=True)).values
+        if isinstance(stream, Writer):
+            fields[:2], errors = _swap(*fields[:2], swapped), [min(errors[:2])] * 2 + errors[2:]
+
+    lead = leads[0]
+    pulses = lead.guides[0] if lead.guides else np.arange(count)
+    before: list[np.ndarray] = []
     columns: list[np.ndarray | None] = [None] * 3
-    for axis in (2, 0, 1) if estimates is None else (0, 1, 2):
-        if estimates is None:
-            choices = [lead._replace(guides=(guide, *lead.guides)) for lead in leads[:1] for guide in before]
-            choices += [leads[0]._replace(guides=before)] if before[1:] else leads
-            hints = Hints(choices, network)
-        else:
-            # A float's last place grows with its size, and with it the difference.
-            sizes = (np.frexp(estimates[:, axis])[1] & 15).astype(np.uint8)
-            choices = [Surroundings(kinds=kinds, guides=before, is_centred=True) for kinds in (None, sizes)]
-            hints = Hints(choices, network, np.ascontiguousarray(estimates[:, axis]))
-        decoded[:, axis], column = code_field(stream, source[:, axis], count, hints, errors[axis])
-        before = before if column is None else (column, *before[:1])
-        columns[axis] = column
-    return decoded if numbers is None or not grid else from_grid(decoded, grid), columns
+    for axis in (0, 1, 2) if is_radial else (2, 0, 1):
+        choices = [lead._replace(guides=(guide, *lead.guides)) for guide in before] or list(leads)
+        if before[1:]:
+            choices.append(lead._replace(guides=(before[1], before[0])))
+        if before and (network or is_radial):
+            form = Form.RADIAL if is_radial else Form.SWEPT
+            choices.append(Surroundings(kinds=lead.kinds, guides=(before[0], pulses, *before[1:]), form=form))
+        fields[axis], columns[axis] = code_field(stream, fields[axis], count, Hints(choices, network), errors[axis])
+        if (column := columns[axis]) is not None:
+            before.append(column)
+    if swapped is not None:
+        fields[:2] = _swap(*fields[:2], swapped)
+    return np.stack(fields).T, columns
+
+
+def _code_differences(
+    stream: Reader | Writer, points: np.ndarray, count: int, network: _codecs.Network | None, estimates: np.ndarray
+) -> tuple[np.ndarray, list[np.ndarray | None]]:
+    fields = []
+    before: tuple[np.ndarray, ...] = ()
+    for values, estimated in zip(points.T, np.ascontiguousarray(estimates.T), strict=True):
+        # A float's last place grows with its size, and with it the difference.
+        sizes = (np.frexp(estimated)[1] & 15).astype(np.uint8)
+        choices = [Surroundings(kinds=kinds, guides=before, is_centred=True) for kinds in (None, sizes)]
+        fields.append(field := code_field(stream, values, count, Hints(choices, network, estimated)))
+        before = before if field.column is None else (field.column, *before[:1])
+    return np.stack([field.values for field in fields]).T, [field.column for field in fields]
+
+
+def _swap(x: np.ndarray, y: np.ndarray, swapped: np.ndarray) -> list[np.ndarray]:
+    return [np.where(swapped, y, x), np.where(swapped, x, y)]
+
+
+def _is_seen_from_origin(points: np.ndarray) -> bool:
+    """Whether rows step along the line of sight from the origin, more than across it."""
+    if len(points) < FEWEST_RADIAL:
+        return False
+    rows = spread_rows(len(points), 512)
+    with np.errstate(all="ignore"):
+        here = points[rows].astype(np.float64)
+        steps = here - points[rows - 1]
+        lengths = np.linalg.norm(steps, axis=1)
+        along = np.abs((steps * here).sum(axis=1)) / (lengths * np.linalg.norm(here, axis=1))
+    return bool(np.mean(along[np.argsort(lengths)[len(rows) * 3 // 4 :]] > 0.9) > 0.6)

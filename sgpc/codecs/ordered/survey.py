@@ -3,14 +3,13 @@
 import numpy as np
 
 from sgpc import _codecs
-from sgpc.codecs.attributes import FieldChain
+from sgpc.codecs.attributes import FieldChain, is_clock
 from sgpc.codecs.columns import Surroundings
 from sgpc.codecs.fields import Hints, code_field
 from sgpc.codecs.ordered.mount import median
 from sgpc.container.binary import Writer
 
 RETURNS = ("return_number", "number_of_returns")
-CLOCKS = ("gps_time", "gpstime", "time", "timestamp")
 TRIAL_ROWS = 8192
 
 
@@ -25,7 +24,7 @@ def code_leads(chain: FieldChain) -> list[Surroundings]:
 
     pulses = None if starts_pulse is None else np.cumsum(starts_pulse, dtype=np.int64)
     attributes = chain.cloud.attributes
-    if clock := next((name for name in attributes if name.lower() in CLOCKS and attributes[name].ndim == 1), None):
+    if clock := next((name for name in attributes if is_clock(name) and attributes[name].ndim == 1), None):
         hints = Hints([Surroundings(kinds=chain.kinds)], chain.network, is_clock=True)
         stream, tolerance = chain.parts.attributes[clock], chain.tolerances.get(clock, 0.0)
         chain.attributes[clock], ticks = code_field(stream, attributes[clock], chain.count, hints, tolerance)
@@ -35,8 +34,7 @@ def code_leads(chain: FieldChain) -> list[Surroundings]:
     passed = np.diff(pulses, prepend=pulses[0]).view(np.uint64)
     kinds += 4 * ((passed > 0).view(np.uint8) + (passed > 1) + (passed > 8))
     chain.kinds = kinds
-    lead = Surroundings(kinds=kinds, guides=(pulses,))
-    return [lead] if returns is None else [lead, lead._replace(up=_codecs.last_with_same(is_last.astype(np.int32)))]
+    return [Surroundings(kinds=kinds, guides=(pulses,))]
 
 
 def find_neighbours(chain: FieldChain, axes: list[np.ndarray]) -> None:
