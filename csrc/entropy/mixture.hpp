@@ -199,7 +199,7 @@ class MixtureCoder {
   alignas(64) uint32_t fine_[kMixtureWidth][kMixtureOutputs];
   alignas(64) int32_t biases_[16][kMixtureOutputs];
   int32_t weights_[kComponents], sharpness_[kComponents], shifts_[kComponents];
-  const int T_EVERY = std::getenv("T_EVERY") ? atoi(std::getenv("T_EVERY")) : 5, T_BIAS = std::getenv("T_BIAS") ? atoi(std::getenv("T_BIAS")) : 16;
+  const int T_EVERY = std::getenv("T_EVERY") ? atoi(std::getenv("T_EVERY")) : 3, T_BIAS = std::getenv("T_BIAS") ? atoi(std::getenv("T_BIAS")) : 8;
   int heaviest_ = 0, until_step_ = 1;
   IntegerModel<> beyond_;
 };

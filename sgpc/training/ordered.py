@@ -58,5 +58,5 @@ def _encode_columns(cloud: PointCloud, model: Path, generator: np.random.Generat
 
 ROLES = {
     "ranges": Role(WIDTHS, COMPONENTS + 3, mixture_bits, _encode_ranges, keep_one_in=4),
-    "columns": Role(WIDTHS, COMPONENTS + 3, mixture_bits, _encode_columns, keep_one_in=6),
+    "columns": Role(WIDTHS, COMPONENTS + 3, mixture_bits, _encode_columns, keep_one_in=6, adaptation=40),
 }

@@ -36,9 +36,12 @@ class Clock {
     // A clock that is only rounded has a phase within one unit, whose fraction tells which way it rounds next.
     const bool is_fine = jitter_ < 0.6;
     const double length = double(pulses) * period_, aim = is_fine ? length - phase_ : length, guess = nearest(aim);
-    const double lean = is_fine ? 11 * (aim - guess) : 3 * phase_ / jitter_;
-    const int context = symbol >= kGap ? 0 : 7 + 13 * is_fine + static_cast<int>(nearest(within(lean, 6.0)));
-    step = plus(int64_t(guess), rests_[context].code(coder, minus(step, int64_t(guess))));
+    // A coarser clock beats against the pulses, in a pattern that the last rests give away.
+    const int lean = 6 + static_cast<int>(nearest(within(is_fine ? 11 * (aim - guess) : 3 * phase_ / jitter_, 6.0)));
+    const int context = symbol >= kGap ? 0 : is_fine ? 1 + lean : jitter_ > 16 ? 14 + lean : 27 + pattern_ % 61;
+    const int64_t rest = rests_[context].code(coder, minus(step, int64_t(guess)));
+    step = plus(int64_t(guess), rest);
+    pattern_ = (pattern_ << 5 | uint32_t(step & 31)) & 1023;
 
     const double phase = phase_ + (double(step) - length), size = std::abs(phase);
     if (symbol < kGap) jitter_ += (std::min(size, 4 * jitter_) + 0.01 - jitter_) * (1. / 64);
@@ -56,10 +59,10 @@ class Clock {
  private:
   double period_, pulses_ = 64, elapsed_, phase_ = 0, jitter_ = 1;
   int64_t gap_ = 0;
-  uint32_t history_ = 0, steps_ = 0;
+  uint32_t history_ = 0, steps_ = 0, pattern_ = 0;
   SymbolModel counts_[8][16];
   IntegerModel<2> gaps_;
-  IntegerModel<> rests_[27];
+  IntegerModel<> rests_[27 + 61];
 };
 
 }  // namespace

@@ -5,8 +5,6 @@
 namespace sgpc {
 namespace {
 
-const double T_FADE=tune("T_FADE",3), T_SLOW=tune("T_SLOW",1024), T_BEND=tune("T_BEND",1);
-
 // Sensors round unevenly, so that some values are commoner than both their neighbours. This moves the edges between
 // values until the recent counts, spread over the new widths, are smooth.
 class Bends {
@@ -26,16 +24,16 @@ class Bends {
 
   SGPC_NOINLINE void update() {
     int32_t counts[kSlots];
-    const int64_t share = (int64_t(T_SLOW) << 22) / std::max<int64_t>(seen_, T_SLOW);
+    const int64_t share = (int64_t{1} << 34) / std::max<int64_t>(seen_, 4096);
     for (int i = 0; i < size_ + 2 * kMargin; ++i) {
       counts[i] = recent_[i] + static_cast<int32_t>(all_[i] * share >> 16);
-      recent_[i] -= recent_[i] >> int(T_FADE);
+      recent_[i] -= recent_[i] >> 3;
     }
     for (int edge = 1; edge < size_; ++edge) {
       const int32_t* n = counts + kMargin + edge;
       const int32_t excess = 6 * (n[-1] - n[0]) + 3 * (n[-2] - n[1]) + n[-3] - n[2];
       const int32_t density = 7 * (n[-1] + n[0]) + 5 * (n[-2] + n[1]) + 3 * (n[-3] + n[2]) + n[-4] + n[3];
-      edges_[edge] = static_cast<int16_t>(std::max(int(T_BEND) * 64 * excess / (density + 8192), edges_[edge - 1] - 31));
+      edges_[edge] = static_cast<int16_t>(std::max(64 * excess / (density + 8192), edges_[edge - 1] - 31));
     }
   }
 
@@ -73,7 +71,8 @@ class LearnedNumbers {
       guess = rank - static_cast<int32_t>(left);
       evidence_.lowest = -rank, evidence_.highest = size_ - 1 - rank, evidence_.bends = bends_.edges() + rank;
     }
-    const int32_t centres[] = {0, near_[kUp], near_[kGuided], near_[kEcho], near_[kLevel]};
+    const auto better = [&](int a, int b) { return near_[habits.errors[a] <= habits.errors[b] ? a : b]; };
+    const int32_t centres[] = {0, better(kUp, kFarEcho), better(kGuided, kLevel), near_[kEcho], better(kOfKind, kLag2)};
     for (int k = 0; k < kComponents; ++k) evidence_.centres[k] = (centres[k] - guess) >> raw;
     evidence_.log_scale = (usual << (kLogitBits - 7)) - (raw << kLogitBits);
 
@@ -86,7 +85,7 @@ class LearnedNumbers {
 
  private:
   // Places in `near_`. The first eight are guesses, whose errors are followed.
-  enum { kLeft, kUp, kGuided, kLevel, kOfKind, kLag2, kLag3, kLag4, kEcho = 12, kNear = 20 };
+  enum { kLeft, kUp, kGuided, kLevel, kOfKind, kEcho, kFarEcho, kLag2 };
 
   struct Habits {
     Repeats repeats;
@@ -123,10 +122,25 @@ class LearnedNumbers {
     }
     near_[kLevel] = within((int32_t(habits.level - 16 * left + 8) >> 4), kLargestChange);
     near_[kOfKind] = relative(habits.repeats.last);
-    int32_t echo = INT32_MAX;
-    for (int i = kOfKind; i < 8; ++i) echo = std::min(echo, echoes_[i] << 3 | i);
-    near_[kEcho] = near_[echo & 7], near_[17] = relative(0), near_[18] = miss_, near_[19] = near_[kUp] / 2 - miss_ / 2;
+    const int32_t echo = find_echo<0, 16>(), far_echo = find_echo<16, 64>();
+    near_[kEcho] = relative(history_[newest_ + (echo & 63)]), near_[20] = echo >> 8;
+    near_[kFarEcho] = relative(history_[newest_ + (far_echo & 63)]), near_[21] = far_echo >> 8;
+    near_[17] = relative(0), near_[18] = miss_, near_[19] = 0;
     if (around_.up) near_[19] = within(trend, kLargestChange);
+  }
+
+  // Which of the values in [kFirst, kLast) of the history came after three most like the last three, as a sensor that
+  // cycles through its powers repeats itself. Returns 64 times how unlike they are, plus the value's place.
+  template <int kFirst, int kLast>
+  SGPC_INLINE int32_t find_echo() const {
+    const uint32_t* past = history_ + newest_;
+    const auto apart = [](uint32_t a, uint32_t b) { return std::min(std::min(a - b, b - a), uint32_t{1} << 21); };
+    uint32_t least = UINT32_MAX;
+    SGPC_VECTOR_LOOP for (int k = kFirst; k < kLast; ++k) {
+      const uint32_t unlike = 3 * apart(past[k + 1], past[0]) + 2 * apart(past[k + 2], past[1]) + apart(past[k + 3], past[2]);
+      least = std::min(least, unlike << 6 | k);
+    }
+    return static_cast<int32_t>(least);
   }
 
   SGPC_INLINE void describe(size_t row, const Habits& habits, int32_t usual) {
@@ -136,9 +150,8 @@ class LearnedNumbers {
     SGPC_VECTOR_LOOP for (int k = 0; k < kMeasures; ++k) m[k] = within(near_[k] * per_error >> shift, 1 << 26);
     const auto excess = [&](int32_t sum) { return (sum >> 7) - (usual >> 3); };
     m[0] = around_.up ? 64 : -64;
-    m[20] = excess(habits.errors[kLeft]), m[21] = excess(habits.errors[kUp]), m[22] = excess(habits.errors[kGuided]);
-    m[23] = excess(2 * echoes_[kLag3]), m[24] = excess(2 * echoes_[kLag4]);
-    m[25] = usual >> 3, m[26] = (quick_error_ - usual) >> 2, m[27] = ((slow_error_ >> 7) - usual) >> 2;
+    m[22] = excess(habits.errors[kLeft]), m[23] = excess(habits.errors[kUp]), m[24] = excess(habits.errors[kGuided]);
+    m[25] = excess(habits.errors[kEcho]), m[26] = usual >> 3, m[27] = (quick_error_ - usual) >> 2;
     if (const int64_t* guide = around_.guides[0]) {
       const int32_t size = log_128(std::abs(moves_[0])), stir = size - (stir_ >> 4);
       stir_ += stir;
@@ -150,8 +163,7 @@ class LearnedNumbers {
 
   SGPC_INLINE void learn(Habits& habits, int64_t value, int32_t changed, int32_t guess) {
     SGPC_VECTOR_LOOP for (int i = 0; i < 8; ++i) {
-      const int32_t size = log_128(std::abs(changed - near_[i]));
-      habits.errors[i] += size - (habits.errors[i] >> 4), echoes_[i] += size - (echoes_[i] >> 3);
+      habits.errors[i] += log_128(std::abs(changed - near_[i])) - (habits.errors[i] >> 4);
     }
     habits.level += uint32_t(int32_t(16 * uint32_t(value) - habits.level) >> 3);
     habits.repeats.learn(last_ = value);
@@ -161,7 +173,7 @@ class LearnedNumbers {
     if (size_) bends_.learn(static_cast<int>(value));
     miss_ = within(changed - guess, kLargestChange);
     const int32_t size = log_128(std::abs(miss_));
-    quick_error_ += (size - quick_error_) >> 2, slow_error_ += size - (slow_error_ >> 7);
+    quick_error_ += (size - quick_error_) >> 2;
   }
 
   const Surroundings around_;
@@ -175,8 +187,7 @@ class LearnedNumbers {
   uint32_t history_[512] = {};  // A ring, stored twice.
   size_t newest_ = 0;
   alignas(64) int32_t near_[kMeasures] = {};
-  int32_t echoes_[8] = {};  // As `errors`, but quicker and over all kinds.
-  int32_t moves_[2] = {}, stir_ = 0, miss_ = 0, quick_error_ = 0, slow_error_ = 0;
+  int32_t moves_[2] = {}, stir_ = 0, miss_ = 0, quick_error_ = 0;
 };
 
 }  // namespace

@@ -6,7 +6,7 @@ namespace sgpc {
 namespace {
 
 constexpr double kTiny = 1e-30;  // Keeps what decays from going subnormal.
-const double T_A=tune("T_A",.01), T_B=tune("T_B",.01), T_OUT=tune("T_OUT",9), T_ACC=tune("T_ACC",.03), T_MU=tune("T_MU",.02), T_LONG=tune("T_LONG",200), T_K=tune("T_K",1), T_TR=tune("T_TR",.875), T_LMS=tune("T_LMS",6), T_C=tune("T_C",.97);
+constexpr double kLongestGap = 50;  // Pulses. After more, a new scan line is likely to have begun.
 
 // As `within`, and NaN becomes the limit.
 SGPC_INLINE double bounded(double value, double limit) { return value < limit ? std::max(value, -limit) : limit; }
@@ -18,19 +18,19 @@ class Beam {
   double moves[2], variance;  // As predicted.
 
   SGPC_INLINE void predict(double pulses, double depth) {
-    const bool is_new_line = std::abs(pulses) > T_LONG;
+    const bool is_new_line = std::abs(pulses) > kLongestGap;
     const double t = pulses_ = is_new_line ? 0 : pulses, z = depth_ = depth, time = std::abs(t);
     for (int i = 0; i < 2; ++i) {
-      speed_[i] += push_[i] * t;
       const double swept = speed_[i] * t;
       slope_[i] += spread_ * swept, lag_[i] += swept;
       moves[i] = offset_[i] + swept + slope_[i] * z;
       speed_[i] += speed_[i] * within(spread_ * z, 0.25);
     }
+    if (is_new_line) ss_ += 10 * (speed_[0] * speed_[0] + speed_[1] * speed_[1]) * per_noise_;
     ss_ += drift_[1] * time, bb_ += drift_[2] * (time + 0.1);
     const double oo = oo_ + t * os_ + z * ob_;
     os_ += t * ss_ + z * sb_, ob_ += t * sb_ + z * bb_;
-    oo_ = oo + t * os_ + z * ob_ + (is_new_line ? 1e7 : drift_[0] * (time + 0.1));
+    oo_ = oo + t * os_ + z * ob_ + (is_new_line ? 1e7 : drift_[0] * (time + 0.1) + 1e-7 * z * z);
     variance = oo_ + 1;
     if (!(variance >= 1 && variance < 1e30)) *this = {};
   }
@@ -39,28 +39,27 @@ class Beam {
     const double square = misses[0] * misses[0] + misses[1] * misses[1], t = pulses_, z = depth_;
     // A miss far beyond the noise is taken for a jump, which also casts doubt on speed and slope.
     const double jump = std::max(square * per_noise_ - variance, 0.0), inverse = 1 / (variance + jump);
-    noise_ += (square * inverse + 0.01 - noise_) * 0.03, per_noise_ = 1 / (T_OUT * noise_);
+    noise_ += (square * inverse + 0.01 - noise_) * 0.1, per_noise_ = 1 / (5 * noise_);
     const double to_speed = os_ * inverse, to_slope = ob_ * inverse;
     double agreements[3] = {}, pull = 0, weight = 0;
     for (int i = 0; i < 2; ++i) {
       const double faster = to_speed * misses[i], steeper = to_slope * misses[i], scaled = misses[i] * inverse;
       offset_[i] = -scaled, speed_[i] += faster, slope_[i] += steeper + spread_ * (misses[i] - scaled);
-      push_[i] = push_[i] * 0.995 + (faster * T_ACC + kTiny);
       agreements[0] += scaled * traces_[0][i], traces_[0][i] = scaled;
-      agreements[1] += scaled * t * traces_[1][i], traces_[1][i] = traces_[1][i] * T_TR + (faster + kTiny);
+      agreements[1] += scaled * t * traces_[1][i], traces_[1][i] = traces_[1][i] * 0.8 + (faster + kTiny);
       agreements[2] += scaled * z * traces_[2][i], traces_[2][i] = traces_[2][i] * 0.95 + (steeper + kTiny);
       const double effect = lag_[i] * z;
       pull += effect * scaled, weight += effect * effect * inverse;
       lag_[i] = lag_[i] * clamped(0.999 - to_slope * z, 0.0, 1.0) + (misses[i] - scaled + kTiny);
     }
     certainty_ = certainty_ * 0.9995 + (weight + 100);
-    spread_ = within(spread_ + T_K * pull / certainty_, 1e-3);
+    spread_ = within(spread_ + pull / certainty_, 1e-3);
     for (int k = 0; k < 3; ++k) {
       const int sign = (agreements[k] > 1e-12) - (agreements[k] < -1e-12);
-      drift_[k] = clamped(drift_[k] * (1 + T_MU * sign), kLeastDrift[k], kMostDrift[k]);
+      drift_[k] = clamped(drift_[k] * (1 + 0.01 * sign), kLeastDrift[k], kMostDrift[k]);
     }
     const double doubt = jump / (1 + 4 * t * t + z * z * 0.01);
-    ss_ += doubt * T_A * std::min(t * t, 1.0) - to_speed * os_, sb_ += kTiny - to_speed * ob_, bb_ += doubt * (T_B * 0.01) * std::min(z * z * 1e-4, 1.0) - to_slope * ob_;
+    ss_ += doubt * std::min(t * t, 1.0) - to_speed * os_, sb_ += kTiny - to_speed * ob_, bb_ += doubt * 0.01 * std::min(z * z * 1e-4, 1.0) - to_slope * ob_;
     oo_ = 1 - inverse, os_ = to_speed, ob_ = to_slope;
   }
 
@@ -68,7 +67,7 @@ class Beam {
 
  private:
   static constexpr double kLeastDrift[3] = {1e-3, 1e-7, 1e-13}, kMostDrift[3] = {1e4, 1e3, 1e-3};
-  double offset_[2] = {}, speed_[2] = {}, push_[2] = {}, slope_[2] = {};
+  double offset_[2] = {}, speed_[2] = {}, slope_[2] = {};
   double oo_ = 1, os_ = 0, ob_ = 0, ss_ = 1e3, sb_ = 0, bb_ = 1;
   double drift_[3] = {0.3, 1e-2, 1e-8}, traces_[3][2] = {}, noise_ = 100, per_noise_ = 1e-3;
   // Beams fan out from the scanner, so the slope grows by `spread_` for each unit swept. `lag_` is its derivative.
@@ -92,7 +91,7 @@ class SizeModel {
 
   SGPC_INLINE void learn(int32_t size) {
     const int32_t miss = within(size - expected_, 384);
-    for (int i = 0; i < kClues; ++i) weights_[i] = within(weights_[i] + (miss * deviations_[i] >> int(T_LMS)), 1 << 21);
+    for (int i = 0; i < kClues; ++i) weights_[i] = within(weights_[i] + (miss * deviations_[i] >> 5), 1 << 21);
     *base_ = within(*base_ + 2 * miss, 1 << 20), level_ += size - (level_ >> 8);
   }
 
@@ -144,10 +143,13 @@ class SweptNumbers {
       const double off = std::abs(misses[0] - lean), spread = usual_ + off + 0.1 * std::abs(misses[1]);
       const double weighted = misses[1] / (spread * spread);
       usual_ += (std::min(off, 4 * usual_) + 0.01 - usual_) * 0.0625;
-      together_ = together_ * T_C + (weighted * misses[0] + kTiny), apart_ = apart_ * T_C + (weighted * misses[1] + 0.02);
+      together_ = together_ * 0.97 + (weighted * misses[0] + kTiny), apart_ = apart_ * 0.97 + (weighted * misses[1] + 0.02);
       if (!(apart_ + std::abs(together_) < 1e30)) together_ = 0, apart_ = usual_ = 1;
     }
     beam_.correct(misses);
+    // A filter that has lost the beam starts afresh.
+    harm_ += last_ - size_of(changed) - (harm_ >> 4);
+    if (harm_ > 16 * 384) beam_ = {}, harm_ = 0, together_ = 0;
     return value;
   }
 
@@ -156,7 +158,7 @@ class SweptNumbers {
   SizeModel sizes_;
   ErrorModel<8> errors_;
   double together_ = 0, apart_ = 1, usual_ = 1;  // For the regression of this axis's miss on the other's.
-  int32_t last_ = 0, quick_ = 0, slow_ = 0;
+  int32_t last_ = 0, quick_ = 0, slow_ = 0, harm_ = 0;
 };
 
 }  // namespace
