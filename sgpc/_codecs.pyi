@@ -14,6 +14,10 @@ class Network:
     def take_samples(self) -> tuple[np.ndarray, np.ndarray]:
         """The inputs (int16) and targets (int32) kept so far, each as one flat array."""
 
+class ColumnNetwork(Network):
+    levels: Network
+    def __init__(self, learned: Network, levels: Network) -> None: ...
+
 def encode_by_tables(symbols: np.ndarray, tables: np.ndarray, choices: np.ndarray) -> bytes:
     """Symbol i has [t[s], t[s + 1]) of 65536, where t is tables[choices[i]]. All arrays are int32."""
 

@@ -9,6 +9,11 @@ namespace {
 // (up, side, kinds, guides, is_centred): the fields of sgpc.codecs.columns.Surroundings.
 using Arrays = std::tuple<Optional<int32_t>, Optional<int32_t>, Optional<uint8_t>, std::vector<Array<int64_t>>, bool>;
 
+// The network of the learned model, which brings along that of the levels.
+struct ColumnNetwork : Network {
+  Network levels;
+};
+
 Column column_of(size_t count, const Arrays& arrays, int model, int64_t size, const Network* network) {
   const auto& [up, side, kinds, guides, is_centred] = arrays;
   Column column{{count, data_of(up, count), data_of(side, count), data_of(kinds, count), {}, is_centred}};
@@ -24,6 +29,9 @@ Column column_of(size_t count, const Arrays& arrays, int model, int64_t size, co
 }  // namespace
 
 void bind_columns(py::module_& module) {
+  py::class_<ColumnNetwork, Network>(module, "ColumnNetwork")
+      .def(py::init([](const Network& learned, const Network& levels) { return ColumnNetwork{learned, levels}; }))
+      .def_readonly("levels", &ColumnNetwork::levels);
   module.attr("LARGEST_ALPHABET") = kLargestAlphabet;
   module.def("encode_column", [](const Array<int64_t>& values, const Arrays& arrays, int model, int64_t size,
                                  const Network* network, size_t trial_rows) {

@@ -19,6 +19,8 @@ void code_column(Coder& coder, Values<Coder> values, const Column& column) {
     case Model::swept:
     case Model::radial:
       return code_swept(coder, values, column);
+    case Model::levels:
+      return code_levels(coder, values, column);
     case Model::clock:
       return code_clock(coder, values, column);
   }

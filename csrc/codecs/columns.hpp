@@ -33,7 +33,7 @@ struct Surroundings {
 };
 
 // Each has a file in columns/. The first two take names from 0 to `size` - 1, the others amounts modulo 2^64.
-enum class Model { voted, counted, quick, learned, swept, radial, clock };
+enum class Model { voted, counted, quick, learned, swept, radial, levels, clock };
 
 struct Column : Surroundings {
   Model model = Model::quick;

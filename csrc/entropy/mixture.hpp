@@ -11,16 +11,11 @@ constexpr int kComponents = 5;
 constexpr int kMeasures = 32;  // Each gives two inputs.
 constexpr int kMixtureInputs = 2 * kMeasures, kMixtureWidth = 64, kMixtureOutputs = 16;
 
-constexpr int32_t kReach = 1 << 15;  // Values this far out, and beyond, share the two end symbols.
-
 // What is known before a value is coded. Centres, like the value, are relative to something near it.
 struct Evidence {
   alignas(64) int32_t measures[kMeasures] = {};  // At most 2^26 in size. About 16 is the noise.
   int32_t centres[kComponents] = {};             // At most 2^25 in size.
   int32_t log_scale = 0;                         // Added to the network's, in logit units.
-  int32_t kind = 0;                              // 0 to 15. Each adapts its own biases.
-  int32_t lowest = -kReach, highest = kReach;    // The value lies within, and these two take the tails.
-  const int16_t* bends = nullptr;                // [value]: how far its lower edge is moved, in 1/32 and in order.
 };
 
 // Each measure twice: on a log scale, and linear with a ceiling.
@@ -46,13 +41,11 @@ SGPC_INLINE int32_t decay(int32_t logit) {
 
 class MixtureCoder {
  public:
-  explicit MixtureCoder(const Network& network) : network_(network) {
-    network.expect_shape({kMixtureInputs, kMixtureWidth, kMixtureWidth, kMixtureOutputs});
-    const Layer& last = network.layers[2];
-    std::memcpy(last_, last.pairs(), sizeof last_);
-    for (auto& biases : biases_) std::memcpy(biases, last.biases.data(), sizeof biases);
+  static constexpr int32_t kReach = 1 << 15;  // Values this far out, and beyond, share the two end symbols.
+
+  explicit MixtureCoder(const Network& network) : network_(checked(network)), last_(network.layers[2]) {
     for (int in = 0; in < kMixtureWidth; ++in) {
-      for (int out = 0; out < kMixtureOutputs; ++out) fine_[in][out] = uint32_t(last.weight(out, in)) << 16 | 1 << 15;
+      for (int out = 0; out < kMixtureOutputs; ++out) fine_[in][out] = uint32_t(last_.weight(out, in)) << 16 | 1 << 15;
     }
   }
 
@@ -63,7 +56,7 @@ class MixtureCoder {
     apply_rectified<kMixtureInputs, kMixtureWidth>(path, network_.layers[0], inputs, first);
     apply_rectified<kMixtureWidth, kMixtureWidth>(path, network_.layers[1], first, second);
     alignas(64) int32_t sums[kMixtureOutputs];
-    multiply<kMixtureWidth, kMixtureOutputs>(path, last_, second, biases_[evidence.kind], sums);
+    apply_linear<kMixtureWidth, kMixtureOutputs>(path, last_, second, sums);
     place(sums, evidence);
 
     auto symbol = static_cast<int32_t>(within<int64_t>(value, kReach));
@@ -76,14 +69,20 @@ class MixtureCoder {
     }
     coder.narrow(low.mass, high.mass - low.mass, kPrecision);
     if (std::abs(symbol) == kReach) return plus(symbol, beyond_.code(coder, minus(value, symbol)));
-    if (network_.adaptation && --until_step_ == 0) adapt(second, low, high, biases_[evidence.kind]);
+    if (network_.adaptation && --until_step_ == 0) adapt(second, low, high);
     return symbol;
   }
 
  private:
   static constexpr int kPrecision = 26;
   static constexpr int32_t kShared = (1 << kPrecision) - 2 * kReach - 1;  // What is left when each symbol has 1.
-  static constexpr int32_t kUnit = 1 << kLogitBits, kFar = 1 << 30;
+  static constexpr int32_t kUnit = 1 << kLogitBits;
+  static constexpr int kStepEvery = 3;  // Values. Odd, since some sensors alternate.
+
+  static const Network& checked(const Network& network) {
+    network.expect_shape({kMixtureInputs, kMixtureWidth, kMixtureWidth, kMixtureOutputs});
+    return network;
+  }
 
   // The distribution just below a symbol.
   struct Edge {
@@ -107,24 +106,16 @@ class MixtureCoder {
     for (int32_t& weight : weights_) weight = static_cast<int32_t>(weight * share >> 20);
   }
 
-  // Where a symbol's lower edge lies, from the symbol, in 1/32.
-  SGPC_INLINE static int64_t reach_of(int32_t symbol, const Evidence& evidence) {
-    if (symbol <= evidence.lowest) return -kFar;
-    return symbol > evidence.highest ? kFar : evidence.bends ? evidence.bends[symbol] - 16 : -16;
-  }
-
   SGPC_INLINE Edge edge(int32_t symbol, const Evidence& evidence) const {
     Edge edge;
-    const int64_t place = 32 * symbol + reach_of(symbol, evidence);
     int64_t mass = 0;
     for (int k = 0; k < kComponents; ++k) {
-      const int64_t distance = (place - 32 * int64_t{evidence.centres[k]}) * sharpness_[k] >> 18;
+      const int64_t distance = int64_t{2 * (symbol - evidence.centres[k]) - 1} * sharpness_[k] >> 14;
       edge.logits[k] = static_cast<int32_t>(within<int64_t>(distance - shifts_[k], kLargestLogit));
       edge.shares[k] = logistic(edge.logits[k]);
       mass += int64_t{weights_[k]} * edge.shares[k];
     }
-    edge.mass = symbol > evidence.highest ? 1 << kPrecision : int32_t(mass >> 26) + symbol + kReach;
-    if (symbol <= evidence.lowest) edge.mass = 0;
+    edge.mass = symbol <= -kReach ? 0 : symbol > kReach ? 1 << kPrecision : int32_t(mass >> 26) + symbol + kReach;
     return edge;
   }
 
@@ -135,7 +126,7 @@ class MixtureCoder {
     const int32_t wanted = logit(position);
     float slope = float(1 << 18) / float(sharpness_[heaviest_]);  // Symbols for 1/128 of a logit.
     const auto moved = [&](int32_t by) { return static_cast<int32_t>(nearest(within(slope * float(by), 1e5f))); };
-    int32_t below = evidence.lowest - 1, above = evidence.highest + 2, last_probe = 0, last_logit = 0;
+    int32_t below = -kReach - 1, above = kReach + 2, last_probe = 0, last_logit = 0;
     int32_t probe = evidence.centres[heaviest_] + moved((shifts_[heaviest_] >> 5) + wanted) + (wanted < 0);
     for (int round = 0; above - below > 1; ++round) {
       probe = round < 8 ? clamped(probe, below + 1, above - 1) : (below + above) >> 1;
@@ -154,8 +145,8 @@ class MixtureCoder {
   }
 
   // One step down the gradient of the code length, on the last layer.
-  SGPC_INLINE void adapt(const int16_t* hidden, const Edge& low, const Edge& high, int32_t* biases) {
-    until_step_ = T_EVERY;
+  SGPC_INLINE void adapt(const int16_t* hidden, const Edge& low, const Edge& high) {
+    until_step_ = kStepEvery;
     const auto slope = [](int64_t share) { return share * ((1 << 26) - share) >> 26; };
     const int64_t inverse = (int64_t{1} << 36) / (high.mass - low.mass + 64);
     alignas(64) int32_t steps[kMixtureOutputs] = {};
@@ -169,10 +160,8 @@ class MixtureCoder {
           (low_slope * (low.logits[k] + shifts_[k]) - high_slope * (high.logits[k] + shifts_[k])) >> (kLogitBits + 1));
       steps[2 * kComponents + k] = part(4 * (low_slope - high_slope));
     }
-    SGPC_VECTOR_LOOP for (int out = 0; out < kMixtureOutputs; ++out) {
-      biases[out] = int32_t(uint32_t(biases[out]) + uint32_t(steps[out] * T_BIAS >> 4));
-      steps[out] = (steps[out] * network_.adaptation + 512) >> 10;
-    }
+    SGPC_VECTOR_LOOP for (int32_t& step : steps) step = (step * network_.adaptation + 512) >> 10;
+    auto* weights = const_cast<int16_t*>(last_.pairs());
     for (int in = 0; in < kMixtureWidth; in += 2) {
       const uint32_t first = hidden[in], second = hidden[in + 1];
       alignas(64) uint32_t pairs[kMixtureOutputs];
@@ -180,26 +169,22 @@ class MixtureCoder {
         fine_[in][out] += uint32_t(steps[out]) * first, fine_[in + 1][out] += uint32_t(steps[out]) * second;
         pairs[out] = fine_[in][out] >> 16 | (fine_[in + 1][out] & 0xFFFF0000);
       }
-      std::memcpy(last_ + in * kMixtureOutputs, pairs, sizeof pairs);
+      std::memcpy(weights + in * kMixtureOutputs, pairs, sizeof pairs);
     }
   }
 
-  // Targets: the value from each centre, the log scale, and the value's two edges from it, in 1/32.
+  // Targets: the value from each centre, and the log scale.
   SGPC_NOINLINE void record(const int16_t* inputs, const Evidence& evidence, int32_t symbol) const {
-    int32_t targets[kComponents + 3];
+    int32_t targets[kComponents + 1];
     for (int k = 0; k < kComponents; ++k) targets[k] = symbol - evidence.centres[k];
     targets[kComponents] = evidence.log_scale;
-    for (int i = 0; i < 2; ++i) targets[kComponents + 1 + i] = int32_t(32 * i + reach_of(symbol + i, evidence));
-    if (std::abs(symbol) < kReach) network_.samples->add(inputs, kMixtureInputs, targets, kComponents + 3);
+    if (std::abs(symbol) < kReach) network_.samples->add(inputs, kMixtureInputs, targets, kComponents + 1);
   }
 
   const Network& network_;
-  // The last layer as it adapts: in Layer's order, and with 16 more bits.
-  alignas(64) int16_t last_[kMixtureWidth * kMixtureOutputs];
-  alignas(64) uint32_t fine_[kMixtureWidth][kMixtureOutputs];
-  alignas(64) int32_t biases_[16][kMixtureOutputs];
+  Layer last_;                                                 // A copy, since it adapts.
+  alignas(64) uint32_t fine_[kMixtureWidth][kMixtureOutputs];  // Its weights with 16 more bits.
   int32_t weights_[kComponents], sharpness_[kComponents], shifts_[kComponents];
-  const int T_EVERY = std::getenv("T_EVERY") ? atoi(std::getenv("T_EVERY")) : 3, T_BIAS = std::getenv("T_BIAS") ? atoi(std::getenv("T_BIAS")) : 8;
   int heaviest_ = 0, until_step_ = 1;
   IntegerModel<> beyond_;
 };

@@ -2,18 +2,23 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from sgpc import _codecs
 from sgpc.cloud import PointCloud
-from sgpc.codecs.columns import Surroundings
+from sgpc.codecs.columns import Form, Surroundings
 from sgpc.codecs.fields import Hints, code_field
 from sgpc.codecs.interface import Parts
+from sgpc.container.binary import Reader, Writer
+from sgpc.tolerance import spread_rows
 
 PACKED_COLOURS = ("rgb", "rgba")  # Four 8-bit channels in one 32-bit number, as PCL stores them.
 NAME_LIKE = ("instance", "point_source_id")
 CLOCKS = ("gpstime", "time", "timestamp", "t", "timensec", "offsettime", "timeoffset")
+RANGES = ("range", "distance", "depth")
+RANGE_UNITS = np.array([0.0, 1.0, 100.0, 1000.0])  # How many make the cloud's unit. 0 for a field that is no range.
 
 
 def is_clock(name: str) -> bool:
@@ -41,6 +46,7 @@ class FieldChain:
     attributes: dict[str, np.ndarray] = field(default_factory=dict)
     _recent: list[np.ndarray] = field(default_factory=list)
     _label_kinds: np.ndarray | None = None
+    _points: np.ndarray | None = None  # As they decode, once they are known.
 
     def code_labels(self) -> None:
         if self.cloud.labels is None or self.labels is not None:
@@ -56,6 +62,7 @@ class FieldChain:
 
     def finish(self, points: np.ndarray) -> PointCloud:
         """Code what is left, and return the cloud as it decodes."""
+        self._points = points if self.shape is not None else None
         self.code_labels()
         self.code_attributes(self.cloud.attributes)
         attributes = {name: self.attributes[name] for name in self.cloud.attributes}
@@ -76,11 +83,44 @@ class FieldChain:
         return decoded
 
     def _code_channel(self, name: str, values: np.ndarray, tolerance: float) -> np.ndarray:
-        hints = Hints(self._choices(), self.network, None, name in NAME_LIKE and not tolerance, is_clock(name))
-        decoded, column = code_field(self.parts.attributes[name], values, self.count, hints, tolerance)
+        stream, choices = self.parts.attributes[name], self._choices()
+        if self._points is not None and name.lower() in RANGES and (unit := self._code_unit(stream, values, tolerance)):
+            hints = Hints([Surroundings(kinds=self.kinds, is_centred=True)], self.network, self._ranges * unit)
+            return code_field(stream, values, self.count, hints).values
+        if self._points is not None and self.side is None and isinstance(self.network, _codecs.ColumnNetwork):
+            by_label = self.kinds if self._label_kinds is None else self._label_kinds
+            choices.append(Surroundings(self.ups[0], None, by_label, (self._centimetres,), form=Form.LEVELS))
+        hints = Hints(choices, self.network, None, name in NAME_LIKE and not tolerance, is_clock(name))
+        decoded, column = code_field(stream, values, self.count, hints, tolerance)
         if column is not None:
             self._recent = [column, *self._recent[:1]]
         return decoded
+
+    def _code_unit(self, stream: Reader | Writer, values: np.ndarray, tolerance: float) -> float:
+        """The unit in which `values` are the points' distances from the origin, or 0 if they are not or may move."""
+        if isinstance(stream, Reader):
+            return float(RANGE_UNITS[stream.uint(len(RANGE_UNITS) - 1, "a range's unit")])
+        rows = spread_rows(self.count, 256)
+        with np.errstate(all="ignore"):
+            sample = values[rows].astype(np.float64)
+            is_near = np.abs(self._ranges[rows] * RANGE_UNITS[:, None] - sample) < 0.01 * sample
+        hits = is_near.sum(axis=1)
+        stream.uint(index := int(hits.argmax()) * int(not tolerance and hits.max() > 0.6 * (sample > 0).sum()))
+        return float(RANGE_UNITS[index])
+
+    @cached_property
+    def _ranges(self) -> np.ndarray:
+        """From the origin, in float64. Missed shots have 0."""
+        assert self._points is not None
+        with np.errstate(all="ignore"):
+            x, y, z = self._points.T.astype(np.float64)
+            ranges = np.sqrt(x * x + y * y + z * z)
+            ranges[~(ranges < 1e12)] = 0
+        return ranges
+
+    @cached_property
+    def _centimetres(self) -> np.ndarray:
+        return (self._ranges * 100).astype(np.int64)
 
     def _choices(self) -> list[Surroundings]:
         # The network makes use of a guide that would only slow the tables down.

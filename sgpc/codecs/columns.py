@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sgpc import _codecs
+from sgpc.codecs.networks import network as network_in
 from sgpc.container.binary import Reader, Writer
+from sgpc.models.store import Weights
 
 ROWS_PER_RUN = 200  # A column whose runs are this long on average is stored as runs.
 SHORT = 6  # Rows. So few are stored as plain numbers.
-LARGEST_BENT = 256  # The learned model also learns how wide each value is, up to this many.
 LARGEST_COUNTED = 48
 
 # In bits a row.
@@ -21,7 +22,7 @@ PRICE_OF_LEARNING = 0.12  # What the network must save to be worth its time.
 
 
 class Form(IntEnum):
-    """The first seven are the models of csrc/codecs/columns.hpp."""
+    """The first eight are the models of csrc/codecs/columns.hpp."""
 
     VOTED = 0
     COUNTED = 1
@@ -29,10 +30,11 @@ class Form(IntEnum):
     LEARNED = 3
     SWEPT = 4
     RADIAL = 5
-    CLOCK = 6
-    CONSTANT = 7
-    RUNS = 8
-    PLAIN = 9
+    LEVELS = 6
+    CLOCK = 7
+    CONSTANT = 8
+    RUNS = 9
+    PLAIN = 10
 
 
 class Surroundings(NamedTuple):
@@ -43,7 +45,7 @@ class Surroundings(NamedTuple):
     kinds: np.ndarray | None = None  # uint8
     guides: tuple[np.ndarray, ...] = ()  # int64
     is_centred: bool = False
-    form: Form | None = None  # SWEPT, RADIAL or CLOCK, if they are meant for that model alone.
+    form: Form | None = None  # SWEPT to CLOCK, if they are meant for that model alone.
     period: int = 0  # Of a clock.
 
 
@@ -54,6 +56,14 @@ class Way(NamedTuple):
     form: Form
     choice: int
     is_ranked: bool  # Positions in a table of the distinct values are coded, not the values.
+
+
+def column_network(weights: Weights) -> _codecs.ColumnNetwork:
+    return _codecs.ColumnNetwork(network_in(weights, "columns"), network_in(weights, "levels"))
+
+
+def _network_for(form: int, network: _codecs.Network | None) -> _codecs.Network | None:
+    return network.levels if form == Form.LEVELS and isinstance(network, _codecs.ColumnNetwork) else network
 
 
 def write_column(
@@ -90,9 +100,9 @@ def write_column(
     def streams(way: Way, trial_rows: int = 0) -> tuple[bytes, bytes]:
         around = choices[way.choice]
         coded, size = (ranks, len(table)) if way.is_ranked else (values, around.period)
-        return _codecs.encode_column(coded, around[:5], way.form, size, network, trial_rows)
+        return _codecs.encode_column(coded, around[:5], way.form, size, _network_for(way.form, network), trial_rows)
 
-    way = _choose_way(_ways(table, ranks, choices, are_names), streams, len(table), len(values), network, is_hurried)
+    way = _choose_way(_ways(table, ranks, choices, are_names), streams, len(values), network, is_hurried)
     writer.uint(way.form + len(Form) * (way.is_ranked + 2 * way.choice))
     if way.is_ranked:
         writer.uint(len(table))
@@ -116,7 +126,8 @@ def _ways(table: np.ndarray, ranks: np.ndarray, choices: Sequence[Surroundings],
     ways, seen = [], set()
     for choice, around in enumerate(choices):
         if around.form is not None:
-            ways.append(Way(around.form, choice, False))
+            if around.form != Form.LEVELS or (size > 16 and table[0] >= 0 and np.mean(table[ranks[::61]] < 63) > 0.7):
+                ways.append(Way(around.form, choice, False))
             continue
         if as_names and (contexts := (id(around.up), id(around.kinds))) not in seen:
             seen.add(contexts)
@@ -129,7 +140,6 @@ def _ways(table: np.ndarray, ranks: np.ndarray, choices: Sequence[Surroundings],
 def _choose_way(
     ways: list[Way],
     streams: Callable[[Way, int], tuple[bytes, bytes]],
-    size: int,
     count: int,
     network: _codecs.Network | None,
     is_hurried: bool,
@@ -144,12 +154,13 @@ def _choose_way(
     costs: dict[Way, float] = {}
     for way in ways:
         costs[way] = bits(way) * (1.25 if is_hurried and way.form == Form.VOTED else 1)
+        costs[way] += PRICE_OF_LEARNING * (way.form == Form.LEVELS)
         if costs[way] < GOOD_ENOUGH:
             break
     quick = min((way for way in costs if way.form == Form.QUICK), key=costs.__getitem__, default=None)
     least = min(costs.values())
     if network and quick and least > WORTH_LEARNING and costs[quick] < 1.15 * least + 0.5:
-        learned = Way(Form.LEARNED, quick.choice, quick.is_ranked or 0 < size <= min(LARGEST_BENT, count // 64))
+        learned = quick._replace(form=Form.LEARNED)
         costs[learned] = bits(learned) + PRICE_OF_LEARNING
     return min(costs, key=costs.__getitem__)
 
@@ -182,7 +193,9 @@ def read_coded_column(
         size = reader.uint(min(_codecs.LARGEST_ALPHABET, count // 4), "the size of a table")
         reader.check(size, "a table is empty")
         table = np.cumsum(read_column(reader, size))
-    coded = _codecs.decode_column(reader.block(), reader.block(), count, around[:5], form, size, network)
+    coded = _codecs.decode_column(
+        reader.block(), reader.block(), count, around[:5], form, size, _network_for(form, network)
+    )
     return coded if table is None else table.take(coded, mode="clip"), coded
 
 

@@ -1,4 +1,4 @@
-"""What the two networks of `ordered` learn from."""
+"""What the three networks of `ordered` learn from."""
 
 import math
 from dataclasses import replace
@@ -22,14 +22,17 @@ TOLERANCES = (0.004, 0.12)  # Metres.
 def mixture_bits(outputs: Tensor, targets: Tensor) -> Tensor:
     """The mean code length under csrc/entropy/mixture.hpp, whose logits are in base 2."""
     weights, log_scales, shifts = outputs.T[: 3 * COMPONENTS].contiguous().view(3, COMPONENTS, -1) * math.log(2)
-    distances, base, edges = targets.T.contiguous().float().split((COMPONENTS, 1, 2))
+    distances, base = targets.T.contiguous().float().split(COMPONENTS)
     log_scales = (log_scales + base * (math.log(2) / 4096)).clamp(-5 * math.log(2), 14 * math.log(2))
     sharpness = math.log(2) * torch.exp(-log_scales)
-    middles = distances * sharpness - shifts
-    sides = torch.where(middles > 0, -1.0, 1.0)  # By symmetry, on the side where floats are precise.
-    low, high = (torch.sigmoid(sides * (middles + edge / 32 * sharpness)) for edge in edges)
-    masses = sides * (high - low)
+    middles = (distances * sharpness - shifts).abs()  # By symmetry, on the side where floats are precise.
+    masses = torch.sigmoid(sharpness / 2 - middles) - torch.sigmoid(-sharpness / 2 - middles)
     return -torch.log2((weights.softmax(0) * masses).sum(0) + 2**-26).mean()
+
+
+def level_bits(outputs: Tensor, targets: Tensor) -> Tensor:
+    """The mean code length under csrc/codecs/columns/levels.cpp, whose logits are in base 2."""
+    return torch.nn.functional.cross_entropy(outputs * math.log(2), targets[:, 0].long()) / math.log(2)
 
 
 def _tolerance(cloud: PointCloud, generator: np.random.Generator) -> float:
@@ -56,7 +59,16 @@ def _encode_columns(cloud: PointCloud, model: Path, generator: np.random.Generat
     return encode(replace(cloud, source=None), method=Ordered(model=model), tolerance=tolerance, graph=False, threads=1)
 
 
+def _encode_levels(cloud: PointCloud, model: Path, generator: np.random.Generator) -> bytes:
+    cloud = replace(cloud, source=None, labels=cloud.labels if generator.random() < 0.7 else None)
+    tolerance = _tolerance(cloud, generator) / 2
+    return encode(cloud, method=Ordered(model=model), tolerance=tolerance, graph=False, threads=1)
+
+
 ROLES = {
-    "ranges": Role(WIDTHS, COMPONENTS + 3, mixture_bits, _encode_ranges, keep_one_in=4),
-    "columns": Role(WIDTHS, COMPONENTS + 3, mixture_bits, _encode_columns, keep_one_in=6, adaptation=40),
+    "ranges": Role(WIDTHS, COMPONENTS + 1, mixture_bits, _encode_ranges, keep_one_in=4),
+    "columns": Role(
+        WIDTHS, COMPONENTS + 1, mixture_bits, _encode_columns, keep_one_in=4, adaptation=40, most_at_once=40_000
+    ),
+    "levels": Role((128, 64, 64, 64), 1, level_bits, _encode_levels, keep_one_in=2),
 }

@@ -5,55 +5,13 @@
 namespace sgpc {
 namespace {
 
-// Sensors round unevenly, so that some values are commoner than both their neighbours. This moves the edges between
-// values until the recent counts, spread over the new widths, are smooth.
-class Bends {
- public:
-  static constexpr int kLargestSize = 256;
-
-  explicit Bends(int size) : size_(size) {}
-  const int16_t* edges() const { return edges_; }
-
-  SGPC_INLINE void learn(int value) {
-    recent_[kMargin + value] += 64, all_[kMargin + value] += 1;
-    if (++seen_ % 256 == 0) update();
-  }
-
- private:
-  static constexpr int kMargin = 4, kSlots = kLargestSize + 2 * kMargin;
-
-  SGPC_NOINLINE void update() {
-    int32_t counts[kSlots];
-    const int64_t share = (int64_t{1} << 34) / std::max<int64_t>(seen_, 4096);
-    for (int i = 0; i < size_ + 2 * kMargin; ++i) {
-      counts[i] = recent_[i] + static_cast<int32_t>(all_[i] * share >> 16);
-      recent_[i] -= recent_[i] >> 3;
-    }
-    for (int edge = 1; edge < size_; ++edge) {
-      const int32_t* n = counts + kMargin + edge;
-      const int32_t excess = 6 * (n[-1] - n[0]) + 3 * (n[-2] - n[1]) + n[-3] - n[2];
-      const int32_t density = 7 * (n[-1] + n[0]) + 5 * (n[-2] + n[1]) + 3 * (n[-3] + n[2]) + n[-4] + n[3];
-      edges_[edge] = static_cast<int16_t>(std::max(64 * excess / (density + 8192), edges_[edge - 1] - 31));
-    }
-  }
-
-  const int size_;
-  int64_t seen_ = 0;
-  int32_t recent_[kSlots] = {}, all_[kSlots] = {};
-  int16_t edges_[kLargestSize + 1] = {};
-};
-
 class LearnedNumbers {
  public:
-  explicit LearnedNumbers(const Column& column)
-      : around_(column),
-        size_(column.size <= Bends::kLargestSize ? static_cast<int32_t>(column.size) : 0),
-        mixture_(*column.network),
-        bends_(size_) {}
+  explicit LearnedNumbers(const Column& column) : around_(column), mixture_(*column.network) {}
 
   template <class Path, class Coder>
   SGPC_INLINE int64_t code(Path path, Coder& coder, const int64_t* values, size_t row, int64_t value) {
-    Habits& habits = by_kind_[evidence_.kind = around_.kind(row)];
+    Habits& habits = by_kind_[around_.kind(row)];
     if (habits.repeats.code(coder, value)) return habits.repeats.last;
     const int64_t left = around_.is_centred ? 0 : last_;
     look(values, row, habits, static_cast<uint32_t>(left));
@@ -64,13 +22,8 @@ class LearnedNumbers {
     describe(row, habits, usual);
 
     // The mixture reaches only so far, so of a wide column it codes the top bits.
-    const int raw = size_ ? 0 : std::max((usual >> 7) - 8, 0);
-    int32_t guess = near_[least & 7];
-    if (size_) {
-      const auto rank = static_cast<int32_t>(clamped<int64_t>(left + guess, 0, size_ - 1));
-      guess = rank - static_cast<int32_t>(left);
-      evidence_.lowest = -rank, evidence_.highest = size_ - 1 - rank, evidence_.bends = bends_.edges() + rank;
-    }
+    const int raw = std::max((usual >> 7) - 7, 0);
+    const int32_t guess = near_[least & 7];
     const auto better = [&](int a, int b) { return near_[habits.errors[a] <= habits.errors[b] ? a : b]; };
     const int32_t centres[] = {0, better(kUp, kFarEcho), better(kGuided, kLevel), near_[kEcho], better(kOfKind, kLag2)};
     for (int k = 0; k < kComponents; ++k) evidence_.centres[k] = (centres[k] - guess) >> raw;
@@ -137,7 +90,8 @@ class LearnedNumbers {
     const auto apart = [](uint32_t a, uint32_t b) { return std::min(std::min(a - b, b - a), uint32_t{1} << 21); };
     uint32_t least = UINT32_MAX;
     SGPC_VECTOR_LOOP for (int k = kFirst; k < kLast; ++k) {
-      const uint32_t unlike = 3 * apart(past[k + 1], past[0]) + 2 * apart(past[k + 2], past[1]) + apart(past[k + 3], past[2]);
+      const uint32_t unlike =
+          3 * apart(past[k + 1], past[0]) + 2 * apart(past[k + 2], past[1]) + apart(past[k + 3], past[2]);
       least = std::min(least, unlike << 6 | k);
     }
     return static_cast<int32_t>(least);
@@ -170,17 +124,14 @@ class LearnedNumbers {
     newest_ = (newest_ + 255) & 255;
     history_[newest_] = history_[newest_ + 256] = static_cast<uint32_t>(value);
     if (around_.guides[0]) regression_.learn(changed);
-    if (size_) bends_.learn(static_cast<int>(value));
     miss_ = within(changed - guess, kLargestChange);
     const int32_t size = log_128(std::abs(miss_));
     quick_error_ += (size - quick_error_) >> 2;
   }
 
   const Surroundings around_;
-  const int32_t size_;  // Of an alphabet that is small enough for bends, or 0.
   MixtureCoder mixture_;
   Evidence evidence_;
-  Bends bends_;
   Regression regression_;
   Habits by_kind_[16];
   int64_t last_ = 0;

@@ -26,7 +26,8 @@ class QuickNumbers {
         return change(around.is_centred ? 0 : guide[around.previous(row)], guide[row]);
       };
       const int32_t first = moved(around.guides[0]);
-      const int32_t second = around.guides[1] ? moved(around.guides[1]) : change(0, around.up ? minus(up, left) : trend);
+      const int32_t second =
+          around.guides[1] ? moved(around.guides[1]) : change(0, around.up ? minus(up, left) : trend);
       guesses[3] = plus(left, regression_.guess(first, second));
       const int32_t stir = (bit_length(std::abs(first)) << 7) - (habits.stir >> 4);
       habits.stir += stir, expected += stir >> 2;

@@ -7,9 +7,6 @@
 #include "codecs/columns.hpp"
 #include "entropy/adaptive.hpp"
 
-#include <cstdlib>
-inline double tune(const char* name, double value) { const char* s = std::getenv(name); return s ? std::atof(s) : value; }
-
 namespace sgpc {
 
 // Bits that no model can predict bypass the range coder, lowest bit first. `raw` takes up to 56, at most 64 a row.
@@ -142,6 +139,8 @@ template <class Coder>
 void code_learned(Coder& coder, Values<Coder> values, const Column& column);
 template <class Coder>
 void code_swept(Coder& coder, Values<Coder> values, const Column& column);
+template <class Coder>
+void code_levels(Coder& coder, Values<Coder> values, const Column& column);
 template <class Coder>
 void code_clock(Coder& coder, Values<Coder> values, const Column& column);
 

@@ -5,7 +5,7 @@
 namespace sgpc {
 namespace {
 
-constexpr double kTiny = 1e-30;  // Keeps what decays from going subnormal.
+constexpr double kTiny = 1e-30;     // Keeps what decays from going subnormal.
 constexpr double kLongestGap = 50;  // Pulses. After more, a new scan line is likely to have begun.
 
 // As `within`, and NaN becomes the limit.
@@ -59,7 +59,8 @@ class Beam {
       drift_[k] = clamped(drift_[k] * (1 + 0.01 * sign), kLeastDrift[k], kMostDrift[k]);
     }
     const double doubt = jump / (1 + 4 * t * t + z * z * 0.01);
-    ss_ += doubt * std::min(t * t, 1.0) - to_speed * os_, sb_ += kTiny - to_speed * ob_, bb_ += doubt * 0.01 * std::min(z * z * 1e-4, 1.0) - to_slope * ob_;
+    ss_ += doubt * std::min(t * t, 1.0) - to_speed * os_, sb_ += kTiny - to_speed * ob_,
+        bb_ += doubt * 0.01 * std::min(z * z * 1e-4, 1.0) - to_slope * ob_;
     oo_ = 1 - inverse, os_ = to_speed, ob_ = to_slope;
   }
 
@@ -126,7 +127,12 @@ class SweptNumbers {
 
     const int kind = column.kind(row);
     const int32_t doubt = log_128(static_cast<int32_t>(std::min(4 * beam_.variance, 1e9))) >> 1;
-    const int32_t clues[] = {doubt, quick_ >> 2, slow_ >> 4, last_, size_of(misses[1] * unit), log_128(std::abs(deeper)),
+    const int32_t clues[] = {doubt,
+                             quick_ >> 2,
+                             slow_ >> 4,
+                             last_,
+                             size_of(misses[1] * unit),
+                             log_128(std::abs(deeper)),
                              is_radial ? size_of(unit) : log_128(std::abs(pulses))};
     const int32_t expected = std::max(sizes_.expect(clues, kind) - 128, 0);
     const int context = expected < 256 ? static_cast<int>(std::abs(aim - whole) * 7.99) : 4 + (kind >> 2);
@@ -143,7 +149,8 @@ class SweptNumbers {
       const double off = std::abs(misses[0] - lean), spread = usual_ + off + 0.1 * std::abs(misses[1]);
       const double weighted = misses[1] / (spread * spread);
       usual_ += (std::min(off, 4 * usual_) + 0.01 - usual_) * 0.0625;
-      together_ = together_ * 0.97 + (weighted * misses[0] + kTiny), apart_ = apart_ * 0.97 + (weighted * misses[1] + 0.02);
+      together_ = together_ * 0.97 + (weighted * misses[0] + kTiny),
+      apart_ = apart_ * 0.97 + (weighted * misses[1] + 0.02);
       if (!(apart_ + std::abs(together_) < 1e30)) together_ = 0, apart_ = usual_ = 1;
     }
     beam_.correct(misses);

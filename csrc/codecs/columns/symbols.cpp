@@ -50,7 +50,8 @@ class SymbolCoder {
 
  private:
   template <class Coder>
-  SGPC_INLINE int code_row(Coder& coder, int wanted, const int* candidates, int first, int pattern, int kind, int history) {
+  SGPC_INLINE int code_row(Coder& coder, int wanted, const int* candidates, int first, int pattern, int kind,
+                           int history) {
     const int left = candidates[0], run = std::min(bit_length(run_), 15);
     for (int i = first; i < kCandidates; ++i) {
       const int candidate = candidates[i];

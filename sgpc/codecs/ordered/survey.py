@@ -3,6 +3,7 @@
 import numpy as np
 
 from sgpc import _codecs
+from sgpc.cloud import PointCloud
 from sgpc.codecs.attributes import FieldChain, is_clock
 from sgpc.codecs.columns import Surroundings
 from sgpc.codecs.fields import Hints, code_field
@@ -11,6 +12,15 @@ from sgpc.container.binary import Writer
 
 RETURNS = ("return_number", "number_of_returns")
 TRIAL_ROWS = 8192
+FAR_METRES = 10_000
+
+
+def is_survey(cloud: PointCloud) -> bool:
+    """Whether the cloud has the times of a LAS file and lies far from its origin, so that no one sensor is to be found."""
+    times = cloud.attributes.get("gps_time")
+    if times is None or cloud.grid is None or times.ndim != 1 or times[0] == times[-1]:
+        return False
+    return bool(np.abs(cloud.points[len(cloud) // 2] * cloud.metres_per_unit).max() > FAR_METRES)
 
 
 def code_leads(chain: FieldChain) -> list[Surroundings]:
