@@ -173,7 +173,7 @@ def test_a_ring_and_a_range_cost_what_they_add_to_the_geometry():
 
 
 def test_a_steady_clock_costs_nearly_nothing():
-    points = np.tile(geometry("survey"), (5, 1))
+    points = np.cumsum(np.random.default_rng(0).normal(0.1, 0.3, (30_000, 3)), axis=0)
     cloud = sgpc.PointCloud(points, attributes={"gps_time": 3e8 + np.arange(len(points)) / 141_000})
     assert bits_a_point(cloud, "gps_time") < 0.15
 

@@ -16,7 +16,7 @@ FAR_METRES = 10_000
 
 
 def is_survey(cloud: PointCloud) -> bool:
-    """Whether the cloud has the times of a LAS file and lies far from its origin, so that no one sensor is to be found."""
+    """Whether the cloud has a LAS file's times and lies far from its origin, so that it is no one sensor's scan."""
     times = cloud.attributes.get("gps_time")
     if times is None or cloud.grid is None or times.ndim != 1 or times[0] == times[-1]:
         return False
