@@ -107,7 +107,10 @@ def tolerance_text(tolerance: float | Tolerance | None, unit: str | None) -> str
     if not isinstance(tolerance, Tolerance):
         return f"tolerance {tolerance:.4g} {unit or 'm'}" if tolerance else "exact"
     details = [] if tolerance.default is None else [tolerance_text(tolerance.default, unit)]
-    details += ["per axis " + " ".join(f"{error:.4g}" for error in tolerance.axes)] if tolerance.axes else []
+    if tolerance.axes:
+        x, y, z = tolerance.axes
+        units = "(x and y in degrees)" if unit == "deg" else unit or "m"
+        details.append(f"per axis {x:.4g} {y:.4g} {z:.4g} {units}")
     for kind, table in (("class ", tolerance.classes), ("layer ", tolerance.layers), ("", tolerance.attributes)):
         details += [f"{kind}{key} {error:.4g}" for key, error in table.items()]
     return ", ".join(details)

@@ -69,7 +69,7 @@ def contents(outcomes: list[Outcome]) -> str:
         laxest = max(tolerances, key=lambda tolerance: as_tolerance(tolerance).reach)
         varies = any(tolerance != laxest for tolerance in tolerances)
         parts.append(f"{method}, {tolerance_text(laxest, unit)}{' at most' * varies}")
-    return ", ".join(parts)
+    return ", ".join(dict.fromkeys(parts))
 
 
 def _figures(outcomes: list[Outcome], is_encoded: bool) -> str:
