@@ -197,3 +197,15 @@ def test_segment_replaces_labels_only_if_asked(run, original):
     run("encode a.bin --segment street --relabel --force")
     assert np.array_equal(sgpc.read("a.bin.sgpc").labels, sgpc.segment(original, "street"))
     assert "not compared" in run("verify a.bin.sgpc a.bin").out
+
+
+def test_latent_is_measured_and_keeps_its_budget(run, original):
+    pytest.importorskip("torch")
+    line = run("encode a.bin --method latent --sizes 8,8,16,16 --entropy-coded").out
+    assert "no error bound" in line and "measured Chamfer" in line and "no attributes: intensity" in line
+    budget = Path("a.bin.sgpc").stat().st_size * 9 // 10
+    run(f"encode a.bin --method latent --entropy-coded --max-bytes {budget} --force")
+    assert Path("a.bin.sgpc").stat().st_size <= budget
+    assert "measured Chamfer" in run("verify a.bin.sgpc a.bin").out
+    sgpc.write("a.bin", original[original.labels != 10])
+    run("verify a.bin.sgpc a.bin", error="class 10")
