@@ -51,12 +51,17 @@ void check_indices(const Array<int32_t>& values) {
   require(std::all_of(values.data(), values.data() + values.size(), fits), "an index is out of range");
 }
 
+// With no later fields to code, only the points.
 struct Output {
-  explicit Output(size_t count) : points({count, size_t{3}}), ranges(count), up(count), kinds(count) {}
+  Output(size_t count, bool has_fields)
+      : points({count, size_t{3}}), ranges(count * has_fields), up(count * has_fields), kinds(count * has_fields) {}
   ScanOutput pointers() {
-    return {points.mutable_data(), ranges.mutable_data(), up.mutable_data(), kinds.mutable_data()};
+    return {points.mutable_data(), ranges.mutable_data(), up.size() ? up.mutable_data() : nullptr,
+            kinds.mutable_data()};
   }
-  py::tuple arrays() const { return py::make_tuple(points, ranges, up, kinds); }
+  py::tuple arrays() const {
+    return up.size() ? py::tuple(py::make_tuple(points, ranges, up, kinds)) : py::tuple(py::make_tuple(points));
+  }
 
   Array<double> points;
   Array<int64_t> ranges;
@@ -96,9 +101,9 @@ void bind_scan(py::module_& module) {
     return pulls;
   });
   module.def("encode_scan", [](const Array<double>& points, const Optional<float>& times, const py::object& from,
-                               float tolerance, float lateral_tolerance, const Network* network) {
+                               float tolerance, float lateral_tolerance, const Network* network, bool has_fields) {
     const Scan scan = to_scan(from);
-    Output output(scan.count);
+    Output output(scan.count, has_fields);
     const ScanStreams streams = without_gil(
         [&, source = data_of(points, 3 * scan.count), when = data_of(times, scan.count), out = output.pointers()] {
           return encode_scan(source, when, scan, tolerance, lateral_tolerance, network, out);
@@ -106,9 +111,9 @@ void bind_scan(py::module_& module) {
     return py::make_tuple(py::bytes(streams.directions), py::bytes(streams.ranges), output.arrays());
   });
   module.def("decode_scan", [](const py::buffer& directions, const py::buffer& ranges, const py::object& from,
-                               const Network* network) {
+                               const Network* network, bool has_fields) {
     const Scan scan = to_scan(from);
-    Output output(scan.count);
+    Output output(scan.count, has_fields);
     without_gil([&, first = view_of(directions), second = view_of(ranges), out = output.pointers()] {
       decode_scan(first, second, scan, network, out);
     });

@@ -100,6 +100,21 @@ struct DenseInputs {
   }
 };
 
+// Those of an array's pairs that are not zero. After a rectifier most are, and a wide layer does not fit the cache.
+template <int Count>
+class NonZeroInputs {
+ public:
+  SGPC_INLINE explicit NonZeroInputs(const int16_t* values) : all_{values} {
+    SGPC_UNROLLED for (int i = 0; i < Count / 2; ++i) indices_[size_] = i, size_ += all_[i].values != 0;
+  }
+  int size() const { return size_; }
+  SGPC_INLINE InputPair operator[](int index) const { return all_[indices_[index]]; }
+
+ private:
+  DenseInputs<Count> all_;
+  int32_t indices_[Count / 2], size_ = 0;
+};
+
 // The inputs that were set, out of `Count`, each at most once.
 template <int Count>
 class SparseInputs {
@@ -190,7 +205,7 @@ SGPC_INLINE void rectify(const int32_t* sums, int16_t* activations) {
 
 template <int In, int Out, class Path>
 SGPC_INLINE void apply_linear(Path path, const Layer& layer, const int16_t* x, int32_t* sums) {
-  multiply<Out>(path, layer, DenseInputs<In>{x}, sums);
+  multiply<Out>(path, layer, std::conditional_t<(Out > 64), NonZeroInputs<In>, DenseInputs<In>>{x}, sums);
 }
 
 template <int In, int Out, class Path>

@@ -55,6 +55,7 @@ class Job:
     simulated: bool
     start: store.ModelLike | None  # None is random weights.
     device: str | None = None
+    bfloat16: bool = False
 
 
 def train(kind: str, roles: dict[str, Role], job: Job) -> list[str]:
@@ -100,7 +101,9 @@ def _fit(model: Dense, role: Role, inputs: np.ndarray, targets: np.ndarray, job:
             yield torch.from_numpy(inputs.take(rows, 0)), torch.from_numpy(targets.take(rows, 0))
 
     def loss(done: Tensor, batch_inputs: Tensor, batch_targets: Tensor) -> Tensor:
-        return role.loss(model(batch_inputs), batch_targets)
+        with torch.autocast(batch_inputs.device.type, torch.bfloat16, job.bfloat16, cache_enabled=False):
+            outputs = model(batch_inputs)
+        return role.loss(outputs.float(), batch_targets)
 
     schedule = Schedule(minutes=job.minutes, learning_rate=2e-3 if job.start else 5e-3, weight_decay=0.01)
     fit(model, loss, batches(), schedule, checkpoint, fixed_shapes=True)

@@ -94,6 +94,6 @@ def test_split_says_what_it_cannot_do(small_scan):
 def test_a_large_cloud_is_tiled_and_keeps_its_bound():
     rng = np.random.default_rng(0)
     places = rng.uniform(0, 100, (300_000, 2))
-    points = np.column_stack([places, np.sin(places[:, 0] / 5)]) + [5e5, 4e6, 100]
+    points = np.column_stack([places, np.sin(places[:, 0] / 5)]) + np.array([5e5, 4e6, 100])
     decoded = sgpc.decode(octree(points, 0.8)).points
     assert cKDTree(decoded).query(points)[0].max() <= 0.8 >= cKDTree(points).query(decoded)[0].max()

@@ -66,7 +66,9 @@ def test_ordered_keeps_every_row_within_the_tolerance(case, method):
     assert np.array_equal(cloud.valid, valid)
     exact = ~valid if tolerance else np.ones_like(valid)
     assert cloud.points[exact].tobytes() == points[exact].tobytes()
-    assert all(is_within(a, b, tolerance) for a, b in zip(points[valid].tolist(), cloud.points[valid].tolist()))
+    assert all(
+        is_within(a, b, tolerance) for a, b in zip(points[valid].tolist(), cloud.points[valid].tolist(), strict=True)
+    )
 
 
 @settings(max_examples=300)

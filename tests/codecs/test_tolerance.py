@@ -57,7 +57,7 @@ def test_each_axis_keeps_its_own_bound(method, default):
 
 
 def test_degrees_need_a_tolerance_for_each_axis():
-    cloud = sgpc.PointCloud(box([0.01, 0.01, 30]) + [-123, 44, 100], unit="deg")
+    cloud = sgpc.PointCloud(box([0.01, 0.01, 30]) + np.array([-123, 44, 100]), unit="deg")
     with pytest.raises(ValueError, match="degrees"):
         sgpc.encode(cloud, tolerance=0.01)
     decoded = sgpc.decode(sgpc.encode(cloud, tolerance=sgpc.Tolerance(axes=(1e-7, 1e-7, 0.01))))

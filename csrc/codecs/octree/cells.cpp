@@ -91,7 +91,8 @@ void earlier_neighbours(const Key* keys, size_t count, int32_t* up, int32_t* sid
   Window window(keys, count, 0);
   for (size_t cell = 0; cell < count; ++cell) {
     uint64_t best = ~uint64_t{0}, second = best, previous = 255;
-    window.around<13>(cell, [&](int slot, int32_t other) {
+    window.around<13>(cell, [&](int slot) {
+      const int32_t other = window.cell_in(slot);
       const uint64_t key = size_t(other) + 1 < cell ? uint64_t{kDistances[slot]} << 32 | uint32_t(other) : ~uint64_t{0};
       second = std::min(second, std::max(best, key)), best = std::min(best, key);
       previous = size_t(other) + 1 == cell ? kDistances[slot] : previous;

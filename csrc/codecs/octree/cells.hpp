@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "util/portable.hpp"
+#include "entropy/integers.hpp"
 
 namespace sgpc {
 
@@ -43,41 +43,51 @@ class Window {
  public:
   static constexpr int kSlots = 125, kCentre = 62;
 
-  Window(const Key* keys, size_t count, size_t first) : keys_(keys, keys + count) {
-    keys_.resize(count + 5, INT64_MAX);
+  Window(const Key* keys, size_t count, size_t first) : keys_(keys, keys + count), runs_(count + kAhead) {
+    keys_.resize(count + kAhead, INT64_MAX);
+    for (size_t i = count; i-- > 0;) runs_[i] = uint8_t(1 | runs_[i + 1] << steps(keys_[i], keys_[i + 1]));
     for (int row = 0; row < 25 && first < count; ++row) {
       cursors_[row] = int32_t(std::lower_bound(keys, keys + count, keys[first] + start_of(row)) - keys);
     }
   }
 
-  // Calls visit(slot, index), where slot is 25 (dz + 2) + 5 (dy + 2) + dx + 2, for the first `Rows` values of dz and
-  // dy.
+  // Calls visit(slot) for the first `Rows` values of dz and dy. A slot is 25 (dz + 2) + 5 (dy + 2) + dx + 2.
   template <int Rows = 25, class Visit>
   SGPC_INLINE void around(size_t cell, Visit visit) {
     // Gathered without branches first: whether a slot is occupied cannot be foreseen.
-    int32_t slots[kSlots + 5], indices[kSlots + 5], found = 0;
+    uint64_t occupied[3] = {};
     const Key* keys = keys_.data();
-    for (int row = 0; row < Rows; ++row) {
+    SGPC_UNROLLED for (int row = 0; row < Rows; ++row) {
       const Key low = keys[cell] + start_of(row);
       int32_t at = cursors_[row];
-      at += (keys[at] < low) + (keys[at + 1] < low);
+      at += (keys[at] < low) + (keys[at + 1] < low) + (keys[at + 2] < low) + (keys[at + 3] < low);
       while (keys[at] < low) ++at;
-      cursors_[row] = at;
-      int32_t inside = 0;
-      SGPC_UNROLLED for (int i = 0; i < 5; ++i) {
-        const uint64_t step = uint64_t(keys[at + i]) - uint64_t(low);
-        slots[found + i] = int32_t(5 * row + step), indices[found + i] = at + i, inside += step < 5;
-      }
-      found += inside;
+      cursors_[row] = at, masks_[row] = runs_[at] << steps(low, keys[at]) & 31;
+      occupied[row / 12] |= uint64_t(masks_[row]) << row % 12 * 5;
     }
-    for (int i = 0; i < found; ++i) visit(slots[i], indices[i]);
+    for (int word = 0; 12 * word < Rows; ++word) {
+      for (uint64_t bits = occupied[word]; bits; bits &= bits - 1) visit(60 * word + lowest_bit(bits));
+    }
   }
 
+  SGPC_INLINE bool has(int slot) const { return masks_[slot / 5] >> slot % 5 & 1; }
+
+  // The cell in an occupied slot of the last window.
+  SGPC_INLINE int32_t cell_in(int slot) const {
+    // The constant lists how many bits each of 16 values has.
+    return cursors_[slot / 5] + int32_t(0x4332322132212110 >> 4 * (masks_[slot / 5] & ((1 << slot % 5) - 1)) & 15);
+  }
+
+  static SGPC_INLINE int lowest_bit(uint64_t bits) { return bit_length(bits & (0 - bits)) - 1; }
+
  private:
+  static constexpr int kAhead = 4;
   static constexpr Key start_of(int row) { return key_of(-2, row % 5 - 2, row / 5 - 2); }
+  static SGPC_INLINE int steps(Key from, Key to) { return int(std::min<uint64_t>(uint64_t(to) - uint64_t(from), 8)); }
 
   std::vector<Key> keys_;
-  int32_t cursors_[25] = {};
+  std::vector<uint8_t> runs_;  // Bit i: the cell i steps along x from this one is occupied.
+  int32_t cursors_[25] = {}, masks_[25] = {};
 };
 
 }  // namespace sgpc

@@ -118,7 +118,7 @@ void propose_points(const Key* keys, size_t count, const int8_t* hints, const Vi
       SparseInputs<kInputs> inputs;
       for (size_t cell = begin; cell < end; ++cell) {
         inputs.clear();
-        window.around(cell, [&](int slot, int32_t) { inputs.set(slot, kOne); });
+        window.around(cell, [&](int slot) { inputs.set(slot, kOne); });
         set_view(inputs, kFirstView, Sight(keys[cell], view), view);
         for (int i = 0; i < kHints; ++i) {
           if (const int hint = hints[cell * kHints + i]) inputs.set(kFirstHint + i, 4 * hint);

@@ -8,19 +8,12 @@
 namespace sgpc {
 namespace {
 
-// The window, the children of the 13 adjacent cells that come earlier, the view, and how the tree is growing.
-constexpr int kChildInputs = Window::kSlots + 3, kFirstView = kChildInputs + 13 * 8,
+// The window, the children of the adjacent cells that come earlier, the view, and how the tree is growing.
+constexpr int kEarlier = 13;
+constexpr int kChildInputs = Window::kSlots + 3, kFirstView = kChildInputs + kEarlier * 8,
               kFirstGrowth = kFirstView + kViewInputs;
 constexpr int kInputs = 256, kWidth = 128;
 constexpr int kOutputs = 256;  // A logit for each child after each outcome of those before it: a heap, from 1.
-
-// For a slot of the window: the first input for its children, or 0.
-constexpr std::array<uint8_t, Window::kSlots> kChildrenAt = [] {
-  std::array<uint8_t, Window::kSlots> first{};
-  for (int i = 0; i < 13; ++i)
-    first[25 * (i / 9 + 1) + 5 * (i / 3 % 3 + 1) + i % 3 + 1] = uint8_t(kChildInputs + 8 * i);
-  return first;
-}();
 
 // Bit 4 dz + 2 dy + dx of a cell's occupancy says that it has that child.
 constexpr int child_of(Key key) { return (key & 1) | (key >> (kAxisBits - 1) & 2) | (key >> (2 * kAxisBits - 2) & 4); }
@@ -64,12 +57,17 @@ class LevelCoder {
       Window window(keys.data(), keys.size(), 0);
       for (size_t cell = 0; cell < keys.size(); ++cell) {
         inputs_.clear();
-        window.around(cell, [&](int slot, int32_t other) {
-          inputs_.set(slot, kOne);
-          for (uint32_t bits = kChildrenAt[slot] ? occupancy[other] : 0; bits; bits &= bits - 1) {
-            inputs_.set(kChildrenAt[slot] + bit_length(bits & (0 - bits)) - 1, kOne);
-          }
-        });
+        window.around(cell, [&](int slot) { inputs_.set(slot, kOne); });
+        uint64_t children[2] = {};
+        SGPC_UNROLLED for (int i = 0; i < kEarlier; ++i) {
+          const int slot = 25 * (i / 9 + 1) + 5 * (i / 3 % 3 + 1) + i % 3 + 1;
+          children[i / 8] |= uint64_t{occupancy[window.has(slot) ? window.cell_in(slot) : cell]} * window.has(slot)
+                             << i % 8 * 8;
+        }
+        for (int word = 0; word < 2; ++word) {
+          for (uint64_t bits = children[word]; bits; bits &= bits - 1)
+            inputs_.set(kChildInputs + 64 * word + Window::lowest_bit(bits), kOne);
+        }
         const Sight sight(keys[cell], view);
         set_view(inputs_, kFirstView, sight, view);
         inputs_.set(kFirstGrowth, (quick_growth_ >> 9) - kOne),

@@ -43,30 +43,31 @@ class Beat {
   bool is_clean_ = false;
 };
 
+struct DirectionContext {
+  int gap_above;  // 0 to 3: whether the track above has a gap here, and how wide.
+  int jump;       // 0 to 3: how far the range last moved.
+  int jump_above;
+};
+
+// `IsQuick` goes by each flag's first context alone.
+template <bool IsQuick>
 class DirectionCoder {
  public:
-  struct Context {
-    int gap_above;  // 0 to 3: whether the track above has a gap here, and how wide.
-    int jump;       // 0 to 3: how far the range last moved.
-    int jump_above;
-  };
-
   explicit DirectionCoder(int ticks_per_step) : ticks_per_step_(ticks_per_step) {}
 
   // Comes before the range, which it helps to predict.
   template <class Coder>
-  SGPC_INLINE int64_t code_ticks(Coder& coder, int64_t ticks, const Context& context) {
+  SGPC_INLINE int64_t code_ticks(Coder& coder, int64_t ticks, const DirectionContext& context) {
     const int recent = odd_history_ & 7, busy = std::min(odd_rate_ >> 10, 15);
-    const bool is_odd = code_by_votes<7>(coder, ticks != 0 && (ticks != -1 || ticks_per_step_ == 1), -(4 << kLogitBits),
-                                         odd_by_history_[recent][context.gap_above], odd_by_rate_[busy][context.jump],
-                                         odd_by_above_[context.gap_above][context.jump_above][context.jump]);
+    const bool is_odd = code_flag(coder, ticks != 0 && (ticks != -1 || ticks_per_step_ == 1), -(4 << kLogitBits),
+                                  odd_by_history_[recent][context.gap_above], odd_by_rate_[busy][context.jump],
+                                  odd_by_above_[context.gap_above][context.jump_above][context.jump]);
     odd_history_ = odd_history_ << 1 | is_odd;
     odd_rate_ += ((is_odd ? 32767 : 0) - odd_rate_) >> 5;
     if (is_odd) return code_odd_ticks(coder, ticks, context);
     if (ticks_per_step_ == 1) return 0;
-    const bool is_short =
-        code_by_votes<7>(coder, ticks == -1, -(2 << kLogitBits), short_by_phase_[beat_.phase()][busy > 1],
-                         short_by_run_[beat_.since()][beat_.last_run()]);
+    const bool is_short = code_flag(coder, ticks == -1, -(2 << kLogitBits), short_by_phase_[beat_.phase()][busy > 1],
+                                    short_by_run_[beat_.since()][beat_.last_run()]);
     beat_.pass_shot(is_short);
     return -int64_t{is_short};
   }
@@ -75,9 +76,9 @@ class DirectionCoder {
   template <class Coder>
   SGPC_INLINE void code_corrections(Coder& coder, Departure& departure, int jump, int distance) {
     const int since = std::min(bit_length(since_correction_), 11), had_gap = odd_history_ & 1;
-    const bool any = code_by_votes<7>(coder, departure.across != 0 || departure.upward != 0, -(5 << kLogitBits),
-                                      corrected_by_time_[since][had_gap], corrected_by_jump_[jump][distance],
-                                      corrected_by_rate_[std::min(bit_length(correction_rate_ >> 5), 11)]);
+    const bool any = code_flag(coder, departure.across != 0 || departure.upward != 0, -(5 << kLogitBits),
+                               corrected_by_time_[IsQuick ? jump : since][had_gap], corrected_by_jump_[jump][distance],
+                               corrected_by_rate_[std::min(bit_length(correction_rate_ >> 5), 11)]);
     correction_rate_ += ((any ? 32767 : 0) - correction_rate_) >> 6;
     since_correction_ = any ? 0 : since_correction_ + 1;
     if (any) code_correction(coder, departure, jump);
@@ -93,8 +94,17 @@ class DirectionCoder {
   }
 
  private:
+  template <class Coder, class... Votes>
+  SGPC_INLINE bool code_flag(Coder& coder, bool value, int32_t prior, int32_t& first, Votes&... others) {
+    if constexpr (!IsQuick) return code_by_votes<7>(coder, value, prior, first, others...);
+    // `first` is the probability in 2^-24, less the 1/16 at which it starts.
+    value = coder.bit(value, (first >> 8) + 4096 + 8);
+    first += ((value ? (1 << 24) - 8192 : 0) - (1 << 20) - first) >> 7;
+    return value;
+  }
+
   template <class Coder>
-  SGPC_NOINLINE int64_t code_odd_ticks(Coder& coder, int64_t ticks, const Context& context) {
+  SGPC_NOINLINE int64_t code_odd_ticks(Coder& coder, int64_t ticks, const DirectionContext& context) {
     // Two equal odd steps apart are how a sensor with two returns alternates.
     ticks = odd_ticks_.code(coder, ticks,
                             context.gap_above * 4 + (last_odd_ < 0 ? 0 : std::min(bit_length(last_odd_) / 2 + 1, 3)));

@@ -128,8 +128,8 @@ class Traversal {
       if (has_above) above_.follow(azimuths, azimuth);
       if (i > 0) {
         const int32_t distance = has_above ? std::abs(in_sixteenths(minus(azimuth, azimuths[above_.row()]))) : 0;
-        const DirectionCoder::Context context{(distance > 11) + (distance > 24) + (distance > 64), jump,
-                                              jump_class(above_.here()[1] - near.up[0], left)};
+        const DirectionContext context{(distance > 11) + (distance > 24) + (distance > 64), jump,
+                                       jump_class(above_.here()[1] - near.up[0], left)};
         const int64_t ticks = directions_.code_ticks(direction_stream_, aim_ticks(i, azimuth), context);
         azimuth = plus(azimuth, int64_t(uint64_t(ticks) * uint64_t(scan_.tick)));
         if (ticks > 0 && has_above) above_.follow(azimuths, azimuth);
@@ -163,6 +163,7 @@ class Traversal {
       if (i == 0) start_azimuth_ = azimuth, start_elevation_ = elevation;
       azimuths[row] = azimuth, shots_.elevations[row] = elevation;
 
+      if (!output_.up) continue;
       output_.ranges[row] = range;
       output_.up[row] = has_above ? above_.row() : -1;
       const int parallel = jump_class(range - left - (near.up[0] - near.up_left[0]), range);
@@ -189,7 +190,7 @@ class Traversal {
   Aim* aim_;
   const ScanOutput& output_;
   Shots shots_;
-  DirectionCoder directions_;
+  DirectionCoder<std::is_same_v<Ranges, TabledRanges>> directions_;
   Ranges ranges_;
   Trail own_, above_, far_above_;
   std::vector<float> smoothed_;

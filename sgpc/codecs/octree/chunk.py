@@ -15,7 +15,7 @@ from sgpc.codecs.grid import nearest_storable
 from sgpc.codecs.interface import Parts
 from sgpc.codecs.networks import network
 from sgpc.codecs.octree.folding import read_folding, write_folding
-from sgpc.codecs.octree.lattice import HALF_DIAGONAL, Cells, Lattice, coordinates
+from sgpc.codecs.octree.lattice import AXIS_BITS, HALF_DIAGONAL, Cells, Lattice
 from sgpc.codecs.octree.tree import read_tree, write_tree
 from sgpc.container.binary import Reader, Writer
 from sgpc.models.store import Weights
@@ -62,14 +62,16 @@ def write_filling(
     if filling == Filling.EVERY_POINT:
         counts = np.diff(cells.starts)
         write_column(stream, counts - 1, _around(cells.keys))
-        return _code_fields(parts, cloud[cells.rows], cells.keys, counts, lattice, tools)
+        return _at_centres(
+            _code_fields(parts, cloud[cells.rows], cells.keys, counts, tools), cells.keys, counts, lattice
+        )
     rows = cells.rows[cells.starts[:-1]]
     if cloud.labels is not None:
         classes = as_schema(cloud.schema).class_ids(cloud.labels).astype(np.int64)
         rows = _codecs.typical_rows(cells.rows, cells.starts, classes)
-    fields = _code_fields(parts, cloud[rows], cells.keys, None, lattice, tools)
+    fields = _code_fields(parts, cloud[rows], cells.keys, None, tools)
     if filling == Filling.CENTRE:
-        return fields
+        return _at_centres(fields, cells.keys, 1, lattice)
     folding, reach = network(tools.weights, "folding"), HALF_DIAGONAL * SAFETY
     return _spread(fields, *write_folding(stream, cells, lattice, fields.labels, reach, folding, tools.threads))
 
@@ -82,10 +84,10 @@ def read_filling(
     if filling == Filling.EVERY_POINT:
         counts = read_counts(stream, len(keys), max(count - len(keys), 0), _around(keys)) + 1
         stream.check(counts.sum() == count, "its cells do not give its number of points")
-        return _code_fields(parts, lattice.blank, keys, counts, lattice, tools), counts
-    fields = _code_fields(parts, lattice.blank, keys, None, lattice, tools)
+        return _at_centres(_code_fields(parts, lattice.blank, keys, counts, tools), keys, counts, lattice), counts
+    fields = _code_fields(parts, lattice.blank, keys, None, tools)
     if filling == Filling.CENTRE:
-        return fields, np.ones(len(keys), np.int64)
+        return _at_centres(fields, keys, 1, lattice), np.ones(len(keys), np.int64)
     points, counts = read_folding(
         stream, keys, lattice, fields.labels, network(tools.weights, "folding"), tools.threads
     )
@@ -98,9 +100,9 @@ def _around(keys: np.ndarray) -> list[Surroundings]:
 
 
 def _code_fields(
-    parts: Parts, cloud: PointCloud, keys: np.ndarray, counts: np.ndarray | None, lattice: Lattice, tools: Tools
+    parts: Parts, cloud: PointCloud, keys: np.ndarray, counts: np.ndarray | None, tools: Tools
 ) -> PointCloud:
-    """One row a cell, or `counts` rows, at its centre."""
+    """One row a cell, or `counts` rows. Their points are not yet placed."""
     cell_of = np.arange(len(keys)) if counts is None else np.repeat(np.arange(len(keys)), counts)
     chain = FieldChain(parts, cloud, len(cell_of), tools.column_network, tools.attribute_tolerances or {})
     if cloud.attributes or cloud.labels is not None:
@@ -109,8 +111,12 @@ def _code_fields(
             lasts = np.append(np.cumsum(counts) - 1, -1).astype(np.int32)
             up, side, kinds = lasts[up][cell_of], lasts[side][cell_of], kinds[cell_of]
             kinds[1:][cell_of[1:] == cell_of[:-1]] &= 3
-        chain.ups, chain.side, chain.kinds, chain.shape = [up], side, kinds, coordinates(keys)[cell_of, 2]
-    return chain.finish(nearest_storable(lattice.centres(keys).take(cell_of, 0), lattice.blank))
+        chain.ups, chain.side, chain.kinds, chain.shape = [up], side, kinds, keys[cell_of] >> 2 * AXIS_BITS
+    return chain.finish(np.empty((len(cell_of), 3), cloud.points.dtype))
+
+
+def _at_centres(fields: PointCloud, keys: np.ndarray, counts: np.ndarray | int, lattice: Lattice) -> PointCloud:
+    return replace(fields, points=np.repeat(nearest_storable(lattice.centres(keys), fields), counts, axis=0))
 
 
 def _spread(cells: PointCloud, points: np.ndarray, counts: np.ndarray) -> PointCloud:

@@ -11,13 +11,10 @@ from sgpc.codecs.octree.lattice import Cells, Lattice, coordinates
 from sgpc.container.binary import Reader, Writer
 from sgpc.schema import as_schema
 
-import os
-
-BLOCK_LEVELS = int(os.environ.get("BL", 2))  # A block is four cells wide.
-HINTED_FROM = int(os.environ.get("HF", 48))  # Points in a block.
-OFFSET_STEPS = int(os.environ.get("OS", 8))  # In a cell's width.
-DENSITY_STEPS = float(os.environ.get("DS", 1))  # In a doubling.
-MOST_GENEROUS = int(os.environ.get("MG", 24))
+BLOCK_LEVELS = 2  # A block is four cells wide.
+HINTED_FROM = 48  # Points. Such a block tells their density and their mean place inside their cells.
+OFFSET_STEPS = 8  # In a cell's width.
+MOST_GENEROUS = 24  # In sixteenths of a doubling: how many more points a cell may give than it expects to hold.
 HINTS = 16
 ONE = 64  # Of a hint.
 DENSITY = 93  # Its column in a proposal.
@@ -45,11 +42,11 @@ def write_folding(
     network: _codecs.Network,
     threads: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the points in float64, each within `reach` cell widths of a member and the reverse, and each cell's count."""
+    """Returns float64 points, each within `reach` cell widths of a member and the reverse, and each cell's count."""
     blocks, total = _blocks(cells.keys), len(cells.rows)
     members = blocks.sums(np.column_stack([np.diff(cells.starts), np.add.reduceat(cells.places, cells.starts[:-1])]))
     is_hinted = members[:, 0] >= HINTED_FROM
-    densities = is_hinted * (1 + np.rint(DENSITY_STEPS * np.log2(members[:, 0] / blocks.cell_counts))).astype(np.int64)
+    densities = is_hinted * (1 + np.rint(np.log2(members[:, 0] / blocks.cell_counts))).astype(np.int64)
     offsets = (members[is_hinted, 1:] / members[is_hinted, :1] - 0.5) * OFFSET_STEPS
     offsets = np.trunc(offsets + np.copysign(0.35, offsets)).astype(np.int64)  # Zero is cheap, so it gets more.
     usual_density = round(4 * np.log2(total / len(cells.keys)))
@@ -135,7 +132,7 @@ def _hints(
     """(cells, HINTS) int8: the inputs of the network that do not come from the window."""
     is_hinted = densities != 0
     by_block = np.zeros((len(blocks.keys), HINTS))
-    by_block[:, 0], by_block[:, 1], by_block[:, 2] = usual_density / 12, is_hinted, densities / (4 * DENSITY_STEPS)
+    by_block[:, 0], by_block[:, 1], by_block[:, 2] = usual_density / 12, is_hinted, densities / 4
     by_block[is_hinted, 3:6] = offsets * (3.5 / OFFSET_STEPS)
     by_block[is_hinted, 6] = blocks.cell_counts[is_hinted] / 32
     hints = np.clip(by_block * ONE, -127, 127).astype(np.int8).take(blocks.of_cell, 0)

@@ -110,11 +110,12 @@ class Lattice:
 
 
 def coordinates(keys: np.ndarray) -> np.ndarray:
-    return keys[:, None] >> np.arange(3) * AXIS_BITS & (1 << AXIS_BITS) - 1
+    """(N, 3), stored axis by axis."""
+    return (keys >> np.arange(3)[:, None] * AXIS_BITS & (1 << AXIS_BITS) - 1).T
 
 
 def cells_within(cloud: PointCloud, bound: Bound, may_fold: bool) -> tuple[Lattice, Cells] | None:
-    """The widest cells whose centres keep `bound` for these valid rows, once they are stored. None if there are none."""
+    """The widest cells whose centres, once stored, keep `bound` for these valid rows. None if there are none."""
     with np.errstate(all="ignore"):
         points, blank = np.ascontiguousarray(cloud.points, np.float64), cloud[:0]
         largest = max(points.max(), -points.min())

@@ -47,16 +47,19 @@ def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud
     rings = next((v for name, v in cloud.attributes.items() if name.lower() in LASER_ATTRIBUTES and v.ndim == 1), None)
     with np.errstate(all="ignore"):
         points = np.ascontiguousarray(cloud.points, np.float64)
-        tracks = find_tracks(points, valid, rings, 1 / cloud.metres_per_unit[2])
+        metre = 1 / float(cloud.metres_per_unit[2])
+        tracks = find_tracks(points, valid, rings, metre)._replace(metre=metre)
         own = Parts(PARTS, cloud, lambda name: Writer())
         own["order"].uint(False)
         tracks.layout.write(own["order"])
         order = tracks.layout.order
-        rows, valid = (cloud, valid) if order is None else (cloud[order], valid[order])
+        rows = cloud if order is None else cloud[order]
+        if order is not None:
+            points, valid = points.take(order, 0), valid[order]
         chain = FieldChain(own, rows, len(cloud), columns, job.tolerance.attributes)
-        decoded = chain.finish(write_geometry(chain, tracks, valid, job.tolerance, ranges))
+        decoded = chain.finish(write_geometry(chain, points, tracks, valid, job.tolerance, ranges))
 
-        if job.weights and _looks_shuffled(rows.points):
+        if job.weights and _looks_shuffled(points):
             from sgpc.codecs.ordered.shuffled import write_shuffled
 
             other = Parts(PARTS, cloud, lambda name: Writer())
@@ -82,7 +85,7 @@ def decode(parts: Parts[Reader], job: Decoding) -> PointCloud:
 def _looks_shuffled(points: np.ndarray) -> bool:
     """Whether a row is typically not much closer to the one before it than to any other."""
     rows = spread_rows(len(points) - 1, 512)
-    sample = points.take(rows, 0).astype(np.float64)
+    sample = points.take(rows, 0)
     strides = np.abs(points.take(rows + 1, 0) - sample).sum(axis=1)
     return len(rows) > 64 and 25 * median(strides) > median(
         np.abs(sample - np.roll(sample, len(rows) // 3, 0)).sum(axis=1)

@@ -1,14 +1,17 @@
 """Fitting a sensor to its scan: how it turns, how it moves, and where each laser sits."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from sgpc.codecs.ordered.layout import Tracks
-from sgpc.codecs.ordered.mount import TURN, Mount, median, wrapped
+from sgpc.codecs.ordered.mount import OWN_FRAME, TURN, Mount, median, wrapped
 from sgpc.tolerance import spread_rows
 
-PAIRS = 500
+# Pairs for the motion fit, and for each of its rounds how far off it may still be, in usual ranges.
+THOROUGH = (900, (0.04, 0.012, 0.004, 0.002))
+QUICK = (250, (0.04, 0.008))
 SHORT_LAG, LONG_LAG = 2, 16  # Rows. Over the first, ticks can always be counted; the second shows a slow drift.
 
 
@@ -35,32 +38,40 @@ class Motion(NamedTuple):
 
     def polar(self, points: np.ndarray, times: np.ndarray) -> np.ndarray:
         """As the sensor saw points that it shot `times` turns after it was at its origin."""
-        local = (points - self.mount.origin) @ self.mount.axes.T
-        roll, pitch = self.sway
-        local -= times[:, None] * (self.travel + local @ np.array([[0, 0, -pitch], [0, 0, roll], [pitch, -roll, 0]]))
-        return Mount().polar(local).astype(np.float64)
+        local, drift = self._local(points)
+        return OWN_FRAME.polar(local - times[:, None] * drift)
 
     def sight(self, points: np.ndarray, tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
-        """`polar` and the times, where azimuth tells the time."""
-        polar = self.mount.polar(points).astype(np.float64)
+        """`polar` in float64 and the times, where azimuth tells the time."""
+        local, drift = self._local(points)
+        polar = OWN_FRAME.polar(local)
         for _ in range(2 if self.travel.any() else 1):
-            times = (polar[1] - tracks.start - tracks.seam) / TURN % 1 + tracks.seam / TURN - 1
-            polar = self.polar(points, times) if self.travel.any() else polar
-        return polar, times
+            turns = (polar[1] - np.float32(tracks.start + tracks.seam)) * np.float32(1 / TURN)
+            times = turns - np.floor(turns) + np.float32(tracks.seam / TURN - 1)
+            polar = OWN_FRAME.polar(local - times[:, None] * drift) if self.travel.any() else polar
+        return polar.astype(np.float64), times
+
+    def _local(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Points in the frame of the sensor at its origin, and how far one turn's motion shifts them."""
+        local = (points - self.mount.origin) @ self.mount.axes.T
+        roll, pitch = self.sway
+        return local, self.travel + local @ np.array([[0, 0, -pitch], [0, 0, roll], [pitch, -roll, 0]])
 
 
-def fit_motion(rows: Rows, tracks: Tracks, mount: Mount, precision: float) -> Motion:
+def fit_motion(rows: Rows, tracks: Tracks, precision: float, is_quick: bool = False) -> Motion:
     """Gauss-Newton on pairs from one track: both have one elevation, and their azimuths are whole ticks apart.
 
     Movement that shifts no point by `precision` is left out.
     """
-    later = spread_rows(len(rows.points) - LONG_LAG, PAIRS) + LONG_LAG
+    assert tracks.mount
+    mount, (pairs, doubts_left) = tracks.mount, QUICK if is_quick else THOROUGH
+    later = spread_rows(max(len(rows.points) - LONG_LAG, 0), pairs) + LONG_LAG
     later = later[rows.tracks_of(later) == rows.tracks_of(later - LONG_LAG)]
     motion = Motion(mount, np.zeros(3), np.zeros(2), *_fit_ticks(rows, later, mount))
     if len(later) < 50:
         return motion
     points = rows.points.take(np.concatenate([later, later - SHORT_LAG, later - LONG_LAG]), 0)
-    for doubt in (0.04, 0.012, 0.004, 0.002):  # How far off the fit may still be, in usual ranges.
+    for doubt in doubts_left:
         (ranges, azimuths, elevations), times = motion.sight(points, tracks)
         if median(np.abs(_differences(elevations)[1])) < 1e-6:  # Nothing is left to explain.
             break
@@ -91,7 +102,11 @@ def fit_motion(rows: Rows, tracks: Tracks, mount: Mount, precision: float) -> Mo
 
 def _solve(normal: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Damped, so that what the pairs do not show stays as it is."""
-    return np.linalg.solve(np.nan_to_num(normal) + np.diag(np.nan_to_num(normal.diagonal()) * 1e-9 + 1e2), right)
+    return (
+        np.linalg.solve(normal + np.diag(normal.diagonal() * 1e-9 + 1e2), right)
+        if np.isfinite(normal).all()
+        else 0 * right
+    )
 
 
 def _differences(values: np.ndarray) -> np.ndarray:
@@ -119,7 +134,7 @@ def _slopes(ranges: np.ndarray, azimuths: np.ndarray, elevations: np.ndarray, ti
 
 def _moved(motion: Motion, change: np.ndarray, usual_range: float) -> Motion:
     axes = motion.mount.axes
-    mount = motion.mount._replace(origin=motion.mount.origin + usual_range * change[:3] @ axes)
+    mount = replace(motion.mount, origin=motion.mount.origin + usual_range * change[:3] @ axes)
     mount = mount.about(np.array([change[4], -change[3], 1]) @ axes)
     travel, sway = motion.travel + usual_range * change[5:8], motion.sway + change[8:10]
     return Motion(mount, travel, sway, motion.step * (1 + np.clip(change[10], -0.05, 0.05)), motion.ticks)
@@ -144,7 +159,7 @@ def fit_lasers(rows: Rows, polar: np.ndarray, tracks: Tracks, motion: Motion) ->
     """Each laser's height and sideways offset, from the parallax where its range jumps."""
     count = len(rows.starts) - 1
     later = np.flatnonzero(np.abs(np.diff(polar[0])) > 0.03 * polar[0, 1:]) + 1
-    later = later[spread_rows(len(later), 48 * count)]
+    later = later[spread_rows(len(later), 32 * count)]
     own = rows.tracks_of(later)
     later, own = later[own == rows.tracks_of(later - 1)], own[own == rows.tracks_of(later - 1)]
     seen = motion.sight(rows.points.take(np.concatenate([later - 1, later]), 0), tracks)[0]
@@ -157,7 +172,7 @@ def fit_lasers(rows: Rows, polar: np.ndarray, tracks: Tracks, motion: Motion) ->
     def fit(slopes: np.ndarray, misses: np.ndarray) -> np.ndarray:
         """A robust line through the origin for each track, drawn toward 0 where there is little to go by."""
         found, weights = np.zeros(count), 1 / (slopes**2 + 0.01)
-        for _ in range(4):
+        for _ in range(3):
             found = np.bincount(own, weights * slopes * misses, count) / (
                 np.bincount(own, weights * slopes**2, count) + 0.05
             )

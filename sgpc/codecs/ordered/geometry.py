@@ -25,14 +25,24 @@ IN_ANOTHER_GROUP, WITHOUT_SHOT = 14, 15  # Kinds of row, for later fields.
 
 
 def write_geometry(
-    chain: FieldChain, tracks: Tracks, valid: np.ndarray, tolerance: Tolerance, network: _codecs.Network | None
+    chain: FieldChain,
+    exact: np.ndarray,
+    tracks: Tracks,
+    valid: np.ndarray,
+    tolerance: Tolerance,
+    network: _codecs.Network | None,
 ) -> np.ndarray:
-    """`chain.cloud` and `valid` are in coding order. Returns the points as they decode."""
+    """`chain.cloud`, its points in float64 and `valid` are in coding order. Returns the points as they decode."""
     writer, cloud, layout = chain.parts["points"], chain.cloud, tracks.layout
     distances, groups = _group_by_bound(cloud, tolerance, valid)
     bounds = [EXACT, tolerance.bound(distances[0]), *map(tolerance.bound, distances)]
-    sensor = _fit_sensor(cloud, tracks, groups, min(bounds[STRAY].distance, *bounds[STRAY].axes))
-    write_column(writer, groups, [Surroundings(layout.peers)], are_names=True)
+    sensor = _fit_sensor(
+        cloud, exact, tracks, groups, min(bounds[STRAY].distance, *bounds[STRAY].axes), network is None
+    )
+    is_one_group = groups.min() == groups.max()
+    writer.uint(groups[0] + 1 if is_one_group else 0)
+    if not is_one_group:
+        write_column(writer, groups, [Surroundings(layout.peers)], are_names=True)
 
     def write(group: int, rows: np.ndarray | slice, setting: Setting) -> Group:
         return write_group(writer, _take(cloud.points, rows), setting, bounds[group], sensor if group > STRAY else None)
@@ -42,7 +52,8 @@ def write_geometry(
 
 def read_geometry(chain: FieldChain, layout: Layout, network: _codecs.Network | None) -> np.ndarray:
     reader = chain.parts["points"]
-    groups = read_column(reader, chain.count, [Surroundings(layout.peers)])
+    only = reader.uint(MOST_GROUPS, "its group")
+    groups = np.array([only - 1]) if only else read_column(reader, chain.count, [Surroundings(layout.peers)])
     reader.check(groups.min() >= 0 and groups.max() < MOST_GROUPS, "a row has no group")
     return _code_groups(chain, layout, groups, network, lambda group, rows, setting: read_group(reader, setting))
 
@@ -57,7 +68,7 @@ def _code_groups(
     """Also tells the chain what the points say about the other fields."""
     leads = code_leads(chain) if layout.kind == Kind.NONE else [Surroundings()]
     whole = Setting(chain.cloud, layout.starts, layout.slots, leads, network, chain.network)
-    has_fields = bool(chain.cloud.attributes) or chain.cloud.labels is not None
+    has_fields = whole.has_fields
     if groups.min() == groups.max():
         part = code(int(groups[0]), slice(None), whole)
         points, chain.shape, up = part.points, part.shape, part.up
@@ -112,17 +123,19 @@ def _lead_of_rows(lead: Surroundings, rows: np.ndarray) -> Surroundings:
 def _group_by_bound(cloud: PointCloud, tolerance: Tolerance, valid: np.ndarray) -> tuple[list[float], np.ndarray]:
     """The distinct distances from the tightest, and each row's group."""
     if not tolerance.by_label:
-        return [tolerance.bound().distance], valid * FIRST_BOUND
+        return [tolerance.bound().distance], valid * np.uint8(FIRST_BOUND)
     distances, numbers = np.unique(tolerance.distances(cloud), return_inverse=True)
     return distances.tolist(), valid * np.minimum(numbers + FIRST_BOUND, MOST_GROUPS - 1)
 
 
-def _fit_sensor(cloud: PointCloud, tracks: Tracks, groups: np.ndarray, distance: float) -> Sensor | None:
+def _fit_sensor(
+    cloud: PointCloud, exact: np.ndarray, tracks: Tracks, groups: np.ndarray, distance: float, is_quick: bool
+) -> Sensor | None:
     """Also moves the rows that the sensor cannot have shot to the group STRAY."""
-    layout, rows = tracks.layout, np.flatnonzero(groups)
+    layout, rows = tracks.layout, np.flatnonzero(groups != MISSED)
     if tracks.mount is None or len(rows) < FEWEST_SHOTS:
         return None
-    points = np.ascontiguousarray(cloud.points if len(rows) == len(cloud) else cloud.points.take(rows, 0), np.float64)
+    points = exact if len(rows) == len(cloud) else exact.take(rows, 0)
     ranges, _, elevations = tracks.mount.polar(points)
     usual_range = median(ranges[spread_rows(len(ranges), 512)])
     sample = cloud.points.take(rows[spread_rows(len(rows), 128)], 0)
@@ -130,8 +143,8 @@ def _fit_sensor(cloud: PointCloud, tracks: Tracks, groups: np.ndarray, distance:
     precision = max(distance, finest)
     if not (1e-20 < precision < usual_range / 4 and np.abs(tracks.mount.origin).max() < 2**40 * precision):
         return None
-    fitted = Rows(points, np.searchsorted(rows, layout.starts), layout.slots[rows])
-    motion = fit_motion(fitted, tracks, tracks.mount, precision / 4)
+    fitted = Rows(points, np.searchsorted(rows, layout.starts), layout.slots.take(rows))
+    motion = fit_motion(fitted, tracks, precision / 4, is_quick)
 
     # A driver may put a missed shot next to the sensor, in any direction.
     near = np.flatnonzero(ranges < usual_range / 5)

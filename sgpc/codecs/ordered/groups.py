@@ -38,6 +38,10 @@ class Setting(NamedTuple):
     network: _codecs.Network | None  # For ranges.
     column_network: _codecs.Network | None
 
+    @property
+    def has_fields(self) -> bool:
+        return bool(self.blank.attributes) or self.blank.labels is not None
+
     @classmethod
     def alone(cls, blank: PointCloud, count: int) -> "Setting":
         return cls(blank, np.array([0, count]), np.arange(count, dtype=np.int32), ALONE, None, None)
@@ -87,7 +91,7 @@ def read_group(reader: Reader, setting: Setting) -> Group:
         group = Group(points, axes=axes)
     else:
         reader.check((np.diff(setting.starts) >= 0).all() and setting.starts[-1] == count, "strays are no scan")
-        group = Group(*read_scan(reader, setting.starts, setting.slots, setting.network))
+        group = Group(*read_scan(reader, setting.starts, setting.slots, setting.network, setting.has_fields))
     if form == Form.EXACT_SCAN:
         return group._replace(points=_code_exactly(reader, blank.points, group.points, setting))
     if form == Form.EXACT:
@@ -127,7 +131,9 @@ def _write_as_scan(
     writer.uint(Form.EXACT_SCAN if is_exact else Form.SCAN)
     rows = Rows(exact, setting.starts, setting.slots)
     tolerance = sensor.finest if is_exact else tolerance
-    shots, spent = write_scan(writer, rows, sensor.tracks, sensor.motion, tolerance, not is_exact, setting.network)
+    shots, spent = write_scan(
+        writer, rows, sensor.tracks, sensor.motion, tolerance, not is_exact, setting.network, setting.has_fields
+    )
     if is_exact:
         return Group(
             _code_exactly(writer, points, shots.points, setting), *shots[1:]

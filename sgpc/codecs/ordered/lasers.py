@@ -54,7 +54,7 @@ def _steadied(points: np.ndarray, mount: Mount, polar: np.ndarray, lag: int) -> 
     order = np.argsort(beams.astype(np.uint16), kind="stable")
     rows = Rows(points.take(far[order], 0), np.cumsum([0, *np.bincount(beams)]), np.arange(len(far)))
     tracks = Tracks(Layout.none(len(far)), mount, float(azimuths[0]))
-    motion = fit_motion(rows, tracks, mount, median(ranges[::97]) / 5000)
+    motion = fit_motion(rows, tracks, median(ranges[::97]) / 5000)
     # Lasers point a little apart, and a median over a few firings is where the rotor stood.
     turned = np.cumsum(wrapped(np.diff(azimuths, prepend=azimuths[0])), dtype=np.float64) / TURN
     blocks = np.array_split(np.arange(len(far)), min(64, len(far)))

@@ -107,3 +107,4 @@ class Tracks(NamedTuple):
     mount: Mount | None = None  # None if the lasers do not sweep cones.
     start: float = 0.0  # The azimuth at which tracks begin.
     seam: float = TURN  # How far past `start` the sweep began, if the scan was cut into rings elsewhere.
+    metre: float = 1.0  # In the cloud's unit.

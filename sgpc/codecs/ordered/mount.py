@@ -1,6 +1,8 @@
 """Where a spinning sensor stands, found from pairs of points that one laser shot one after the other."""
 
 from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,30 +20,31 @@ class Pairs(NamedTuple):
     later: np.ndarray
 
 
-class Mount(NamedTuple):
-    origin: np.ndarray = np.zeros(3)
+@dataclass(frozen=True)
+class Mount:
+    origin: np.ndarray
     tilt: tuple[float, float] = (0.0, 0.0)  # x and y of the quaternion (1, x, y, 0) that turns z into the axis.
     is_clockwise: bool = False
     scale: float = 1.0
 
-    @property
+    @cached_property
     def axes(self) -> np.ndarray:
         """(3, 3): rows are the sensor's axes, with y mirrored if that makes azimuth rise. No trigonometry."""
-        x, y = self.tilt
-        rows = [
-            [1 + x * x - y * y, 2 * x * y, -2 * y],
-            [2 * x * y, 1 - x * x + y * y, 2 * x],
-            [2 * y, -2 * x, 1 - x * x - y * y],
-        ]
-        return np.array(rows) / (1 + x * x + y * y) * [[1], [-1 if self.is_clockwise else 1], [1]]
+        (x, y), hand = self.tilt, -1 if self.is_clockwise else 1
+        forward = [1 + x * x - y * y, 2 * x * y, -2 * y]
+        left = [hand * 2 * x * y, hand * (1 - x * x + y * y), hand * 2 * x]
+        return np.array([forward, left, [2 * y, -2 * x, 1 - x * x - y * y]]) / (1 + x * x + y * y)
 
     def polar(self, points: np.ndarray) -> np.ndarray:
         """(3, N) float32: range, azimuth and elevation."""
         return _codecs.polar_coordinates(points, self)
 
     def about(self, axis: np.ndarray) -> "Mount":
-        x, y, z = axis * np.copysign(1 / np.linalg.norm(axis), axis[2])
-        return self._replace(tilt=(-y / (1 + z), x / (1 + z)))
+        x, y, z = (axis * np.copysign(1 / np.sqrt(axis @ axis), axis[2])).tolist()
+        return replace(self, tilt=(-y / (1 + z), x / (1 + z)))
+
+
+OWN_FRAME = Mount(np.zeros(3))
 
 
 def wrapped(angles: np.ndarray, period: float = TURN) -> np.ndarray:
@@ -70,7 +73,7 @@ def steadiness(mount: Mount, pairs: Pairs, height: float = 0.0) -> float:
 
 def locate(pairs: Pairs, metre: float) -> tuple[Mount, float]:
     """The cloud's own frame, unless another explains the pairs better, and its steadiness. `metre` is in its unit."""
-    mount, height = Mount(), OWN_FRAME_METRES * metre
+    mount, height = OWN_FRAME, OWN_FRAME_METRES * metre
     steady = steadiness(mount, pairs, height)
     strides = pairs.later - pairs.earlier
     lengths = np.sqrt(np.einsum("ij,ij->i", strides, strides))
@@ -85,7 +88,7 @@ def locate(pairs: Pairs, metre: float) -> tuple[Mount, float]:
                 if (found_steady := steadiness(found, pairs, height)) > max(steady + 0.01, 0.9):
                     mount, steady = found, found_steady
     turned = wrapped(mount.polar(pairs.later)[1] - mount.polar(pairs.earlier)[1])
-    return mount._replace(is_clockwise=bool(np.clip(turned, -0.01, 0.01).sum() < 0)), steady
+    return replace(mount, is_clockwise=bool(np.clip(turned, -0.01, 0.01).sum() < 0)), steady
 
 
 def _crossing(points: np.ndarray, directions: np.ndarray, lengths: np.ndarray) -> np.ndarray:

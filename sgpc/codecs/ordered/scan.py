@@ -18,9 +18,10 @@ LONGEST_RANGE = 2**20  # In steps.
 
 # Shares of the tolerance. After a correction, the range's and the direction's errors together stay within it.
 RANGE_SHARE = 0.96
-LATERAL_STEP = 0.37
-LATERAL_SHARE = 0.3  # A direction is corrected when it is off by more.
-MOST_SLACK = 0.25  # Of a range step.
+LATERAL_SHARES = (0.15, 0.3)  # A direction is corrected when it is off by more than a share in this range,
+LATERAL_METRES = 0.003  # and within it, by more than this. Below that lie rounding and jitter.
+LATERAL_STEP = 1.23  # Of the above.
+MOST_SLACK = 0.3  # Of a range step.
 
 # Stored numbers are whole multiples of these.
 PLACE = 1 / 32  # Range steps, for the origin and its travel.
@@ -31,9 +32,9 @@ FRACTION = 1 / 64
 
 class Shots(NamedTuple):
     points: np.ndarray  # (N, 3) float64, as they decode.
-    ranges: np.ndarray
-    up: np.ndarray
-    kinds: np.ndarray
+    ranges: np.ndarray | None = None  # These three only where fields follow.
+    up: np.ndarray | None = None
+    kinds: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ def write_scan(
     tolerance: float,
     smooths: bool,
     network: _codecs.Network | None,
+    has_fields: bool,
 ) -> tuple[Shots, float]:
     """Returns the shots, and the bits a row that their directions took."""
     polar = motion.mount.polar(rows.points)
@@ -71,9 +73,12 @@ def write_scan(
     scale = float(np.float32(RANGE_SHARE * tolerance / (0.5 + slack * FRACTION)))
     tick = round(motion.step / motion.ticks * UNITS_PER_RADIAN / 4) * 4
 
+    lateral = np.clip(LATERAL_METRES * tracks.metre, *np.multiply(LATERAL_SHARES, tolerance)) / scale
+
     header = Writer()
     header.fixed("f", scale)
     header.uint(motion.mount.is_clockwise, tick // 4 - 1, motion.ticks - 1, pull, slack)
+    header.uint(int(LATERAL_STEP * lateral / FRACTION) - 1)
     header.sint(round(tracks.start * UNITS_PER_RADIAN / 2**20))
     header.sint(*np.rint(np.append(motion.mount.origin, motion.travel) / (scale * PLACE)))
     header.sint(*np.rint(np.append(motion.mount.tilt, motion.sway) / ANGLE))
@@ -91,7 +96,7 @@ def write_scan(
     in_steps = tolerance / scale
     times = motion.times_of(rows.slots) if tracks.layout.has_firings and motion.travel.any() else None
     directions, ranges, shots = _codecs.encode_scan(
-        rows.points, times, scan, 0.998 * in_steps, LATERAL_SHARE * in_steps, network
+        rows.points, times, scan, 0.998 * in_steps, lateral, network, has_fields
     )
     writer.raw(bytes(header))
     writer.block(directions)
@@ -99,9 +104,11 @@ def write_scan(
     return Shots(*shots), 8 * len(directions) / len(rows.points)
 
 
-def read_scan(reader: Reader, starts: np.ndarray, slots: np.ndarray, network: _codecs.Network | None) -> Shots:
+def read_scan(
+    reader: Reader, starts: np.ndarray, slots: np.ndarray, network: _codecs.Network | None, has_fields: bool
+) -> Shots:
     scan = _read_parameters(reader, starts, slots)
-    return Shots(*_codecs.decode_scan(reader.block(), reader.block(), scan, network))
+    return Shots(*_codecs.decode_scan(reader.block(), reader.block(), scan, network, has_fields))
 
 
 def _read_parameters(reader: Reader, starts: np.ndarray, slots: np.ndarray) -> Scan:
@@ -111,6 +118,7 @@ def _read_parameters(reader: Reader, starts: np.ndarray, slots: np.ndarray) -> S
     step = tick * (reader.uint(min(3, 2**29 // tick), "the number of ticks") + 1)
     reader.check(step < 2**30, "its azimuth step is too large")
     pull, slack = reader.uint(255) * FRACTION, reader.uint(32) * FRACTION
+    lateral_step = (reader.uint(63) + 1) * FRACTION
     start = reader.sint() % 2**12 * 2**20
     origin, travel = ([reader.sint() * PLACE for _ in range(3)] for _ in range(2))
     tilt, sway = ([reader.sint() * ANGLE for _ in range(2)] for _ in range(2))
@@ -125,7 +133,6 @@ def _read_parameters(reader: Reader, starts: np.ndarray, slots: np.ndarray) -> S
         rotor = slots * np.int32(step // 4)
     advances = np.diff(rotor, prepend=rotor[:1])
     mount = Mount(np.array(origin) * scale, (tilt[0], tilt[1]), is_clockwise, scale)
-    lateral_step = LATERAL_STEP * (0.5 + slack) / RANGE_SHARE
     per_track = (starts.tolist(), seams.tolist(), heights, asides)
     return Scan(mount, travel, sway, start, step, tick, lateral_step, pull, slack, *per_track, advances)
 

@@ -5,7 +5,7 @@ import numpy as np
 from sgpc import _codecs
 from sgpc.codecs.ordered.lasers import UNKNOWN, completed, laser_guesses
 from sgpc.codecs.ordered.layout import MOST_TRACKS, Kind, Layout, Tracks
-from sgpc.codecs.ordered.mount import TURN, Mount, Pairs, locate, median, near_range, steadiness, wrapped
+from sgpc.codecs.ordered.mount import OWN_FRAME, TURN, Mount, Pairs, locate, median, near_range, steadiness, wrapped
 from sgpc.tolerance import spread_rows
 
 FEWEST_ROWS = 256
@@ -33,7 +33,7 @@ def find_tracks(points: np.ndarray, valid: np.ndarray, rings: np.ndarray | None,
         return Pairs(shots.take(earlier[earlier >= 0], 0), shots.take(sample[earlier >= 0], 0))
 
     pairs = pairs_by_lag(1)
-    lag = 1 if steadiness(Mount(), pairs) > 0.8 else _firing_length(points, valid, rows)
+    lag = 1 if steadiness(OWN_FRAME, pairs) > 0.8 else _firing_length(points, valid, rows)
     mount, steady = locate(pairs if lag == 1 else pairs_by_lag(lag), metre)
     ranges, azimuths, _ = mount.polar(shots.take(sample, 0))
     if not (median(ranges) > 0 and median(np.abs(wrapped(azimuths - median(azimuths)))) > NARROWEST):
