@@ -7,11 +7,13 @@ import numpy as np
 from sgpc import _codecs
 from sgpc.cloud import PointCloud
 from sgpc.codecs.attributes import FieldChain
+from sgpc.codecs.columns import column_network
 from sgpc.codecs.interface import Decoding, Encoding, Parts
 from sgpc.codecs.networks import network
 from sgpc.codecs.ordered.geometry import read_geometry, write_geometry
-from sgpc.codecs.ordered.layout import Layout
+from sgpc.codecs.ordered.layout import Layout, Tracks
 from sgpc.codecs.ordered.mount import median
+from sgpc.codecs.ordered.survey import is_survey
 from sgpc.codecs.ordered.tracks import find_tracks
 from sgpc.container.binary import Reader, Writer
 from sgpc.models import store
@@ -46,9 +48,11 @@ def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud
     valid, (ranges, columns) = cloud.valid, _networks(job.weights)
     rings = next((v for name, v in cloud.attributes.items() if name.lower() in LASER_ATTRIBUTES and v.ndim == 1), None)
     with np.errstate(all="ignore"):
-        points = np.ascontiguousarray(cloud.points, np.float64)
-        metre = 1 / float(cloud.metres_per_unit[2])
-        tracks = find_tracks(points, valid, rings, metre)._replace(metre=metre)
+        points, metre = np.ascontiguousarray(cloud.points, np.float64), 1 / float(cloud.metres_per_unit[2])
+        if rings is None and is_survey(cloud):
+            tracks = Tracks(Layout.none(len(cloud)))
+        else:
+            tracks = find_tracks(points, valid, rings, metre)._replace(metre=metre)
         own = Parts(PARTS, cloud, lambda name: Writer())
         own["order"].uint(False)
         tracks.layout.write(own["order"])
@@ -97,7 +101,7 @@ def _size(parts: Parts[Writer]) -> int:
 
 
 def _networks(model: store.Weights | None) -> tuple[_codecs.Network | None, _codecs.Network | None]:
-    return (network(model, "ranges"), network(model, "columns")) if model else (None, None)
+    return (network(model, "ranges"), column_network(model)) if model else (None, None)
 
 
 def _in_file_order(cloud: PointCloud, order: np.ndarray | None) -> PointCloud:

@@ -40,6 +40,10 @@ def find_tracks(points: np.ndarray, valid: np.ndarray, rings: np.ndarray | None,
         return nothing
     polar = mount.polar(shots)
     if lag == 1 and steady > 0.5:
+        if rings is not None and np.mean(rings[1:] != rings[:-1]) > 0.05:  # Heads that scan lines side by side.
+            table, heads = _codecs.rank_values(rings.astype(np.int64), MOST_BEAMS)
+            if len(table):
+                return Tracks(Layout(Kind.LISTED, count, np.arange(len(table)), 2 * heads))
         return _runs(polar, rows, count, mount) or nothing
     if lag > 1 and steady >= 0.99:
         return _periodic(lag, polar, rows, count, mount)
