@@ -19,7 +19,7 @@ from sgpc.view.scene import colour_of
 
 METRICS = {"chamfer": "Chamfer distance, m", "plane": "Plane distance, m", "iou": "IoU"}
 DRACO_TOLERANCES = (0.4, 0.25, 0.15, 0.1, 0.06, 0.035)  # Metres.
-CODED_BITS = (0.3, 0.5, 0.9, 1.3, 2.0, 3.0)
+CODED_BITS = (0.4, 0.6, 0.9, 1.3, 2.0, 3.0)
 
 
 def read_scans(folder):
@@ -112,11 +112,11 @@ def pictures(scans, options):
     for (above, beside), (name, (size, cloud)) in zip(panels, results.items(), strict=True):
         labels, kinds = np.unique(cloud.labels, return_inverse=True)
         colours = np.array([colour_of(graph.schema.name_of(label), label) for label in labels.tolist()])[kinds] / 255
-        x, y, z = cloud.points.T
+        (x, y, z), dot = cloud.points.T, (len(scan) / len(cloud)) ** 0.75  # Fewer points are drawn larger.
         stands = (np.array([graph.layer_of(label) for label in labels.tolist()]) > 1)[kinds] & (x > 1)
-        above.scatter(x, y, 0.6, colours, linewidths=0)
+        above.scatter(x, y, 0.6 * dot, colours, linewidths=0)
         above.set(xlim=(-4, 20), ylim=(-12, 12), title=f"{name}, {size:,} bytes" if size else name)
-        beside.scatter(-y[stands] / x[stands], z[stands] / x[stands], 2, colours[stands], linewidths=0)
+        beside.scatter(-y[stands] / x[stands], z[stands] / x[stands], 2 * dot, colours[stands], linewidths=0)
         beside.set(xlim=(0.1, 0.9), ylim=(-0.33, 0.07))
         for axes in (above, beside):
             axes.set(aspect="equal", xticks=[], yticks=[])

@@ -17,7 +17,7 @@ METRES_PER_STEP = STREET_REACH / _graph.REACH
 class Space(NamedTuple):
     """Where patches lie.
 
-    A scan is seen from its sensor, as azimuth, asinh(range) and elevation. That keeps small shapes and only scales them.
+    A scan is seen from its sensor, as azimuth, asinh(range) and elevation. Small shapes are only scaled by that.
     Any other cloud is scaled to the size of a street by its graph's lattice.
     """
 

@@ -108,7 +108,8 @@ class SceneGraph:
         kinds.append((None, "other", TERRAIN))
         rows = zip(table.rows[:, [CLASS, COUNT, IS_REMAINDER]].tolist(), *table.boxes(), strict=True)
         for node_id, ((kind, count, is_remainder), center, extent, rotation) in enumerate(rows, first):
-            yield Node(node_id, *kinds[kind], center, extent, rotation, count, bool(is_remainder))
+            label, name, layer = kinds[kind]
+            yield Node(node_id, label, name, layer, center, extent, rotation, count, bool(is_remainder))
 
 
 def _frame_around(nodes: list[Node]) -> Node:

@@ -65,16 +65,15 @@ def test_entropy_coding_beats_half_precision_at_equal_size():
 
 
 @pytest.mark.parametrize("coded", [False, True])
-def test_inspect_gives_descriptors_by_node_without_torch(coded, tmp_path):
+def test_inspect_gives_descriptors_by_node_without_torch(coded):
     sizes = (8, 64, 16, 32)
     data = sgpc.encode(SCAN, method=Latent(sizes, coded))
     info = sgpc.inspect(data)
     assert {info.graph.nodes[node_id].layer for node_id in info.latents} == {1, 2, 3, 4}
     for node_id, vectors in info.latents.items():
         assert vectors.shape[1] == sizes[info.graph.nodes[node_id].layer - 1]
-    (tmp_path / "scan.sgpc").write_bytes(data)
-    script = "import sgpc, sys; assert sgpc.inspect(open(sys.argv[1], 'rb').read()).latents; sys.exit('torch' in sys.modules)"
-    subprocess.run([sys.executable, "-c", script, tmp_path / "scan.sgpc"], check=True)
+    script = "import sgpc, sys; assert sgpc.inspect(sys.stdin.buffer.read()).latents; sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], input=data, check=True)
 
 
 ODD_CLOUDS = {

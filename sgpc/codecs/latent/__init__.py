@@ -10,13 +10,12 @@ import numpy as np
 from sgpc.cloud import PointCloud
 from sgpc.codecs.interface import Decoding, Encoding, Parts
 from sgpc.codecs.latent import budget
-from sgpc.codecs.latent.groups import Groups, group_points
+from sgpc.codecs.latent.groups import Groups
 from sgpc.codecs.latent.layout import Patches, latent_bytes, patch_bytes, read_latents, read_patches
 from sgpc.codecs.latent.model import Model, model_of
 from sgpc.container.binary import Reader, Writer
 from sgpc.errors import CorruptError
 from sgpc.extras import require
-from sgpc.graph.patches import Space
 from sgpc.models import store
 from sgpc.options import Latent, Method
 

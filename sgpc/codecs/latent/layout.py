@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from sgpc.models.autoencoder.design import LEVELS, MAX_SYMBOL
 from sgpc.options import LATENT_SIZES
 
 MAX_CODE = 2**31
+SIZE_CHOICES = list(product(LATENT_SIZES, repeat=4))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,7 @@ class Patches:
 def patch_bytes(patches: Patches) -> bytes:
     boxes, writer, first = patches.boxes, Writer(), Writer()
     writer.uint(4 * boxes.bare_points + 2 * (patches.levels is not None) + boxes.space.is_polar, len(boxes))
-    writer.uint(np.ravel_multi_index([LATENT_SIZES.index(size) for size in patches.sizes], (len(LATENT_SIZES),) * 4))
+    writer.uint(SIZE_CHOICES.index(patches.sizes))
     pack_columns(first, [np.bincount(patches.group_of, minlength=len(patches.groups.labels)), boxes.codes[:, COUNT]])
     writer.block(bytes(first))
     columns = []
@@ -65,14 +67,14 @@ def patch_bytes(patches: Patches) -> bytes:
 def read_patches(reader: Reader, groups: Groups, lattice: Lattice, point_count: int) -> Patches:
     bare_points, flags = divmod(reader.uint(4 * EXACT_COUNTS - 1, "its first field"), 4)
     count = reader.uint(point_count, "the number of patches")
-    choices = np.unravel_index(reader.uint(len(LATENT_SIZES) ** 4 - 1, "the sizes' code"), (len(LATENT_SIZES),) * 4)
+    sizes = SIZE_CHOICES[reader.uint(len(SIZE_CHOICES) - 1, "the sizes' code")]
     per_group, counts = unpack_columns(Reader(reader.block(), "'patches'"), [len(groups.labels), count])
     reader.check(0 <= per_group.min() <= per_group.max() <= count == per_group.sum(), "its patches do not add up")
     reader.check(((counts > 0) & (counts < len(COUNTS))).all(), "a patch's count is out of range")
     codes = np.zeros((count, COLUMNS), np.int64)
     codes[:, COUNT] = counts
     boxes = PatchBoxes(codes, Space(bool(flags & 1), lattice), bare_points)
-    group_of, sizes = np.repeat(np.arange(len(per_group)), per_group), tuple(LATENT_SIZES[i] for i in choices)
+    group_of = np.repeat(np.arange(len(per_group)), per_group)
     patches = Patches(groups, group_of, boxes, sizes, np.zeros(count, np.int64) if flags & 2 else None)
     kinds = _kinds(patches)
     columns = iter(unpack_columns(reader, [int(rows.sum()) for rows in kinds for _ in range(1, COLUMNS)]))
@@ -114,7 +116,7 @@ def read_latents(reader: Reader, patches: Patches, model: Model) -> np.ndarray:
     (levels,) = unpack_columns(Reader(reader.block(), "'latents'"), [int(has_vector.sum())])
     reader.check(((levels >= 0) & (levels < LEVELS)).all(), "a level is out of range")
     patches.levels[has_vector] = levels
-    rows = model.table_rows(patches.networks, patches.levels, latents.shape[1])[patches.stored]
+    rows = model.table_rows(patches.networks, patches.levels, max(patches.sizes))[patches.stored]
     symbols = _codecs.decode_by_tables(reader.raw(reader.remaining), model.cumulative, rows)
     latents[patches.stored] = (symbols - MAX_SYMBOL) * model.steps.ravel()[rows]
     return latents

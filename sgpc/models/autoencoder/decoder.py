@@ -47,7 +47,8 @@ def coarse_count(counts: Any) -> Any:
 def _seeds(count: int) -> Tensor:
     """Points in the box, of which every start fills it evenly. A section's all lie in one cell of a 4 by 4 grid."""
     numbers, grid = torch.arange(count), torch.tensor(GRID)
-    across = sum(grid[numbers // 4**depth % 4] / 2 ** (depth + 1) for depth in range(math.ceil(math.log(count, 4))))
+    depths = range(math.ceil(math.log2(count) / 2))
+    across = torch.stack([grid[numbers // 4**depth % 4] / 2 ** (depth + 1) for depth in depths]).sum(0)
     return torch.column_stack([across, 2 * (numbers.double() * GOLDEN_RATIO + 0.5).frac().float() - 1])
 
 

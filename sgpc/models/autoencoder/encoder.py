@@ -74,7 +74,7 @@ class Encoder(nn.Module):
         self.register_buffer("frequencies", octaves[:, None], persistent=False)
 
     def forward(self, points: Tensor, box: Tensor, classes: Tensor) -> tuple[Tensor, Tensor]:
-        """`points` are (B, design.points, 3) in their boxes' frames. Gives the latents, and the features behind them."""
+        """`points` are (B, design.points, 3) in their boxes' frames. Gives the latents, and what they come from."""
         groups = _grouped(points, math.isqrt(self.design.tokens))
         centers = groups.mean(2, keepdim=True)
         offsets = groups - centers
