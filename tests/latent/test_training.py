@@ -23,6 +23,15 @@ SMALL = Design(cap=128, points=32, tokens=4, width=16, blocks=1, slots=64, trunk
 PRESET = replace(run.PRESETS["street"], designs=(SMALL,) * 4)
 
 
+@pytest.fixture(autouse=True)
+def one_thread():
+    """Beside another job, several threads make such small steps ten times slower."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(before)
+
+
 def chamfer_with(model):
     return errors(SCAN, sgpc.decode(sgpc.encode(SCAN, method=sgpc.Latent(model=model)), models=[model])).chamfer
 
