@@ -65,7 +65,7 @@ def test_raw_points_get_a_scene_graph(run, bare):
 
 def test_a_model_learns_the_users_own_classes(run):
     Path("train").mkdir()
-    sgpc.write("train/a.ply", slabs(0))
+    sgpc.write("train/a.sgpc", slabs(0))
     sgpc.write("train/b.npy", sgpc.PointCloud(slabs(1).points))
     Path("classes.csv").write_text("7,deck,terrain\n300,hull,infrastructure\n")
     assert "skipped 1" in run(f"train segmenter train own.safetensors --schema classes.csv --steps 40 {QUICK}").out

@@ -9,6 +9,7 @@ import numpy as np
 from sgpc import io
 from sgpc.cloud import PointCloud, concatenate
 from sgpc.errors import FormatError, NotStoredWarning
+from sgpc.files import SUFFIX, read
 from sgpc.schema import as_schema
 from sgpc.segmentation.cells import to_cells
 from sgpc.segmentation.measurements import Columns, measurements
@@ -25,7 +26,7 @@ def find_scenes(paths: Iterable[io.PathLike]) -> list[Path]:
         if not path.exists():
             raise FileNotFoundError(f"{path} does not exist")
         rooms = sorted(folder.parent for folder in path.rglob(ANNOTATIONS))
-        files = io.find_clouds(path) if path.is_dir() and not rooms else [path]
+        files = [*io.find_clouds(path), *sorted(path.rglob(f"*{SUFFIX}"))] if path.is_dir() and not rooms else [path]
         scenes += rooms or [file for file in files if file.parent.name != "voxels"]  # SemanticKITTI's are not clouds.
     return scenes
 
@@ -33,7 +34,7 @@ def find_scenes(paths: Iterable[io.PathLike]) -> list[Path]:
 def read_cloud(path: Path) -> PointCloud:
     if not path.is_dir():
         with warnings.catch_warnings(action="ignore", category=NotStoredWarning):
-            return io.read(path)
+            return read(path)
     ids = {known.name: known.id for known in as_schema("s3dis").classes}
     parts = []
     for file in sorted((path / ANNOTATIONS).glob("*.txt")):
@@ -49,7 +50,7 @@ def to_scene(cloud: PointCloud, recipe: Recipe) -> Columns:
     """Shuffled float32 columns near the origin, level at z = 0, with `label` (an output of the network) and `ring`."""
     scene, valid = measurements(cloud, recipe.settings.inputs, cloud.metres_per_unit), cloud.valid
     if not valid.any():
-        raise FormatError("it has no points")
+        raise FormatError("a cloud to train on has no points")
     middle = np.median([scene[axis] for axis in "xy"], axis=1)
     if np.hypot(*middle) > SENSOR_REACH:
         scene["x"], scene["y"] = scene["x"] - middle[0], scene["y"] - middle[1]
