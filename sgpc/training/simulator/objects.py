@@ -131,9 +131,9 @@ class Builder:
                 self._add(BUILDING, (0, side * (depth / 2 - 0.2), height), (length, 0.4, eaves))
                 self._add(BUILDING, (side * (length / 2 - 0.2), 0, height), (0.4, depth, eaves))
         for _ in range(self._rng.poisson(eaves * length / 4)):
-            x, y, side = length * self._between(-0.4, 0.4), depth * self._between(-0.35, 0.35), self._between(0.5, 3)
+            x, y, width = length * self._between(-0.4, 0.4), depth * self._between(-0.35, 0.35), self._between(0.5, 3)
             rise = (depth / 2 - abs(y)) * math.tan(pitch) + self._between(0.3, 1.5)
-            self._add(BUILDING, (x, y, height), (side, side * self._between(0.5, 1.2), rise))
+            self._add(BUILDING, (x, y, height), (width, width * self._between(0.5, 1.2), rise))
 
     def tall_tree(self, height: float, free_path: float, conifer: bool) -> None:
         width = height * (self._between(0.25, 0.45) if conifer else self._between(0.45, 0.9))

@@ -103,7 +103,7 @@ def _span(start: np.ndarray, step: np.ndarray, form: np.ndarray) -> tuple[np.nda
 
 def _facing(at: np.ndarray, step: np.ndarray, solid: np.void, rng: np.random.Generator) -> np.ndarray:
     if solid["free_path"]:
-        return rng.uniform(0.05, 1, at.shape[1])
+        return rng.uniform(0.05, 1, len(at.T))
     on_face = np.abs(at) > 1 - 1e-6
     gradient = np.where(on_face.any(0), on_face * at, solid["form"][:, None] * at)
-    return np.abs((gradient * step).sum(0)) / np.sqrt(np.square(gradient / solid["half"][:, None]).sum(0))
+    return np.abs((gradient * step).sum(0)) / np.linalg.norm(gradient / solid["half"][:, None], axis=0)
