@@ -57,16 +57,21 @@ def decode(
     layers: Names = None,
     nodes: Any = None,
     box: ArrayLike | None = None,
+    drop_classes: Names = None,
+    drop_layers: Names = None,
+    drop_nodes: Any = None,
     models: Iterable[ModelLike] = (),
     threads: int | None = None,
 ) -> PointCloud:
     """The cloud in a `.sgpc` file, or those of its points that pass every selection given.
 
     `classes` and `layers` take names or ids, `nodes` takes nodes or ids, and `box` is ((xmin, ymin, zmin), (xmax,
-    ymax, zmax)). `models` are weights files that are neither bundled nor inside the file.
+    ymax, zmax)). The `drop_` options leave out what they name. `models` are weights files that are neither bundled nor
+    inside the file.
     """
     reader = only_frame(data, models)
-    selection = Selection.of(reader.header.blank, classes=classes, layers=layers, nodes=nodes, box=box)
+    dropped = {"drop_classes": drop_classes, "drop_layers": drop_layers, "drop_nodes": drop_nodes}
+    selection = Selection.of(reader.header.blank, classes=classes, layers=layers, nodes=nodes, box=box, **dropped)
     return reader.cloud(selection, thread_count(threads))
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from sgpc.cli.common import parse_numbers, split_list
+from sgpc.frames.selection import ON_ROAD
 
 Names = list[str] | None
 
@@ -14,9 +15,9 @@ Classes = Annotated[Names, typer.Option(metavar="NAMES", help="Keep only these c
 Layers = Annotated[Names, typer.Option(metavar="NAMES", help="Keep only these layers, by name or number.")]
 Nodes = Annotated[Names, typer.Option(metavar="IDS", help="Keep only these nodes of the graph.")]
 Box = Annotated[str | None, typer.Option(metavar="X,Y,Z,X,Y,Z", help="Keep only the points between two corners.")]
-DropClasses = Annotated[Names, typer.Option(metavar="NAMES", help="Leave out these classes.")]
+DropClasses = Annotated[Names, typer.Option(metavar="NAMES", help="Leave out these classes, or 'moving'.")]
 DropLayers = Annotated[Names, typer.Option(metavar="NAMES", help="Leave out these layers.")]
-DropNodes = Annotated[Names, typer.Option(metavar="IDS", help="Leave out these nodes.")]
+DropNodes = Annotated[Names, typer.Option(metavar="IDS", help=f"Leave out these nodes, or '{ON_ROAD}'.")]
 Drop = Annotated[Names, typer.Option(metavar="NAMES", help="Leave out these attributes, or 'labels'.")]
 Topic = Annotated[str | None, typer.Option(help="The PointCloud2 topic of a bag that has several.")]
 Frame = Annotated[int | None, typer.Option(help="Only this frame of a recording, from 0.")]
@@ -30,9 +31,9 @@ def selection(classes: Names, layers: Names, nodes: Names, box: str | None = Non
     """As `sgpc.decode` takes it, with only what was given."""
     chosen: dict[str, Any] = {"classes": split_list(classes), "layers": split_list(layers), "nodes": split_list(nodes)}
     if chosen["nodes"]:
-        if not all(node.isdecimal() for node in chosen["nodes"]):
+        if not all(node.isdecimal() or node.lower() == ON_ROAD for node in chosen["nodes"]):
             raise ValueError(f"nodes are given by the ids that sgpc info shows, not {','.join(chosen['nodes'])!r}")
-        chosen["nodes"] = list(map(int, chosen["nodes"]))
+        chosen["nodes"] = [int(node) if node.isdecimal() else node for node in chosen["nodes"]]
     if box is not None:
         corners = parse_numbers(box, 6, "--box")
         chosen["box"] = [corners[:3], corners[3:]]

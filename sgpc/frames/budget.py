@@ -1,6 +1,7 @@
 """The best frame that fits a number of bytes."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -42,23 +43,30 @@ def fitted_frame(cloud: PointCloud, settings: Settings, before: list[Record], st
     if not settings.codec.BOUNDED:
         trial = attempt(settings.tolerance, max_bytes - sum(len(bytes(record)) for record in before))
     else:
-        given = settings.tolerance
-        is_capped = given.default is not None or given.axes is not None or given.by_label
-        template = given.resolved(cloud) if is_capped or cloud.unit == "deg" else replace(given, default=1.0)
-        if cloud.unit == "deg" and not given.axes:
-            template, is_capped = replace(given, axes=tuple(1 / cloud.metres_per_unit)), False
-        if template.reach == 0:
-            trial = attempt(template)
-        else:
-            first = start.reach if start and start.reach else settings.codec.guess_tolerance(cloud, max_bytes)
-            search = _Search(max_bytes, USUAL_SLOPE[settings.method.name], 1.0 if is_capped else math.inf)
-            factor: float | None = min(first / template.reach, search.largest)
-            while factor is not None:
-                factor = search.next(factor, attempt(template.scaled(factor)))
-            trial = search.result
+        first = start.reach if start and start.reach else None
+        trial = best_trial(cloud, settings, attempt, lambda: first or settings.codec.guess_tolerance(cloud, max_bytes))
     if trial.size > max_bytes:
         raise TooSmallError(trial, max_bytes)
     return trial
+
+
+def best_trial(
+    cloud: PointCloud, settings: Settings, attempt: Callable[[Tolerance], Trial], guess: Callable[[], float]
+) -> Trial:
+    """The attempt with about the least tolerance that fits `settings.max_bytes`, or else the smallest."""
+    given = settings.tolerance
+    assert settings.max_bytes is not None
+    is_capped = given.default is not None or given.axes is not None or given.by_label
+    template = given.resolved(cloud) if is_capped or cloud.unit == "deg" else replace(given, default=1.0)
+    if cloud.unit == "deg" and not given.axes:
+        template, is_capped = replace(given, axes=tuple(1 / cloud.metres_per_unit)), False
+    if template.reach == 0:
+        return attempt(template)
+    search = _Search(settings.max_bytes, USUAL_SLOPE[settings.method.name], 1.0 if is_capped else math.inf)
+    factor: float | None = min(guess() / template.reach, search.largest)
+    while factor is not None:
+        factor = search.next(factor, attempt(template.scaled(factor)))
+    return search.result
 
 
 class _Search:

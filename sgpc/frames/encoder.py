@@ -125,7 +125,7 @@ def _batch_records(
     codec, threads = codec_for(job.method.name), job.threads
     most = min(limits.CHUNK_POINTS, limits.CHUNK_BYTES // row_bytes(cloud))
     if codec.BOUNDED:
-        job = replace(job, tolerance=_by_class(job.tolerance, cloud))
+        job = replace(job, tolerance=by_class(job.tolerance, cloud))
         graph = fit_graph(cloud, margin=job.tolerance.reach, threads=threads) if with_graph else None
         return _coded(codec.divide(cloud, job, most), graph, job, is_map, is_last)
 
@@ -173,7 +173,7 @@ def _cost(record: Record) -> int:
     return 2 * len(bytes(record)) - len(record.body) - 4
 
 
-def _by_class(tolerance: Tolerance, cloud: PointCloud) -> Tolerance:
+def by_class(tolerance: Tolerance, cloud: PointCloud) -> Tolerance:
     """A class outside the schema gets its layer from its shape, so every chunk must go by that of the whole batch."""
     if not tolerance.layers:
         return tolerance

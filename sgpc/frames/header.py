@@ -13,6 +13,7 @@ from sgpc.cloud import METRES_PER_UNIT, Grid, PointCloud, Source
 from sgpc.container.binary import Reader, Writer
 from sgpc.container.metadata import read_packed, write_packed
 from sgpc.container.records import Record, Type
+from sgpc.frames.packet import Packet
 from sgpc.models.store import ID_SIZE
 from sgpc.options import METHODS
 from sgpc.schema import BUILT_IN, Schema, as_schema
@@ -22,7 +23,7 @@ from sgpc.tolerance import Tolerance
 NUMBER_TYPES = [np.dtype(code) for code in ("u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "?")]
 FIELDS = (
     *("tolerance", "model", "labels", "schema", "attributes", "details", "shape"),
-    *("grid", "unit", "pose", "source", "unmerged", "notes"),
+    *("grid", "unit", "pose", "source", "unmerged", "notes", "packet"),
 )
 
 
@@ -35,6 +36,7 @@ class FrameHeader:
     shape: tuple[int, int] | None
     is_unmerged: bool = False  # An octree that keeps every valid point.
     notes: Mapping[str, Any] | None = None
+    packet: Packet | None = None
 
     def record(self) -> Record:
         cloud, tolerance = self.blank, self.tolerance
@@ -67,6 +69,8 @@ class FrameHeader:
         if self.notes:
             text = json.dumps(self.notes, separators=(",", ":"))
             write_packed(fields["notes"], text.encode(), "the notes", limits.NOTES_BYTES)
+        if self.packet:
+            self.packet.write(fields["packet"])
 
         summary, body = Writer(), Writer()
         if cloud.stamp is not None:
@@ -117,12 +121,13 @@ def read_header(record: Record) -> FrameHeader:
         )
         is_unmerged = bool(field("unmerged", lambda: reader.uint(1)))
         notes = field("notes", lambda: {**json.loads(read_packed(reader, "the notes", limits.NOTES_BYTES))})
+        packet = field("packet", lambda: Packet.read(reader))
         tolerance = None if default is None and not details else replace(details or Tolerance(), default=default)
     except (ValueError, TypeError, RecursionError) as error:
         raise reader.error(str(error)) from None
     reader.check((tolerance is None) == (method == "latent"), "its tolerance does not suit its method")
     reader.check(not reader.remaining, "it has bytes after its last field")
-    return FrameHeader(method, tolerance, model_id, blank, shape, is_unmerged, notes)
+    return FrameHeader(method, tolerance, model_id, blank, shape, is_unmerged, notes, packet)
 
 
 def _choice(reader: Reader, choices: list[Any], name: str) -> Any:

@@ -27,6 +27,7 @@ class Info:
         self.shape = header.shape
         self.keeps_every_point = header.method == "ordered" or header.is_unmerged
         self.notes: dict[str, Any] = dict(header.notes or {})
+        self.packet = header.packet  # None unless `sgpc.packets` made the file.
 
     def __repr__(self) -> str:
         return f"Info({self.point_count} points, {self.method}, tolerance={self.tolerance}, {self.size} bytes)"
