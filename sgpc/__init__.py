@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from sgpc import kernels, ros
     from sgpc.frames.split import split
     from sgpc.metrics import compare
+    from sgpc.robots.merging import merge
+    from sgpc.robots.pruning import prune
+    from sgpc.robots.receiver import Receiver, assemble
+    from sgpc.robots.sender import Sender, packets
     from sgpc.segmentation import segment
     from sgpc.training.simulator import simulate
 
@@ -29,8 +33,14 @@ __version__ = "0.1.0"
 
 # Imported on first use, to keep `import sgpc` quick.
 _LAZY = {
+    "Receiver": "sgpc.robots.receiver",
+    "Sender": "sgpc.robots.sender",
+    "assemble": "sgpc.robots.receiver",
     "compare": "sgpc.metrics",
     "kernels": "sgpc.kernels",
+    "merge": "sgpc.robots.merging",
+    "packets": "sgpc.robots.sender",
+    "prune": "sgpc.robots.pruning",
     "ros": "sgpc.ros",
     "segment": "sgpc.segmentation",
     "simulate": "sgpc.training.simulator",
@@ -52,18 +62,24 @@ __all__ = [
     "Octree",
     "Ordered",
     "PointCloud",
+    "Receiver",
     "SceneGraph",
     "Schema",
+    "Sender",
     "Source",
     "Tolerance",
     "UnfinishedWarning",
+    "assemble",
     "build_graph",
     "compare",
     "decode",
     "encode",
     "inspect",
     "kernels",
+    "merge",
     "open",
+    "packets",
+    "prune",
     "read",
     "ros",
     "segment",

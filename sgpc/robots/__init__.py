@@ -1,0 +1,1 @@
+"""What robots need beyond a file: packets for lossy links, pruning and merging."""

@@ -1,0 +1,90 @@
+"""Posed frames into one map."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sgpc import limits
+from sgpc.cloud import PointCloud, concatenate
+from sgpc.frames.rows import alike
+
+NORMALS = (("normal_x", "normal_y", "normal_z"), ("nx", "ny", "nz"))
+AXIS_BITS = 21  # Of a voxel's key.
+
+
+def merge(
+    frames: Iterable[PointCloud], poses: Iterable[ArrayLike] | None = None, *, voxel: float | None = None
+) -> PointCloud:
+    """One float64 cloud in the world's frame, from each frame's own pose or from `poses`.
+
+    With `voxel`, each cube of that side keeps only the first point that falls in it.
+    """
+    if isinstance(frames, PointCloud):
+        raise TypeError("merge takes several clouds, such as a list or a recording")
+    return concatenate(list(map_batches(frames if poses is None else _posed(frames, poses), voxel)))
+
+
+def map_batches(frames: Iterable[PointCloud], voxel: float | None = None) -> Iterator[PointCloud]:
+    """The rows of `merge`, a frame at a time."""
+    if voxel is not None and not 0 < voxel < math.inf:
+        raise ValueError(f"voxel must be a length above 0, not {voxel!r}")
+    batches = alike(map(_in_world, frames))
+    return batches if voxel is None else map(_Thinner(voxel), batches)
+
+
+def _posed(frames: Iterable[PointCloud], poses: Iterable[ArrayLike]) -> Iterator[PointCloud]:
+    poses = iter(poses)
+    for frame in frames:
+        if (pose := next(poses, None)) is None:
+            raise ValueError("there are fewer poses than frames")
+        yield replace(_checked(frame), pose=pose)  # type: ignore[arg-type]
+    if next(poses, None) is not None:
+        raise ValueError("there are more poses than frames")
+
+
+def _checked(frame: PointCloud) -> PointCloud:
+    if not isinstance(frame, PointCloud):
+        raise TypeError(f"merge takes PointClouds, not {type(frame).__name__}; use PointCloud(points)")
+    return frame
+
+
+def _in_world(frame: PointCloud) -> PointCloud:
+    if (pose := _checked(frame).pose) is None:
+        raise ValueError("a frame has no pose; give poses= or --poses")
+    if not np.isfinite(pose).all() or not np.allclose(pose[3], [0, 0, 0, 1]):
+        raise ValueError(f"a pose must be finite, with the last row 0 0 0 1; got {pose.tolist()}")
+    frame, turn = frame[frame.valid], pose[:3, :3]
+    attributes = dict(frame.attributes)
+    for names in NORMALS:
+        if all(name in attributes and attributes[name].dtype.kind == "f" for name in names):
+            turned = np.tensordot(turn, [attributes[name] for name in names], 1)
+            attributes |= {name: row.astype(attributes[name].dtype) for name, row in zip(names, turned, strict=True)}
+    return PointCloud(frame.points @ turn.T + pose[:3, 3], frame.labels, frame.schema, attributes, unit=frame.unit)
+
+
+class _Thinner:
+    """Remembers the voxels that have a point, in sorted runs that merge as they grow: 8 bytes each."""
+
+    def __init__(self, voxel: float) -> None:
+        self._voxel, self._runs = voxel, list[np.ndarray]()
+        self._middle: np.ndarray | None = None
+
+    def __call__(self, cloud: PointCloud) -> PointCloud:
+        if not len(cloud):
+            return cloud
+        cells = np.floor(cloud.points / self._voxel)
+        self._middle = np.floor(np.median(cells, axis=0)) if self._middle is None else self._middle
+        cells, half = cells - self._middle, 1 << AXIS_BITS - 1
+        farthest = int(np.nan_to_num(np.abs(cells).max(), nan=1e18, posinf=1e18))
+        limits.check(farthest, half - 1, "voxels from the first frame to a point", "use a larger voxel")
+        keys, rows = np.unique((cells.astype(np.int64) + half) @ (1 << AXIS_BITS * np.arange(3)), return_index=True)
+        for run in self._runs:
+            is_new = run.take(np.searchsorted(run, keys), mode="clip") != keys
+            keys, rows = keys[is_new], rows[is_new]
+        while self._runs and len(self._runs[-1]) <= 2 * len(keys):
+            keys = np.sort(np.concatenate([self._runs.pop(), keys]), kind="stable")
+        self._runs += [keys] if len(keys) else []
+        return cloud[np.sort(rows)]

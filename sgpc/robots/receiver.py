@@ -1,0 +1,118 @@
+"""From datagrams, in any order and state, back to scans."""
+
+from collections import OrderedDict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sgpc import limits
+from sgpc.api import Bytes, only_frame
+from sgpc.cloud import PointCloud, concatenate
+from sgpc.errors import CorruptError, Error, FormatError, LimitError
+from sgpc.frames.packet import Packet
+from sgpc.frames.rows import alike, row_bytes
+from sgpc.frames.selection import Selection
+from sgpc.graph import fit_graph
+from sgpc.models.store import ModelLike
+
+REMEMBERED = 1 << 14  # Packets, and scans that were handed out: over a minute of one sender at 1.75 Mb/s.
+MOST_OPEN = 256  # Scans of all senders.
+PACKET_BYTES = 2048  # What holding a packet takes, beside its rows and its own length.
+
+
+class Received(NamedTuple):
+    cloud: PointCloud
+    sender: int | str
+    scan: int
+    packets: int  # That `cloud` comes from.
+    total: int  # That were sent.
+
+
+class Receiver:
+    """Gathers the packets of any number of senders, and drops repeats and damaged datagrams.
+
+    A scan is handed out once it or a later one of its sender is whole, or `wait` later ones have begun, or more than
+    `max_memory` bytes are held. A packet that comes after that is handed out alone, so no point is lost.
+    """
+
+    def __init__(self, *, wait: int = 2, max_memory: int = 1 << 28, models: Iterable[ModelLike] = ()) -> None:
+        if wait < 1 or max_memory < 1:
+            raise ValueError(f"wait and max_memory must be at least 1, not {wait} and {max_memory}")
+        self.repeats = self.rejected = 0
+        self.last_error: Error | None = None  # Why the last datagram was rejected.
+        self._wait, self._max_memory, self._memory = wait, max_memory, 0
+        self._models = models if isinstance(models, str) or not isinstance(models, Iterable) else list(models)
+        self._open: dict[Packet, dict[int, tuple[PointCloud, int]]] = {}  # By place, a cloud and the bytes it takes.
+        self._seen, self._closed = OrderedDict[int, bool](), OrderedDict[int, bool]()  # By hash.
+
+    def add(self, datagram: Bytes) -> list[Received]:
+        """The scans that this datagram completes or pushes out, oldest first. Most often there are none."""
+        try:
+            found = self._decoded(datagram)
+        except (CorruptError, FormatError, LimitError) as error:
+            self.rejected, self.last_error = self.rejected + 1, error.with_traceback(None)
+            return []
+        if found is None:
+            self.repeats += 1
+            return []
+        packet, cloud, memory = found
+        key = packet._replace(place=0)
+        _remember(self._seen, packet)
+        self._open.setdefault(key, {})[packet.place] = cloud, memory
+        self._memory += memory
+        if hash(key) in self._closed:
+            return [self._close(key)]
+        own = [other for other in self._open if other.sender == key.sender]
+        done = [self._close(other) for other in own[: -self._wait]]
+        if key in self._open and len(self._open[key]) == key.total:
+            done += [self._close(other) for other in own[: own.index(key) + 1] if other in self._open]
+        while self._memory > self._max_memory or len(self._open) > MOST_OPEN:
+            done.append(self._close(next(iter(self._open))))
+        return done
+
+    def flush(self) -> list[Received]:
+        """Every scan that still waits for packets."""
+        return [self._close(key) for key in list(self._open)]
+
+    def _decoded(self, datagram: Bytes) -> tuple[Packet, PointCloud, int] | None:
+        """None for a repeat."""
+        frame = only_frame(datagram, self._models)
+        packet, blank = frame.header.packet, frame.header.blank
+        if packet is None:
+            raise FormatError("a .sgpc file, but not a packet of sgpc.packets")
+        held = self._open.get(key := packet._replace(place=0), {})
+        if hash(packet) in self._seen or packet.place in held or self._closed.get(hash(key)):
+            return None
+        memory = frame.frame.point_count * (row_bytes(blank) + 4) + len(datagram) + PACKET_BYTES
+        limits.check(memory, self._max_memory, "bytes of a decoded packet", "raise max_memory")
+        try:
+            list(alike([blank, *(cloud for cloud, _ in list(held.values())[:1])]))
+        except ValueError as error:
+            raise CorruptError(f"a packet does not match the others of its scan: {error}") from None
+        cloud = frame.cloud(Selection(), 1)
+        cloud.graph = cloud.node_ids = cloud.source = None
+        return packet, cloud, memory
+
+    def _close(self, key: Packet) -> Received:
+        held = self._open.pop(key)
+        self._memory -= sum(memory for _, memory in held.values())
+        _remember(self._closed, key, len(held) == key.total)
+        cloud = concatenate([held[place][0] for place in sorted(held)])
+        cloud.graph, cloud.node_ids = fit_graph(cloud).settle(cloud)
+        return Received(cloud, key.sender, key.scan, len(held), key.total)
+
+
+def assemble(packets: Iterable[Bytes], *, models: Iterable[ModelLike] = ()) -> PointCloud:
+    """The points of one scan's packets, in any order and with repeats, and their graph. Damaged ones are skipped."""
+    receiver = Receiver(max_memory=limits.DECODE_BYTES, models=models)
+    scans = [scan for packet in packets for scan in receiver.add(packet)] + receiver.flush()
+    if not scans:
+        raise receiver.last_error or ValueError("there are no packets")
+    if len(scans) > 1:
+        raise ValueError("the packets are of several scans; sgpc.Receiver tells them apart")
+    return scans[0].cloud
+
+
+def _remember(recent: OrderedDict[int, bool], packet: Packet, is_whole: bool = False) -> None:
+    recent[hash(packet)] = is_whole
+    if len(recent) > REMEMBERED:
+        recent.popitem(last=False)
