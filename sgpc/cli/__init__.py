@@ -14,7 +14,7 @@ import sgpc
 from sgpc.cli.common import fail
 from sgpc.jobs.outcome import FAULTS, describe
 
-COMMANDS = ("demo", "encode", "decode", "convert", "info", "verify", "view", "segment", "bench")
+COMMANDS = ("demo", "encode", "decode", "convert", "merge", "info", "verify", "view", "segment", "bench")
 TRAINED = ("ordered", "octree", "latent", "segmenter")
 
 
