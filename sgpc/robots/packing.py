@@ -11,6 +11,7 @@ import numpy as np
 
 from sgpc import limits
 from sgpc.cloud import PointCloud
+from sgpc.codecs.octree import guess_tolerance
 from sgpc.codecs.octree.tiles import tiles
 from sgpc.container.binary import Writer
 from sgpc.container.records import Record, as_file
@@ -72,7 +73,7 @@ class Packer:
 
     def unbounded(self, max_bytes: int) -> list[bytes]:
         """For a method that fills whatever room it is given."""
-        reach = Settings.of(method="octree").codec.guess_tolerance(self.cloud, max_bytes)
+        reach = guess_tolerance(self.cloud, max_bytes)
         groups = list(self._groups(Tolerance(reach)))
         costs = np.array([group.blocks.costs.sum() + 1 for group in groups])
         counts = np.ceil(costs / costs.sum() * max(max_bytes / self._size - 1, 1)).astype(int).tolist()

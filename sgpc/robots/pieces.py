@@ -45,7 +45,7 @@ def blocks_of(cloud: PointCloud, method: Method, bound: Bound) -> Blocks:
     cell_counts = np.bincount(block_of_cell)
     is_merged = not isinstance(method, Octree) or method.merge
     bits = np.bincount(block_of_parent, NODE_BITS[np.bincount(parent_of_cell)])
-    bits += field_bits * cell_counts if is_merged else field_bits * np.bincount(of_row) + 2 * cell_counts
+    bits = bits + (field_bits * cell_counts if is_merged else field_bits * np.bincount(of_row) + 2 * cell_counts)
     return Blocks(coordinates(block_keys), bits / 8, of_row)
 
 

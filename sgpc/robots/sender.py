@@ -94,7 +94,8 @@ class Sender:
         settings, by_size = self._settings, dict[int, list[bytes]]()
 
         def guess() -> float:
-            reach = self._reach or settings.codec.guess_tolerance(packer.cloud, max_bytes)
+            codec: Any = settings.codec
+            reach = self._reach or codec.guess_tolerance(packer.cloud, max_bytes)
             size = max(self._ratio * packer.expected(Tolerance(reach)), 1)
             return reach * min(max(AIM * max_bytes / size, 0.25), 4) ** (1 / USUAL_SLOPE[settings.method.name])
 
