@@ -18,7 +18,7 @@ from sgpc.cloud import PointCloud, concatenate
 from sgpc.container.records import HEADER, CutOffError, Record, RecordReader, RecordWriter, Type
 from sgpc.container.storage import in_file
 from sgpc.errors import CorruptError, FormatError
-from sgpc.frames.budget import fitted_frame
+from sgpc.frames.budget import AIM, aimed, fitted_frame
 from sgpc.frames.encoder import Settings, frame_records, model_records, storable
 from sgpc.frames.header import read_header
 from sgpc.frames.rows import BATCH, alike
@@ -48,7 +48,7 @@ class Recorder(OpenFile):
         self._settings, self._schema = Settings.of(**options), None if schema is None else as_schema(schema)
         self._models = model_records(self._settings)
         self._default: float | None = None  # Tolerance, once a cloud has fixed it.
-        self._last_tolerance: Tolerance | None = None
+        self._next_tolerance: Tolerance | None = None  # Where the search for max_bytes begins.
         self._writer, self._count, self._lock = RecordWriter(), 0, threading.RLock()
         self._is_closed = self._is_torn = False
         super().__init__(path_or_file, "a+" if mode == "a" else mode)
@@ -105,8 +105,8 @@ class Recorder(OpenFile):
         batches = (storable(batch, settings) for batch in batches)
         if settings.max_bytes is not None:
             before = self._models if self.counts_model else []
-            trial = fitted_frame(concatenate(list(batches)), settings, before, self._last_tolerance)
-            self._last_tolerance = trial.tolerance
+            trial = fitted_frame(concatenate(list(batches)), settings, before, self._next_tolerance)
+            self._next_tolerance = aimed(trial.tolerance, trial.size, AIM * settings.max_bytes, settings.method.name)
             yield from (*self._models, *trial.records[len(before) :])
             return
         if is_map:

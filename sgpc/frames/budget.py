@@ -50,10 +50,19 @@ def fitted_frame(cloud: PointCloud, settings: Settings, before: list[Record], st
     return trial
 
 
+def aimed(tolerance: Tolerance, size: float, wanted: float, method: str) -> Tolerance:
+    """The tolerance that should take `wanted` bytes, if this one takes `size`."""
+    return tolerance.scaled(min(max(wanted / max(size, 1), 0.25), 4) ** (1 / USUAL_SLOPE.get(method, -1)))
+
+
 def best_trial(
-    cloud: PointCloud, settings: Settings, attempt: Callable[[Tolerance], Trial], guess: Callable[[], float]
+    cloud: PointCloud,
+    settings: Settings,
+    attempt: Callable[[Tolerance], Trial],
+    guess: Callable[[], float],
+    enough: float = GOOD_ENOUGH,
 ) -> Trial:
-    """The attempt with about the least tolerance that fits `settings.max_bytes`, or else the smallest."""
+    """An attempt that takes from `enough` to all of `settings.max_bytes`, or else the nearest to that."""
     given = settings.tolerance
     assert settings.max_bytes is not None
     is_capped = given.default is not None or given.axes is not None or given.by_label
@@ -62,7 +71,7 @@ def best_trial(
         template, is_capped = replace(given, axes=tuple(1 / cloud.metres_per_unit)), False
     if template.reach == 0:
         return attempt(template)
-    search = _Search(settings.max_bytes, USUAL_SLOPE[settings.method.name], 1.0 if is_capped else math.inf)
+    search = _Search(settings.max_bytes, USUAL_SLOPE[settings.method.name], 1.0 if is_capped else math.inf, enough)
     factor: float | None = min(guess() / template.reach, search.largest)
     while factor is not None:
         factor = search.next(factor, attempt(template.scaled(factor)))
@@ -72,8 +81,8 @@ def best_trial(
 class _Search:
     """A secant search on log size against log factor, which bisects once the budget is bracketed and it stalls."""
 
-    def __init__(self, max_bytes: int, slope: float, largest: float) -> None:
-        self.max_bytes, self.largest, self._usual_slope = max_bytes, largest, slope
+    def __init__(self, max_bytes: int, slope: float, largest: float, enough: float) -> None:
+        self.max_bytes, self.largest, self._usual_slope, self._enough = max_bytes, largest, slope, enough
         self._fits: tuple[float, Trial] | None = None
         self._over: tuple[float, Trial] | None = None
         self._history: list[tuple[float, int]] = []
@@ -89,7 +98,7 @@ class _Search:
         self._history.append((factor, trial.size))
         if trial.size <= self.max_bytes:
             self._fits = (factor, trial)
-            if factor == 0 or trial.size >= GOOD_ENOUGH * self.max_bytes:
+            if factor == 0 or trial.size >= self._enough * self.max_bytes:
                 return None
         elif factor:
             self._over = (factor, trial)

@@ -60,7 +60,7 @@ class FrameHeader:
         if cloud.unit is not None:
             fields["unit"].uint(list(METRES_PER_UNIT).index(cloud.unit))
         if cloud.pose is not None:
-            fields["pose"].array(cloud.pose)
+            _write_pose(fields["pose"], cloud.pose)
         if cloud.source is not None:
             fields["source"].text(cloud.source.format)
             write_packed(fields["source"], cloud.source.header, "the source file's header")
@@ -115,7 +115,7 @@ def read_header(record: Record) -> FrameHeader:
             attributes,
             grid=field("grid", lambda: Grid(reader.fixed("3d"), reader.fixed("3d"))),
             unit=field("unit", lambda: _choice(reader, list(METRES_PER_UNIT), "the unit")),
-            pose=field("pose", lambda: reader.array(np.float64, 16).reshape(4, 4)),
+            pose=field("pose", lambda: _read_pose(reader)),
             source=field("source", lambda: Source(reader.text(), read_packed(reader, "the source file's header"))),
             stamp=read_stamp(record.summary),
         )
@@ -148,6 +148,16 @@ def _write_decimal(writer: Writer, value: float) -> None:
 
 def _read_decimal(reader: Reader) -> float:
     return float(f"{reader.uint()}e{reader.sint()}")
+
+
+def _write_pose(writer: Writer, pose: np.ndarray) -> None:
+    has_own_last_row = pose[3].tobytes() != np.eye(4)[3].tobytes()
+    writer.uint(has_own_last_row)
+    writer.array(pose[: 3 + has_own_last_row])
+
+
+def _read_pose(reader: Reader) -> np.ndarray:
+    return reader.array(np.float64, 12 + 4 * reader.uint(1, "the form of the pose")).reshape(-1, 4)
 
 
 def _write_schema(writer: Writer, schema: Schema) -> None:

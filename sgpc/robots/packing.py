@@ -54,6 +54,7 @@ class Packer:
         if cloud.labels is not None:
             is_agent = Selection.of(cloud, layers=AGENTS).mask(cloud)
         self._halves = {True: cloud[is_agent], False: cloud[~is_agent]}
+        self._last: tuple[Tolerance, list[Group]] | None = None
 
     def expected(self, tolerance: Tolerance) -> float:
         """Bytes of the points alone."""
@@ -62,7 +63,7 @@ class Packer:
     def within(self, tolerance: Tolerance, scale: float) -> tuple[list[bytes], float, float]:
         """The packets, and the bytes that their points were expected to take and took. `scale` is the likely ratio."""
         tolerance = by_class(tolerance, self.cloud)
-        groups = list(self._groups(tolerance))
+        groups = self._groups(tolerance)
         settings = replace(self._settings, tolerance=tolerance, max_bytes=None, threads=1)
         framing = len(as_file([next(frame_records([groups[0].cloud[:0]], settings))])) + CHUNK_FRAMING
         aim = FILL * max(self._room - framing, 1) / scale
@@ -74,13 +75,18 @@ class Packer:
     def unbounded(self, max_bytes: int) -> list[bytes]:
         """For a method that fills whatever room it is given."""
         reach = guess_tolerance(self.cloud, max_bytes)
-        groups = list(self._groups(Tolerance(reach)))
+        groups = self._groups(Tolerance(reach))
         costs = np.array([group.blocks.costs.sum() + 1 for group in groups])
         counts = np.ceil(costs / costs.sum() * max(max_bytes / self._size - 1, 1)).astype(int).tolist()
         room = self._room - max(self._size - max_bytes // sum(counts), 0)
         return self._numbered(self._coded(groups, counts, replace(self._settings, threads=1), room))
 
-    def _groups(self, tolerance: Tolerance) -> Iterator[Group]:
+    def _groups(self, tolerance: Tolerance) -> list[Group]:
+        if self._last is None or self._last[0] != tolerance:
+            self._last = tolerance, list(self._find_groups(tolerance))
+        return self._last[1]
+
+    def _find_groups(self, tolerance: Tolerance) -> Iterator[Group]:
         """There is always a first one."""
         method, grid = self._settings.method, self.cloud.grid
         if grid and tolerance.bound().per_axis.min() > FINE_GRID * np.abs(grid.scale).max():

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from sgpc.api import as_cloud
 from sgpc.cloud import PointCloud
-from sgpc.frames.budget import AIM, USUAL_SLOPE, Trial, best_trial
+from sgpc.frames.budget import AIM, GOOD_ENOUGH, Trial, aimed, best_trial
 from sgpc.frames.encoder import Settings, storable
 from sgpc.frames.packet import Packet
 from sgpc.robots.packing import Packer
@@ -17,6 +17,8 @@ from sgpc.tolerance import Tolerance
 
 LATENT_BITS = 1.8  # A point, without max_bytes.
 LATENT_ROUNDS = 5
+STREAM_AIM, STREAM_ENOUGH = 0.965, 0.92  # Of max_bytes. In a stream, a second try would make the scan late.
+STEADY = 0.01  # A tolerance that is expected to miss its aim by less stays as it is.
 WASTEFUL = 0.75  # Of the bytes that were expected. Pieces that take fewer are cut anew.
 USUAL_RATIO = 1.09  # Of all the packets' bytes to those expected of their points.
 
@@ -92,12 +94,15 @@ class Sender:
 
     def _fitted(self, packer: Packer, max_bytes: int) -> list[bytes]:
         settings, by_size = self._settings, dict[int, list[bytes]]()
+        wanted, enough = (STREAM_AIM * max_bytes, STREAM_ENOUGH) if self._reach else (AIM * max_bytes, GOOD_ENOUGH)
 
         def guess() -> float:
             codec: Any = settings.codec
             reach = self._reach or codec.guess_tolerance(packer.cloud, max_bytes)
-            size = max(self._ratio * packer.expected(Tolerance(reach)), 1)
-            return reach * min(max(AIM * max_bytes / size, 0.25), 4) ** (1 / USUAL_SLOPE[settings.method.name])
+            size = self._ratio * packer.expected(Tolerance(reach))
+            if abs(size / wanted - 1) < STEADY:
+                return reach
+            return aimed(Tolerance(reach), size, wanted, settings.method.name).reach
 
         def attempt(tolerance: Tolerance) -> Trial:
             if settings.tolerance == Tolerance() and tolerance.default:  # Six bytes fewer in each packet.
@@ -106,7 +111,7 @@ class Sender:
             by_size[size := sum(map(len, datagrams))] = datagrams
             return Trial([], size, tolerance)
 
-        best = best_trial(packer.cloud, settings, attempt, guess)
+        best = best_trial(packer.cloud, settings, attempt, guess, enough)
         self._reach = best.tolerance.reach if best.size <= max_bytes else None
         return by_size[best.size]
 
