@@ -54,8 +54,7 @@ class Decoding:
 
 
 class Codec(Protocol):
-    """A codec with a bound sees labels and never nodes, and the graph is settled on what it decodes. It also has
-    `guess_tolerance(cloud, max_bytes)`, where the search for a size begins.
+    """A codec with a bound sees labels and never nodes, and the graph is settled on what it decodes.
 
     One without a bound stores no attributes and no grid. It gets its clouds with `graph` and `node_ids`, and decodes
     to clouds with `node_ids`. It also has `latents(parts, job)`, which maps a node's id to its patches' vectors.
@@ -77,6 +76,11 @@ class Codec(Protocol):
         """
 
     def decode(self, parts: Parts[Reader], job: Decoding) -> PointCloud: ...
+
+
+class BoundedCodec(Codec, Protocol):
+    def guess_tolerance(self, cloud: PointCloud, max_bytes: int) -> float:
+        """Where the search for a size begins."""
 
 
 def codec_for(method_name: str) -> Codec:

@@ -24,9 +24,9 @@ OTHER_TOLERANCES = (1 / 1500, 1 / 60)  # Of the middle side.
 
 def occupancy_bits(outputs: Tensor, targets: Tensor) -> Tensor:
     """Child i is coded by the output at heap position 1, then the bits of the children before it."""
-    bits = targets.long() >> torch.arange(8, device=targets.device) & 1
-    weights = torch.tensor([[2 ** (i - 1 - j) if j < i else 0 for i in range(8)] for j in range(8)]).to(outputs)
-    nodes = (bits.to(outputs) @ weights).long() + 2 ** torch.arange(8, device=targets.device)
+    children = torch.arange(8, device=targets.device)
+    bits = targets.long() >> children & 1
+    nodes = (256 + (bits << 7 - children).sum(1, keepdim=True)) >> 8 - children
     logits = outputs.gather(1, nodes) * math.log(2)
     losses = torch.nn.functional.binary_cross_entropy_with_logits(logits, bits.to(outputs), reduction="none")
     return (losses * (nodes != 128)).sum(1).mean() / math.log(2)  # If no other child exists, the last one does.
@@ -35,7 +35,8 @@ def occupancy_bits(outputs: Tensor, targets: Tensor) -> Tensor:
 def folding_loss(outputs: Tensor, targets: Tensor) -> Tensor:
     """Each cell's share of the Chamfer distance, in cell widths, and the error of its expected number of points."""
     counts, density = targets[:, 0].float(), outputs[:, 93]
-    members = ((targets[:, None, 1:] >> torch.tensor([[0], [8], [16]], device=targets.device) & 255) + 0.5) / 256 - 0.5
+    shifts = torch.arange(0, 24, 8, device=targets.device)[:, None]
+    members = ((targets[:, None, 1:] >> shifts & 255) + 0.5) / 256 - 0.5
     levels = (density.detach() + torch.empty_like(density).uniform_(*GENEROSITY)).floor().clamp(0, len(SET_SIZES) - 1)
     sizes = (2**levels).long()[:, None]
     picks = torch.arange(SET_SIZES[-1], device=targets.device) % sizes + sizes - 1

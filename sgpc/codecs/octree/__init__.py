@@ -1,6 +1,8 @@
 """The `octree` method: every point within the tolerance of a decoded one, and the reverse."""
 
+from collections.abc import Callable
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
@@ -16,12 +18,14 @@ from sgpc.codecs.octree.tree import read_tree
 from sgpc.container.binary import Reader, Writer
 from sgpc.models import store
 from sgpc.options import Method, Octree
+from sgpc.parallel import ordered_map
 from sgpc.tolerance import Bound, middle_side
 
 BOUNDED = True
 PARTS = ("points", "folding")
 
 USUAL_CHUNK = 1 << 18
+WORTH_A_THREAD = 1000  # Cells.
 
 
 class Form(IntEnum):
@@ -46,12 +50,14 @@ def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud
     if found is None:
         return write_plain(parts, cloud, bound, job.method.merge, job.tolerance.attributes)
     lattice, cells = found
-    write_cells(parts["points"], cells, lattice, job.weights)
-    filling = Filling.FOLDED if lattice.folds else Filling.CENTRE
-    tools = Tools(job.weights, job.threads, job.tolerance.attributes)
-    return write_filling(
-        parts, parts["folding"], cloud, cells, lattice, filling if job.method.merge else Filling.EVERY_POINT, tools
-    )
+    filling = Filling.EVERY_POINT if not job.method.merge else Filling.FOLDED if lattice.folds else Filling.CENTRE
+    tools = Tools(job.weights, max(job.threads - 1, 1), job.tolerance.attributes)
+    # The tree and what fills its cells take about as long, and neither needs the other.
+    steps: list[Callable[[], Any]] = [
+        lambda: write_cells(parts["points"], cells, lattice, tools.weights),
+        lambda: write_filling(parts, parts["folding"], cloud, cells, lattice, filling, tools),
+    ]
+    return list(ordered_map(lambda step: step(), steps, job.threads if len(cells.keys) > WORTH_A_THREAD else 1))[1]
 
 
 def decode(parts: Parts[Reader], job: Decoding) -> PointCloud:
