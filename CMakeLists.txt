@@ -39,7 +39,9 @@ function(sgpc_module name library)
 endfunction()
 
 foreach(part geometry graph codecs formats)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/csrc/${part}/CMakeLists.txt)
-    add_subdirectory(csrc/${part})
-  endif()
+  add_subdirectory(csrc/${part})
 endforeach()
+
+if(NOT SGPC_PYTHON)
+  add_subdirectory(tests/native)
+endif()
