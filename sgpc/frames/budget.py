@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from sgpc.cloud import PointCloud
+from sgpc.codecs.interface import BoundedCodec
 from sgpc.container.records import Record, as_file
 from sgpc.frames.encoder import Settings, frame_records
 from sgpc.tolerance import Tolerance
@@ -43,8 +44,8 @@ def fitted_frame(cloud: PointCloud, settings: Settings, before: list[Record], st
     if not settings.codec.BOUNDED:
         trial = attempt(settings.tolerance, max_bytes - sum(len(bytes(record)) for record in before))
     else:
-        first = start.reach if start and start.reach else None
-        trial = best_trial(cloud, settings, attempt, lambda: first or settings.codec.guess_tolerance(cloud, max_bytes))
+        first, codec = start.reach if start else 0, cast(BoundedCodec, settings.codec)
+        trial = best_trial(cloud, settings, attempt, lambda: first or codec.guess_tolerance(cloud, max_bytes))
     if trial.size > max_bytes:
         raise TooSmallError(trial, max_bytes)
     return trial

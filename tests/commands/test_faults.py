@@ -72,7 +72,9 @@ def test_the_next_run_clears_up_after_a_killed_decode(run, files, tree, tmp_path
     assert tree(tmp_path) == before | {"new.las": before["in/0.las"]}
 
 
-@pytest.mark.parametrize("arguments", ["encode in/1.las a.sgpc -f", "decode a.sgpc old.las -f", "decode a.sgpc b.ply"])
+@pytest.mark.parametrize(
+    "arguments", ["encode in/1.las a.sgpc -f", "decode a.sgpc old.las -f", "decode a.sgpc b.ply", "decode a.sgpc b.laz"]
+)
 def test_a_full_disk_leaves_nothing(files, tree, tmp_path, arguments):
     import resource
 

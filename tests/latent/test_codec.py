@@ -147,3 +147,15 @@ def test_real_scans_reach_the_documented_quality(data, method, bits, limits):
         scores = sgpc.compare(cloud, sgpc.decode(file))
         rows.append((8 * len(file) / len(cloud), scores.chamfer, scores.plane, -scores.iou, -scores.label_accuracy))
     assert (np.mean(rows, axis=0) <= (bits, limits[0], limits[1], -limits[2], -0.95)).all()
+
+
+def test_speckled_labels_cost_bytes_and_not_accuracy():
+    scan = sgpc.simulate(sensor="hdl32")
+    rng, runs = np.random.default_rng(0), np.arange(len(scan)) // 2
+    wrong = rng.choice([40, 48, 50, 70], len(scan)).astype(scan.labels.dtype)[runs]
+    speckled = np.where(rng.random(len(scan))[runs] < 0.3, wrong, scan.labels)
+    files = [
+        sgpc.encode(scan.points, labels, schema=scan.schema, method="latent") for labels in (scan.labels, speckled)
+    ]
+    true, poor = (sgpc.compare(scan.points, sgpc.decode(data).points).chamfer for data in files)
+    assert len(files[1]) > len(files[0]) and poor < 1.2 * true

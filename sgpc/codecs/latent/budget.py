@@ -18,6 +18,9 @@ from sgpc.options import Latent
 
 # Bits a point without max_bytes. The graph and the container bring a street scan to just under 1.8 and 0.9.
 HALF_PRECISION_BITS, ENTROPY_CODED_BITS = 1.72, 0.83
+OVERLAP_METRES = 0.5
+USUAL_OVERLAP = 1.15  # Groups in a cube of that side, at most, under true labels.
+MOST_FOR_OVERLAP = 5
 SMALLEST_DEFAULT = 2000  # Bytes.
 BOX_BYTES, BARE_BOX_BYTES = 7.8, 7.3
 FINEST_CUT = 8  # Times the default's patches. The networks have seen none smaller.
@@ -49,6 +52,16 @@ class Cutter:
     def default_bytes(self, bits: float = HALF_PRECISION_BITS) -> float:
         return max(np.count_nonzero(self.point_groups >= 0) * bits / 8, SMALLEST_DEFAULT)
 
+    def interleaving_cost(self) -> float:
+        """How many times more bytes keep the error as it is where groups interleave, as speckled labels make them.
+
+        Each group then draws the same surface again. The curve is fitted to scans whose labels were spoiled.
+        """
+        cells = np.floor(self.space.unwarp(self.warped) / OVERLAP_METRES).astype(np.int64) @ [1, 2**15, 2**30]
+        pairs = np.sort(cells << 18 | self.point_groups)
+        overlap = (1 + np.count_nonzero(np.diff(pairs))) / (1 + np.count_nonzero(np.diff(pairs >> 18)))
+        return float(np.clip((overlap / USUAL_OVERLAP) ** 3, 1, MOST_FOR_OVERLAP))
+
     def cut(self, budget: float, vector_bytes: np.ndarray, sizes: tuple[int, ...]) -> tuple[Cut, Patches]:
         """`vector_bytes` are by network."""
         default_patches = self.default_bytes() / (BOX_BYTES + 2 * np.mean(Latent().sizes))
@@ -70,7 +83,7 @@ Describe = Callable[[Cut, Patches], tuple[np.ndarray, np.ndarray]]
 def half_precision(cutter: Cutter, sizes: tuple[int, ...], max_bytes: int | None) -> tuple[Cut, Patches]:
     """Without a limit, every choice of sizes gets the same patches, as in the paper."""
     if max_bytes is None:
-        return cutter.cut(cutter.default_bytes(), 2.0 * np.array(Latent().sizes), sizes)
+        return cutter.cut(cutter.default_bytes() * cutter.interleaving_cost(), 2.0 * np.array(Latent().sizes), sizes)
     budget, best, best_size = float(max_bytes), None, 0
     for attempt in range(1, ATTEMPTS + 1):
         cut, patches = cutter.cut(budget, 2.0 * np.array(sizes), sizes)
@@ -87,7 +100,7 @@ def entropy_coded(
     cutter: Cutter, sizes: tuple[int, ...], max_bytes: int | None, model: Model, describe: Describe
 ) -> tuple[Patches, np.ndarray]:
     """The patches with their levels, and their latents."""
-    limit = cutter.default_bytes(ENTROPY_CODED_BITS) if max_bytes is None else max_bytes
+    limit = cutter.default_bytes(ENTROPY_CODED_BITS) * cutter.interleaving_cost() if max_bytes is None else max_bytes
     vector_bytes = CODED_VECTOR_BYTES * (np.array(sizes) / 16) ** 0.3
     for budget in (limit, limit / 2, 0):
         cut, patches = cutter.cut(budget, vector_bytes, sizes)

@@ -138,19 +138,21 @@ def write(file: BinaryIO, header: Header, extra_bytes: int, blocks: Iterable[np.
     header.remove(*LASZIP)
     header.vlrs.append(Record.new(LASZIP, record))
     file.write(header.to_bytes())
-    compressor = (lazrs.ParLasZipCompressor if _can_use_threads() else lazrs.LasZipCompressor)(
-        file, lazrs.LazVlr(record)
-    )
+    compressor_type = lazrs.ParLasZipCompressor if _can_use_threads() else lazrs.LasZipCompressor
     needs_check = header["format"] >= 9  # lazrs garbles the waveform fields of interleaved scanner channels.
     waiting, checksum, size = bytearray(), 0, 0
-    for block in blocks:
-        waiting += block.data
-        checksum, size = zlib.crc32(block.data, checksum) if needs_check else 0, size + block.size
-        if len(waiting) >= BATCH_BYTES:
-            compressor.compress_many(waiting)
-            waiting.clear()
-    compressor.compress_many(waiting)
-    compressor.done()
+    try:
+        compressor = compressor_type(file, lazrs.LazVlr(record))
+        for block in blocks:
+            waiting += block.data
+            checksum, size = zlib.crc32(block.data, checksum) if needs_check else 0, size + block.size
+            if len(waiting) >= BATCH_BYTES:
+                compressor.compress_many(waiting)
+                waiting.clear()
+        compressor.compress_many(waiting)
+        compressor.done()
+    except lazrs.LazrsError as error:  # lazrs hides the OSError behind its own.
+        raise OSError(f"cannot write the compressed points; the disk may be full ({error})") from None
     if needs_check and size and _checksum(file, header, record, size) != checksum:
         raise FormatError("LAZ would change the waveform fields of these scanner channels; write .las")
 

@@ -1,0 +1,155 @@
+"""Bits of `ordered` and `octree` against the peers, geometry only. Every file is decoded before it is scored.
+
+DATA holds semantickitti/test, kitti/test, nuscenes/test, sensors, aerial/test and s3dis/test. G-PCC, RENO and Draco on
+the scans are read from recorded_peers.csv; on the other clouds Draco is run here.
+"""
+
+import argparse
+import csv
+import warnings
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+import sgpc
+from sgpc.bench.peers import draco
+from sgpc.io import find_clouds
+from sgpc.metrics import Reference, errors
+
+CROP_METRES = 50
+DATA_SETS = {"semantickitti": "SemanticKITTI", "kitti": "KITTI", "nuscenes": "nuScenes"}
+PEERS = {"Draco": ["draco"], "G-PCC": ["gpcc-octree", "gpcc-predictive"], "RENO": ["reno"]}
+# For each method: its options, the tolerances of its curve, and the Chamfer distances at which curves are compared.
+FINE = ((0.004, 0.009, 0.02, 0.045, 0.1), (0.005, 0.01, 0.02))
+METHODS = {
+    "ordered": (sgpc.Ordered(), *FINE),
+    "ordered, fast": (sgpc.Ordered(fast=True), *FINE),
+    "octree": (sgpc.Octree(), (0.05, 0.1, 0.2, 0.4, 0.8), (0.04, 0.08, 0.16)),
+}
+
+
+def mean(values):
+    return np.exp(np.log(values).mean(axis=0))
+
+
+def bits_at(curve, error):
+    """Between the (error, bits) points of a curve, on log scales. NaN beyond its ends."""
+    return np.exp(np.interp(np.log(error), *np.log(sorted(curve)).T, left=np.nan, right=np.nan))
+
+
+def cropped_scans(folder):
+    for path in find_clouds(folder / "test"):
+        scan = sgpc.read(path)
+        yield path.name, scan[np.linalg.norm(scan.points, axis=1) <= CROP_METRES]
+
+
+def scored(reference, cloud, **options):
+    data = sgpc.encode(cloud, **options)
+    score = reference.compare(sgpc.decode(data))
+    assert score.max_error <= options["tolerance"]
+    return score, 8 * len(data) / len(cloud)
+
+
+def recorded_curves():
+    curves = defaultdict(list)
+    with (Path(__file__).parent / "recorded_peers.csv").open() as file:
+        for row in csv.DictReader(file):
+            for metric in ("chamfer", "plane"):
+                curves[row["scan"], row["codec"], metric].append((float(row[metric]), float(row["bpp"])))
+    return curves
+
+
+def against_recorded(data):
+    """Bits a point at three errors, and how many times more each peer needs."""
+    recorded, rows = recorded_curves(), defaultdict(list)
+    for folder, title in DATA_SETS.items():
+        for name, scan in cropped_scans(data / folder):
+            reference = Reference(scan.points)
+            for label, (method, tolerances, levels) in METHODS.items():
+                results = [scored(reference, scan.points, method=method, tolerance=t, graph=False) for t in tolerances]
+                for metric, wanted in (("chamfer", np.array(levels)), ("plane", np.divide(levels, 2))):
+                    own = bits_at([(getattr(score, metric), bits) for score, bits in results], wanted)
+                    peers = [
+                        np.fmin.reduce([bits_at(recorded[name, codec, metric], wanted) for codec in codecs])
+                        for codecs in PEERS.values()
+                    ]
+                    rows[label, metric, title].append([*own, *(mean(bits / own) for bits in peers)])
+    print("method, error, data: bits a point at three errors |", ", ".join(PEERS), "(times ours)")
+    for key in sorted(rows):
+        figures = [f"{value:.2f}" for value in mean(rows[key])]
+        print(", ".join(key) + ":", *figures[:3], "|", *figures[3:])
+
+
+def draco_bits(points, tolerance):
+    coder = draco(sgpc.PointCloud(points), 1, tolerance)
+    data = coder.encode()
+    return 8 * len(data) / len(points), coder.points(coder.decode(data))
+
+
+def sensors(data):
+    """At the same bound of 1 cm. Draco is given only the valid rows, and keeps neither order nor duplicates."""
+    ratios = []
+    for path in find_clouds(data / "sensors"):
+        cloud = sgpc.read(path)
+        encoded, valid = sgpc.encode(cloud.points, tolerance=0.01, graph=False), cloud.points[cloud.valid]
+        assert np.linalg.norm(sgpc.decode(encoded).points[cloud.valid] - valid.astype(float), axis=1).max() <= 0.01
+        own, peer = 8 * len(encoded) / len(valid), draco_bits(valid, 0.01)[0]
+        print(f"{path.stem}: {own:.2f} bits a valid point, Draco {peer:.2f}")
+        ratios += [] if "livox" in path.name else [peer / own]
+    print(f"spinning sensors: Draco needs {mean(ratios):.2f} times the bits")
+
+
+def maps(data):
+    """`octree` without a sensor, against Draco at the same Chamfer distance."""
+    for folder, metres in (("aerial", 0.15), ("s3dis", 0.035)):
+        ratios = []
+        for path in find_clouds(data / folder / "test"):
+            cloud = sgpc.read(path)
+            if cloud.unit == "deg":
+                continue
+            points = (cloud.points - cloud.points.min(axis=0) + 1) * cloud.metres_per_unit
+            encoded = sgpc.encode(points, method="octree", tolerance=metres, graph=False)
+            peer = [draco_bits(points, metres * share) for share in (0.5, 0.7, 0.85, 1.1)]
+            curve = [(errors(points, decoded).chamfer, bits) for bits, decoded in peer]
+            own = 8 * len(encoded) / len(points)
+            ratios.append(bits_at(curve, errors(points, sgpc.decode(encoded)).chamfer) / own)
+            print(f"{path.stem}: {own:.2f} bits a point, Draco {ratios[-1]:.2f} times that")
+        print(f"{folder} at {metres} m: Draco needs {mean(ratios):.2f} times the bits")
+
+
+def with_labels(data):
+    """`octree` with labels and graph at the paper's Chamfer distance, and what `split` adds."""
+    rows = []
+    for _, scan in cropped_scans(data / "semantickitti"):
+        scan = scan.without(*scan.attributes)
+        reference = Reference(scan)
+        results = [scored(reference, scan, method="octree", tolerance=t) for t in (0.2, 0.3, 0.4, 0.5)]
+        curves = [
+            [(score.chamfer, bits) for score, bits in results],
+            [(s.chamfer, s.label_accuracy) for s, _ in results],
+        ]
+        whole = sgpc.encode(scan, method="octree", tolerance=0.15)
+        added = max(len(b"".join(sgpc.split(whole, len(whole) // share))) / len(whole) for share in (2, 5))
+        rows.append([*(bits_at(curve, 0.083) for curve in curves), added])
+    print(
+        "at Chamfer 8.3 cm: {:.3f} bits a point, labels right {:.1%}; base + rest {:.3f} of the file".format(
+            *mean(rows)
+        )
+    )
+
+
+def main():
+    tables = {table.__name__: table for table in (against_recorded, sensors, maps, with_labels)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", choices=tables)
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore", sgpc.NotStoredWarning)
+    for name, table in tables.items():
+        if arguments.only in (None, name):
+            table(arguments.data)
+
+
+if __name__ == "__main__":
+    main()
