@@ -69,9 +69,8 @@ def main():
         for name, figures in timings(points):
             rows[name].append(figures)
     for name, figures in rows.items():
-        print(
-            f"{name}: mean {np.mean(figures, 0).round(2)}, range {np.min(figures, 0).round(2)} to {np.max(figures, 0).round(2)}"
-        )
+        mean, least, most = (statistic(figures, 0).round(2) for statistic in (np.mean, np.min, np.max))
+        print(f"{name}: mean {mean}, from {least} to {most}")
 
 
 if __name__ == "__main__":
