@@ -10,7 +10,7 @@ import random
 import socket
 import time
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import sgpc
@@ -74,10 +74,10 @@ def main() -> None:
         for cloud, sender, scan, packets, total in received:
             print(f"{sender} scan {scan}: {packets} of {total} packets, {len(cloud):,} points")
 
-    with socket.socket(type=socket.SOCK_DGRAM) as link, ThreadPoolExecutor(1) as pool:
+    with socket.socket(type=socket.SOCK_DGRAM) as link, ProcessPoolExecutor(1) as robot:
         link.bind(("127.0.0.1", 0))
         link.settimeout(2 * PERIOD)
-        sending = pool.submit(send, link.getsockname(), scans, options.megabits, options.loss)
+        sending = robot.submit(send, link.getsockname(), scans, options.megabits, options.loss)
         while True:
             was_done = sending.done()
             try:

@@ -12,6 +12,8 @@ from sgpc.cli import common, flags
 from sgpc.cli.running import contents
 from sgpc.cloud import PointCloud
 from sgpc.files import SUFFIX, is_sgpc
+from sgpc.frames.selection import ON_ROAD
+from sgpc.io.label_files import refuse_stale
 from sgpc.jobs import targets
 from sgpc.jobs.edits import edited
 from sgpc.jobs.job import Job, Tick
@@ -60,7 +62,10 @@ def merge(
         remove=flags.selection(drop_classes, drop_layers, drop_nodes),
         encoding=encoding,
         threads=thread_count(threads),
+        force=force,
     )
+    if any(isinstance(node, int) for node in job.remove.get("nodes", ())):
+        raise ValueError(f"each frame numbers its own nodes, so --drop-nodes takes only {ON_ROAD} here")
     outcome = Outcome(sources[0], target)
     with noting(outcome.notes), progress(target.name, 1.0) as tick:
         _write(map_batches(_frames(sources, job, outcome, tick), voxel), target, job, outcome)
@@ -84,10 +89,12 @@ def _write(batches: Iterator[PointCloud], target: Path, job: Job, outcome: Outco
             outcome.points += len(batch)
             yield batch
 
-    if not is_sgpc(target):
-        return targets.write_cloud(target, Scan(counted))
-    with replacing(target) as staged, staged.open("wb") as file:
-        targets.write_recording(file, [(Scan(counted), {})], job, staged.parent, True)
-    with Archive(target) as archive:
-        outcome.points, outcome.promises = archive.info().point_count, [promise_of(archive, 0)]
-    return None
+    with replacing(target, lambda _, existing: common.check_output(existing, job.force)) as staged:
+        if not is_sgpc(target):
+            targets.write_cloud(staged, Scan(counted))
+            refuse_stale(target, staged)
+            return
+        with staged.open("wb") as file:
+            targets.write_recording(file, [(Scan(counted), {})], job, staged.parent, True)
+        with Archive(staged) as archive:
+            outcome.points, outcome.promises = archive.info().point_count, [promise_of(archive, 0)]

@@ -111,6 +111,9 @@ def test_the_commands_prune_and_merge(tmp_path, drive, street):
         assert "4 frames" in command(tmp_path, f"merge --drop-classes moving --voxel 0.2 a.sgpc b.sgpc {output}").stdout
         assert np.array_equal(sgpc.read(tmp_path / output.split()[0]).points, expected.points)
     assert "exists" in command(tmp_path, "merge a.sgpc map.ply").stderr
+    (tmp_path / "map.label").write_text("mine")
+    assert "map.label exists" in command(tmp_path, "merge a.sgpc map.bin").stderr
+    assert (tmp_path / "map.label").read_text() == "mine"
 
     sgpc.write(tmp_path / "street.npz", street)
     assert "no pose" in command(tmp_path, "merge street.npz none.ply").stderr and not (tmp_path / "none.ply").exists()
