@@ -21,6 +21,12 @@ from sgpc.tolerance import Tolerance
 
 # Files name these by position.
 NUMBER_TYPES = [np.dtype(code) for code in ("u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "?")]
+USUAL_NAMES = (  # Of attributes. Spelled out, those of LAS would take a sixth of a packet.
+    *("intensity", "instance", "ring", "time", "timestamp", "reflectivity", "red", "green", "blue"),
+    *("return_number", "number_of_returns", "scan_direction_flag", "edge_of_flight_line", "classification"),
+    *("synthetic", "key_point", "withheld", "overlap", "scanner_channel", "scan_angle_rank", "scan_angle"),
+    *("user_data", "point_source_id", "gps_time"),
+)
 FIELDS = (
     *("tolerance", "model", "labels", "schema", "attributes", "details", "shape"),
     *("grid", "unit", "pose", "source", "unmerged", "notes", "packet"),
@@ -180,14 +186,17 @@ def _read_schema(reader: Reader) -> Schema:
 def _write_attributes(writer: Writer, attributes: Mapping[str, np.ndarray]) -> None:
     writer.uint(len(attributes))
     for name, values in attributes.items():
-        writer.text(name)
+        writer.uint(USUAL_NAMES.index(name) + 1 if name in USUAL_NAMES else 0)
+        if name not in USUAL_NAMES:
+            writer.text(name)
         writer.uint(NUMBER_TYPES.index(values.dtype), 0 if values.ndim == 1 else values.shape[1] + 1)
 
 
 def _read_attributes(reader: Reader) -> dict[str, np.ndarray]:
     attributes = {}
     for _ in range(reader.uint(limits.ATTRIBUTE_COLUMNS, "the number of attributes")):
-        name, dtype = reader.text(), _number_type(reader)
+        name = _choice(reader, [None, *USUAL_NAMES], "an attribute's name") or reader.text()
+        dtype = _number_type(reader)
         width = reader.uint(limits.ATTRIBUTE_COLUMNS + 1, "an attribute's width")
         reader.check(name not in attributes, "two attributes have the same name")
         attributes[name] = np.empty((0, width - 1) if width else 0, dtype)
