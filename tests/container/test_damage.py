@@ -1,14 +1,10 @@
 """Files are taken apart and forged here from docs/format.md alone."""
 
 import io
-import random
 import struct
 import subprocess
 import sys
-import warnings
 import zlib
-from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -86,32 +82,6 @@ def test_unknown_records_are_skipped_only_if_optional(small):
     assert len(sgpc.decode(build([frame, (0xF0, b"a", b"b"), *rest]))) == 30
     with pytest.raises(sgpc.FormatError, match="newer sgpc"):
         sgpc.decode(build([frame, (0x70, b"a", b"b"), *rest]))
-
-
-def test_forged_files_give_points_or_an_error(street):
-    cloud = replace(street(30), shape=(5, 6), stamp=7, pose=np.eye(4), unit="m", source=sgpc.Source("x", b"y" * 99))
-    cloud = replace(cloud, schema=[(10, "car", 4)], grid=sgpc.Grid((1, 1, 1), (0, 0, 0)))
-    file, rng = io.BytesIO(), random.Random(0)
-    with sgpc.open(file, "w", tolerance=sgpc.Tolerance(0.1, classes={10: 0.01}, axes=(1, 1, 1))) as recorder:
-        recorder.append(cloud, notes={"name": "a"})
-    records = take_apart(file.getvalue())
-    for _ in range(1200):
-        forged = [[kind, bytearray(summary), bytearray(body)] for kind, summary, body in records]
-        victim = rng.choice([forged[0], *forged])
-        field = victim[rng.choice([1, 2, 2, 2])]
-        at = rng.randrange(len(field) + 1)
-        match rng.randrange(8):
-            case 0:
-                victim[0] = rng.randrange(8)
-            case 1:
-                forged.insert(rng.randrange(4), victim)
-            case _:
-                field[at : at + rng.choice([0, 1, 1, 1, 50])] = rng.choice([b"", b"\xff" * 9, *[rng.randbytes(1)] * 4])
-        data = build([(kind, bytes(summary), bytes(body)) for kind, summary, body in forged])
-        with suppress(sgpc.Error), warnings.catch_warnings(action="error"):
-            info = sgpc.inspect(data)
-            assert sum(info.sizes.values()) == len(data)
-            assert len(sgpc.decode(data)) == info.point_count
 
 
 UNDER_A_CAP = """

@@ -1,0 +1,172 @@
+"""Mutated files give points or an sgpc.Error. Checksums and lengths are repaired, so that the inner code is reached.
+
+SGPC_FUZZ_SECONDS turns the short seeded run into one of that length for each target, with new seeds.
+"""
+
+import io
+import itertools
+import os
+import random
+import time
+import warnings
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import sgpc
+from sgpc.container.binary import Reader, Writer
+from sgpc.container.records import HEADER, Record, RecordReader, RecordWriter, Type
+from sgpc.container.storage import in_memory
+from sgpc.training.simulator import SENSORS
+
+SECONDS = float(os.environ.get("SGPC_FUZZ_SECONDS", 0))
+SHORT_ROUNDS = 300
+EXTREMES = [
+    b"\0",
+    b"\1",
+    b"\x7f",
+    b"\x80",
+    b"\xff",
+    b"\xff\xff\x7f",
+    b"\xff" * 9 + b"\1",
+    b"\0\0\xc0\x7f",
+    b"\0\0\x80\x7f",
+]
+
+
+def scan(sensor="vlp16", **changes):
+    return sgpc.simulate(1, sensor=replace(SENSORS[sensor], columns=48, **changes))
+
+
+def survey(count=1500):
+    rng, grid = np.random.default_rng(0), sgpc.Grid((0.01,) * 3, (5e5, 4e6, 0.0))
+    number = rng.integers(1, 3, count).astype(np.uint8)
+    pulses = np.cumsum(number == 1)
+    steps = np.column_stack([pulses % 50 * 30, pulses // 50 * 30, rng.integers(0, 40, count)])
+    fields = {"return_number": number, "number_of_returns": number * 0 + 2, "gps_time": 1e5 + pulses * 1e-5}
+    fields |= {"intensity": rng.integers(0, 900, count).astype(np.uint16), "red": (pulses % 99 * 256).astype(np.uint16)}
+    return sgpc.PointCloud(steps * grid.scale + grid.offset, number + 1, "asprs", fields, grid)
+
+
+def ordered_files():
+    shuffled, by_class = scan()[np.random.default_rng(0).permutation(600)], sgpc.Tolerance(0.1, classes={40: 0.02})
+    kitti = sgpc.simulate(1, sensor=replace(SENSORS["hdl64"], columns=40, travel=0.5))
+    for method, cloud in itertools.product(("ordered", sgpc.Ordered(fast=True)), (scan(), kitti, survey(), shuffled)):
+        yield sgpc.encode(cloud, method=method, graph=False)
+    yield sgpc.encode(scan(missed="nan", azimuth_jitter=0.1), tolerance=by_class, graph=False)
+    yield sgpc.encode(scan(order="ring", missed="zero").points, tolerance=0, graph=False)
+
+
+def octree_files():
+    for method, tolerance in itertools.product(("octree", sgpc.Octree(merge=False)), (0, 0.01, 2)):
+        yield from (
+            sgpc.encode(c, method=method, tolerance=tolerance, graph=False) for c in (scan()[:400], survey(400))
+        )
+    data = sgpc.encode(scan(), method="octree", tolerance=0.3, graph=False)
+    yield b"".join(sgpc.split(data, len(data) // 4))
+
+
+def latent_files():
+    pytest.importorskip("torch")
+    cloud = scan()
+    for coded in (False, True):
+        yield sgpc.encode(cloud.without(*cloud.attributes), method=sgpc.Latent(entropy_coded=coded), max_bytes=1200)
+
+
+def container_files():
+    cloud = replace(scan()[:30], shape=(5, 6), stamp=7, pose=np.eye(4), unit="m", source=sgpc.Source("x", b"y" * 99))
+    cloud = replace(cloud, schema=[(40, "road", 1)], grid=sgpc.Grid((1, 1, 1), (0, 0, 0)))
+    for frames in (1, 4):
+        with sgpc.open(
+            file := io.BytesIO(), "w", tolerance=sgpc.Tolerance(0.1, classes={40: 0.01}, axes=(1, 1, 1))
+        ) as out:
+            for _ in range(frames):
+                out.append(cloud, notes={"name": "a"})
+        yield file.getvalue()
+    yield from sgpc.packets(scan().without("ring", "time"), method="octree", tolerance=0.5)[:1]
+
+
+def graph_files():
+    return (
+        sgpc.encode(c.points, c.labels, schema=c.schema, method=sgpc.Ordered(fast=True)) for c in (scan(), survey(300))
+    )
+
+
+# For each: its files, and the records to change.
+TARGETS = {
+    "container": (container_files, set(Type)),
+    "graph": (graph_files, {Type.GRAPH}),
+    "ordered": (ordered_files, {Type.CHUNK, Type.FRAME}),
+    "octree": (octree_files, {Type.CHUNK, Type.FRAME}),
+    "latent": (latent_files, {Type.CHUNK, Type.GRAPH}),
+}
+
+
+def mutated(data, rng):
+    data = bytearray(data)
+    for _ in range(rng.choice([1, 1, 1, 2, 6])):
+        at = min(int(len(data) ** rng.random()) - 1, len(data)) if rng.random() < 0.7 else rng.randint(0, len(data))
+        near = bytes([data[at] + rng.choice([-1, 1, 2, 16]) & 255]) if 0 <= at < len(data) else b""
+        new = rng.choice([b"", near, near, rng.randbytes(1), rng.randbytes(rng.randrange(30)), rng.choice(EXTREMES)])
+        data[at : at + rng.choice([len(new), len(new), 1, 0, len(data)])] = new
+    return bytes(data)
+
+
+def with_a_mutated_part(body, rng):
+    reader, parts, writer = Reader(body, "chunk"), [], Writer()
+    while reader.remaining:
+        parts.append(bytes(reader.block()))
+    chosen = rng.choice([*range(len(parts)), 0, min(1, len(parts) - 1)])
+    for index, part in enumerate(parts):
+        writer.block(mutated(part, rng) if index == chosen else part)
+    return bytes(writer)
+
+
+def forged(data, types, rng):
+    reader = RecordReader(in_memory(data))
+    records = [reader.load(entry) for entry in reader.walk() if entry.type != Type.INDEX]
+    index = rng.choice([i for i, record in enumerate(records) if record.type in types])
+    kind, summary, body = records[index]
+    if types == set(Type) and rng.random() < 0.3:
+        records.insert(rng.randrange(len(records)), Record(rng.choice([kind, rng.randrange(8)]), summary, body))
+    elif rng.random() < 0.08:
+        records[index] = Record(kind, mutated(summary, rng)[:255], body)
+    else:
+        records[index] = Record(kind, summary, (with_a_mutated_part if kind == Type.CHUNK else mutated)(body, rng))
+    pieces, writer = [HEADER], RecordWriter()
+    for record in records:
+        if record.type == Type.END:
+            pieces.append(writer.end())
+            writer = RecordWriter()
+        else:
+            is_rest = record.type == Type.REFINEMENT
+            pieces.append(writer.add(record._replace(summary=pieces[-1][-8:-4]) if is_rest else record))
+    return b"".join(pieces)
+
+
+def use(data):
+    with suppress(sgpc.Error), sgpc.open(io.BytesIO(data), threads=1) as archive:
+        for index in range(len(archive)):
+            info = archive.info(index)
+            assert info.graph is None or info.graph.to_json()
+            assert min(info.sizes.values()) >= 0 and isinstance(info.latents, dict)
+            assert len(archive[index]) == info.point_count
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_forged_files_give_points_or_an_error(target):
+    make, types = TARGETS[target]
+    files, end = list(make()), time.monotonic() + SECONDS
+    for seed in itertools.count(time.time_ns()) if SECONDS else range(SHORT_ROUNDS):
+        if SECONDS and time.monotonic() > end:
+            break
+        rng = random.Random(seed)
+        with warnings.catch_warnings(action="error"):
+            warnings.simplefilter("ignore", sgpc.UnfinishedWarning)
+            try:
+                use(forged(rng.choice(files), types, rng))
+            except Exception as error:
+                error.add_note(f"seed {seed}")
+                raise
