@@ -40,7 +40,7 @@ def encode(
     """A whole `.sgpc` file for a PointCloud, or for an (N, 3) array or tensor.
 
     `tolerance` is the largest Euclidean error in the cloud's unit, and 0 is exact. By default, integers and clouds
-    with a grid are exact and scans get 1 cm. `max_bytes` gives the best quality that fits, never worse than a
+    with a grid are exact, and floats get at most 0.01. `max_bytes` gives the best quality that fits, never worse than a
     `tolerance` given with it.
     """
     settings = Settings.of(method=method, tolerance=tolerance, max_bytes=max_bytes, graph=graph, threads=threads)

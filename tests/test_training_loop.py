@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import sgpc
-from sgpc.training.loop import Schedule, fit
+from sgpc.training.loop import Schedule, fit, training_device
 
 GPU = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU"))
 
@@ -33,3 +33,9 @@ def test_another_networks_checkpoint_is_refused(tmp_path):
     fit_line(torch.nn.Linear(1, 1), 2, tmp_path / "run")
     with pytest.raises(sgpc.ModelError, match="not a checkpoint of this training run"):
         fit_line(torch.nn.Linear(1, 2), 2, tmp_path / "run")
+
+
+@pytest.mark.parametrize("name", ["gpu", "cuda:99"])
+def test_a_device_that_does_not_exist_is_named(name):
+    with pytest.raises(ValueError, match=name):
+        training_device(name)

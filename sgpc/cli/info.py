@@ -93,13 +93,14 @@ def _lines(info: Info, with_nodes: bool) -> list[str]:
         lines.append(f"  {name:<24}{size:>14,}" + (f"{8 * size / info.point_count:>14.3f}" if info.point_count else ""))
     if graph is None:
         return lines
-    lines.append(f"graph: {len(graph.nodes):,} nodes, {len(graph.edges):,} edges")
+    title = f"graph: {len(graph.nodes):,} nodes, {len(graph.edges):,} edges"
+    lines.append(f"{title:<39}{'nodes':>8}{'points':>14}")
     counts, points = Counter[tuple[int, str]](), Counter[tuple[int, str]]()
     for node in graph.nodes[1:]:
         counts[node.layer, node.name] += 1
         points[node.layer, node.name] += node.point_count
     for layer, name in sorted(+points, key=lambda key: (key[0], -points[key])):
-        lines.append(f"  {LAYERS[layer]:<15}{name:<22}{counts[layer, name]:>6,} nodes{points[layer, name]:>13,} points")
+        lines.append(f"  {LAYERS[layer]:<15}{name:<22}{counts[layer, name]:>8,}{points[layer, name]:>14,}")
     for node in graph.nodes if with_nodes else ():
         place = f"at {_triple(node.center)}, size {_triple(node.extent)}"
         lines.append(f"  node {node.id:<6}{node.name:<22}{node.point_count:>11,} points {place}")

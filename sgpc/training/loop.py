@@ -45,7 +45,10 @@ class Schedule:
 
 def training_device(name: str | None = None) -> torch.device:
     """The named device, else a GPU if there is one. Under torchrun, this process's own, with the group joined."""
-    device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+    try:
+        device = torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
+    except (RuntimeError, AssertionError):  # The second is how a build without CUDA says so.
+        raise ValueError(f"cannot train on the device {name!r}; use cpu, or cuda if there is a GPU") from None
     if "LOCAL_RANK" in os.environ and not torch.distributed.is_initialized():
         if device.type == "cuda":
             device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))

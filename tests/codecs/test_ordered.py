@@ -37,6 +37,10 @@ def test_second_returns_cost_less_than_a_point_in_space(small_scan, plain_bits, 
     assert bits_per_point(small_scan(order=order, returns=2).points) < plain_bits + 3
 
 
+def test_the_sensor_is_found_in_a_vehicles_frame_though_firings_lack_shots(small_scan, plain_bits):
+    assert bits_per_point(small_scan(columns=1000).points + np.float32([1.2, 0.1, 1.9])) < plain_bits + 1
+
+
 @pytest.mark.parametrize("order", ["ring", "firing"])
 @pytest.mark.parametrize(("angles", "origin"), [((1, -2, 30), (1.2, 0.1, 1.9)), ((5, 70, 100), (5e5, 4e6, 80))])
 def test_the_sensor_is_found_in_a_vehicles_or_the_worlds_frame(small_scan, plain_bits, order, angles, origin):

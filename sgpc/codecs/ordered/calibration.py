@@ -11,7 +11,7 @@ from sgpc.tolerance import spread_rows
 
 # Pairs for the motion fit, and for each of its rounds how far off it may still be, in usual ranges.
 THOROUGH = (900, (0.04, 0.012, 0.004, 0.002))
-QUICK = (250, (0.04, 0.008))
+QUICK = (250, (0.04, 0.01, 0.003))
 SHORT_LAG, LONG_LAG = 2, 16  # Rows. Over the first, ticks can always be counted; the second shows a slow drift.
 
 

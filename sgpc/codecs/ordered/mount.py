@@ -75,15 +75,11 @@ def locate(pairs: Pairs, metre: float) -> tuple[Mount, float]:
     """The cloud's own frame, unless another explains the pairs better, and its steadiness. `metre` is in its unit."""
     mount, height = OWN_FRAME, OWN_FRAME_METRES * metre
     steady = steadiness(mount, pairs, height)
-    strides = pairs.later - pairs.earlier
-    lengths = np.sqrt(np.einsum("ij,ij->i", strides, strides))
-    # At the edge of an object, both points lie on nearly one ray.
-    is_jump = (lengths > 8 * median(lengths[lengths > 0])) & np.isfinite(lengths)
-    if steady < 0.995 and np.count_nonzero(is_jump) >= 12:
-        before, after = mount.polar(pairs.earlier[is_jump]), mount.polar(pairs.later[is_jump])
-        if not median(np.abs(after[2] - before[2]) * before[0] * after[0] / lengths[is_jump]) < height:
+    if steady < 0.995 and (jumps := _jumps(pairs)):
+        before, after = mount.polar(jumps.earlier), mount.polar(jumps.later)
+        if not median(np.abs(after[2] - before[2]) / np.abs(1 / after[0] - 1 / before[0])) < height:
             with suppress(np.linalg.LinAlgError):
-                origin = _crossing(pairs.earlier[is_jump], strides[is_jump] / lengths[is_jump, None], lengths[is_jump])
+                origin = _crossing(jumps)
                 found = Mount(origin).about(_spin_axis(pairs.earlier - origin, pairs.later - origin))
                 if (found_steady := steadiness(found, pairs, height)) > max(steady + 0.01, 0.9):
                     mount, steady = found, found_steady
@@ -91,9 +87,40 @@ def locate(pairs: Pairs, metre: float) -> tuple[Mount, float]:
     return replace(mount, is_clockwise=bool(np.clip(turned, -0.01, 0.01).sum() < 0)), steady
 
 
-def _crossing(points: np.ndarray, directions: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+def upright_mount(pairs: Pairs, metre: float, is_clockwise: bool) -> Mount | None:
+    """A guess at an upright sensor, where many pairs mix two lasers.
+
+    Those point along the ground to below the sensor. So they still show where it stands. Its height is where most
+    of the others pass over that place.
+    """
+    if not (jumps := _jumps(pairs)):
+        return None
+    try:
+        foot = _crossing(jumps)
+    except np.linalg.LinAlgError:
+        return None
+    (near, far), (low, high) = np.linalg.norm((jumps - foot)[..., :2], axis=2), (jumps - foot)[..., 2]
+    heights = (low * far - high * near) / (far - near)
+    heights = np.sort(heights[(heights > 0.5 * metre) & (np.abs(far - near) > 0.15 * far)])
+    if len(heights) < 6:
+        return None
+    crowds = np.searchsorted(heights, heights + 0.08 * metre) - np.arange(len(heights))
+    height = heights[np.argmax(crowds) + crowds.max() // 2]
+    return Mount(foot + np.array([0, 0, height]), is_clockwise=is_clockwise)
+
+
+def _jumps(pairs: Pairs) -> Pairs | None:
+    """The pairs across the edge of an object, whose points lie on nearly one ray. None if there are few."""
+    strides = pairs.later - pairs.earlier
+    squares = np.einsum("ij,ij->i", strides, strides)
+    is_jump = (squares > 64 * median(squares[squares > 0])) & np.isfinite(squares)
+    return Pairs(pairs.earlier[is_jump], pairs.later[is_jump]) if np.count_nonzero(is_jump) >= 12 else None
+
+
+def _crossing(jumps: Pairs) -> np.ndarray:
     """The place that most of the lines pass close to: the best crossing of two long ones, refined."""
-    offsets = points - points[0]
+    points, lengths = jumps.earlier, np.linalg.norm(jumps.later - jumps.earlier, axis=1)
+    offsets, directions = points - points[0], (jumps.later - points) / lengths[:, None]
     across = np.eye(3) - directions[:, :, None] * directions[:, None, :]
     feet = np.einsum("nij,nj->ni", across, offsets)
 

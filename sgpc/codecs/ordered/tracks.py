@@ -1,11 +1,24 @@
 """Finding the tracks of a scan in its rows, whatever order the driver wrote them in."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from sgpc import _codecs
 from sgpc.codecs.ordered.lasers import UNKNOWN, completed, laser_guesses
 from sgpc.codecs.ordered.layout import MOST_TRACKS, Kind, Layout, Tracks
-from sgpc.codecs.ordered.mount import OWN_FRAME, TURN, Mount, Pairs, locate, median, near_range, steadiness, wrapped
+from sgpc.codecs.ordered.mount import (
+    OWN_FRAME,
+    TURN,
+    Mount,
+    Pairs,
+    locate,
+    median,
+    near_range,
+    steadiness,
+    upright_mount,
+    wrapped,
+)
 from sgpc.tolerance import spread_rows
 
 FEWEST_ROWS = 256
@@ -48,7 +61,12 @@ def find_tracks(points: np.ndarray, valid: np.ndarray, rings: np.ndarray | None,
     if lag > 1 and steady >= 0.99:
         return _periodic(lag, polar, rows, count, mount)
 
-    for guess in laser_guesses(shots, mount, polar, None if rings is None else rings[rows], lag):
+    def guesses() -> Iterator[np.ndarray]:
+        yield from laser_guesses(shots, mount, polar, None if rings is None else rings[rows], lag)
+        if lag > 4 and (other := upright_mount(pairs_by_lag(lag), metre, mount.is_clockwise)):
+            yield from laser_guesses(shots, other, other.polar(shots), None, lag)
+
+    for guess in guesses():
         lasers = completed(_spread(guess, rows, count, UNKNOWN))
         own_mount, own_steady = locate(pairs_by_laser(lasers), metre)
         if own_steady > max(0.85, steady + 0.01):
