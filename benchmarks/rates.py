@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import sgpc
-from sgpc.bench.peers import draco
+from sgpc.bench.peers import draco, laz
 from sgpc.io import find_clouds
 from sgpc.metrics import Reference, errors
 
@@ -118,29 +118,40 @@ def maps(data):
         print(f"{folder} at {metres} m: Draco needs {mean(ratios):.2f} times the bits")
 
 
+def surveys(data):
+    """`octree` at 5 cm with classes only, against LAZ holding the same at the same bound."""
+    ratios = []
+    for path in find_clouds(data / "aerial" / "test"):
+        cloud = sgpc.read(path)
+        if cloud.unit != "deg":
+            cloud, tolerance = cloud.without(*cloud.attributes), 0.05 / cloud.metres_per_unit[2]
+            encoded = sgpc.encode(cloud, method="octree", tolerance=tolerance)
+            assert errors(cloud, sgpc.decode(encoded)).max_error <= tolerance
+            ratios.append(len(laz(cloud, 1, tolerance).encode()) / len(encoded))
+            print(f"{path.stem}: {8 * len(encoded) / len(cloud):.2f} bits a point, LAZ {ratios[-1]:.2f} times that")
+    print(f"LAZ needs {mean(ratios):.2f} times the bits")
+
+
 def with_labels(data):
-    """`octree` with labels and graph at the paper's Chamfer distance, and what `split` adds."""
+    """`octree` with labels and graph: at the paper's Chamfer distance, at a third of its bits, and split in two."""
     rows = []
     for _, scan in cropped_scans(data / "semantickitti"):
         scan = scan.without(*scan.attributes)
         reference = Reference(scan)
         results = [scored(reference, scan, method="octree", tolerance=t) for t in (0.2, 0.3, 0.4, 0.5)]
-        curves = [
-            [(score.chamfer, bits) for score, bits in results],
-            [(s.chamfer, s.label_accuracy) for s, _ in results],
-        ]
+        bits = bits_at([(score.chamfer, bits) for score, bits in results], 0.083)
+        right = bits_at([(score.chamfer, score.label_accuracy) for score, _ in results], 0.083)
+        third = reference.compare(sgpc.decode(sgpc.encode(scan, method="octree", max_bytes=int(0.6 * len(scan) / 8))))
         whole = sgpc.encode(scan, method="octree", tolerance=0.15)
-        added = max(len(b"".join(sgpc.split(whole, len(whole) // share))) / len(whole) for share in (2, 5))
-        rows.append([*(bits_at(curve, 0.083) for curve in curves), added])
-    print(
-        "at Chamfer 8.3 cm: {:.3f} bits a point, labels right {:.1%}; base + rest {:.3f} of the file".format(
-            *mean(rows)
-        )
-    )
+        joined = max(len(b"".join(sgpc.split(whole, len(whole) // share))) / len(whole) for share in (2, 5))
+        rows.append([bits, right, third.chamfer, third.label_accuracy, joined])
+    print("Chamfer 0.083: {:.3f} bits a point, labels right {:.1%}".format(*mean(rows)[:2]))
+    print("0.6 bits a point: Chamfer {:.3f}, labels right {:.1%}".format(*mean(rows)[2:4]))
+    print(f"a base and its rest: {mean(rows)[4]:.3f} times the file, at most {max(row[4] for row in rows):.3f}")
 
 
 def main():
-    tables = {table.__name__: table for table in (against_recorded, sensors, maps, with_labels)}
+    tables = {table.__name__: table for table in (against_recorded, sensors, maps, surveys, with_labels)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=tables)
