@@ -80,15 +80,22 @@ def _by_elevation(polar: np.ndarray) -> tuple[float, np.ndarray | None]:
             height = min(height + step * np.arange(-6, 7), key=lambda height: np.mean(np.log(gaps(height) + 1e-7)))
     levels = np.clip(np.nan_to_num(elevations - np.float32(height) * nearness), -2, 2)
     bins = ((levels + 2) * np.float32(1 / BAND)).astype(np.int32)
-    counts = np.bincount(bins[is_far], minlength=bins.max() + 3)
-    smoothed = np.convolve(counts, [1, 2, 1], "same")
-    highest = np.max([np.roll(smoothed, shift) - (shift < 0) * 0.5 for shift in (-3, -2, -1, 1, 2, 3)], axis=0)
-    peaks = np.flatnonzero((smoothed > highest) & (smoothed > len(bins) / 20_000))
-    sharpness = np.convolve(counts, [1, 1, 1], "same")[peaks].sum() / max(len(far), 1)
-    if sharpness < SHARP:  # Blurred bands have false peaks on their slopes.
-        peaks = peaks[smoothed[peaks] > np.convolve(counts, np.ones(41), "same")[peaks] / 8 + len(bins) / 4000]
+    sharpness, peaks = _peaks(np.bincount(bins[is_far], minlength=bins.max() + 3))
+    if sharpness < SHARP:  # Near rows are the most blurred, and blurred bands have false peaks on their slopes.
+        counts = np.bincount(bins[ranges > near], minlength=bins.max() + 3)
+        sharpness, peaks = _peaks(counts)
+        around = np.convolve(counts, np.ones(41), "same")[peaks]
+        peaks = peaks[np.convolve(counts, [1, 2, 1], "same")[peaks] > around / 8 + len(bins) / 4000]
     if not 2 <= len(peaks) <= MOST_LASERS or sharpness < 0.5:
         return 0.0, None
-    lasers = np.searchsorted((peaks[1:] + peaks[:-1]) / 2, np.arange(len(counts)))[bins]
+    lasers = np.searchsorted((peaks[1:] + peaks[:-1]) / 2, np.arange(bins.max() + 1))[bins]
     is_off = np.abs(bins - peaks[lasers]) * BAND * ranges > near / 100
     return sharpness, np.where(~is_far | (is_off & (ranges < near)), UNKNOWN, lasers)
+
+
+def _peaks(counts: np.ndarray) -> tuple[float, np.ndarray]:
+    """The share of a histogram that lies at or next to a peak, and the peaks."""
+    smoothed = np.convolve(counts, [1, 2, 1], "same")
+    highest = np.max([np.roll(smoothed, shift) - (shift < 0) * 0.5 for shift in (-3, -2, -1, 1, 2, 3)], axis=0)
+    peaks = np.flatnonzero((smoothed > highest) & (smoothed > counts.sum() / 20_000))
+    return np.convolve(counts, [1, 1, 1], "same")[peaks].sum() / max(counts.sum(), 1), peaks

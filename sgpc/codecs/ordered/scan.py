@@ -21,6 +21,7 @@ RANGE_SHARE = 0.96
 LATERAL_SHARES = (0.15, 0.3)  # A direction is corrected when it is off by more than a share in this range,
 LATERAL_METRES = 0.003  # and within it, by more than this. Below that lie rounding and jitter.
 LATERAL_STEP = 1.23  # Of the above.
+ROTOR_SHARE = 0.3  # Of the above: how far one unit of the rotor moves a far point.
 MOST_SLACK = 0.3  # Of a range step.
 
 # Stored numbers are whole multiples of these.
@@ -87,7 +88,7 @@ def write_scan(
     write_column(header, _rows_past_seam(rows, polar[1], tracks) if motion.travel.any() else 0 * rows.starts[1:])
     if tracks.layout.has_firings:
         step = tick * motion.ticks
-        _write_rotor(header, fit_rotor(rows, tracks, motion, step / UNITS_PER_RADIAN), step, polar[0], tolerance)
+        _write_rotor(header, fit_rotor(rows, tracks, motion, step / UNITS_PER_RADIAN), step, polar[0], lateral * scale)
     else:
         header.uint(0)
 
@@ -160,10 +161,10 @@ def _rows_past_seam(rows: Rows, azimuths: np.ndarray, tracks: Tracks) -> np.ndar
     return np.diff(np.searchsorted(np.flatnonzero(is_past), rows.starts))
 
 
-def _write_rotor(writer: Writer, advances: np.ndarray, step: int, ranges: np.ndarray, tolerance: float) -> None:
+def _write_rotor(writer: Writer, advances: np.ndarray, step: int, ranges: np.ndarray, lateral: float) -> None:
     """Each firing's own advance, if the rotor is uneven enough to move far points."""
     far = float(np.quantile(ranges[spread_rows(len(ranges), 256)], 0.9, method="higher"))
-    unit = int(max(min(0.3 * tolerance / (far + 1e-30) * UNITS_PER_RADIAN, step / 4), 4096) // 4)
+    unit = int(max(min(ROTOR_SHARE * lateral / (far + 1e-30) * UNITS_PER_RADIAN, step / 4), 4096) // 4)
     excess = (advances * UNITS_PER_RADIAN - step) / (4 * unit)
     is_uneven = np.count_nonzero(np.abs(excess) > 0.5) > len(excess) / 200
     writer.uint(unit * is_uneven)
