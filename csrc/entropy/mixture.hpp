@@ -7,14 +7,14 @@
 
 namespace sgpc {
 
-constexpr int kComponents = 5;
+constexpr int kMostComponents = 5;
 constexpr int kMeasures = 32;  // Each gives two inputs.
-constexpr int kMixtureInputs = 2 * kMeasures, kMixtureWidth = 64, kMixtureOutputs = 16;
+constexpr int kMixtureInputs = 2 * kMeasures, kMixtureOutputs = 16;
 
 // What is known before a value is coded. Centres, like the value, are relative to something near it.
 struct Evidence {
   alignas(64) int32_t measures[kMeasures] = {};  // At most 2^26 in size. About 16 is the noise.
-  int32_t centres[kComponents] = {};             // At most 2^25 in size.
+  int32_t centres[kMostComponents] = {};         // At most 2^25 in size.
   int32_t log_scale = 0;                         // Added to the network's, in logit units.
 };
 
@@ -27,36 +27,25 @@ SGPC_INLINE void network_inputs(const int32_t* measures, int16_t* inputs) {
   }
 }
 
-inline constexpr std::array<int32_t, 17> kOctave = [] {
-  std::array<int32_t, 17> table{};
-  for (int i = 0; i <= 16; ++i) table[i] = static_cast<int32_t>((1 << 30) * power_of_two(-i));
-  return table;
-}();
-
-// 2^(30 - logit), for logits from 0 to 30.
-SGPC_INLINE int32_t decay(int32_t logit) {
-  const int32_t high = kOctave[logit >> 8 & 15], low = kOctave[(logit >> 8 & 15) + 1];
-  return (high - ((high - low) >> 8) * (logit & 255)) >> (logit >> kLogitBits);
-}
-
-class MixtureCoder {
+template <int kComponents, int kWidth>
+class Mixture {
  public:
   static constexpr int32_t kReach = 1 << 15;  // Values this far out, and beyond, share the two end symbols.
 
-  explicit MixtureCoder(const Network& network) : network_(checked(network)), last_(network.layers[2]) {
-    for (int in = 0; in < kMixtureWidth; ++in) {
+  explicit Mixture(const Network& network) : network_(checked(network)), last_(network.layers[2]) {
+    for (int in = 0; in < kWidth; ++in) {
       for (int out = 0; out < kMixtureOutputs; ++out) fine_[in][out] = uint32_t(last_.weight(out, in)) << 16 | 1 << 15;
     }
   }
 
   template <class Path, class Coder>
   SGPC_INLINE int64_t code(Path path, Coder& coder, int64_t value, const Evidence& evidence) {
-    alignas(64) int16_t inputs[kMixtureInputs], first[kMixtureWidth], second[kMixtureWidth];
+    alignas(64) int16_t inputs[kMixtureInputs], first[kWidth], second[kWidth];
     network_inputs(evidence.measures, inputs);
-    apply_rectified<kMixtureInputs, kMixtureWidth>(path, network_.layers[0], inputs, first);
-    apply_rectified<kMixtureWidth, kMixtureWidth>(path, network_.layers[1], first, second);
+    apply_rectified<kMixtureInputs, kWidth>(path, network_.layers[0], inputs, first);
+    apply_rectified<kWidth, kWidth>(path, network_.layers[1], first, second);
     alignas(64) int32_t sums[kMixtureOutputs];
-    apply_linear<kMixtureWidth, kMixtureOutputs>(path, last_, second, sums);
+    apply_linear<kWidth, kMixtureOutputs>(path, last_, second, sums);
     place(sums, evidence);
 
     auto symbol = static_cast<int32_t>(within<int64_t>(value, kReach));
@@ -77,10 +66,10 @@ class MixtureCoder {
   static constexpr int kPrecision = 26;
   static constexpr int32_t kShared = (1 << kPrecision) - 2 * kReach - 1;  // What is left when each symbol has 1.
   static constexpr int32_t kUnit = 1 << kLogitBits;
-  static constexpr int kStepEvery = 3;  // Values. Odd, since some sensors alternate.
+  static constexpr int kStepEvery = 5;  // Values. Odd, since some sensors alternate.
 
   static const Network& checked(const Network& network) {
-    network.expect_shape({kMixtureInputs, kMixtureWidth, kMixtureWidth, kMixtureOutputs});
+    network.expect_shape({kMixtureInputs, kWidth, kWidth, kMixtureOutputs});
     return network;
   }
 
@@ -96,10 +85,14 @@ class MixtureCoder {
     int32_t most = INT32_MIN;
     for (int k = 0; k < kComponents; ++k) most = std::max(most, output(k) * 8 + k);
     heaviest_ = most & 7;
+    alignas(64) int32_t powers[kMixtureOutputs];
+    SGPC_VECTOR_LOOP for (int i = 0; i < kMixtureOutputs; ++i) {
+      const int32_t scale = clamped(output(i) + evidence.log_scale + 5 * kUnit, 0, 19 * kUnit);
+      powers[i] = decay(i < kComponents ? std::min((most >> 3) - output(i), 20 * kUnit) : scale);
+    }
     int32_t total = 0;
     for (int k = 0; k < kComponents; ++k) {
-      total += weights_[k] = decay(std::min((most >> 3) - output(k), 20 * kUnit)) >> 10;
-      sharpness_[k] = decay(clamped(output(kComponents + k) + evidence.log_scale, -5 * kUnit, 14 * kUnit) + 5 * kUnit);
+      total += weights_[k] = powers[k] >> 10, sharpness_[k] = powers[kComponents + k];
       shifts_[k] = within(output(2 * kComponents + k), 16 * kUnit);
     }
     const int64_t share = (int64_t{kShared} << 20) / total;
@@ -162,7 +155,7 @@ class MixtureCoder {
     }
     SGPC_VECTOR_LOOP for (int32_t& step : steps) step = (step * network_.adaptation + 512) >> 10;
     auto* weights = const_cast<int16_t*>(last_.pairs());
-    for (int in = 0; in < kMixtureWidth; in += 2) {
+    for (int in = 0; in < kWidth; in += 2) {
       const uint32_t first = hidden[in], second = hidden[in + 1];
       alignas(64) uint32_t pairs[kMixtureOutputs];
       SGPC_VECTOR_LOOP for (int out = 0; out < kMixtureOutputs; ++out) {
@@ -182,11 +175,13 @@ class MixtureCoder {
   }
 
   const Network& network_;
-  Layer last_;                                                 // A copy, since it adapts.
-  alignas(64) uint32_t fine_[kMixtureWidth][kMixtureOutputs];  // Its weights with 16 more bits.
+  Layer last_;                                          // A copy, since it adapts.
+  alignas(64) uint32_t fine_[kWidth][kMixtureOutputs];  // Its weights with 16 more bits.
   int32_t weights_[kComponents], sharpness_[kComponents], shifts_[kComponents];
   int heaviest_ = 0, until_step_ = 1;
   IntegerModel<> beyond_;
 };
+
+using MixtureCoder = Mixture<kMostComponents, 64>;
 
 }  // namespace sgpc

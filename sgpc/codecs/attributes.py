@@ -18,7 +18,6 @@ PACKED_COLOURS = ("rgb", "rgba")  # Four 8-bit channels in one 32-bit number, as
 NAME_LIKE = ("instance", "point_source_id")
 CLOCKS = ("gpstime", "time", "timestamp", "t", "timensec", "offsettime", "timeoffset")
 RANGES = ("range", "distance", "depth")
-RANGE_UNITS = np.array([0.0, 1.0, 100.0, 1000.0])  # How many make the cloud's unit. 0 for a field that is no range.
 
 
 def is_clock(name: str) -> bool:
@@ -64,7 +63,7 @@ class FieldChain:
         """Code what is left, and return the cloud as it decodes."""
         self._points = points if self.shape is not None else None
         self.code_labels()
-        self.code_attributes(self.cloud.attributes)
+        self.code_attributes(sorted(self.cloud.attributes, key=lambda name: not is_clock(name)))
         attributes = {name: self.attributes[name] for name in self.cloud.attributes}
         return replace(self.cloud, points=points, labels=self.labels, attributes=attributes, shape=None, node_ids=None)
 
@@ -84,8 +83,9 @@ class FieldChain:
 
     def _code_channel(self, name: str, values: np.ndarray, tolerance: float) -> np.ndarray:
         stream, choices = self.parts.attributes[name], self._choices()
-        if self._points is not None and name.lower() in RANGES and (unit := self._code_unit(stream, values, tolerance)):
-            hints = Hints([Surroundings(kinds=self.kinds, is_centred=True)], self.network, self._ranges * unit)
+        basis = self._basis(name.lower())
+        if basis is not None and (factor := _code_factor(stream, values, basis, tolerance)):
+            hints = Hints([Surroundings(kinds=self.kinds, is_centred=True)], self.network, basis * factor)
             return code_field(stream, values, self.count, hints).values
         if self._points is not None and self.side is None and isinstance(self.network, _codecs.ColumnNetwork):
             by_label = self.kinds if self._label_kinds is None else self._label_kinds
@@ -96,17 +96,16 @@ class FieldChain:
             self._recent = [column, *self._recent[:1]]
         return decoded
 
-    def _code_unit(self, stream: Reader | Writer, values: np.ndarray, tolerance: float) -> float:
-        """The unit in which `values` are the points' distances from the origin, or 0 if they are not or may move."""
-        if isinstance(stream, Reader):
-            return float(RANGE_UNITS[stream.uint(len(RANGE_UNITS) - 1, "a range's unit")])
-        rows = spread_rows(self.count, 256)
+    def _basis(self, name: str) -> np.ndarray | None:
+        """What an attribute of this name is often a multiple of: finite float64."""
+        intensity = self.attributes.get("intensity")
+        if self._points is not None and name in RANGES:
+            return self._ranges
+        if self._points is None or name != "reflectivity" or intensity is None or intensity.ndim != 1:
+            return None
         with np.errstate(all="ignore"):
-            sample = values[rows].astype(np.float64)
-            is_near = np.abs(self._ranges[rows] * RANGE_UNITS[:, None] - sample) < 0.01 * sample
-        hits = is_near.sum(axis=1)
-        stream.uint(index := int(hits.argmax()) * int(not tolerance and hits.max() > 0.6 * (sample > 0).sum()))
-        return float(RANGE_UNITS[index])
+            products = self._ranges * self._ranges * intensity
+            return np.where(np.abs(products) < 1e30, products, 0)
 
     @cached_property
     def _ranges(self) -> np.ndarray:
@@ -135,3 +134,19 @@ class FieldChain:
         if len(self._recent) == 2:
             choices.append(choices[0]._replace(guides=tuple(self._recent)))
         return choices
+
+
+def _code_factor(stream: Reader | Writer, values: np.ndarray, basis: np.ndarray, tolerance: float) -> float:
+    """The usual `values / basis`, or 0 if there is none or the values need not be exact."""
+    if isinstance(stream, Reader):
+        (factor,) = stream.fixed("f")
+        stream.check(0 <= factor < np.inf, "an attribute's factor is out of range")
+        return factor
+    rows = spread_rows(len(values), 256)
+    with np.errstate(all="ignore"):
+        ratios = values[rows] / basis[rows]
+        ratios = ratios[(ratios > 1e-20) & (ratios < 1e20)]
+    usual = float(f"{np.median(ratios):.3g}") if len(ratios) and not tolerance else 0.0  # Units are round numbers.
+    factor = float(np.float32(usual)) if usual and np.mean(np.abs(ratios - usual) < 0.02 * usual) > 0.6 else 0.0
+    stream.fixed("f", factor)
+    return factor

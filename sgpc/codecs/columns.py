@@ -13,7 +13,8 @@ from sgpc.models.store import Weights
 
 ROWS_PER_RUN = 200  # A column whose runs are this long on average is stored as runs.
 SHORT = 6  # Rows. So few are stored as plain numbers.
-LARGEST_COUNTED = 48
+LARGEST_COUNTED = 48  # Values in a table.
+LARGEST_HURRIED = 512
 
 # In bits a row.
 GOOD_ENOUGH = 0.02  # No other way is tried.
@@ -82,7 +83,7 @@ def write_column(
     values = np.asarray(values)
     values = values.astype(np.int64) if values.dtype.kind == "f" else values
     changes = values[1:] != values[:-1]
-    change_count = np.count_nonzero(changes)
+    change_count = int(np.count_nonzero(changes))
     if change_count == 0 or len(values) <= SHORT:
         writer.uint(Form.PLAIN if change_count else Form.CONSTANT)
         writer.sint(*values[: len(values) if change_count else 1].astype(np.int64))
@@ -95,7 +96,8 @@ def write_column(
         return None
 
     values = np.ascontiguousarray(values, np.int64)
-    table, ranks = _codecs.rank_values(values, min(_codecs.LARGEST_ALPHABET, len(values) // 4))
+    most = LARGEST_HURRIED if is_hurried and not are_names else _codecs.LARGEST_ALPHABET
+    table, ranks = _codecs.rank_values(values, min(most, len(values) // 4))
 
     def streams(way: Way, trial_rows: int = 0) -> tuple[bytes, bytes]:
         around = choices[way.choice]
@@ -149,19 +151,22 @@ def _choose_way(
     trial_rows = 0 if count < 2048 else 512 if is_hurried else 1024 if count < 100_000 else 2048
 
     def bits(way: Way) -> float:
-        return 8 * sum(map(len, streams(way, trial_rows))) / (trial_rows or count)
+        """With a price on slow ways."""
+        cost = 8 * sum(map(len, streams(way, trial_rows))) / (trial_rows or count)
+        if way.form in (Form.LEARNED, Form.LEVELS):
+            return cost + PRICE_OF_LEARNING
+        return cost * 1.25 if is_hurried and way.form == Form.VOTED else cost
 
     costs: dict[Way, float] = {}
     for way in ways:
-        costs[way] = bits(way) * (1.25 if is_hurried and way.form == Form.VOTED else 1)
-        costs[way] += PRICE_OF_LEARNING * (way.form == Form.LEVELS)
+        costs[way] = bits(way)
         if costs[way] < GOOD_ENOUGH:
             break
     quick = min((way for way in costs if way.form == Form.QUICK), key=costs.__getitem__, default=None)
     least = min(costs.values())
     if network and quick and least > WORTH_LEARNING and costs[quick] < 1.15 * least + 0.5:
         learned = quick._replace(form=Form.LEARNED)
-        costs[learned] = bits(learned) + PRICE_OF_LEARNING
+        costs[learned] = bits(learned)
     return min(costs, key=costs.__getitem__)
 
 

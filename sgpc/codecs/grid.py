@@ -25,10 +25,14 @@ def to_grid(points: np.ndarray, grid: Grid | None) -> np.ndarray | None:
 
 
 def from_grid(numbers: np.ndarray, grid: Grid) -> np.ndarray:
-    points = np.empty(numbers.shape)
+    return from_axes(list(numbers.T), grid)
+
+
+def from_axes(axes: list[np.ndarray], grid: Grid) -> np.ndarray:
+    points = np.empty((len(axes[0]), 3))
     with np.errstate(all="ignore"):
-        for axis, (scale, offset) in enumerate(zip(*grid, strict=True)):
-            points[:, axis] = numbers[:, axis] * scale + offset
+        for values, numbers, scale, offset in zip(points.T, axes, *grid, strict=True):
+            np.add(numbers * scale, offset, out=values)
     return points
 
 

@@ -14,15 +14,14 @@ from sgpc.codecs.ordered.tracks import find_tracks
 from sgpc.options import Ordered
 from sgpc.training.codec_networks import Role
 
-COMPONENTS = 5
-WIDTHS = (64, 64, 64, 16)
 TOLERANCES = (0.004, 0.12)  # Metres.
 
 
 def mixture_bits(outputs: Tensor, targets: Tensor) -> Tensor:
     """The mean code length under csrc/entropy/mixture.hpp, whose logits are in base 2."""
-    weights, log_scales, shifts = outputs.T[: 3 * COMPONENTS].contiguous().view(3, COMPONENTS, -1) * math.log(2)
-    distances, base = targets.T.contiguous().float().split(COMPONENTS)
+    components = targets.shape[1] - 1
+    weights, log_scales, shifts = outputs.T[: 3 * components].contiguous().view(3, components, -1) * math.log(2)
+    distances, base = targets.T.contiguous().float().split(components)
     log_scales = (log_scales + base * (math.log(2) / 4096)).clamp(-5 * math.log(2), 14 * math.log(2))
     sharpness = math.log(2) * torch.exp(-log_scales)
     middles = (distances * sharpness - shifts).abs()  # By symmetry, on the side where floats are precise.
@@ -66,9 +65,9 @@ def _encode_levels(cloud: PointCloud, model: Path, generator: np.random.Generato
 
 
 ROLES = {
-    "ranges": Role(WIDTHS, COMPONENTS + 1, mixture_bits, _encode_ranges, keep_one_in=4),
+    "ranges": Role((64, 64, 64, 16), 6, mixture_bits, _encode_ranges, keep_one_in=4),
     "columns": Role(
-        WIDTHS, COMPONENTS + 1, mixture_bits, _encode_columns, keep_one_in=4, adaptation=40, most_at_once=40_000
+        (64, 32, 32, 16), 5, mixture_bits, _encode_columns, keep_one_in=4, adaptation=40, most_at_once=40_000
     ),
-    "levels": Role((128, 64, 64, 64), 1, level_bits, _encode_levels, keep_one_in=2),
+    "levels": Role((192, 64, 64, 64), 1, level_bits, _encode_levels, keep_one_in=2),
 }

@@ -25,6 +25,7 @@ NAMES = [
     "ring",
     "return_number",
     "number_of_returns",
+    "reflectivity",
     "other",
 ]
 METHODS = st.sampled_from([sgpc.Ordered(), sgpc.Ordered(fast=True)])

@@ -5,6 +5,8 @@
 namespace sgpc {
 namespace {
 
+constexpr int kComponents = 4;
+
 class LearnedNumbers {
  public:
   explicit LearnedNumbers(const Column& column) : around_(column), mixture_(*column.network) {}
@@ -24,8 +26,7 @@ class LearnedNumbers {
     // The mixture reaches only so far, so of a wide column it codes the top bits.
     const int raw = std::max((usual >> 7) - 7, 0);
     const int32_t guess = near_[least & 7];
-    const auto better = [&](int a, int b) { return near_[habits.errors[a] <= habits.errors[b] ? a : b]; };
-    const int32_t centres[] = {0, better(kUp, kFarEcho), better(kGuided, kLevel), near_[kEcho], better(kOfKind, kLag2)};
+    const int32_t centres[] = {0, near_[kUp], best_of(habits, kGuided, kOfKind), best_of(habits, kOfKind, kGuesses)};
     for (int k = 0; k < kComponents; ++k) evidence_.centres[k] = (centres[k] - guess) >> raw;
     evidence_.log_scale = (usual << (kLogitBits - 7)) - (raw << kLogitBits);
 
@@ -38,13 +39,19 @@ class LearnedNumbers {
 
  private:
   // Places in `near_`. The first eight are guesses, whose errors are followed.
-  enum { kLeft, kUp, kGuided, kLevel, kOfKind, kEcho, kFarEcho, kLag2 };
+  enum { kLeft, kUp, kGuided, kLevel, kOfKind, kEcho, kTrend, kLag2, kGuesses };
 
   struct Habits {
     Repeats repeats;
     int32_t errors[8] = {};  // Running sums of log_128, which one outlier cannot wreck.
     uint32_t level = 0;      // A running mean, in 1/16.
   };
+
+  SGPC_INLINE int32_t best_of(const Habits& habits, int first, int end) const {
+    int32_t least = INT32_MAX;
+    for (int i = first; i < end; ++i) least = std::min(least, habits.errors[i] << 3 | i);
+    return near_[least & 7];
+  }
 
   // Fills `near_` with values relative to `left`. Their low 32 bits are enough.
   SGPC_INLINE void look(const int64_t* values, size_t row, const Habits& habits, uint32_t left) {
@@ -65,7 +72,7 @@ class LearnedNumbers {
       near_[kUp] = low, near_[13] = high, near_[14] = relative(history_[newest_ + 8]);
       near_[15] = relative(history_[newest_ + 9]), near_[16] = relative(history_[newest_ + 10]), trend = -near_[kLag2];
     }
-    near_[kGuided] = within(trend, kLargestChange);
+    near_[kGuided] = near_[kTrend] = within(trend, kLargestChange);
     if (around_.guides[0]) {
       for (int k = 0; k < 2 && around_.guides[k]; ++k) {
         const int64_t* guide = around_.guides[k];
@@ -75,24 +82,21 @@ class LearnedNumbers {
     }
     near_[kLevel] = within((int32_t(habits.level - 16 * left + 8) >> 4), kLargestChange);
     near_[kOfKind] = relative(habits.repeats.last);
-    const int32_t echo = find_echo<0, 16>(), far_echo = find_echo<16, 64>();
-    near_[kEcho] = relative(history_[newest_ + (echo & 63)]), near_[20] = echo >> 8;
-    near_[kFarEcho] = relative(history_[newest_ + (far_echo & 63)]), near_[21] = far_echo >> 8;
-    near_[17] = relative(0), near_[18] = miss_, near_[19] = 0;
-    if (around_.up) near_[19] = within(trend, kLargestChange);
+    const int32_t echo = find_echo();
+    near_[kEcho] = relative(history_[newest_ + (echo & 15)]), near_[19] = echo >> 6;
+    near_[17] = relative(0), near_[18] = miss_;
   }
 
-  // Which of the values in [kFirst, kLast) of the history came after three most like the last three, as a sensor that
-  // cycles through its powers repeats itself. Returns 64 times how unlike they are, plus the value's place.
-  template <int kFirst, int kLast>
+  // Which of the last 16 values came after three most like the last three. Returns 16 times how unlike they are, plus
+  // the value's place.
   SGPC_INLINE int32_t find_echo() const {
     const uint32_t* past = history_ + newest_;
     const auto apart = [](uint32_t a, uint32_t b) { return std::min(std::min(a - b, b - a), uint32_t{1} << 21); };
     uint32_t least = UINT32_MAX;
-    SGPC_VECTOR_LOOP for (int k = kFirst; k < kLast; ++k) {
+    SGPC_VECTOR_LOOP for (int k = 0; k < 16; ++k) {
       const uint32_t unlike =
           3 * apart(past[k + 1], past[0]) + 2 * apart(past[k + 2], past[1]) + apart(past[k + 3], past[2]);
-      least = std::min(least, unlike << 6 | k);
+      least = std::min(least, unlike << 4 | k);
     }
     return static_cast<int32_t>(least);
   }
@@ -103,7 +107,10 @@ class LearnedNumbers {
     const int32_t per_error = decay((usual & 127) << (kLogitBits - 7)) >> 24, shift = 2 + (usual >> 7);
     SGPC_VECTOR_LOOP for (int k = 0; k < kMeasures; ++k) m[k] = within(near_[k] * per_error >> shift, 1 << 26);
     const auto excess = [&](int32_t sum) { return (sum >> 7) - (usual >> 3); };
-    m[0] = around_.up ? 64 : -64;
+    // In a survey, a kind's low bits say whether this row and the one before are last returns.
+    const int kind = around_.kind(row);
+    m[0] = around_.up ? 64 : -64, m[31] = around_.kinds ? (kind & 1 ? 1 : -1) * (kind & 2 ? 96 : 32) : 0;
+    m[20] = excess(habits.errors[kLevel]), m[21] = excess(habits.errors[kOfKind]);
     m[22] = excess(habits.errors[kLeft]), m[23] = excess(habits.errors[kUp]), m[24] = excess(habits.errors[kGuided]);
     m[25] = excess(habits.errors[kEcho]), m[26] = usual >> 3, m[27] = (quick_error_ - usual) >> 2;
     if (const int64_t* guide = around_.guides[0]) {
@@ -111,7 +118,6 @@ class LearnedNumbers {
       stir_ += stir;
       m[28] = stir >> 2, m[29] = within(moves_[0], 1 << 20);
       m[30] = around_.up ? (log_128(std::abs(change(guide[around_.up_of(row)], guide[row]))) - size) >> 2 : 0;
-      m[31] = (log_128(std::abs(change(0, guide[row]))) - 1024) >> 2;
     }
   }
 
@@ -130,7 +136,7 @@ class LearnedNumbers {
   }
 
   const Surroundings around_;
-  MixtureCoder mixture_;
+  Mixture<kComponents, 32> mixture_;
   Evidence evidence_;
   Regression regression_;
   Habits by_kind_[16];

@@ -8,13 +8,13 @@ namespace sgpc {
 namespace {
 
 constexpr int kLevels = 64, kMeasured = 64, kWidth = 64;  // The last level stands for all values that are not lower.
-constexpr int kPrecision = 22;
+constexpr int kInputs = kMeasured + 2 * kLevels, kPrecision = 22;
 
 class Levels {
  public:
   explicit Levels(const Column& column) : around_(column), network_(*column.network) {
-    network_.expect_shape({kMeasured + kLevels, kWidth, kWidth, kLevels});
-    for (int level = 0; level < kLevels; ++level) {
+    network_.expect_shape({kInputs, kWidth, kWidth, kLevels});
+    for (int level = 0; level < 2 * kLevels; ++level) {
       for (int out = 0; out < kWidth; ++out) after_[level][out] = network_.layers[0].weight(out, kMeasured + level);
     }
   }
@@ -27,9 +27,11 @@ class Levels {
     alignas(64) int32_t sums[kWidth], masses[kLevels];
     describe(values, row, habits, inputs);
     apply_linear<kMeasured, kWidth>(path, network_.layers[0], inputs, sums);
-    // The other inputs are one for each level, set for the level before.
-    const int16_t* after = after_[left_];
-    SGPC_VECTOR_LOOP for (int i = 0; i < kWidth; ++i) sums[i] = int32_t(uint32_t(sums[i]) + uint32_t(after[i] * kOne));
+    // The other inputs are two sets of one for each level, in which those of the last two levels are 1.
+    const int16_t *near = after_[left_], *far = after_[kLevels + far_left_];
+    SGPC_VECTOR_LOOP for (int i = 0; i < kWidth; ++i) {
+      sums[i] = int32_t(uint32_t(sums[i]) + uint32_t((near[i] + far[i]) * kOne));
+    }
     rectify<kWidth>(sums, first);
     apply_rectified<kWidth, kWidth>(path, network_.layers[1], first, second);
     apply_linear<kWidth, kLevels>(path, network_.layers[2], second, sums);
@@ -48,7 +50,7 @@ class Levels {
       const int32_t step = ((i == level ? 1 << kPrecision : 0) - masses[i] + (1 << 13)) >> 14;
       recent_[i] += step - ((recent_[i] + 256) >> 9), by_left[i] = within(by_left[i] + step, 1 << 16);
     }
-    left_ = level;
+    far_left_ = left_, left_ = level;
     learn(habits, value);
     return value;
   }
@@ -109,8 +111,7 @@ class Levels {
     int32_t most = INT32_MIN, total = 0;
     SGPC_VECTOR_LOOP for (int i = 0; i < kLevels; ++i) most = std::max(most, logits[i]);
     SGPC_VECTOR_LOOP for (int i = 0; i < kLevels; ++i) {
-      const int32_t drop = std::min(most - logits[i], 16 << kLogitBits), part = drop & 4095;
-      total += masses[i] = (32768 - (part * (22011 - (part * 5627 >> 12)) >> 12)) >> (drop >> kLogitBits);
+      total += masses[i] = decay(std::min(most - logits[i], 16 << kLogitBits)) >> 15;
     }
     const int32_t factor = (INT32_MAX - (1 << 18)) / total;
     SGPC_VECTOR_LOOP for (int i = 0; i < kLevels; ++i) masses[i] = (masses[i] * factor >> 9) + 4;
@@ -140,20 +141,20 @@ class Levels {
   }
 
   SGPC_NOINLINE void record(const int16_t* measured, int32_t level) const {
-    int16_t inputs[kMeasured + kLevels] = {};
+    int16_t inputs[kInputs] = {};
     std::copy_n(measured, kMeasured, inputs);
-    inputs[kMeasured + left_] = kOne;
-    network_.samples->add(inputs, kMeasured + kLevels, &level, 1);
+    inputs[kMeasured + left_] = inputs[kMeasured + kLevels + far_left_] = kOne;
+    network_.samples->add(inputs, kInputs, &level, 1);
   }
 
   const Surroundings around_;
   const Network& network_;
-  alignas(64) int16_t after_[kLevels][kWidth], history_[512] = {};             // The history is a ring, stored twice.
+  alignas(64) int16_t after_[2 * kLevels][kWidth], history_[512] = {};         // The history is a ring, stored twice.
   alignas(64) int32_t recent_[kLevels] = {}, by_left_[kLevels][kLevels] = {};  // Biases of the logits.
   alignas(64) int32_t misses_[16] = {};  // Of guessing each of the last eight values: quick sums, then slow ones.
   Habits by_kind_[16];
   size_t newest_ = 0;
-  int32_t left_ = 0, quick_mean_ = 0, slow_mean_ = 0;
+  int32_t left_ = 0, far_left_ = 0, quick_mean_ = 0, slow_mean_ = 0;
   int64_t high_ = 0;
   IntegerModel<> beyond_;
 };

@@ -79,11 +79,11 @@ class Beam {
 // The size of the next miss, as a linear function of other sizes that is learned on the way. All are log_128.
 class SizeModel {
  public:
-  static constexpr int kClues = 7;
+  static constexpr int kClues = 8;
 
   SGPC_INLINE int32_t expect(const int32_t (&clues)[kClues], int kind) {
     int32_t sum = *(base_ = &bases_[kind]);
-    for (int i = 0; i < kClues; ++i) {
+    SGPC_VECTOR_LOOP for (int i = 0; i < kClues; ++i) {
       deviations_[i] = clues[i] - (means_[i] >> 8), means_[i] += deviations_[i];
       sum += deviations_[i] * (weights_[i] >> 12);
     }
@@ -92,7 +92,8 @@ class SizeModel {
 
   SGPC_INLINE void learn(int32_t size) {
     const int32_t miss = within(size - expected_, 384);
-    for (int i = 0; i < kClues; ++i) weights_[i] = within(weights_[i] + (miss * deviations_[i] >> 5), 1 << 21);
+    SGPC_VECTOR_LOOP for (int i = 0; i < kClues; ++i) weights_[i] =
+        within(weights_[i] + (miss * deviations_[i] >> 5), 1 << 21);
     *base_ = within(*base_ + 2 * miss, 1 << 20), level_ += size - (level_ >> 8);
   }
 
@@ -127,13 +128,13 @@ class SweptNumbers {
 
     const int kind = column.kind(row);
     const int32_t doubt = log_128(static_cast<int32_t>(std::min(4 * beam_.variance, 1e9))) >> 1;
-    const int32_t clues[] = {doubt,
-                             quick_ >> 2,
-                             slow_ >> 4,
-                             last_,
-                             size_of(misses[1] * unit),
-                             log_128(std::abs(deeper)),
-                             is_radial ? size_of(unit) : log_128(std::abs(pulses))};
+    const int32_t clues[SizeModel::kClues] = {doubt,
+                                              quick_ >> 2,
+                                              slow_ >> 4,
+                                              last_,
+                                              size_of(misses[1] * unit),
+                                              log_128(std::abs(deeper)),
+                                              is_radial ? size_of(unit) : log_128(std::abs(pulses))};
     const int32_t expected = std::max(sizes_.expect(clues, kind) - 128, 0);
     const int context = expected < 256 ? static_cast<int>(std::abs(aim - whole) * 7.99) : 4 + (kind >> 2);
     // Errors are counted toward the side that the fraction points to.

@@ -8,7 +8,7 @@ from sgpc import _codecs
 from sgpc.cloud import Grid
 from sgpc.codecs.columns import Form, Surroundings
 from sgpc.codecs.fields import Hints, code_field
-from sgpc.codecs.grid import from_grid, to_grid, whole_steps
+from sgpc.codecs.grid import from_axes, to_grid, whole_steps
 from sgpc.container.binary import Reader, Writer
 from sgpc.tolerance import Bound, spread_rows
 
@@ -44,10 +44,12 @@ def code_cartesian(
     source = points if numbers is None else numbers
 
     if estimates is None:
-        decoded, columns = _code_paths(stream, source, count, errors, network, leads)
+        fields, columns = _code_paths(stream, source, count, errors, network, leads)
     else:
-        decoded, columns = _code_differences(stream, source, count, network, estimates)
-    return np.ascontiguousarray(decoded) if numbers is None or not grid else from_grid(decoded, grid), columns
+        fields, columns = _code_differences(stream, source, count, network, estimates)
+    if numbers is None or not grid:
+        return np.stack(fields, axis=1), columns
+    return points if isinstance(stream, Writer) and not bound.per_axis.any() else from_axes(fields, grid), columns
 
 
 def _code_paths(
@@ -57,7 +59,7 @@ def _code_paths(
     errors: list[float],
     network: _codecs.Network | None,
     leads: Sequence[Surroundings],
-) -> tuple[np.ndarray, list[np.ndarray | None]]:
+) -> tuple[list[np.ndarray], list[np.ndarray | None]]:
     """The depth along the beams first, since it tells where on its beam a point lies; then the two axes across."""
     if isinstance(stream, Writer):
         stream.uint(is_radial := _is_seen_from_origin(points))
@@ -69,7 +71,7 @@ def _code_paths(
             is_sideways = np.abs(fields[1].astype(np.float64)) > np.abs(fields[0].astype(np.float64))
         swapped = code_field(stream, is_sideways, count, Hints(are_names=True)).values
         if isinstance(stream, Writer):
-            fields[:2], errors = _swap(*fields[:2], swapped), [min(errors[:2])] * 2 + errors[2:]
+            fields[:2], errors = _swap(fields[0], fields[1], swapped), [min(errors[:2])] * 2 + errors[2:]
 
     lead = leads[0]
     pulses = lead.guides[0] if lead.guides else np.arange(count)
@@ -77,6 +79,8 @@ def _code_paths(
     columns: list[np.ndarray | None] = [None] * 3
     for axis in (0, 1, 2) if is_radial else (2, 0, 1):
         choices = [lead._replace(guides=(guide, *lead.guides)) for guide in before] or list(leads)
+        if not (before or network):  # The depth gains too little from time for a hurried coder.
+            choices = [lead._replace(guides=())]
         if before[1:]:
             choices.append(lead._replace(guides=(before[1], before[0])))
         if before and (network or is_radial):
@@ -86,13 +90,13 @@ def _code_paths(
         if (column := columns[axis]) is not None:
             before.append(column)
     if swapped is not None:
-        fields[:2] = _swap(*fields[:2], swapped)
-    return np.stack(fields).T, columns
+        fields[:2] = _swap(fields[0], fields[1], swapped)
+    return fields, columns
 
 
 def _code_differences(
     stream: Reader | Writer, points: np.ndarray, count: int, network: _codecs.Network | None, estimates: np.ndarray
-) -> tuple[np.ndarray, list[np.ndarray | None]]:
+) -> tuple[list[np.ndarray], list[np.ndarray | None]]:
     fields = []
     before: tuple[np.ndarray, ...] = ()
     for values, estimated in zip(points.T, np.ascontiguousarray(estimates.T), strict=True):
@@ -101,7 +105,7 @@ def _code_differences(
         choices = [Surroundings(kinds=kinds, guides=before, is_centred=True) for kinds in (None, sizes)]
         fields.append(field := code_field(stream, values, count, Hints(choices, network, estimated)))
         before = before if field.column is None else (field.column, *before[:1])
-    return np.stack([field.values for field in fields]).T, [field.column for field in fields]
+    return [field.values for field in fields], [field.column for field in fields]
 
 
 def _swap(x: np.ndarray, y: np.ndarray, swapped: np.ndarray) -> list[np.ndarray]:

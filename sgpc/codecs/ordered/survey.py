@@ -11,7 +11,7 @@ from sgpc.codecs.ordered.mount import median
 from sgpc.container.binary import Writer
 
 RETURNS = ("return_number", "number_of_returns")
-TRIAL_ROWS = 8192
+TRIAL_ROWS = 4096
 FAR_METRES = 10_000
 
 
