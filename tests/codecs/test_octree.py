@@ -18,6 +18,18 @@ def test_folding_is_closer_than_the_cells_centres(small_scan):
     assert folded.label_accuracy > 0.9
 
 
+def test_a_scan_on_a_grid_is_folded_too(small_scan):
+    points = np.rint(small_scan().points.astype(float) * 1000) * 0.001
+    on_grid = sgpc.decode(octree(sgpc.PointCloud(points, grid=sgpc.Grid((0.001,) * 3, (0.0,) * 3))))
+    assert sgpc.compare(points, on_grid).chamfer < 1.02 * sgpc.compare(points, sgpc.decode(octree(points))).chamfer
+
+
+def test_no_point_near_the_origin_becomes_a_missed_shot():
+    for seed in range(30):
+        points = np.random.default_rng(seed).integers(-seed - 1, seed + 2, (3000, 3), np.int16)
+        assert sgpc.decode(octree(points, 9)).valid.all()
+
+
 def test_a_cell_has_its_commonest_label_and_a_real_points_attributes():
     points = 5 + np.random.default_rng(0).uniform(0, 0.01, (4, 3))
     attributes = {"time": np.array([0.09, 0.08, 3.4028235e38, np.nan], np.float32), "row": np.arange(4)}

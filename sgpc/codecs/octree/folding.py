@@ -64,6 +64,7 @@ def write_folding(
         g for g in range(128 + MOST_GENEROUS, -257, -2) if counts @ _set_sizes(np.arange(256), g) <= total
     )
     wanted = _set_sizes(proposals[:, DENSITY], generosity)
+    wanted[lattice.touch_the_origin(cells.keys)] = 0
     sizes = _codecs.enforce_reach(cells.keys, proposals, wanted, cells.places, cells.starts, reach)
     unfolded = np.flatnonzero(sizes == 0)
     writer.sint(generosity - 128)

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -59,15 +60,7 @@ class Lattice:
 
     @property
     def folds(self) -> bool:
-        """Whether points may go anywhere in their cells, and then round to ones that the cloud can hold.
-
-        Rounding must not bring one to zero, which means a missed shot. Points keep 1/512 of a cell from its sides.
-        """
-        if self.shape != Shape.CUBES:
-            return False
-        least = resolution(np.zeros((1, 3), self.blank.points.dtype), self.blank)
-        at_origin = _codecs.locate_points(np.zeros((1, 3)), self.corner, self.widths) is not None
-        return bool(self.widths[0] > 512 * least or not at_origin)
+        return self.shape == Shape.CUBES
 
     @property
     def view(self) -> Viewpoint:
@@ -83,6 +76,17 @@ class Lattice:
             return None
         keys, rows, starts = _codecs.group_cells(located[0], 0)
         return Cells(keys, rows, starts, located[1].take(rows, 0))
+
+    def touch_the_origin(self, keys: np.ndarray) -> np.ndarray:
+        """The indices of those sorted `keys` in which a point might round to zero, which means a missed shot."""
+        around = _codecs.locate_points(
+            np.array(list(product((-0.4, 0.4), repeat=3))) * self.widths, self.corner - self.widths, self.widths
+        )
+        if around is None:
+            return np.empty(0, np.int64)
+        wanted = np.unique(around[0]) - (1 + (1 << AXIS_BITS) + (1 << 2 * AXIS_BITS))
+        found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+        return found[keys[found] == wanted]
 
     def centres(self, keys: np.ndarray) -> np.ndarray:
         return self.corner + (coordinates(keys) + 0.5) * self.widths

@@ -63,7 +63,7 @@ def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud
         chain = FieldChain(own, rows, len(cloud), columns, job.tolerance.attributes)
         decoded = chain.finish(write_geometry(chain, points, tracks, valid, job.tolerance, ranges))
 
-        if job.weights and _looks_shuffled(points):
+        if job.weights and not is_survey(cloud) and _looks_shuffled(points):
             from sgpc.codecs.ordered.shuffled import write_shuffled
 
             other = Parts(PARTS, cloud, lambda name: Writer())
