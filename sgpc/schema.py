@@ -1,6 +1,6 @@
 """What labels mean: each class's name and its layer of the scene graph."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
@@ -83,8 +83,10 @@ def as_schema(schema: SchemaLike) -> Schema:
 
 
 def _as_class(row: Any) -> SemanticClass:
-    match (row["id"], row["name"], row["layer"]) if isinstance(row, Mapping) else row:
-        case (Integral() as class_id, str(name), layer) if layer_id(layer) != FRAME:
+    fields: Any = (row["id"], row["name"], row["layer"]) if isinstance(row, Mapping) else row
+    if isinstance(fields, Sequence) and len(fields) == 3:
+        class_id, name, layer = fields
+        if isinstance(class_id, Integral) and isinstance(name, str) and layer_id(layer) != FRAME:
             return SemanticClass(int(class_id), name, layer_id(layer))
     raise ValueError(f"a row of a schema is (id, name, layer), with a layer from 1 to 4; got {row!r}")
 

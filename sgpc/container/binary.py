@@ -1,7 +1,7 @@
 """The little-endian fields that every record is made of."""
 
 import struct
-from typing import Any
+from typing import Any, SupportsInt
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -36,11 +36,11 @@ class Writer:
         """`layout` is in the notation of `struct`."""
         self.raw(struct.pack("<" + layout, *values))
 
-    def uint(self, *values: int) -> None:
+    def uint(self, *values: SupportsInt) -> None:
         for value in values:
             self._data += uint_bytes(int(value))
 
-    def sint(self, *values: int) -> None:
+    def sint(self, *values: SupportsInt) -> None:
         """0, -1, 1, -2 ... as the uints 0, 1, 2, 3 ..."""
         self.uint(*(2 * value if value >= 0 else -2 * value - 1 for value in map(int, values)))
 

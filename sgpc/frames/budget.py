@@ -14,7 +14,7 @@ from sgpc.tolerance import Tolerance
 AIM = 0.98  # Of the budget.
 GOOD_ENOUGH = 0.955
 MOST_TRIALS = 40
-USUAL_SLOPE = {"ordered": -0.5, "octree": -1.25}  # Of log size against log tolerance.
+USUAL_SLOPE = {"ordered": -0.5, "octree": -1.12}  # Of log size against log tolerance.
 
 
 class Trial(NamedTuple):

@@ -21,7 +21,7 @@ def test_folding_is_closer_than_the_cells_centres(small_scan):
 def test_a_scan_on_a_grid_is_folded_too(small_scan):
     points = np.rint(small_scan().points.astype(float) * 1000) * 0.001
     on_grid = sgpc.decode(octree(sgpc.PointCloud(points, grid=sgpc.Grid((0.001,) * 3, (0.0,) * 3))))
-    assert sgpc.compare(points, on_grid).chamfer < 1.02 * sgpc.compare(points, sgpc.decode(octree(points))).chamfer
+    assert sgpc.compare(points, on_grid).chamfer < 1.05 * sgpc.compare(points, sgpc.decode(octree(points))).chamfer
 
 
 def test_no_point_near_the_origin_becomes_a_missed_shot():

@@ -88,13 +88,13 @@ def guess_tolerance(cloud: PointCloud, max_bytes: int) -> float:
     found = cells_within(valid, Bound(finest), True) if len(valid) else None
     if found is None:
         return finest
-    keys, counts = found[1].keys, []
+    keys, counts = found[1].keys, list[int]()
     while len(counts) < 2 or counts[-2] > 1:
         counts.append(len(keys))
         keys = _codecs.group_cells(keys, 1)[0]
     cells, fields = np.array(counts, np.float64), sum(values[0].size for values in cloud.attributes.values())
     has_labels = cloud.labels is not None
-    bits = np.cumsum((0.9 * cells[:-1] + 2.6 * cells[1:])[::-1])[::-1] + cells[:-1] * (0.35 * has_labels + 3 * fields)
+    bits = np.cumsum((0.65 * cells[:-1] + 2.1 * cells[1:])[::-1])[::-1] + cells[:-1] * (0.35 * has_labels + 3 * fields)
     level = np.interp(-np.log(max(8 * (max_bytes - 150 - 650 * has_labels), 8)), -np.log(bits), np.arange(len(bits)))
     return float(abs(found[0].widths[0]) * HALF_DIAGONAL * 2**level)
 

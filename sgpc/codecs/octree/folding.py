@@ -85,7 +85,7 @@ def read_folding(
     densities = read_column(reader, len(blocks.keys), _for_densities(blocks, lattice))
     is_hinted, offsets = densities != 0, np.empty((0, 3), np.int64)
     if is_hinted.any():
-        offsets = read_column(reader, 3 * np.count_nonzero(is_hinted), _for_offsets(blocks, is_hinted)).reshape(3, -1).T
+        offsets = read_column(reader, 3 * int(is_hinted.sum()), _for_offsets(blocks, is_hinted)).reshape(3, -1).T
     hints = _hints(blocks, usual_density, densities, offsets, labels, lattice.blank)
     proposals = _codecs.propose_points(keys, hints, lattice.view, network, None, threads)
     sizes = _set_sizes(proposals[:, DENSITY], 128 + int(np.clip(reader.int64(), -400, 128)))

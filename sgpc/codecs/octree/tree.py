@@ -1,5 +1,7 @@
 """Which cells are occupied: an octree under the network, then plain bits where every branch has one leaf."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sgpc import _codecs
@@ -17,7 +19,8 @@ def write_tree(
     """Code the last `levels` levels above `keys`; by default, all from the root."""
     if levels is None:
         levels = int(coordinates(np.bitwise_or.reduce(keys, keepdims=True)).max()).bit_length()
-    branches, plain = (keys, None, None), 0
+    branches: Sequence[np.ndarray] = [keys]
+    plain = 0
     while plain < levels and len((above := _codecs.group_cells(keys, plain + 1))[0]) > LONELY * len(keys) > 1:
         branches, plain = above, plain + 1
     writer.uint(levels + (MOST_LEVELS + 1) * plain)

@@ -92,13 +92,13 @@ def _code_groups(
             put_rows(points, rows, part.points)
             if has_fields and part.shape is not None:
                 shape[rows], kinds[rows] = part.shape, 0
-            if has_fields and part.up is not None and layout.peers is not None:
+            if part.up is not None and part.kinds is not None and layout.peers is not None:
                 up = layout.peers.copy() if up is None else up
                 up[rows], kinds[rows] = np.where(part.up < 0, -1, rows[part.up]), part.kinds
         kinds[1:][(groups[1:] != groups[:-1]) & (groups[1:] != MISSED)] = IN_ANOTHER_GROUP
         chain.shape, chain.kinds = shape, kinds
     if has_fields:
-        chain.ups = [other for other in (up, layout.peers) if other is not None] or [None]
+        chain.ups = [other for other in (up, layout.peers) if other is not None] or (None,)
     return points
 
 
@@ -155,7 +155,7 @@ def _fit_sensor(
             is_astray = ranges[near] < np.linalg.norm(motion.travel) / 3
         levels, own = np.zeros(len(layout.ranks)), fitted.tracks_of(near)
         for track in np.unique(own).tolist():
-            some = slice(*fitted.starts[track : track + 2], 8)
+            some = slice(fitted.starts[track], fitted.starts[track + 1], 8)
             far = elevations[some][ranges[some] >= usual_range / 5]
             levels[track] = median(far if len(far) else elevations[some])
         is_astray |= np.abs(elevations[near] - levels[own]) > 0.25

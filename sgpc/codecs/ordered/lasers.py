@@ -35,14 +35,21 @@ def completed(lasers: np.ndarray) -> np.ndarray:
     is_known = lasers != UNKNOWN
     if is_known.all():
         return lasers.astype(np.int32)
-    size, both = int(lasers.max()) + 1, is_known[:-1] & is_known[1:]
-    follows = np.bincount((lasers[:-1] * size + lasers[1:])[both], minlength=size * size).reshape(size, size)
-    later = [np.arange(size), follows.argmax(axis=1)]
-    while len(later) < size:
-        later.append(later[1][later[-1]])
+    later = _successions(lasers)
     rows = np.arange(len(lasers))
     last_known = np.maximum.accumulate(np.where(is_known, rows, np.argmax(is_known)))
-    return np.array(later, np.int32)[(rows - last_known) % size, lasers[last_known]]
+    return later[(rows - last_known) % len(later), lasers[last_known]]
+
+
+def _successions(lasers: np.ndarray) -> np.ndarray:
+    """(L, L) int32: row n has, for each laser, the one that fires n places later."""
+    size, both = int(lasers.max()) + 1, (lasers[:-1] != UNKNOWN) & (lasers[1:] != UNKNOWN)
+    follows = np.bincount((lasers[:-1] * size + lasers[1:])[both], minlength=size * size).reshape(size, size)
+    # Not the commonest follower, which skips a laser that mostly misses, but the one that most depends on it.
+    successors, later = (follows / (follows.sum(axis=0) + 1)).argmax(axis=1), [np.arange(size)]
+    while len(later) < size:
+        later.append(successors[later[-1]])
+    return np.array(later, np.int32)
 
 
 def _steadied(points: np.ndarray, mount: Mount, polar: np.ndarray, lag: int) -> np.ndarray:
@@ -89,7 +96,11 @@ def _by_elevation(polar: np.ndarray) -> tuple[float, np.ndarray | None]:
     if not 2 <= len(peaks) <= MOST_LASERS or sharpness < 0.5:
         return 0.0, None
     lasers = np.searchsorted((peaks[1:] + peaks[:-1]) / 2, np.arange(bins.max() + 1))[bins]
-    is_off = np.abs(bins - peaks[lasers]) * BAND * ranges > near / 100
+    offsets = np.abs(bins - peaks[lasers])
+    is_off = offsets * BAND * ranges > near / 100
+    is_closest = ranges < near / 3
+    if np.count_nonzero(offsets[is_closest] > 1) > np.count_nonzero(is_closest) / 4:  # Those in a band are by chance.
+        is_off |= is_closest
     return sharpness, np.where(~is_far | (is_off & (ranges < near)), UNKNOWN, lasers)
 
 
@@ -99,3 +110,29 @@ def _peaks(counts: np.ndarray) -> tuple[float, np.ndarray]:
     highest = np.max([np.roll(smoothed, shift) - (shift < 0) * 0.5 for shift in (-3, -2, -1, 1, 2, 3)], axis=0)
     peaks = np.flatnonzero((smoothed > highest) & (smoothed > counts.sum() / 20_000))
     return np.convolve(counts, [1, 1, 1], "same")[peaks].sum() / max(counts.sum(), 1), peaks
+
+
+def firing_starts(lasers: np.ndarray, azimuths: np.ndarray) -> np.ndarray:
+    """Whether each row begins a firing. `azimuths` are NaN where a row has none.
+
+    Azimuth tells it for any sensor. Where lasers keep one order, so does a leap back in that order, without the noise.
+    """
+    by_azimuth = _codecs.firing_starts(lasers, azimuths).view(bool)
+    chain = _successions(lasers)[:, np.argmax(np.bincount(lasers, by_azimuth))]
+    places = np.full(len(chain), -1)
+    places[chain[::-1]] = np.arange(len(chain))[::-1]
+    in_chain = np.flatnonzero(places[lasers] >= 0)
+    by_order = np.zeros(len(lasers), bool)
+    by_order[in_chain[1:]] = np.diff(places[lasers[in_chain]]) < 0
+
+    later = spread_rows(len(lasers), 2048)
+    earlier = _codecs.last_with_same(lasers)[later]
+    turned = wrapped(azimuths[later] - azimuths[earlier])
+
+    def agreement(starts: np.ndarray) -> int:
+        firings = np.cumsum(starts)
+        steps = turned / (firings[later] - firings[earlier])
+        step = median(steps[np.isfinite(steps) & (steps > 1e-4)])
+        return int(np.count_nonzero(np.abs(steps - step) < step / 4))
+
+    return max((by_order, by_azimuth), key=agreement)

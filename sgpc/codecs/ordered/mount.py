@@ -68,7 +68,7 @@ def steadiness(mount: Mount, pairs: Pairs, height: float = 0.0) -> float:
     is_far = np.minimum(before[0], after[0]) > near_range(after[0])
     is_apart = is_far & (np.abs(turned) > 1e-4)
     is_steady = np.abs(raised) < 9e-4 + height * np.abs(1 / after[0] - 1 / before[0])
-    return np.count_nonzero(is_apart & is_steady) / max(np.count_nonzero(is_apart), len(turned) / 5, 1)
+    return int(np.count_nonzero(is_apart & is_steady)) / max(int(np.count_nonzero(is_apart)), len(turned) / 5, 1)
 
 
 def locate(pairs: Pairs, metre: float) -> tuple[Mount, float]:

@@ -9,7 +9,7 @@ from sgpc import _codecs
 from sgpc.codecs.columns import read_column, write_column
 from sgpc.codecs.ordered.calibration import Motion, Rows, fit_lasers, fit_rotor
 from sgpc.codecs.ordered.layout import Tracks
-from sgpc.codecs.ordered.mount import TURN, Mount
+from sgpc.codecs.ordered.mount import TURN, Mount, wrapped
 from sgpc.container.binary import Reader, Writer
 from sgpc.tolerance import spread_rows
 
@@ -74,7 +74,8 @@ def write_scan(
     scale = float(np.float32(RANGE_SHARE * tolerance / (0.5 + slack * FRACTION)))
     tick = round(motion.step / motion.ticks * UNITS_PER_RADIAN / 4) * 4
 
-    lateral = np.clip(LATERAL_METRES * tracks.metre, *np.multiply(LATERAL_SHARES, tolerance)) / scale
+    noise = max(LATERAL_METRES * tracks.metre, _azimuth_noise(polar, motion.step / motion.ticks))
+    lateral = np.clip(noise, *np.multiply(LATERAL_SHARES, tolerance)) / scale
 
     header = Writer()
     header.fixed("f", scale)
@@ -136,6 +137,14 @@ def _read_parameters(reader: Reader, starts: np.ndarray, slots: np.ndarray) -> S
     mount = Mount(np.array(origin) * scale, (tilt[0], tilt[1]), is_clockwise, scale)
     per_track = (starts.tolist(), seams.tolist(), heights, asides)
     return Scan(mount, travel, sway, start, step, tick, lateral_step, pull, slack, *per_track, advances)
+
+
+def _azimuth_noise(polar: np.ndarray, tick: float) -> float:
+    """How far off their ticks one in ten points lie, on smooth surfaces."""
+    ranges, azimuths, _ = polar.take(spread_rows(polar.shape[1] - 1, 512) + np.arange(2)[:, None], 1)
+    misses = np.abs(wrapped(wrapped(azimuths[1] - azimuths[0]), tick)) * ranges[1]
+    misses = np.sort(misses[np.abs(ranges[1] - ranges[0]) < 0.01 * ranges[1]])
+    return float(misses[len(misses) * 9 // 10]) if len(misses) else 0.0
 
 
 def _fit_smoothing(ranges: np.ndarray, tolerance: float) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sgpc import _codecs
-from sgpc.codecs.ordered.lasers import UNKNOWN, completed, laser_guesses
+from sgpc.codecs.ordered.lasers import UNKNOWN, completed, firing_starts, laser_guesses
 from sgpc.codecs.ordered.layout import MOST_TRACKS, Kind, Layout, Tracks
 from sgpc.codecs.ordered.mount import (
     OWN_FRAME,
@@ -84,7 +84,7 @@ def _periodic(lag: int, polar: np.ndarray, rows: np.ndarray, count: int, mount: 
 def _listed(lasers: np.ndarray, is_known: np.ndarray, polar: np.ndarray, rows: np.ndarray, mount: Mount) -> Tracks:
     size, count = int(lasers.max()) + 1, len(lasers)
     azimuths = np.where(is_known, polar[1], np.float32(np.nan))
-    begins = _codecs.firing_starts(lasers, _spread(azimuths, rows, count, np.nan))
+    begins = firing_starts(lasers, _spread(azimuths, rows, count, np.nan))
     data = 2 * _ranks(_levels(lasers[rows], polar, size))[lasers] + begins
     return Tracks(Layout(Kind.LISTED, count, np.arange(size), data), mount, _first_azimuth(polar))
 
