@@ -97,8 +97,8 @@ def _plain(name: str) -> str:
 
 def _built_in(name: str, *layers: str) -> Schema:
     """Each of `layers`, from terrain to agents, lists its classes as `id:name`."""
-    entries = ((*entry.split(":"), layer) for layer, text in enumerate(layers, TERRAIN) for entry in text.split())
-    return Schema(tuple(sorted(SemanticClass(int(number), title, layer) for number, title, layer in entries)), name)
+    entries = ((entry.split(":"), layer) for layer, text in enumerate(layers, TERRAIN) for entry in text.split())
+    return Schema(tuple(sorted(SemanticClass(int(number), title, layer) for (number, title), layer in entries)), name)
 
 
 # Files name these by position, so the order and the tables are part of the format.

@@ -1,4 +1,5 @@
 import dataclasses
+import re
 import sys
 
 import numpy as np
@@ -85,5 +86,6 @@ def test_the_demo_runs_twice_and_without_matplotlib(tmp_path, monkeypatch, capsy
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     demo(sensor="vlp16")
     printed = capsys.readouterr().out
+    assert re.findall(r"^(ordered|octree|latent) .* ms$", printed, re.MULTILINE) == ["ordered", "octree", "latent"]
     assert "ordered  tolerance 0.01 m" in printed and "no picture: this needs matplotlib" in printed
     assert (tmp_path / "sgpc-demo.png").read_text() == "an earlier one"
