@@ -33,6 +33,14 @@ class Parts(Generic[Stream]):
         yield from self.own.items()
         yield from ((f"attribute {name}", stream) for name, stream in self.attributes.items())
 
+    @property
+    def size(self: "Parts[Writer]") -> int:
+        return sum(len(stream) for _, stream in self)
+
+    def extend(self: "Parts[Writer]", other: "Parts[Writer]") -> None:
+        for (_, stream), (_, more) in zip(self, other, strict=True):
+            stream.raw(bytes(more))
+
 
 @dataclass(frozen=True)
 class Encoding:

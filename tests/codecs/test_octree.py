@@ -24,6 +24,25 @@ def test_a_scan_on_a_grid_is_folded_too(small_scan):
     assert sgpc.compare(points, on_grid).chamfer < 1.05 * sgpc.compare(points, sgpc.decode(octree(points))).chamfer
 
 
+@pytest.mark.parametrize("merge", [True, False])
+def test_a_sparse_survey_gains_from_its_flight_lines(merge):
+    shot = np.arange(30_000)
+    x, y = np.abs(shot % 400 - 200) * 1.37, shot * 0.0113
+    points = np.column_stack([x + 500_000, y + 5_500_000, np.sin(x / 9) + np.cos(y / 7)])
+    cloud = sgpc.PointCloud(points, (x > 100).astype(np.uint8), attributes={"shot": shot})
+    options = {"method": sgpc.Octree(merge=merge), "tolerance": 0.05}
+    data = sgpc.encode(cloud, **options)
+    assert len(data) < 0.5 * len(sgpc.encode(cloud[np.random.default_rng(0).permutation(shot)], **options))
+
+    decoded = sgpc.decode(data)
+    rows = decoded.attributes["shot"]
+    assert np.linalg.norm(decoded.points - points[rows], axis=1).max() <= 0.05
+    assert np.array_equal(np.sort(rows), shot) and np.array_equal(decoded.labels, cloud.labels[rows])
+    base, rest = sgpc.split(data, len(data) // 2)
+    assert sgpc.compare(cloud, sgpc.decode(base)).max_error <= sgpc.inspect(base).tolerance
+    assert sgpc.decode(base + rest).points.tobytes() == decoded.points.tobytes()
+
+
 def test_no_point_near_the_origin_becomes_a_missed_shot():
     for seed in range(30):
         points = np.random.default_rng(seed).integers(-seed - 1, seed + 2, (3000, 3), np.int16)

@@ -11,7 +11,8 @@ from sgpc.cloud import PointCloud
 from sgpc.codecs.interface import Decoding, Encoding, Parts
 from sgpc.codecs.networks import network
 from sgpc.codecs.octree.chunk import Filling, Tools, read_cells, read_filling, write_cells, write_filling
-from sgpc.codecs.octree.lattice import HALF_DIAGONAL, Lattice, cells_within
+from sgpc.codecs.octree.in_order import is_worth_trying, read_in_order, write_in_order
+from sgpc.codecs.octree.lattice import HALF_DIAGONAL, Cells, Lattice, cells_within
 from sgpc.codecs.octree.plain import read_plain, write_plain
 from sgpc.codecs.octree.tiles import tiles
 from sgpc.codecs.octree.tree import read_tree
@@ -26,12 +27,14 @@ PARTS = ("points", "folding")
 
 USUAL_CHUNK = 1 << 18
 WORTH_A_THREAD = 1000  # Cells.
+WORTH_NO_TREE = 0.9  # Of the tree's size. A tree is preferred, since a base can share its upper levels.
 
 
 class Form(IntEnum):
     TREE = 0
     PLAIN = 1
-    REFINED = 2  # The tree goes on from the base's cells.
+    IN_ORDER = 2
+    REFINED = 3  # The tree goes on from the base's cells.
 
 
 def weights(method: Method) -> store.Weights:
@@ -46,10 +49,26 @@ def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud
     assert isinstance(job.method, Octree) and job.weights
     bound = job.tolerance.bound(float(job.tolerance.distances(cloud[:1])[0]))
     found = cells_within(cloud, bound, job.method.merge)
-    parts["points"].uint(Form.TREE if found else Form.PLAIN)
     if found is None:
+        parts["points"].uint(Form.PLAIN)
         return write_plain(parts, cloud, bound, job.method.merge, job.tolerance.attributes)
-    lattice, cells = found
+    chosen = Parts(PARTS, cloud, lambda name: Writer())
+    decoded = _write_as_tree(chosen, cloud, job, *found)
+    if is_worth_trying(cloud, *found):
+        other = Parts(PARTS, cloud, lambda name: Writer())
+        other["points"].uint(Form.IN_ORDER)
+        in_order = write_in_order(other, cloud, job)
+        if other.size < WORTH_NO_TREE * chosen.size:
+            chosen, decoded = other, in_order
+    parts.extend(chosen)
+    return decoded
+
+
+def _write_as_tree(
+    parts: Parts[Writer], cloud: PointCloud, job: Encoding, lattice: Lattice, cells: Cells
+) -> PointCloud:
+    assert isinstance(job.method, Octree) and job.weights
+    parts["points"].uint(Form.TREE)
     filling = Filling.EVERY_POINT if not job.method.merge else Filling.FOLDED if lattice.folds else Filling.CENTRE
     tools = Tools(job.weights, max(job.threads - 1, 1), job.tolerance.attributes)
     # The tree and what fills its cells take about as long, and neither needs the other.
@@ -62,17 +81,19 @@ def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud
 
 def decode(parts: Parts[Reader], job: Decoding) -> PointCloud:
     found = decode_cells(parts, job)
-    if found is None:
-        return read_plain(parts, job.blank, job.count)
+    if isinstance(found, PointCloud):
+        return found
     return read_filling(parts, parts["folding"], job.count, found[1], found[0], Tools(_needed(job), job.threads))[0]
 
 
-def decode_cells(parts: Parts[Reader], job: Decoding) -> tuple[Lattice, np.ndarray] | None:
-    """None for the plain form, whose points come next."""
+def decode_cells(parts: Parts[Reader], job: Decoding) -> tuple[Lattice, np.ndarray] | PointCloud:
+    """The whole cloud, if the chunk has no tree."""
     reader = parts["points"]
-    form = reader.uint(Form.REFINED if job.base else Form.PLAIN, "its form")
+    form = reader.uint(Form.REFINED if job.base else Form.IN_ORDER, "its form")
     if form == Form.PLAIN:
-        return None
+        return read_plain(parts, job.blank, job.count)
+    if form == Form.IN_ORDER:
+        return read_in_order(parts, job)
     if form == Form.TREE or job.base is None:
         return read_cells(reader, job.count, job.blank, _needed(job))
     job.base["points"].uint(Form.TREE, "the form of its base")

@@ -13,7 +13,6 @@ from sgpc.codecs.interface import Decoding, Encoding, Parts
 from sgpc.codecs.networks import network
 from sgpc.codecs.octree.chunk import Filling, Tools, read_filling, write_cells, write_filling
 from sgpc.codecs.octree.lattice import MOST_LEVELS, Cells, coordinates
-from sgpc.codecs.octree.plain import read_plain
 from sgpc.codecs.octree.tree import write_tree
 from sgpc.container.binary import Reader, Writer
 from sgpc.options import Octree
@@ -33,12 +32,13 @@ class Splitter:
     def __init__(self, parts: Parts[Reader], job: Decoding) -> None:
         self._streams = {name: bytes(stream.rest) for name, stream in parts}
         self._blank, self._weights = job.blank, job.weights() or octree.weights(Octree())
-        self._tree = octree.decode_cells(parts, job) if job.count else None
-        if self._tree is None:
-            self._cloud = read_plain(parts, job.blank, job.count) if job.count else job.blank
+        found = octree.decode_cells(parts, job) if job.count else job.blank
+        self._tree = None if isinstance(found, PointCloud) else found
+        if isinstance(found, PointCloud):
+            self._cloud = found
             self.finest = (middle_side(self._cloud) or 1.0) / 4096
         else:
-            lattice, keys = self._tree
+            lattice, keys = found
             tools = Tools(self._weights, job.threads)
             self._cloud, self._counts = read_filling(parts, parts["folding"], job.count, keys, lattice, tools)
             self.finest = float(np.linalg.norm(lattice.widths)) / 2

@@ -63,15 +63,14 @@ def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud
         chain = FieldChain(own, rows, len(cloud), columns, job.tolerance.attributes)
         decoded = chain.finish(write_geometry(chain, points, tracks, valid, job.tolerance, ranges))
 
-        if job.weights and not is_survey(cloud) and _looks_shuffled(points):
+        if job.weights and not is_survey(cloud) and looks_shuffled(points):
             from sgpc.codecs.ordered.shuffled import write_shuffled
 
             other = Parts(PARTS, cloud, lambda name: Writer())
             other["order"].uint(True)
-            if (found := write_shuffled(other, cloud, job.tolerance, columns)) and _size(other) < _size(own):
+            if (found := write_shuffled(other, cloud, job.tolerance, columns)) and other.size < own.size:
                 own, (decoded, order) = other, found
-    for (_, stream), (_, chosen) in zip(parts, own, strict=True):
-        stream.raw(bytes(chosen))
+    parts.extend(own)
     return _in_file_order(decoded, order)
 
 
@@ -86,7 +85,7 @@ def decode(parts: Parts[Reader], job: Decoding) -> PointCloud:
     return _in_file_order(chain.finish(read_geometry(chain, layout, ranges)), layout.order)
 
 
-def _looks_shuffled(points: np.ndarray) -> bool:
+def looks_shuffled(points: np.ndarray) -> bool:
     """Whether a row is typically not much closer to the one before it than to any other."""
     rows = spread_rows(len(points) - 1, 512)
     sample = points.take(rows, 0)
@@ -94,10 +93,6 @@ def _looks_shuffled(points: np.ndarray) -> bool:
     return len(rows) > 64 and 25 * median(strides) > median(
         np.abs(sample - np.roll(sample, len(rows) // 3, 0)).sum(axis=1)
     )
-
-
-def _size(parts: Parts[Writer]) -> int:
-    return sum(len(stream) for _, stream in parts)
 
 
 def _networks(model: store.Weights | None) -> tuple[_codecs.Network | None, _codecs.Network | None]:
