@@ -64,6 +64,7 @@ def octree_files():
         yield from (
             sgpc.encode(c, method=method, tolerance=tolerance, graph=False) for c in (scan()[:400], survey(400))
         )
+    yield sgpc.encode(survey(9000), method="octree", tolerance=0.02, graph=False)  # Along its flight lines.
     data = sgpc.encode(scan(), method="octree", tolerance=0.3, graph=False)
     yield b"".join(sgpc.split(data, len(data) // 4))
 
