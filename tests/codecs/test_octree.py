@@ -43,6 +43,14 @@ def test_a_sparse_survey_gains_from_its_flight_lines(merge):
     assert sgpc.decode(base + rest).points.tobytes() == decoded.points.tobytes()
 
 
+def test_a_bound_of_whole_grid_steps_still_merges_points():
+    steps = np.random.default_rng(0).integers(0, 60, (5000, 3))
+    cloud = sgpc.PointCloud(steps * 0.01 + 500_000, grid=sgpc.Grid((0.01,) * 3, (500_000.0,) * 3))
+    decoded = sgpc.decode(octree(cloud, sgpc.Tolerance(axes=(0.1, 0.1, 0.02))))
+    assert len(decoded) < 500
+    assert cKDTree(decoded.points / (0.1, 0.1, 0.02)).query(cloud.points / (0.1, 0.1, 0.02), p=np.inf)[0].max() <= 1
+
+
 def test_no_point_near_the_origin_becomes_a_missed_shot():
     for seed in range(30):
         points = np.random.default_rng(seed).integers(-seed - 1, seed + 2, (3000, 3), np.int16)

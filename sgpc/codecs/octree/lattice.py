@@ -88,6 +88,7 @@ class Lattice:
         found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
         return found[keys[found] == wanted]
 
+    @np.errstate(all="ignore")  # A damaged grid may overflow.
     def centres(self, keys: np.ndarray) -> np.ndarray:
         return self.corner + (coordinates(keys) + 0.5) * self.widths
 
@@ -120,6 +121,15 @@ def coordinates(keys: np.ndarray) -> np.ndarray:
 
 def cells_within(cloud: PointCloud, bound: Bound, may_fold: bool) -> tuple[Lattice, Cells] | None:
     """The widest cells whose centres, once stored, keep `bound` for these valid rows. None if there are none."""
+    found = _checked_cells(cloud, bound, may_fold)
+    if found is None and cloud.grid and np.isfinite(bound.axes).any():
+        # Where a bound is a whole number of grid steps, rounding can carry an error of that many past it.
+        x, y, z = (error * SAFETY for error in bound.axes)
+        return _checked_cells(cloud, Bound(bound.distance, (x, y, z)), may_fold)
+    return found
+
+
+def _checked_cells(cloud: PointCloud, bound: Bound, may_fold: bool) -> tuple[Lattice, Cells] | None:
     with np.errstate(all="ignore"):
         points, blank = np.ascontiguousarray(cloud.points, np.float64), cloud[:0]
         largest = max(points.max(), -points.min())
