@@ -14,8 +14,10 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs signals a
 
 # Runs the command, but tells when a first batch is through and then waits, so that a signal meets it midway.
 MIDWAY = """
-import sys, time
+import signal, sys, time
 import sgpc.cli, sgpc.jobs.transfer as transfer
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 
 def counted(given, job, outcome, tick, real=transfer._counted):
     def wait(share):
@@ -32,11 +34,13 @@ sgpc.cli.main()
 
 def stop_midway(arguments, number):
     command = [sys.executable, "-c", MIDWAY, *arguments.split()]
-    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=restore) as process:
-        assert process.stdout.readline() == b"\n"
-        process.send_signal(number)
-        assert b"Traceback" not in process.communicate(timeout=30)[1]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            assert process.stdout.readline() == b"\n"
+            process.send_signal(number)
+            assert b"Traceback" not in process.communicate(timeout=30)[1]
+        finally:
+            process.kill()
     assert process.returncode in (128 + number, -number)
 
 
