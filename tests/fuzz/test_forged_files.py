@@ -1,15 +1,7 @@
-"""Mutated files give points or an sgpc.Error. Checksums and lengths are repaired, so that the inner code is reached.
-
-SGPC_FUZZ_SECONDS turns the short seeded run into one of that length for each target, with new seeds.
-"""
+"""Mutated files give points or an sgpc.Error. Checksums and lengths are repaired, so that the inner code is reached."""
 
 import io
 import itertools
-import os
-import random
-import time
-import warnings
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -20,20 +12,6 @@ from sgpc.container.binary import Reader, Writer
 from sgpc.container.records import HEADER, Record, RecordReader, RecordWriter, Type
 from sgpc.container.storage import in_memory
 from sgpc.training.simulator import SENSORS
-
-SECONDS = float(os.environ.get("SGPC_FUZZ_SECONDS", 0))
-SHORT_ROUNDS = 300
-EXTREMES = [
-    b"\0",
-    b"\1",
-    b"\x7f",
-    b"\x80",
-    b"\xff",
-    b"\xff\xff\x7f",
-    b"\xff" * 9 + b"\1",
-    b"\0\0\xc0\x7f",
-    b"\0\0\x80\x7f",
-]
 
 
 def scan(sensor="vlp16", **changes):
@@ -105,23 +83,13 @@ TARGETS = {
 }
 
 
-def mutated(data, rng):
-    data = bytearray(data)
-    for _ in range(rng.choice([1, 1, 1, 2, 6])):
-        at = min(int(len(data) ** rng.random()) - 1, len(data)) if rng.random() < 0.7 else rng.randint(0, len(data))
-        near = bytes([data[at] + rng.choice([-1, 1, 2, 16]) & 255]) if 0 <= at < len(data) else b""
-        new = rng.choice([b"", near, near, rng.randbytes(1), rng.randbytes(rng.randrange(30)), rng.choice(EXTREMES)])
-        data[at : at + rng.choice([len(new), len(new), 1, 0, len(data)])] = new
-    return bytes(data)
-
-
 def with_a_mutated_part(body, rng):
     reader, parts, writer = Reader(body, "chunk"), [], Writer()
     while reader.remaining:
         parts.append(bytes(reader.block()))
     chosen = rng.choice([*range(len(parts)), 0, min(1, len(parts) - 1)])
     for index, part in enumerate(parts):
-        writer.block(mutated(part, rng) if index == chosen else part)
+        writer.block(rng.mutated(part) if index == chosen else part)
     return bytes(writer)
 
 
@@ -133,9 +101,11 @@ def forged(data, types, rng):
     if types == set(Type) and rng.random() < 0.3:
         records.insert(rng.randrange(len(records)), Record(rng.choice([kind, rng.randrange(8)]), summary, body))
     elif rng.random() < 0.08:
-        records[index] = Record(kind, mutated(summary, rng)[:255], body)
+        records[index] = Record(kind, rng.mutated(summary)[:255], body)
     else:
-        records[index] = Record(kind, summary, (with_a_mutated_part if kind == Type.CHUNK else mutated)(body, rng))
+        records[index] = Record(
+            kind, summary, with_a_mutated_part(body, rng) if kind == Type.CHUNK else rng.mutated(body)
+        )
     pieces, writer = [HEADER], RecordWriter()
     for record in records:
         if record.type == Type.END:
@@ -148,7 +118,7 @@ def forged(data, types, rng):
 
 
 def use(data):
-    with suppress(sgpc.Error), sgpc.open(io.BytesIO(data), threads=1) as archive:
+    with sgpc.open(io.BytesIO(data), threads=1) as archive:
         for index in range(len(archive)):
             info = archive.info(index)
             assert info.graph is None or info.graph.to_json()
@@ -157,17 +127,7 @@ def use(data):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-def test_forged_files_give_points_or_an_error(target):
+def test_forged_files_give_points_or_an_error(target, fuzz):
     make, types = TARGETS[target]
-    files, end = list(make()), time.monotonic() + SECONDS
-    for seed in itertools.count(time.time_ns()) if SECONDS else range(SHORT_ROUNDS):
-        if SECONDS and time.monotonic() > end:
-            break
-        rng = random.Random(seed)
-        with warnings.catch_warnings(action="error"):
-            warnings.simplefilter("ignore", sgpc.UnfinishedWarning)
-            try:
-                use(forged(rng.choice(files), types, rng))
-            except Exception as error:
-                error.add_note(f"seed {seed}")
-                raise
+    files = list(make())
+    fuzz(lambda rng: use(forged(rng.choice(files), types, rng)))

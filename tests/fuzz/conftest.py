@@ -1,0 +1,76 @@
+"""What the fuzz targets share. SGPC_FUZZ_SECONDS turns each short seeded run into one of that much CPU time."""
+
+import faulthandler
+import itertools
+import os
+import random
+import sys
+import time
+import warnings
+from contextlib import suppress
+
+import pytest
+
+import sgpc
+
+SECONDS = float(os.environ.get("SGPC_FUZZ_SECONDS", 0))
+SHORT_ROUNDS = 300
+HANG_SECONDS = 300  # For one input, under the sanitizers on a busy machine.
+EXTREMES = [
+    b"\0",
+    b"\1",
+    b"\x7f",
+    b"\x80",
+    b"\xff",
+    b"\xff\xff\x7f",
+    b"\xff" * 9 + b"\1",
+    b"\0\0\xc0\x7f",
+    b"\0\0\x80\x7f",
+]
+
+
+class Mutator(random.Random):
+    def mutated(self, data, extremes=EXTREMES):
+        """Changes a few places, more often near the start, where the sizes and settings are."""
+        data = bytearray(data)
+        for _ in range(self.choice([1, 1, 1, 2, 6])):
+            early = max(int(len(data) ** self.random()) - 1, 0)
+            at = early if self.random() < 0.7 else self.randint(0, len(data))
+            near = bytes([data[at] + self.choice([-1, 1, 2, 16]) & 255]) if at < len(data) else b""
+            noise = self.randbytes(1), self.randbytes(self.randrange(30))
+            new = self.choice([b"", near, near, *noise, self.choice(extremes)])
+            data[at : at + self.choice([len(new), len(new), 1, 0, len(data)])] = new
+        return bytes(data)
+
+
+def seeds():
+    if not SECONDS:
+        return range(SHORT_ROUNDS)
+    end = time.process_time() + SECONDS
+    return itertools.takewhile(lambda _: time.process_time() < end, itertools.count(time.time_ns()))
+
+
+@pytest.fixture
+def fuzz(request):
+    """Calls `attempt(mutator)` for each seed. It must return or raise an sgpc.Error, and only sgpc may warn."""
+
+    def run(attempt):
+        tried = accepted = 0
+        for seed in seeds():
+            faulthandler.dump_traceback_later(HANG_SECONDS, exit=True, file=sys.__stderr__)
+            tried += 1
+            try:
+                with warnings.catch_warnings(action="error"), suppress(sgpc.Error):
+                    for expected in (sgpc.NotStoredWarning, sgpc.UnfinishedWarning):
+                        warnings.simplefilter("ignore", expected)
+                    attempt(Mutator(seed))
+                    accepted += 1
+            except Exception as error:
+                error.add_note(f"seed {seed}")
+                raise
+            finally:
+                faulthandler.cancel_dump_traceback_later()
+        print(f"\n{request.node.name}: {accepted} of {tried} inputs were accepted")
+        assert 0 < accepted < tried  # Else the changes never reach the inner code, or never matter.
+
+    return run
