@@ -17,7 +17,7 @@ import numpy as np  # noqa: E402
 import torch  # noqa: E402
 
 from sgpc import kernels  # noqa: E402
-from sgpc.training.simulator import World  # noqa: E402
+from sgpc.simulator import World  # noqa: E402
 
 DEVICE = "cuda" if options.gpu else "cpu"
 CLOUD_SIZES = 30_000, 120_000, 1_200_000

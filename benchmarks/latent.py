@@ -13,7 +13,7 @@ from sgpc.bench import peers
 from sgpc.io import find_clouds
 from sgpc.metrics import Reference
 from sgpc.options import LATENT_SIZES
-from sgpc.training.simulator import simulate
+from sgpc.simulator import simulate
 from sgpc.view.figure import new_figure
 from sgpc.view.scene import colour_of
 

@@ -31,7 +31,7 @@ CLASSES_ONLY = (
 def write_map(path: Path, count: int) -> None:
     import laspy
 
-    from sgpc.training.simulator import survey
+    from sgpc.simulator import survey
 
     plots = [survey(seed) for seed in range(3)]
     plots = [plot[np.lexsort((plot.points[:, 1], np.floor(plot.points[:, 0] * 3)))] for plot in plots]

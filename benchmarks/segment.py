@@ -15,10 +15,10 @@ import sgpc
 from sgpc import io
 from sgpc.bench.peers import draco_round_trip
 from sgpc.schema import as_schema
+from sgpc.simulator import survey
 from sgpc.training.segmenter.recipes import RECIPES
 from sgpc.training.segmenter.scenes import find_scenes, read_cloud
 from sgpc.training.segmenter.scores import Scores
-from sgpc.training.simulator import survey
 
 FOLDERS = {"street": "semantickitti/test", "aerial": "aerial/test", "indoor": "s3dis/test"}
 SCORED_ASPRS = (2, 3, 4, 5, 6)

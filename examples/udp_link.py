@@ -14,7 +14,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import sgpc
-from sgpc.training.simulator import World
+from sgpc.simulator import World
 
 PERIOD = 0.1  # Seconds.
 SIZE = 1200

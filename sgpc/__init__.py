@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from sgpc.robots.receiver import Receiver, assemble
     from sgpc.robots.sender import Sender, packets
     from sgpc.segmentation import segment
-    from sgpc.training.simulator import simulate
+    from sgpc.simulator import simulate
 
 __version__ = "0.1.0"
 
@@ -43,7 +43,7 @@ _LAZY = {
     "prune": "sgpc.robots.pruning",
     "ros": "sgpc.ros",
     "segment": "sgpc.segmentation",
-    "simulate": "sgpc.training.simulator",
+    "simulate": "sgpc.simulator",
     "split": "sgpc.frames.split",
 }
 

@@ -6,7 +6,7 @@ import pytest
 import sgpc
 from sgpc.kernels import knn
 from sgpc.schema import as_schema
-from sgpc.training.simulator import SENSORS, Sensor, World, survey
+from sgpc.simulator import SENSORS, Sensor, World, survey
 
 SMALL = replace(SENSORS["hdl32"], columns=400)
 EXACT = replace(SMALL, range_noise=0, range_step=0, dropout=0)

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 import sgpc
 from sgpc.cli.demo import demo
 from sgpc.cli.view import view
-from sgpc.training.simulator import SENSORS
+from sgpc.simulator import SENSORS
 from sgpc.view import viewer
 from sgpc.view.camera import Camera
 from sgpc.view.scene import RAMP, colour_of, scene_of

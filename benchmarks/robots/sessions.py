@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 import sgpc
-from sgpc.training.simulator import World
+from sgpc.simulator import World
 
 STRIDE, SLOW_STRIDE = 3.0, 0.4  # Metres between simulated scans: on a straight, and in a corner.
 SHARED = 70  # Metres of road that both robots drive, at each end.

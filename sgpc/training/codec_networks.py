@@ -20,8 +20,8 @@ from sgpc.errors import FormatError, NotStoredWarning
 from sgpc.models import store
 from sgpc.models.dense import Dense
 from sgpc.progress import progress
+from sgpc.simulator import Sensor, simulate
 from sgpc.training.loop import Schedule, fit, training_device
-from sgpc.training.simulator import Sensor, simulate
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from functools import cache
 import pytest
 
 import sgpc
-from sgpc.training.simulator import SENSORS
+from sgpc.simulator import SENSORS
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import sgpc
-from sgpc.training.simulator.survey import survey
+from sgpc.simulator.survey import survey
 
 INTEGERS = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]
 TYPES = [*INTEGERS, "f2", "f4", "f8", "?"]

@@ -6,7 +6,7 @@ import pytest
 
 import sgpc
 from sgpc.segmentation import Segmenter
-from sgpc.training.simulator import SENSORS
+from sgpc.simulator import SENSORS
 
 pytest.importorskip("torch")
 

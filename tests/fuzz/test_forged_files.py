@@ -11,7 +11,7 @@ import sgpc
 from sgpc.container.binary import Reader, Writer
 from sgpc.container.records import HEADER, Record, RecordReader, RecordWriter, Type
 from sgpc.container.storage import in_memory
-from sgpc.training.simulator import SENSORS
+from sgpc.simulator import SENSORS
 
 
 def scan(sensor="vlp16", **changes):

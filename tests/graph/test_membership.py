@@ -10,7 +10,7 @@ from sgpc import PointCloud
 from sgpc.errors import CorruptError
 from sgpc.graph import dump_graph, fit_graph, load_graph
 from sgpc.graph.patches import Costs, Space, cut_patches
-from sgpc.training.simulator import simulate
+from sgpc.simulator import simulate
 
 SCAN = simulate(3, sensor="vlp16")
 SCAN = SCAN[SCAN.valid]

@@ -10,7 +10,7 @@ import pytest
 import sgpc
 from sgpc import Latent, PointCloud
 from sgpc.metrics import errors
-from sgpc.training.simulator import SENSORS, simulate
+from sgpc.simulator import SENSORS, simulate
 
 pytest.importorskip("torch")
 

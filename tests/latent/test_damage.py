@@ -10,7 +10,7 @@ from sgpc.codecs import latent
 from sgpc.codecs.interface import Decoding, Encoding, Parts
 from sgpc.container.binary import Reader, Writer
 from sgpc.models import store
-from sgpc.training.simulator import SENSORS, simulate
+from sgpc.simulator import SENSORS, simulate
 
 pytest.importorskip("torch")
 

@@ -8,7 +8,7 @@ import sgpc
 from sgpc.cli import application
 from sgpc.metrics import errors
 from sgpc.models.autoencoder.design import Design
-from sgpc.training.simulator import SENSORS, simulate
+from sgpc.simulator import SENSORS, simulate
 
 torch = pytest.importorskip("torch")
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from sgpc.training.simulator import SENSORS, World
+from sgpc.simulator import SENSORS, World
 
 
 @pytest.fixture(scope="session")

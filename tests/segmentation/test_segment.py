@@ -10,10 +10,10 @@ from hypothesis.extra.numpy import arrays
 import sgpc
 from sgpc import segmentation
 from sgpc.models import store
+from sgpc.simulator import survey
 from sgpc.training.segmenter.recipes import RECIPES
 from sgpc.training.segmenter.scenes import find_scenes, read_cloud
 from sgpc.training.segmenter.scores import Scores
-from sgpc.training.simulator import survey
 
 pytest.importorskip("torch")
 

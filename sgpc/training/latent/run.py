@@ -18,10 +18,10 @@ from sgpc.models.autoencoder.design import Design
 from sgpc.models.autoencoder.network import Autoencoder, save
 from sgpc.models.autoencoder.vocabulary import Vocabulary
 from sgpc.schema import LAYERS, Schema, as_schema
+from sgpc.simulator import Sensor, simulate
 from sgpc.training.latent.data import Patches, Source
 from sgpc.training.latent.loss import Loss
 from sgpc.training.loop import Schedule, fit, rank
-from sgpc.training.simulator import Sensor, simulate
 
 log = logging.getLogger(__name__)
 

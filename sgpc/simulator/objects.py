@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sgpc.training.simulator.solids import BALL, BOX, ROUNDED, SOLID, UPRIGHT, WHEEL, Triple
+from sgpc.simulator.solids import BALL, BOX, ROUNDED, SOLID, UPRIGHT, WHEEL, Triple
 
 CAR, BICYCLE, TRUCK, OTHER_VEHICLE, PERSON, BICYCLIST = 10, 11, 18, 20, 30, 31
 BUILDING, FENCE, VEGETATION, TRUNK, POLE, SIGN, OTHER_OBJECT = 50, 51, 70, 71, 80, 81, 99

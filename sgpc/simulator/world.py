@@ -5,11 +5,11 @@ import zlib
 import numpy as np
 
 from sgpc.cloud import PointCloud
-from sgpc.training.simulator.ground import OUTSKIRTS, Ground
-from sgpc.training.simulator.objects import Builder
-from sgpc.training.simulator.scan import as_reported, sweep
-from sgpc.training.simulator.sensor import Sensor
-from sgpc.training.simulator.street import furnish
+from sgpc.simulator.ground import OUTSKIRTS, Ground
+from sgpc.simulator.objects import Builder
+from sgpc.simulator.scan import as_reported, sweep
+from sgpc.simulator.sensor import Sensor
+from sgpc.simulator.street import furnish
 
 TURN_RADIUS = 6.0
 CLEARANCE = 3.5  # Traffic nearer than this to the sensor is left out: that is where its own vehicle is.

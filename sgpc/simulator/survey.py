@@ -6,11 +6,11 @@ import math
 import numpy as np
 
 from sgpc.cloud import PointCloud, concatenate
-from sgpc.training.simulator import objects
-from sgpc.training.simulator.ground import OTHER_GROUND, PARKING, ROAD, SIDEWALK, TERRAIN, Ground
-from sgpc.training.simulator.objects import Builder
-from sgpc.training.simulator.scan import sweep
-from sgpc.training.simulator.sensor import Sensor, Shots
+from sgpc.simulator import objects
+from sgpc.simulator.ground import OTHER_GROUND, PARKING, ROAD, SIDEWALK, TERRAIN, Ground
+from sgpc.simulator.objects import Builder
+from sgpc.simulator.scan import sweep
+from sgpc.simulator.sensor import Sensor, Shots
 
 SIDE = 130.0  # Metres.
 ALTITUDE = 400.0

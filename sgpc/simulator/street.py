@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sgpc.training.simulator.ground import Side
-from sgpc.training.simulator.objects import Builder
+from sgpc.simulator.ground import Side
+from sgpc.simulator.objects import Builder
 
 
 def furnish(builder: Builder, side: Side, start: float, end: float, greenery: float, rng: np.random.Generator) -> None:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sgpc.cloud import PointCloud, concatenate
-from sgpc.training.simulator.ground import TERRAIN, Ground
-from sgpc.training.simulator.sensor import Sensor, Shots
-from sgpc.training.simulator.solids import Hits, cast
+from sgpc.simulator.ground import TERRAIN, Ground
+from sgpc.simulator.sensor import Sensor, Shots
+from sgpc.simulator.solids import Hits, cast
 
 MIN_RANGE = 0.8
 RETURN_GAP = 0.8  # Metres by which a later return must follow the one before.

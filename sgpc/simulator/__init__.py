@@ -3,9 +3,9 @@
 import numpy as np
 
 from sgpc.cloud import PointCloud
-from sgpc.training.simulator.sensor import SENSORS, Sensor
-from sgpc.training.simulator.survey import survey
-from sgpc.training.simulator.world import World
+from sgpc.simulator.sensor import SENSORS, Sensor
+from sgpc.simulator.survey import survey
+from sgpc.simulator.world import World
 
 __all__ = ["SENSORS", "Sensor", "World", "simulate", "survey"]
 
