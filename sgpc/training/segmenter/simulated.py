@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from sgpc import simulator
 from sgpc.cloud import PointCloud, concatenate
-from sgpc.training import simulator
 from sgpc.training.segmenter.augment import Rng
 
 # Typical intensity by class in SemanticKITTI's training scans, relative to the median.
