@@ -12,6 +12,9 @@ from contextlib import suppress
 import pytest
 
 import sgpc
+from sgpc.container.binary import Reader, Writer
+from sgpc.container.records import HEADER, Record, RecordReader, RecordWriter, Type
+from sgpc.container.storage import in_memory
 
 SECONDS = float(os.environ.get("SGPC_FUZZ_SECONDS", 0))
 SHORT_ROUNDS = 300
@@ -41,6 +44,39 @@ class Mutator(random.Random):
             new = self.choice([b"", near, near, *noise, self.choice(extremes)])
             data[at : at + self.choice([len(new), len(new), 1, 0, len(data)])] = new
         return bytes(data)
+
+    def forged(self, data, types):
+        """A .sgpc file with one record of these types changed, and its checksums and lengths repaired."""
+        reader = RecordReader(in_memory(data))
+        records = [reader.load(entry) for entry in reader.walk() if entry.type != Type.INDEX]
+        index = self.choice([i for i, record in enumerate(records) if record.type in types])
+        kind, summary, body = records[index]
+        if types == set(Type) and self.random() < 0.3:
+            records.insert(self.randrange(len(records)), Record(self.choice([kind, self.randrange(8)]), summary, body))
+        elif self.random() < 0.08:
+            records[index] = Record(kind, self.mutated(summary)[:255], body)
+        else:
+            records[index] = Record(
+                kind, summary, self._with_a_mutated_part(body) if kind == Type.CHUNK else self.mutated(body)
+            )
+        pieces, writer = [HEADER], RecordWriter()
+        for record in records:
+            if record.type == Type.END:
+                pieces.append(writer.end())
+                writer = RecordWriter()
+            else:
+                is_rest = record.type == Type.REFINEMENT
+                pieces.append(writer.add(record._replace(summary=pieces[-1][-8:-4]) if is_rest else record))
+        return b"".join(pieces)
+
+    def _with_a_mutated_part(self, body):
+        reader, parts, writer = Reader(body, "chunk"), [], Writer()
+        while reader.remaining:
+            parts.append(bytes(reader.block()))
+        chosen = self.choice([*range(len(parts)), 0, min(1, len(parts) - 1)])
+        for index, part in enumerate(parts):
+            writer.block(self.mutated(part) if index == chosen else part)
+        return bytes(writer)
 
 
 def seeds():

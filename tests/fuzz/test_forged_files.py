@@ -8,9 +8,7 @@ import numpy as np
 import pytest
 
 import sgpc
-from sgpc.container.binary import Reader, Writer
-from sgpc.container.records import HEADER, Record, RecordReader, RecordWriter, Type
-from sgpc.container.storage import in_memory
+from sgpc.container.records import Type
 from sgpc.simulator import SENSORS
 
 
@@ -83,40 +81,6 @@ TARGETS = {
 }
 
 
-def with_a_mutated_part(body, rng):
-    reader, parts, writer = Reader(body, "chunk"), [], Writer()
-    while reader.remaining:
-        parts.append(bytes(reader.block()))
-    chosen = rng.choice([*range(len(parts)), 0, min(1, len(parts) - 1)])
-    for index, part in enumerate(parts):
-        writer.block(rng.mutated(part) if index == chosen else part)
-    return bytes(writer)
-
-
-def forged(data, types, rng):
-    reader = RecordReader(in_memory(data))
-    records = [reader.load(entry) for entry in reader.walk() if entry.type != Type.INDEX]
-    index = rng.choice([i for i, record in enumerate(records) if record.type in types])
-    kind, summary, body = records[index]
-    if types == set(Type) and rng.random() < 0.3:
-        records.insert(rng.randrange(len(records)), Record(rng.choice([kind, rng.randrange(8)]), summary, body))
-    elif rng.random() < 0.08:
-        records[index] = Record(kind, rng.mutated(summary)[:255], body)
-    else:
-        records[index] = Record(
-            kind, summary, with_a_mutated_part(body, rng) if kind == Type.CHUNK else rng.mutated(body)
-        )
-    pieces, writer = [HEADER], RecordWriter()
-    for record in records:
-        if record.type == Type.END:
-            pieces.append(writer.end())
-            writer = RecordWriter()
-        else:
-            is_rest = record.type == Type.REFINEMENT
-            pieces.append(writer.add(record._replace(summary=pieces[-1][-8:-4]) if is_rest else record))
-    return b"".join(pieces)
-
-
 def use(data):
     with sgpc.open(io.BytesIO(data), threads=1) as archive:
         for index in range(len(archive)):
@@ -130,4 +94,4 @@ def use(data):
 def test_forged_files_give_points_or_an_error(target, fuzz):
     make, types = TARGETS[target]
     files = list(make())
-    fuzz(lambda rng: use(forged(rng.choice(files), types, rng)))
+    fuzz(lambda rng: use(rng.forged(rng.choice(files), types)))
