@@ -4,7 +4,6 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from io import FileIO, TextIOBase
 from operator import index as as_index
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, overload
@@ -21,7 +20,7 @@ from sgpc.frames.header import checked_stamp, read_stamp
 from sgpc.frames.info import Info
 from sgpc.frames.selection import Selection
 from sgpc.models.store import ModelLike
-from sgpc.parallel import thread_count
+from sgpc.parallel import cached_property, thread_count
 
 if TYPE_CHECKING:
     from sgpc.recorder import Recorder

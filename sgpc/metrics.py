@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from sgpc.cloud import PointCloud
 from sgpc.kernels.device import Array, Device, is_tensor
 from sgpc.kernels.search import normals, search
+from sgpc.parallel import cached_property
 from sgpc.schema import as_schema
 
 NORMAL_NEIGHBOURS = 30

@@ -1,14 +1,24 @@
 """Threads for work that releases the GIL."""
 
+import functools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from itertools import chain, islice
 from numbers import Integral
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+class cached_property(functools.cached_property[Result]):
+    """Without the lock that Python 3.11 shares among all instances: threads queue on it, and fork() may copy it held."""
+
+    def __init__(self, function: Callable[[Any], Result]) -> None:
+        super().__init__(function)
+        self.lock = nullcontext()
 
 
 def thread_count(threads: int | None) -> int:

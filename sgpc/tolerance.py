@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgpc.cloud import PointCloud
+from sgpc.sampling import spread_rows
 from sgpc.schema import as_schema, layer_id
 
 LARGEST_DEFAULT = 0.01
@@ -148,14 +149,6 @@ def middle_side(cloud: PointCloud) -> float:
     ordered, outer = np.sort(points.T, axis=1).astype(np.float64), math.ceil(0.05 * (len(points) - 1))
     with np.errstate(over="ignore"):
         return max(float(np.median(ordered[:, -1 - outer] - ordered[:, outer])), 0.0)
-
-
-def spread_rows(count: int, wanted: int) -> np.ndarray:
-    """All rows, or `wanted` of them in order at uneven steps, which cannot fall in with a sensor's rings."""
-    if count <= wanted:
-        return np.arange(count)
-    steps = np.arange(wanted)
-    return ((steps + (steps * 40503 & 65535) / 65536) * (count / wanted)).astype(np.int64)
 
 
 def _checked(value: Any) -> float:

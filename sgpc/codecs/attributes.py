@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +11,8 @@ from sgpc.codecs.columns import Form, Surroundings
 from sgpc.codecs.fields import Hints, code_field
 from sgpc.codecs.interface import Parts
 from sgpc.container.binary import Reader, Writer
-from sgpc.tolerance import spread_rows
+from sgpc.parallel import cached_property
+from sgpc.sampling import spread_rows
 
 PACKED_COLOURS = ("rgb", "rgba")  # Four 8-bit channels in one 32-bit number, as PCL stores them.
 NAME_LIKE = ("instance", "point_source_id")

@@ -7,7 +7,7 @@ import numpy as np
 from sgpc import _codecs
 from sgpc.codecs.columns import Form, Surroundings, read_coded_column, write_column
 from sgpc.container.binary import Reader, Writer
-from sgpc.tolerance import spread_rows
+from sgpc.sampling import spread_rows
 
 FRACTION_BITS = 12  # Of the period.
 LONGEST_PERIOD = 2**30

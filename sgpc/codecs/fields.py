@@ -9,7 +9,8 @@ from sgpc import _codecs
 from sgpc.codecs.clock import read_clock, write_clock
 from sgpc.codecs.columns import ALONE, Surroundings, read_coded_column, read_column, write_column
 from sgpc.container.binary import Reader, Writer
-from sgpc.tolerance import SAFETY, spread_rows
+from sgpc.sampling import spread_rows
+from sgpc.tolerance import SAFETY
 
 # Floats are often whole numbers over one of these: decimals, fixed point, and 8-bit or 16-bit values scaled to 1.
 DIVISORS = np.array([1, 10, 100, 255, 1e3, 1e4, 65535, 65536, 1e5, 1e6, 1e7, 1e8, 1e9])

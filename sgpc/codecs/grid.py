@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from sgpc.cloud import Grid, PointCloud
-from sgpc.tolerance import SAFETY, Bound, spread_rows
+from sgpc.sampling import spread_rows
+from sgpc.tolerance import SAFETY, Bound
 
 
 def to_grid(points: np.ndarray, grid: Grid | None) -> np.ndarray | None:

@@ -42,6 +42,10 @@ class Parts(Generic[Stream]):
             stream.raw(bytes(more))
 
 
+def empty_parts(own_names: tuple[str, ...], cloud: PointCloud) -> Parts[Writer]:
+    return Parts(own_names, cloud, lambda name: Writer())
+
+
 @dataclass(frozen=True)
 class Encoding:
     method: Method

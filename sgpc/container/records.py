@@ -5,12 +5,12 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from enum import IntEnum
-from functools import cached_property
 from typing import NamedTuple
 
 from sgpc.container.binary import Reader, uint_bytes
 from sgpc.container.storage import Storage
 from sgpc.errors import CorruptError, FormatError
+from sgpc.parallel import cached_property
 
 MAGIC = b"SGPC"
 VERSION = 1

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from sgpc.frames.rows import allocated, row_arrays, row_bytes
 from sgpc.frames.selection import Selection
 from sgpc.graph import SceneGraph, load_graph, merge_graphs
 from sgpc.models import store
-from sgpc.parallel import ordered_map
+from sgpc.parallel import cached_property, ordered_map
 
 MOST_CHUNKS = 12  # In work at once, so that memory does not grow with the number of cores.
 

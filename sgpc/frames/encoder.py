@@ -11,7 +11,7 @@ import numpy as np
 
 from sgpc import limits
 from sgpc.cloud import PointCloud, concatenate
-from sgpc.codecs.interface import Codec, Encoding, Parts, codec_for
+from sgpc.codecs.interface import Codec, Encoding, Parts, codec_for, empty_parts
 from sgpc.container.binary import Writer
 from sgpc.container.metadata import write_packed
 from sgpc.container.records import Record, Type, as_file
@@ -151,7 +151,7 @@ def _coded(
     is_map |= len(chunks) >= SUMMARIES_FROM
 
     def encode(chunk: PointCloud) -> tuple[Summary, Parts[Writer], PointCloud]:
-        parts = Parts(codec.PARTS, chunk, lambda name: Writer())
+        parts = empty_parts(codec.PARTS, chunk)
         share = job.max_bytes and job.max_bytes * len(chunk) // total
         own_job = replace(job, threads=max(job.threads // len(chunks), 1), max_bytes=share)
         decoded = replace(codec.encode(chunk, own_job, parts) if len(chunk) else chunk, attributes={})

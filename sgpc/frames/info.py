@@ -1,13 +1,13 @@
 """What a file tells without decoding a point."""
 
 from collections import Counter
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from sgpc.frames.decoder import FrameReader
 from sgpc.graph import SceneGraph
+from sgpc.parallel import cached_property
 from sgpc.schema import Schema
 from sgpc.tolerance import Tolerance
 

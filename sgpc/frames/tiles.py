@@ -10,7 +10,7 @@ import numpy as np
 
 from sgpc.cloud import PointCloud, concatenate
 from sgpc.frames.rows import allocated, row_arrays
-from sgpc.tolerance import spread_rows
+from sgpc.sampling import spread_rows
 
 SAMPLE_EVERY = 512  # Rows.
 EVERYWHERE = np.array([[-math.inf] * 3, [math.inf] * 3])

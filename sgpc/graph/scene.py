@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from sgpc.cloud import PointCloud
 from sgpc.graph.table import CLASS, COUNT, IS_REMAINDER, NodeTable
-from sgpc.parallel import thread_count
+from sgpc.parallel import cached_property, thread_count
 from sgpc.schema import FRAME, TERRAIN, Schema
 
 

@@ -9,7 +9,7 @@ from sgpc.jobs.edits import edited
 from sgpc.jobs.job import Job
 from sgpc.jobs.outcome import Outcome, note, noting
 from sgpc.jobs.sources import opened, promise_of
-from sgpc.tolerance import spread_rows
+from sgpc.sampling import spread_rows
 
 SUSPECT_BITS = 16  # A point. Rows in a useful order take fewer.
 SAMPLE = 100  # Rows.

@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import safetensors.numpy
 
 from sgpc.atomic import replacing
 from sgpc.errors import ModelError
+from sgpc.parallel import cached_property
 
 BUNDLED = Path(__file__).parent / "weights"
 ID_SIZE = 8

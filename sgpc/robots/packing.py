@@ -22,8 +22,9 @@ from sgpc.frames.selection import Selection
 from sgpc.options import Octree, Ordered
 from sgpc.parallel import ordered_map
 from sgpc.robots.pieces import Blocks, blocks_of, cut, single_rows
+from sgpc.sampling import spread_rows
 from sgpc.schema import AGENTS
-from sgpc.tolerance import Tolerance, spread_rows
+from sgpc.tolerance import Tolerance
 
 FILL = 0.86  # Of a packet's room. The estimate is a tenth out, and a piece that overflows is coded twice.
 FINE_GRID = 8  # Steps. Above this tolerance, a cloud's grid is not worth its 48 bytes in every packet.

@@ -10,7 +10,8 @@ from sgpc import _codecs
 from sgpc.cloud import PointCloud
 from sgpc.codecs.octree.lattice import cells_within, coordinates
 from sgpc.options import Method, Octree, Ordered
-from sgpc.tolerance import Bound, spread_rows
+from sgpc.sampling import spread_rows
+from sgpc.tolerance import Bound
 
 # Fitted to the pieces of labelled street scans.
 NODE_BITS = np.array([0, 10.6, 3.4, 5.4, 4.4, 17, 17, 17, 17])  # By its children: even numbers are flat surfaces.

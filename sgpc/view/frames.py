@@ -7,7 +7,7 @@ from pathlib import Path
 import sgpc
 from sgpc.cloud import PointCloud, concatenate
 from sgpc.files import is_sgpc
-from sgpc.tolerance import spread_rows
+from sgpc.sampling import spread_rows
 
 MAX_SHOWN = 4_000_000
 

@@ -7,8 +7,8 @@ import pytest
 
 import sgpc
 from sgpc.codecs import latent
-from sgpc.codecs.interface import Decoding, Encoding, Parts
-from sgpc.container.binary import Reader, Writer
+from sgpc.codecs.interface import Decoding, Encoding, Parts, empty_parts
+from sgpc.container.binary import Reader
 from sgpc.models import store
 from sgpc.simulator import SENSORS, simulate
 
@@ -21,7 +21,7 @@ def test_damaged_parts_give_an_error_or_finite_points(coded):
     cloud = cloud.without(*cloud.attributes)[cloud.valid]
     cloud.graph = sgpc.build_graph(cloud)
     cloud.node_ids = cloud.graph.assign(cloud)
-    method, written = sgpc.Latent(entropy_coded=coded), Parts(latent.PARTS, cloud, lambda _: Writer())
+    method, written = sgpc.Latent(entropy_coded=coded), empty_parts(latent.PARTS, cloud)
     weights = latent.weights(method)
     count = len(latent.encode(cloud, Encoding(method, sgpc.Tolerance(), weights, 1, 700), written))
     job, rng, refused = Decoding(cloud[:0], count, lambda: weights, cloud.graph, 1), np.random.default_rng(0), 0

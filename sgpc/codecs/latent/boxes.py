@@ -1,11 +1,11 @@
 """Each patch's box as a few small integers, and the frame that they stand for."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from sgpc.graph.patches import Cut, Space
+from sgpc.parallel import cached_property
 
 # The columns of `PatchBoxes.codes`.
 COUNT, YAW, ROLL = range(3)

@@ -1,7 +1,6 @@
 """A chunk's bytes, as docs/format/latent.md lays them out."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -16,6 +15,7 @@ from sgpc.graph.packing import pack_columns, unpack_columns
 from sgpc.graph.patches import Space
 from sgpc.models.autoencoder.design import LEVELS, MAX_SYMBOL
 from sgpc.options import LATENT_SIZES
+from sgpc.parallel import cached_property
 
 MAX_CODE = 2**31
 SIZE_CHOICES = list(product(LATENT_SIZES, repeat=4))

@@ -8,7 +8,7 @@ import numpy as np
 
 from sgpc import _codecs
 from sgpc.cloud import PointCloud
-from sgpc.codecs.interface import Decoding, Encoding, Parts
+from sgpc.codecs.interface import Decoding, Encoding, Parts, empty_parts
 from sgpc.codecs.networks import network
 from sgpc.codecs.octree.chunk import Filling, Tools, read_cells, read_filling, write_cells, write_filling
 from sgpc.codecs.octree.in_order import is_worth_trying, read_in_order, write_in_order
@@ -52,10 +52,10 @@ def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud
     if found is None:
         parts["points"].uint(Form.PLAIN)
         return write_plain(parts, cloud, bound, job.method.merge, job.tolerance.attributes)
-    chosen = Parts(PARTS, cloud, lambda name: Writer())
+    chosen = empty_parts(PARTS, cloud)
     decoded = _write_as_tree(chosen, cloud, job, *found)
     if is_worth_trying(cloud, *found):
-        other = Parts(PARTS, cloud, lambda name: Writer())
+        other = empty_parts(PARTS, cloud)
         other["points"].uint(Form.IN_ORDER)
         in_order = write_in_order(other, cloud, job)
         if other.size < WORTH_NO_TREE * chosen.size:

@@ -12,7 +12,8 @@ from sgpc import _codecs
 from sgpc.cloud import PointCloud
 from sgpc.codecs.grid import nearest_storable, resolution, whole_steps
 from sgpc.container.binary import Reader, Writer
-from sgpc.tolerance import SAFETY, Bound, spread_rows
+from sgpc.sampling import spread_rows
+from sgpc.tolerance import SAFETY, Bound
 
 AXIS_BITS, MOST_LEVELS = 21, 20  # Of a key: csrc/codecs/octree/cells.hpp.
 FARTHEST_CELL = 2**40  # From zero. Float64 still places a point well inside such a cell.

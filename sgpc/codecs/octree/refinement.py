@@ -9,7 +9,7 @@ from sgpc import _codecs
 from sgpc.cloud import PointCloud
 from sgpc.codecs import octree
 from sgpc.codecs.grid import resolution
-from sgpc.codecs.interface import Decoding, Encoding, Parts
+from sgpc.codecs.interface import Decoding, Encoding, Parts, empty_parts
 from sgpc.codecs.networks import network
 from sgpc.codecs.octree.chunk import Filling, Tools, read_filling, write_cells, write_filling
 from sgpc.codecs.octree.lattice import MOST_LEVELS, Cells, coordinates
@@ -46,19 +46,19 @@ class Splitter:
 
     def base(self, distance: float) -> Base:
         """With the widest cells whose half diagonal is within `distance`, and at least the chunk's own."""
-        parts = Parts(octree.PARTS, self._cloud, lambda name: Writer())
+        parts = empty_parts(octree.PARTS, self._cloud)
         if self._tree is not None:
             levels = int(np.clip(np.log2(distance / self.finest) + 1e-6, 0, MOST_LEVELS))
             cloud, reach = self._coarsened(parts, levels)
             if cloud.valid.all():
                 return Base(parts, cloud, reach, levels)
-            parts = Parts(octree.PARTS, self._cloud, lambda name: Writer())
+            parts = empty_parts(octree.PARTS, self._cloud)
         job = Encoding(Octree(), Tolerance(distance), self._weights, 1)
         return Base(parts, octree.encode(self._cloud, job, parts) if len(self._cloud) else self._cloud, distance, None)
 
     def rest(self, base: Base) -> Parts[Writer]:
         """Everything but the tree depends only on the finest cells, and stays as it is."""
-        parts = Parts(octree.PARTS, self._blank, lambda name: Writer())
+        parts = empty_parts(octree.PARTS, self._blank)
         for name, stream in parts:
             if name == "points" and self._tree is not None and base.levels is not None:
                 stream.uint(octree.Form.REFINED)

@@ -6,7 +6,8 @@ import numpy as np
 
 from sgpc.cloud import PointCloud
 from sgpc.codecs.octree.lattice import MOST_LEVELS
-from sgpc.tolerance import Tolerance, spread_rows
+from sgpc.sampling import spread_rows
+from sgpc.tolerance import Tolerance
 
 MOST_CUTS_FOR_SPAN = 3  # What still spans too many cells after these is stored without a tree.
 

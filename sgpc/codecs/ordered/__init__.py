@@ -8,17 +8,16 @@ from sgpc import _codecs
 from sgpc.cloud import PointCloud
 from sgpc.codecs.attributes import FieldChain
 from sgpc.codecs.columns import column_network
-from sgpc.codecs.interface import Decoding, Encoding, Parts
+from sgpc.codecs.interface import Decoding, Encoding, Parts, empty_parts
 from sgpc.codecs.networks import network
 from sgpc.codecs.ordered.geometry import read_geometry, write_geometry
 from sgpc.codecs.ordered.layout import Layout, Tracks
-from sgpc.codecs.ordered.mount import median
 from sgpc.codecs.ordered.survey import is_survey
 from sgpc.codecs.ordered.tracks import find_tracks
 from sgpc.container.binary import Reader, Writer
 from sgpc.models import store
 from sgpc.options import Method, Ordered
-from sgpc.tolerance import spread_rows
+from sgpc.sampling import median, spread_rows
 
 BOUNDED = True
 PARTS = ("order", "points")
@@ -53,7 +52,7 @@ def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud
             tracks = Tracks(Layout.none(len(cloud)))
         else:
             tracks = find_tracks(points, valid, rings, metre)._replace(metre=metre)
-        own = Parts(PARTS, cloud, lambda name: Writer())
+        own = empty_parts(PARTS, cloud)
         own["order"].uint(False)
         tracks.layout.write(own["order"])
         order = tracks.layout.order
@@ -66,7 +65,7 @@ def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud
         if job.weights and not is_survey(cloud) and looks_shuffled(points):
             from sgpc.codecs.ordered.shuffled import write_shuffled
 
-            other = Parts(PARTS, cloud, lambda name: Writer())
+            other = empty_parts(PARTS, cloud)
             other["order"].uint(True)
             if (found := write_shuffled(other, cloud, job.tolerance, columns)) and other.size < own.size:
                 own, (decoded, order) = other, found

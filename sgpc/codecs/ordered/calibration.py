@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sgpc.codecs.ordered.layout import Tracks
-from sgpc.codecs.ordered.mount import OWN_FRAME, TURN, Mount, median, wrapped
-from sgpc.tolerance import spread_rows
+from sgpc.codecs.ordered.mount import OWN_FRAME, TURN, Mount, wrapped
+from sgpc.sampling import median, spread_rows
 
 # Pairs for the motion fit, and for each of its rounds how far off it may still be, in usual ranges.
 THOROUGH = (900, (0.04, 0.012, 0.004, 0.002))

@@ -10,7 +10,8 @@ from sgpc.codecs.columns import Form, Surroundings
 from sgpc.codecs.fields import Hints, code_field
 from sgpc.codecs.grid import from_axes, to_grid, whole_steps
 from sgpc.container.binary import Reader, Writer
-from sgpc.tolerance import Bound, spread_rows
+from sgpc.sampling import spread_rows
+from sgpc.tolerance import Bound
 
 EXACT = Bound(0.0)
 FEWEST_RADIAL = 256  # Rows.

@@ -14,10 +14,10 @@ from sgpc.codecs.ordered.calibration import Rows, fit_motion
 from sgpc.codecs.ordered.cartesian import EXACT
 from sgpc.codecs.ordered.groups import FEWEST_SHOTS, Group, Sensor, Setting, read_group, write_group
 from sgpc.codecs.ordered.layout import Kind, Layout, Tracks
-from sgpc.codecs.ordered.mount import median
 from sgpc.codecs.ordered.scan import LONGEST_RANGE
 from sgpc.codecs.ordered.survey import code_leads, find_neighbours
-from sgpc.tolerance import Tolerance, spread_rows
+from sgpc.sampling import median, spread_rows
+from sgpc.tolerance import Tolerance
 
 MISSED, STRAY, FIRST_BOUND = range(3)
 MOST_GROUPS = 64

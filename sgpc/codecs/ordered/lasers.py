@@ -7,8 +7,8 @@ import numpy as np
 from sgpc import _codecs
 from sgpc.codecs.ordered.calibration import Rows, fit_motion
 from sgpc.codecs.ordered.layout import Layout, Tracks
-from sgpc.codecs.ordered.mount import TURN, Mount, median, near_range, wrapped
-from sgpc.tolerance import spread_rows
+from sgpc.codecs.ordered.mount import TURN, Mount, near_range, wrapped
+from sgpc.sampling import median, spread_rows
 
 MOST_LASERS = 260
 UNKNOWN = -1

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from sgpc import _codecs
 from sgpc.codecs.columns import read_column, read_counts, write_column
 from sgpc.codecs.ordered.mount import TURN, Mount
 from sgpc.container.binary import Reader, Writer
+from sgpc.parallel import cached_property
 
 MOST_TRACKS = 1024
 

@@ -2,12 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from sgpc import _codecs
+from sgpc.parallel import cached_property
+from sgpc.sampling import median
 
 TURN = 2 * np.pi
 
@@ -49,11 +50,6 @@ OWN_FRAME = Mount(np.zeros(3))
 
 def wrapped(angles: np.ndarray, period: float = TURN) -> np.ndarray:
     return angles - period * np.rint(angles * (1 / period))
-
-
-def median(values: np.ndarray) -> float:
-    """The upper of the two middle values, or 0 for none. Far quicker than NumPy's on a few thousand."""
-    return float(np.sort(values)[len(values) // 2]) if len(values) else 0.0
 
 
 def near_range(ranges: np.ndarray) -> float:

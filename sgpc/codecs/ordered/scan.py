@@ -11,7 +11,7 @@ from sgpc.codecs.ordered.calibration import Motion, Rows, fit_lasers, fit_rotor
 from sgpc.codecs.ordered.layout import Tracks
 from sgpc.codecs.ordered.mount import TURN, Mount, wrapped
 from sgpc.container.binary import Reader, Writer
-from sgpc.tolerance import spread_rows
+from sgpc.sampling import spread_rows
 
 UNITS_PER_RADIAN = 2**32 / TURN
 LONGEST_RANGE = 2**20  # In steps.

@@ -7,8 +7,8 @@ from sgpc.cloud import PointCloud
 from sgpc.codecs.attributes import FieldChain, is_clock
 from sgpc.codecs.columns import Surroundings
 from sgpc.codecs.fields import Hints, code_field
-from sgpc.codecs.ordered.mount import median
 from sgpc.container.binary import Writer
+from sgpc.sampling import median
 
 RETURNS = ("return_number", "number_of_returns")
 TRIAL_ROWS = 4096

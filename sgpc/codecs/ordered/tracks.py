@@ -13,13 +13,12 @@ from sgpc.codecs.ordered.mount import (
     Mount,
     Pairs,
     locate,
-    median,
     near_range,
     steadiness,
     upright_mount,
     wrapped,
 )
-from sgpc.tolerance import spread_rows
+from sgpc.sampling import median, spread_rows
 
 FEWEST_ROWS = 256
 LONGEST_FIRING = 260  # 128 lasers with two returns.
