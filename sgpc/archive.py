@@ -19,7 +19,7 @@ from sgpc.frames.decoder import FrameReader
 from sgpc.frames.header import checked_stamp, read_stamp
 from sgpc.frames.info import Info
 from sgpc.frames.selection import Selection
-from sgpc.models.store import ModelLike
+from sgpc.models import store
 from sgpc.parallel import cached_property, thread_count
 
 if TYPE_CHECKING:
@@ -73,8 +73,10 @@ class OpenFile:
 class Archive(OpenFile):
     """The frames of a file, by number or by time. Only the records that a call needs are read."""
 
-    def __init__(self, path_or_file: PathOrFile, models: Iterable[ModelLike] = (), threads: int | None = None) -> None:
-        self._models = [models] if isinstance(models, str | os.PathLike) else list(models)
+    def __init__(
+        self, path_or_file: PathOrFile, models: Iterable[store.ModelLike] = (), threads: int | None = None
+    ) -> None:
+        self._models = store.as_list(models)
         self._threads = thread_count(threads)
         super().__init__(path_or_file, "r")
         try:

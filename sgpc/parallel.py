@@ -14,7 +14,7 @@ Result = TypeVar("Result")
 
 
 class cached_property(functools.cached_property[Result]):
-    """Without the lock that Python 3.11 shares among all instances: threads queue on it, and fork() may copy it held."""
+    """Without the lock that Python 3.11 shares among instances: threads queue on it, and fork() may copy it held."""
 
     def __init__(self, function: Callable[[Any], Result]) -> None:
         super().__init__(function)

@@ -32,7 +32,7 @@ struct Surroundings {
   static size_t previous(size_t row) { return row - (row > 0); }
 };
 
-// Each has a file in columns/. The first two take names from 0 to `size` - 1, the others amounts modulo 2^64.
+// They are in columns/. The first two take names from 0 to `size` - 1, the others amounts modulo 2^64.
 enum class Model { voted, counted, quick, learned, swept, radial, levels, clock };
 
 struct Column : Surroundings {

@@ -91,22 +91,4 @@ class IntegerModel {
   SymbolModel lengths_[Contexts], longer_[4], heads_[65];
 };
 
-// An integer that is seldom coded, such as a parameter: nothing to learn from, so its length takes 6 bits.
-template <class Coder>
-SGPC_NOINLINE int64_t code_parameter(Coder& coder, int64_t value) {
-  if (!coder.bits(value != 0, 1)) return 0;
-  const uint64_t size = magnitude(value);
-  const int rest = static_cast<int>(coder.bits(bit_length(size) - 1, 6));
-  const uint64_t coded = uint64_t{1} << rest | code_raw(coder, size, rest);
-  return static_cast<int64_t>(coder.bits(value < 0, 1) ? 0 - coded : coded);
-}
-
-// A parameter that must lie in [low, high].
-template <class Coder, class T>
-void code_parameter(Coder& coder, T& value, int64_t low, int64_t high) {
-  const int64_t coded = code_parameter(coder, static_cast<int64_t>(value));
-  expect(low <= coded && coded <= high, "a parameter is out of range");
-  value = static_cast<T>(coded);
-}
-
 }  // namespace sgpc

@@ -129,8 +129,8 @@ class SparseInputs {
   std::array<int16_t, Count> dense() const {
     std::array<int16_t, Count> values{};
     for (int i = 0; i < size_; ++i) {
-      values[2 * pairs_[i].pair] |= int16_t(pairs_[i].values),
-          values[2 * pairs_[i].pair + 1] |= int16_t(pairs_[i].values >> 16);
+      values[2 * pairs_[i].pair] |= int16_t(pairs_[i].values);
+      values[2 * pairs_[i].pair + 1] |= int16_t(pairs_[i].values >> 16);
     }
     return values;
   }
@@ -146,8 +146,8 @@ inline void multiply(PathTag<VectorPath::baseline>, const Layer& layer, const In
   uint32_t total[Out];
   std::memcpy(total, layer.biases.data(), sizeof total);
   for (int i = 0; i < x.size(); ++i) {
-    const int16_t a = int16_t(x[i].values), b = int16_t(x[i].values >> 16),
-                  *pairs = layer.pairs() + 2 * Out * x[i].pair;
+    const int16_t a = int16_t(x[i].values), b = int16_t(x[i].values >> 16);
+    const int16_t* pairs = layer.pairs() + 2 * Out * x[i].pair;
     for (int out = 0; out < Out; ++out) total[out] += uint32_t(pairs[2 * out] * a) + uint32_t(pairs[2 * out + 1] * b);
   }
   std::memcpy(sums, total, sizeof total);
@@ -164,11 +164,13 @@ SGPC_AVX2 inline void multiply(PathTag<VectorPath::avx2>, const Layer& layer, co
     for (int i = 0; i < x.size(); ++i) {
       const __m256i both = _mm256_set1_epi32(x[i].values);
       const auto* weights = reinterpret_cast<const __m256i*>(layer.pairs() + 2 * (Out * x[i].pair + first));
-      SGPC_UNROLLED for (int v = 0; v < kVectors; ++v) total[v] =
-          _mm256_add_epi32(total[v], _mm256_madd_epi16(both, weights[v]));
+      SGPC_UNROLLED for (int v = 0; v < kVectors; ++v) {
+        total[v] = _mm256_add_epi32(total[v], _mm256_madd_epi16(both, weights[v]));
+      }
     }
-    SGPC_UNROLLED for (int v = 0; v < kVectors; ++v)
-        _mm256_storeu_si256(reinterpret_cast<__m256i*>(sums + first) + v, total[v]);
+    SGPC_UNROLLED for (int v = 0; v < kVectors; ++v) {
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(sums + first) + v, total[v]);
+    }
   }
 }
 

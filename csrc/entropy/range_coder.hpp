@@ -17,8 +17,10 @@ struct DamagedStream : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-inline void expect(bool condition, const char* fault) {
-  if (!condition) throw DamagedStream(fault);
+[[noreturn]] SGPC_NOINLINE inline void refuse(const char* fault) { throw DamagedStream(fault); }
+
+SGPC_INLINE void expect(bool condition, const char* fault) {
+  if (!condition) refuse(fault);
 }
 
 constexpr uint64_t kMinRange = uint64_t{1} << 32;
@@ -51,13 +53,14 @@ class Encoder {
     return value;
   }
 
-  // The shortest stream that decodes right, given that a decoder reads zeros past the end.
+  // A short stream that decodes right, given that a decoder reads up to 8 zeros past the end.
   std::string finish() {
     int spare = 56;
     while (range_ >> spare == 0) spare -= 8;
     add((uint64_t{1} << spare) - 1);
+    const size_t settled = bytes_.size();
     emit((64 - spare) / 8);
-    bytes_.erase(bytes_.find_last_not_of('\0') + 1);
+    bytes_.erase(std::max(bytes_.find_last_not_of('\0') + 1, settled));
     return std::move(bytes_);
   }
 
@@ -117,7 +120,9 @@ class Decoder {
   }
 
  private:
+  // Stopping at the end of the stream keeps a few bytes from buying a long decode.
   SGPC_INLINE void refill() {
+    expect(position_ <= bytes_.size() + 4, "a stream ends early");
     for (int i = 0; i < 4; ++i, ++position_) {
       offset_ = offset_ << 8 | (position_ < bytes_.size() ? static_cast<uint8_t>(bytes_[position_]) : 0);
     }

@@ -1,6 +1,7 @@
 """Coordinates that lie on their source's integer grid."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -25,11 +26,7 @@ def to_grid(points: np.ndarray, grid: Grid | None) -> np.ndarray | None:
     return numbers.T
 
 
-def from_grid(numbers: np.ndarray, grid: Grid) -> np.ndarray:
-    return from_axes(list(numbers.T), grid)
-
-
-def from_axes(axes: list[np.ndarray], grid: Grid) -> np.ndarray:
+def from_grid(axes: Sequence[np.ndarray], grid: Grid) -> np.ndarray:
     points = np.empty((len(axes[0]), 3))
     with np.errstate(all="ignore"):
         for values, numbers, scale, offset in zip(points.T, axes, *grid, strict=True):
@@ -37,9 +34,16 @@ def from_axes(axes: list[np.ndarray], grid: Grid) -> np.ndarray:
     return points
 
 
-def whole_steps(bound: Bound, scale: tuple[float, ...] = (1.0, 1.0, 1.0)) -> list[int]:
-    """How many grid steps each axis may be off. What rounding down leaves of the distance goes to any that it fits."""
-    sizes = [abs(size) for size in scale]
+def whole_steps(bound: Bound, points: np.ndarray, grid: Grid | None) -> list[int]:
+    """How many steps of `grid`, or of 1 without one, each axis of `points` may be off.
+
+    What rounding down leaves of the distance goes to any axis that it fits.
+    """
+    sizes = [abs(size) for size in grid.scale] if grid else [1.0] * 3
+    if grid and bound.per_axis.any():  # Steps are not equal in float64, so an error of whole steps may come out larger.
+        largest = max(points.max(), -points.min(), *map(abs, grid.offset)) + min(bound.distance, max(bound.axes))
+        rounding = 4 * math.ulp(largest)
+        bound = Bound(max(bound.distance - 2 * rounding, 0), tuple(max(error - rounding, 0) for error in bound.axes))
     steps = [int(min(error / size, 2**60)) for error, size in zip(bound.per_axis.tolist(), sizes, strict=True)]
     for axis in range(3):
         errors = [
@@ -54,7 +58,7 @@ def nearest_storable(points: np.ndarray, cloud: PointCloud) -> np.ndarray:
     dtype, grid = cloud.points.dtype, cloud.grid
     with np.errstate(all="ignore"):
         if grid and dtype == np.float64:
-            return from_grid(np.rint((points - grid.offset) / grid.scale), grid)
+            return from_grid(list(np.rint((points - grid.offset) / grid.scale).T), grid)
         if dtype.kind == "f":
             return points.astype(dtype, copy=False)
         limits = np.iinfo(dtype)

@@ -64,6 +64,13 @@ class Decoding:
     threads: int
     base: Parts[Reader] | None = None  # Of the chunk that this one refines.
 
+    @property
+    def needed_weights(self) -> Weights:
+        """For a method whose frames always name a model."""
+        weights = self.weights()
+        assert weights
+        return weights
+
 
 class Codec(Protocol):
     """A codec with a bound sees labels and never nodes, and the graph is settled on what it decodes.

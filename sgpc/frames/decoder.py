@@ -1,6 +1,5 @@
 """From records to clouds."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -32,7 +31,7 @@ class FrameReader:
         self, file: RecordReader, catalogue: Catalogue, frame: Frame, models: Iterable[store.ModelLike] = ()
     ) -> None:
         self.file, self.frame, self.catalogue = file, frame, catalogue
-        self._models = [models] if isinstance(models, str | os.PathLike) else list(models)
+        self._models = store.as_list(models)
         self.header = read_header(file.load(frame.header))
         self.codec = codec_for(self.header.method)
         self._row_bytes = row_bytes(self.header.blank)

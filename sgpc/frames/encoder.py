@@ -20,7 +20,6 @@ from sgpc.frames.chunks import Summary, chunk_record, summarise
 from sgpc.frames.header import FrameHeader
 from sgpc.frames.rows import allocated, row_bytes
 from sgpc.graph import SceneGraph, class_layers, dump_graph, fit_graph
-from sgpc.models import store
 from sgpc.options import Method, Octree, Ordered, as_method
 from sgpc.parallel import ordered_map, thread_count
 from sgpc.tolerance import Tolerance, as_tolerance
@@ -70,8 +69,7 @@ class Settings:
 def model_records(settings: Settings) -> list[Record]:
     """A small custom model, which goes once into a file, before the first frame that uses it."""
     weights = settings.codec.weights(settings.method) if settings.method.model is not None else None
-    is_bundled = settings.method.model in store.bundled_names(settings.method.name)
-    if weights is None or is_bundled or len(weights.data) > limits.MODEL_BYTES:
+    if weights is None or weights.is_bundled or len(weights.data) > limits.MODEL_BYTES:
         return []
     body = Writer()
     write_packed(body, weights.data, "the model")

@@ -132,6 +132,7 @@ def read_header(record: Record) -> FrameHeader:
     except (ValueError, TypeError, RecursionError) as error:
         raise reader.error(str(error)) from None
     reader.check((tolerance is None) == (method == "latent"), "its tolerance does not suit its method")
+    reader.check(model_id or method == "ordered", "it names no model")
     reader.check(not reader.remaining, "it has bytes after its last field")
     return FrameHeader(method, tolerance, model_id, blank, shape, is_unmerged, notes, packet)
 

@@ -28,6 +28,7 @@ class Weights:
 
     data: bytes
     name: str
+    is_bundled: bool = False
 
     @cached_property
     def id(self) -> bytes:
@@ -73,6 +74,10 @@ def load(model: ModelLike, kind: str) -> Weights:
     return _read(path).of_kind(kind)
 
 
+def as_list(models: ModelLike | Iterable[ModelLike]) -> list[ModelLike]:
+    return [models] if isinstance(models, str | os.PathLike) else list(models)
+
+
 def find(model_id: bytes, kind: str, models: Iterable[ModelLike]) -> Weights:
     """The model that a file names, among the bundled ones and the user's."""
     for path in (*sorted((BUNDLED / kind).glob("*.safetensors")), *map(Path, models)):
@@ -88,4 +93,4 @@ def _read(path: Path) -> Weights:
 
 @lru_cache(maxsize=16)
 def _read_version(path: Path, *_version: int) -> Weights:
-    return Weights(path.read_bytes(), path.name)
+    return Weights(path.read_bytes(), path.name, path.is_relative_to(BUNDLED))

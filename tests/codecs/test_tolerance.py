@@ -104,3 +104,14 @@ def test_a_budget_never_beats_a_tolerance_and_drops_no_attribute(small_scan, met
         sgpc.encode(scan, method=method, tolerance=0.05, max_bytes=size - 200)
     with pytest.raises(ValueError, match="smallest size"):
         sgpc.encode(scan, method=method, max_bytes=40)
+
+
+@pytest.mark.parametrize("method", ["ordered", sgpc.Octree(merge=False)])
+@pytest.mark.parametrize("scale", [1e-2, 1e-4, 1e-6])
+def test_a_bound_of_whole_grid_steps_holds_in_floats(method, scale):
+    grid, axes = sgpc.Grid((scale,) * 3, (5e5, 4e6, 0.0)), (scale, 3.000004 * scale, 2 * scale)
+    points = np.random.default_rng(0).integers(-20, 20, (2000, 3)).cumsum(axis=0) * scale + grid.offset
+    cloud = sgpc.PointCloud(points, attributes={"row": np.arange(2000)}, grid=grid)
+    decoded = sgpc.decode(sgpc.encode(cloud, method=method, tolerance=sgpc.Tolerance(axes=axes)))
+    offsets = np.abs(decoded.points - points[decoded.attributes["row"]]).max(axis=0)
+    assert (offsets <= axes).all() and offsets.any()

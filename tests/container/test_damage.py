@@ -115,3 +115,11 @@ def test_a_small_file_that_claims_a_huge_size_is_refused(tmp_path):
         path.write_bytes(build(records))
     result = subprocess.run([sys.executable, "-c", UNDER_A_CAP, *paths], capture_output=True, text=True, check=True)
     assert result.stdout.splitlines() == ["LimitError True"] * len(files)
+
+
+@pytest.mark.parametrize("method", ["ordered", sgpc.Ordered(fast=True), "octree"])
+def test_a_chunk_that_claims_more_points_than_its_streams_hold_is_refused(method):
+    points = np.random.default_rng(0).normal(size=(100, 3)).cumsum(axis=0)
+    frame, (_, _, body) = take_apart(sgpc.encode(points, method=method, tolerance=0.01, graph=False))
+    with pytest.raises(sgpc.CorruptError):
+        sgpc.decode(build([frame, (CHUNK, uint(2**22 + 1), body)]))

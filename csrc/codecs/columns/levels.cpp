@@ -121,8 +121,9 @@ class Levels {
   template <class Coder>
   SGPC_INLINE static int code_level(Coder& coder, const int32_t* masses, int level) {
     alignas(64) int32_t groups[16];
-    SGPC_VECTOR_LOOP for (int i = 0; i < 16; ++i) groups[i] =
-        masses[i] + masses[16 + i] + masses[32 + i] + masses[48 + i];
+    SGPC_VECTOR_LOOP for (int i = 0; i < 16; ++i) {
+      groups[i] = masses[i] + masses[16 + i] + masses[32 + i] + masses[48 + i];
+    }
     int32_t starts[16] = {}, within_group[4] = {};
     for (int i = 1; i < 16; ++i) starts[i] = starts[i - 1] + groups[i - 1];
     int group = level & 15, member = level >> 4;

@@ -34,21 +34,22 @@ class ColumnEncoder : public Encoder {
 
 class ColumnDecoder : public Decoder {
  public:
-  ColumnDecoder(std::string_view coded, std::string_view raw) : Decoder(coded), raw_(raw), size_(raw.size()) {
+  ColumnDecoder(std::string_view coded, std::string_view raw) : Decoder(coded), raw_(raw), bit_count_(8 * raw.size()) {
     raw_.append(8, '\0');
   }
 
   SGPC_INLINE uint64_t raw(uint64_t, int count) {
     uint64_t word;
-    std::memcpy(&word, &raw_[std::min(bits_ >> 3, size_)], 8);
+    std::memcpy(&word, &raw_[bits_ >> 3], 8);
     word >>= bits_ & 7;
     bits_ += count;
+    expect(bits_ <= bit_count_, "a stream ends early");
     return word & ((uint64_t{1} << count) - 1);
   }
 
  private:
   std::string raw_;
-  size_t size_, bits_ = 0;
+  size_t bit_count_, bits_ = 0;
 };
 
 template <class Coder>

@@ -59,8 +59,9 @@ class Beam {
       drift_[k] = clamped(drift_[k] * (1 + 0.01 * sign), kLeastDrift[k], kMostDrift[k]);
     }
     const double doubt = jump / (1 + 4 * t * t + z * z * 0.01);
-    ss_ += doubt * std::min(t * t, 1.0) - to_speed * os_, sb_ += kTiny - to_speed * ob_,
-        bb_ += doubt * 0.01 * std::min(z * z * 1e-4, 1.0) - to_slope * ob_;
+    ss_ += doubt * std::min(t * t, 1.0) - to_speed * os_;
+    sb_ += kTiny - to_speed * ob_;
+    bb_ += doubt * 0.01 * std::min(z * z * 1e-4, 1.0) - to_slope * ob_;
     oo_ = 1 - inverse, os_ = to_speed, ob_ = to_slope;
   }
 
@@ -92,8 +93,9 @@ class SizeModel {
 
   SGPC_INLINE void learn(int32_t size) {
     const int32_t miss = within(size - expected_, 384);
-    SGPC_VECTOR_LOOP for (int i = 0; i < kClues; ++i) weights_[i] =
-        within(weights_[i] + (miss * deviations_[i] >> 5), 1 << 21);
+    SGPC_VECTOR_LOOP for (int i = 0; i < kClues; ++i) {
+      weights_[i] = within(weights_[i] + (miss * deviations_[i] >> 5), 1 << 21);
+    }
     *base_ = within(*base_ + 2 * miss, 1 << 20), level_ += size - (level_ >> 8);
   }
 
@@ -150,7 +152,7 @@ class SweptNumbers {
       const double off = std::abs(misses[0] - lean), spread = usual_ + off + 0.1 * std::abs(misses[1]);
       const double weighted = misses[1] / (spread * spread);
       usual_ += (std::min(off, 4 * usual_) + 0.01 - usual_) * 0.0625;
-      together_ = together_ * 0.97 + (weighted * misses[0] + kTiny),
+      together_ = together_ * 0.97 + (weighted * misses[0] + kTiny);
       apart_ = apart_ * 0.97 + (weighted * misses[1] + 0.02);
       if (!(apart_ + std::abs(together_) < 1e30)) together_ = 0, apart_ = usual_ = 1;
     }

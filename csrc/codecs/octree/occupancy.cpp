@@ -70,8 +70,8 @@ class LevelCoder {
         }
         const Sight sight(keys[cell], view);
         set_view(inputs_, kFirstView, sight, view);
-        inputs_.set(kFirstGrowth, (quick_growth_ >> 9) - kOne),
-            inputs_.set(kFirstGrowth + 1, (slow_growth_ >> 9) - kOne);
+        inputs_.set(kFirstGrowth, (quick_growth_ >> 9) - kOne);
+        inputs_.set(kFirstGrowth + 1, (slow_growth_ >> 9) - kOne);
         alignas(64) int16_t first[kWidth], second[kWidth];
         apply_rectified<kInputs, kWidth>(path, network_.layers[0], inputs_, first);
         apply_rectified<kWidth, kWidth>(path, network_.layers[1], first, second);

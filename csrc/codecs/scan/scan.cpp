@@ -168,10 +168,9 @@ class Traversal {
       output_.up[row] = has_above ? above_.row() : -1;
       const int parallel = jump_class(range - left - (near.up[0] - near.up_left[0]), range);
       const int apart = jump_class(range - near.up[0], range);
-      output_.kinds[row] = static_cast<uint8_t>(std::max(jump, near.advance > 40 ? 2 : 0) * 4 + (apart < 2      ? 0
-                                                                                                 : apart == 2   ? 1
-                                                                                                 : parallel < 2 ? 2
-                                                                                                                : 3));
+      const int from_left = std::max(jump, near.advance > 40 ? 2 : 0);
+      const int from_above = apart < 2 ? 0 : apart == 2 ? 1 : parallel < 2 ? 2 : 3;
+      output_.kinds[row] = static_cast<uint8_t>(4 * from_left + from_above);
     }
   }
 

@@ -12,8 +12,7 @@ constexpr int32_t kLargestRange = (1 << 21) - 1;  // Steps. Float32 still resolv
 
 // Azimuths are not wrapped: they rise along a track, and tell the time.
 struct Shots {
-  explicit Shots(size_t count) : ranges(count), azimuths(count), elevations(count) {}
-  std::vector<int32_t> ranges;
+  explicit Shots(size_t count) : azimuths(count), elevations(count) {}
   std::vector<int64_t> azimuths;
   std::vector<int32_t> elevations;
 };

@@ -54,7 +54,7 @@ def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud
         return write_plain(parts, cloud, bound, job.method.merge, job.tolerance.attributes)
     chosen = empty_parts(PARTS, cloud)
     decoded = _write_as_tree(chosen, cloud, job, *found)
-    if is_worth_trying(cloud, *found):
+    if job.weights.is_bundled and is_worth_trying(cloud, *found):
         other = empty_parts(PARTS, cloud)
         other["points"].uint(Form.IN_ORDER)
         in_order = write_in_order(other, cloud, job)
@@ -83,7 +83,9 @@ def decode(parts: Parts[Reader], job: Decoding) -> PointCloud:
     found = decode_cells(parts, job)
     if isinstance(found, PointCloud):
         return found
-    return read_filling(parts, parts["folding"], job.count, found[1], found[0], Tools(_needed(job), job.threads))[0]
+    return read_filling(parts, parts["folding"], job.count, found[1], found[0], Tools(job.needed_weights, job.threads))[
+        0
+    ]
 
 
 def decode_cells(parts: Parts[Reader], job: Decoding) -> tuple[Lattice, np.ndarray] | PointCloud:
@@ -95,11 +97,11 @@ def decode_cells(parts: Parts[Reader], job: Decoding) -> tuple[Lattice, np.ndarr
     if form == Form.IN_ORDER:
         return read_in_order(parts, job)
     if form == Form.TREE or job.base is None:
-        return read_cells(reader, job.count, job.blank, _needed(job))
+        return read_cells(reader, job.count, job.blank, job.needed_weights)
     job.base["points"].uint(Form.TREE, "the form of its base")
-    coarse, start = read_cells(job.base["points"], job.count, job.blank, _needed(job))
+    coarse, start = read_cells(job.base["points"], job.count, job.blank, job.needed_weights)
     lattice = coarse.coarser(-coarse.coarsening)
-    return lattice, read_tree(reader, job.count, lattice, network(_needed(job), "occupancy"), start)
+    return lattice, read_tree(reader, job.count, lattice, network(job.needed_weights, "occupancy"), start)
 
 
 def guess_tolerance(cloud: PointCloud, max_bytes: int) -> float:
@@ -118,7 +120,3 @@ def guess_tolerance(cloud: PointCloud, max_bytes: int) -> float:
     bits = np.cumsum((0.65 * cells[:-1] + 2.1 * cells[1:])[::-1])[::-1] + cells[:-1] * (0.35 * has_labels + 3 * fields)
     level = np.interp(-np.log(max(8 * (max_bytes - 150 - 650 * has_labels), 8)), -np.log(bits), np.arange(len(bits)))
     return float(abs(found[0].widths[0]) * HALF_DIAGONAL * 2**level)
-
-
-def _needed(job: Decoding) -> store.Weights:
-    return job.weights() or weights(Octree())

@@ -1,4 +1,7 @@
-"""Points with no tree, as `ordered` codes them: a sparse survey's flight lines can predict more than its cells."""
+"""Points with no tree, as `ordered` codes them: a sparse survey's flight lines can predict more than its cells.
+
+It needs bundled weights, so a file with a model of the user's does without it.
+"""
 
 from copy import copy
 from dataclasses import replace
@@ -16,7 +19,7 @@ FEWEST_CELLS = 4096  # Packets hold fewer, and have no time for a second try.
 
 def is_worth_trying(cloud: PointCloud, lattice: Lattice, cells: Cells) -> bool:
     is_sparse = len(cells.keys) >= max(len(cloud) / 2, FEWEST_CELLS)
-    return is_sparse and not lattice.has_sensor and not ordered.looks_shuffled(cloud.points.astype(float))
+    return is_sparse and not lattice.has_sensor and not ordered.looks_shuffled(cloud.points)
 
 
 def write_in_order(parts: Parts[Writer], cloud: PointCloud, job: Encoding) -> PointCloud:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgpc import _codecs
-from sgpc.cloud import PointCloud
+from sgpc.cloud import Grid, PointCloud
 from sgpc.codecs.grid import nearest_storable, resolution, whole_steps
 from sgpc.container.binary import Reader, Writer
 from sgpc.sampling import spread_rows
@@ -122,15 +122,6 @@ def coordinates(keys: np.ndarray) -> np.ndarray:
 
 def cells_within(cloud: PointCloud, bound: Bound, may_fold: bool) -> tuple[Lattice, Cells] | None:
     """The widest cells whose centres, once stored, keep `bound` for these valid rows. None if there are none."""
-    found = _checked_cells(cloud, bound, may_fold)
-    if found is None and cloud.grid and np.isfinite(bound.axes).any():
-        # Where a bound is a whole number of grid steps, rounding can carry an error of that many past it.
-        x, y, z = (error * SAFETY for error in bound.axes)
-        return _checked_cells(cloud, Bound(bound.distance, (x, y, z)), may_fold)
-    return found
-
-
-def _checked_cells(cloud: PointCloud, bound: Bound, may_fold: bool) -> tuple[Lattice, Cells] | None:
     with np.errstate(all="ignore"):
         points, blank = np.ascontiguousarray(cloud.points, np.float64), cloud[:0]
         largest = max(points.max(), -points.min())
@@ -151,10 +142,10 @@ def _checked_cells(cloud: PointCloud, bound: Bound, may_fold: bool) -> tuple[Lat
 
 def _choose_lattice(points: np.ndarray, blank: PointCloud, bound: Bound, rounding: float) -> Lattice | None:
     """`rounding` is the step between the coordinates that the cloud can hold."""
-    has_grid = blank.points.dtype.kind != "f" or (blank.grid is not None and blank.points.dtype == np.float64)
+    has_grid = blank.points.dtype.kind != "f" or _own_grid(blank) is not None
     if has_grid and bound.per_axis.min() * math.sqrt(3) < ALIGNED_BELOW * rounding:
         shape = Shape.STEPS
-        sizes = 2.0 * np.array(whole_steps(bound, tuple(_grid_of(blank, shape)[0]))) + 1
+        sizes = 2.0 * np.array(whole_steps(bound, points, _own_grid(blank))) + 1
     else:
         shape = Shape.CUBES if np.isinf(bound.axes).all() else Shape.BRICKS
         errors = np.full(3, bound.distance / math.sqrt(3)) if shape == Shape.CUBES else bound.per_axis
@@ -167,9 +158,13 @@ def _choose_lattice(points: np.ndarray, blank: PointCloud, bound: Bound, roundin
     return Lattice(shape, tuple(sizes.tolist()), tuple(map(int, first)), _has_sensor(points, blank), blank)
 
 
+def _own_grid(blank: PointCloud) -> Grid | None:
+    return blank.grid if blank.points.dtype == np.float64 else None
+
+
 def _grid_of(blank: PointCloud, shape: Shape) -> tuple[np.ndarray, np.ndarray]:
-    if shape == Shape.STEPS and blank.grid is not None and blank.points.dtype == np.float64:
-        return np.array(blank.grid.scale), np.array(blank.grid.offset)
+    if shape == Shape.STEPS and (grid := _own_grid(blank)):
+        return np.array(grid.scale), np.array(grid.offset)
     return np.ones(3), np.zeros(3)
 
 

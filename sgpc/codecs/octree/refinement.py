@@ -31,7 +31,7 @@ class Splitter:
 
     def __init__(self, parts: Parts[Reader], job: Decoding) -> None:
         self._streams = {name: bytes(stream.rest) for name, stream in parts}
-        self._blank, self._weights = job.blank, job.weights() or octree.weights(Octree())
+        self._blank, self._weights = job.blank, job.needed_weights
         found = octree.decode_cells(parts, job) if job.count else job.blank
         self._tree = None if isinstance(found, PointCloud) else found
         if isinstance(found, PointCloud):

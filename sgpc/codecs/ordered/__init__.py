@@ -62,7 +62,8 @@ def encode(cloud: PointCloud, job: Encoding, parts: Parts[Writer]) -> PointCloud
         chain = FieldChain(own, rows, len(cloud), columns, job.tolerance.attributes)
         decoded = chain.finish(write_geometry(chain, points, tracks, valid, job.tolerance, ranges))
 
-        if job.weights and not is_survey(cloud) and looks_shuffled(points):
+        # The tree needs bundled weights, which a file with a model of the user's must do without.
+        if job.weights and job.weights.is_bundled and not is_survey(cloud) and looks_shuffled(points):
             from sgpc.codecs.ordered.shuffled import write_shuffled
 
             other = empty_parts(PARTS, cloud)
@@ -87,7 +88,7 @@ def decode(parts: Parts[Reader], job: Decoding) -> PointCloud:
 def looks_shuffled(points: np.ndarray) -> bool:
     """Whether a row is typically not much closer to the one before it than to any other."""
     rows = spread_rows(len(points) - 1, 512)
-    sample = points.take(rows, 0)
+    sample = points.take(rows, 0).astype(np.float64)
     strides = np.abs(points.take(rows + 1, 0) - sample).sum(axis=1)
     return len(rows) > 64 and 25 * median(strides) > median(
         np.abs(sample - np.roll(sample, len(rows) // 3, 0)).sum(axis=1)

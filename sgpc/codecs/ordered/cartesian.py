@@ -8,7 +8,7 @@ from sgpc import _codecs
 from sgpc.cloud import Grid
 from sgpc.codecs.columns import Form, Surroundings
 from sgpc.codecs.fields import Hints, code_field
-from sgpc.codecs.grid import from_axes, to_grid, whole_steps
+from sgpc.codecs.grid import from_grid, to_grid, whole_steps
 from sgpc.container.binary import Reader, Writer
 from sgpc.sampling import spread_rows
 from sgpc.tolerance import Bound
@@ -39,7 +39,7 @@ def code_cartesian(
     else:
         numbers = np.empty((0, 3), np.int64) if stream.uint(grid is not None and points.dtype == np.float64) else None
     if numbers is not None and grid:
-        errors = whole_steps(bound, grid.scale) if isinstance(stream, Writer) else errors
+        errors = whole_steps(bound, points, grid) if isinstance(stream, Writer) else errors
         with np.errstate(all="ignore"):
             estimates = None if estimates is None else np.nan_to_num((estimates - grid.offset) / grid.scale)
     source = points if numbers is None else numbers
@@ -50,7 +50,7 @@ def code_cartesian(
         fields, columns = _code_differences(stream, source, count, network, estimates)
     if numbers is None or not grid:
         return np.stack(fields, axis=1), columns
-    return points if isinstance(stream, Writer) and not bound.per_axis.any() else from_axes(fields, grid), columns
+    return points if isinstance(stream, Writer) and not bound.per_axis.any() else from_grid(fields, grid), columns
 
 
 def _code_paths(

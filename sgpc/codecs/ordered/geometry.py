@@ -89,7 +89,7 @@ def _code_groups(
                 starts=np.searchsorted(rows, whole.starts), slots=whole.slots[rows], leads=own_leads
             )
             part = code(group, rows, setting)
-            put_rows(points, rows, part.points)
+            _put_rows(points, rows, part.points)
             if has_fields and part.shape is not None:
                 shape[rows], kinds[rows] = part.shape, 0
             if part.up is not None and part.kinds is not None and layout.peers is not None:
@@ -102,7 +102,7 @@ def _code_groups(
     return points
 
 
-def put_rows(target: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
+def _put_rows(target: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
     """`target[rows] = values`, with each row moved as one item, which is several times faster."""
     item = np.dtype((np.void, target[:1].nbytes))
     if item.itemsize:
