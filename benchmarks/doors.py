@@ -1,6 +1,6 @@
 """Start-up, and each feature from Python and from the command line, on small and large inputs.
 
-    python benchmarks/doors.py [SCAN] [--large]
+    python benchmarks/doors.py [SCAN] [--large] [--torch]
 
 SCAN is a labelled scan; the default is a simulated one. --large adds 10 million points, which takes minutes.
 """
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -35,38 +36,52 @@ def best_ms(work: Callable[[], object], seconds: float = 0.7) -> float:
 
 
 def python(*arguments: str) -> Callable[[], object]:
-    return partial(subprocess.run, [sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
+    return partial(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True)
 
 
-def features(cloud: sgpc.PointCloud, with_latent: bool) -> Iterator[Feature]:
+def features(cloud: sgpc.PointCloud, with_torch: bool) -> Iterator[Feature]:
+    """A command reads and writes files, where its call has the cloud or the bytes in memory."""
+    is_scan = len(cloud) < 10**6
     sgpc.write("in.bin", cloud)
     yield "read .bin", partial(sgpc.read, "in.bin"), None
-    yield "convert to .ply", lambda: sgpc.write("out.ply", sgpc.read("in.bin")), "convert in.bin out.ply -f"
+    for name in ("out.ply", "out.pcd", "out.laz", "out.csv"):
+        yield f"write {name[3:]}", partial(sgpc.write, name, cloud), f"convert in.bin {name} -f"
+        yield f"read {name[3:]}", partial(sgpc.read, name), f"convert {name} back.ply -f"
     for name, method, flags in (
+        ("latent", "latent", "--method latent"),
         ("ordered", "ordered", ""),
         ("ordered, fast", sgpc.Ordered(fast=True), "--fast"),
-        ("latent", "latent", "--method latent"),
         ("octree", "octree", "--method octree"),
     ):
-        if name == "latent" and not (with_latent and len(cloud) < 10**6):
-            continue
-        yield f"encode, {name}", partial(sgpc.encode, cloud, method=method), f"encode in.bin a.sgpc -f {flags}"
-        data = Path("a.sgpc").read_bytes()
-        yield f"decode, {name}", partial(sgpc.decode, data), "decode a.sgpc out.ply -f"
-        yield f"verify, {name}", None, "verify a.sgpc in.bin"
+        if name != "latent" or with_torch:
+            yield f"encode, {name}", partial(sgpc.encode, cloud, method=method), f"encode in.bin a.sgpc -f {flags}"
+            data = Path("a.sgpc").read_bytes()
+            yield f"decode, {name}", partial(sgpc.decode, data), "decode a.sgpc out.ply -f"
+            yield f"verify, {name}", None, "verify a.sgpc in.bin"
     yield "decode the cars, octree", partial(sgpc.decode, data, classes="car"), "decode a.sgpc out.ply -f --classes car"
-    yield "inspect with the graph", lambda: getattr(sgpc.inspect(data).graph, "nodes", None), "info a.sgpc"
+    yield "inspect with the graph", lambda: sgpc.inspect(data).graph.nodes, "info a.sgpc"
+    yield "split", partial(sgpc.split, data, len(data) // 3), None
+    decoded = sgpc.decode(data)
+    yield "compare", lambda: sgpc.compare(cloud, decoded).chamfer, None
+    yield "view", None, "view a.sgpc a.png -f"
+    yield "build_graph", partial(sgpc.build_graph, cloud), None
     bare, size = cloud.without(*cloud.attributes), len(cloud) // 5 + 400
     command = f"encode in.bin a.sgpc -f --method octree --drop intensity,instance --max-bytes {size}"
     yield "max_bytes, octree", partial(sgpc.encode, bare, method="octree", max_bytes=size), command
+    if is_scan:
+        yield "packets", (send := partial(sgpc.packets, bare, method="octree", tolerance=0.15)), None
+        yield "assemble", partial(sgpc.assemble, send()), None
+    if with_torch:
+        yield "segment", partial(sgpc.segment, cloud, "street"), "segment in.bin out.ply -f --model street"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("scan", nargs="?", type=Path)
     parser.add_argument("--large", action="store_true")
-    parser.add_argument("--latent", action="store_true", help="also the latent method, which needs PyTorch")
+    parser.add_argument("--torch", action="store_true", help="also latent and segment")
     options = parser.parse_args()
+    warnings.simplefilter("ignore", sgpc.NotStoredWarning)
     scan = sgpc.read(options.scan) if options.scan else sgpc.simulate(7)
     clouds = {"1,000 points": scan[len(scan) // 2 :][:1000], f"a scan of {len(scan):,}": scan}
     if options.large:
@@ -89,7 +104,7 @@ def main() -> None:
 
         table: dict[str, list[str]] = {}
         for cloud in clouds.values():
-            for name, call, command in features(cloud, options.latent):
+            for name, call, command in features(cloud, options.torch):
                 times = call and best_ms(call, 0.3), command and best_ms(python("-m", "sgpc", *command.split()), 0.01)
                 table.setdefault(name, []).extend(f"{ms:,.{int(ms < 100)}f}" if ms else "" for ms in times)
         os.chdir(Path(folder).parent)

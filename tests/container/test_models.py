@@ -49,11 +49,11 @@ def test_a_recording_holds_its_model_once_and_outside_max_bytes(street, tmp_path
 
 
 @pytest.mark.parametrize("kind", [sgpc.Ordered, sgpc.Octree])
-def test_a_file_with_its_own_model_needs_no_bundled_one(kind, tmp_path):
+def test_a_file_with_its_own_model_needs_no_bundled_one(kind, street, tmp_path):
     """On the clouds for which each method borrows the other's."""
     rng, count = np.random.default_rng(0), np.arange(9000)
     lines = np.column_stack([count % 100 * 0.7, count // 100 * 0.7, 100 + rng.normal(0, 0.01, 9000)]) + 1000
-    points, other = (rng.permutation(lines), "octree") if kind is sgpc.Ordered else (lines, "ordered")
+    points, other = (street().points, "octree") if kind is sgpc.Ordered else (lines, "ordered")
     borrowed, method = store.load("default", other).id, custom(tmp_path / "own.safetensors", method=kind)
     assert borrowed in sgpc.encode(points, method=kind(), tolerance=0.02)
     assert borrowed not in sgpc.encode(points, method=method, tolerance=0.02)
