@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from sgpc.atomic import replacing
 from sgpc.cloud import PointCloud
-from sgpc.errors import FormatError, LimitError
+from sgpc.errors import Error, FormatError, LimitError
 from sgpc.io import label_files
 from sgpc.io.suffixes import ARRAYS, FORMATS, RAW, TEXT
 
@@ -52,7 +52,7 @@ def count_points(path: PathLike, *, layout: str | None = None) -> int | None:
     module = _module(Path(path))
     try:
         return module.count_points(Path(path), layout)
-    except FormatError:
+    except Error:
         return None
 
 
@@ -104,6 +104,8 @@ def _naming(path: Path) -> Iterator[None]:
         yield
     except (FormatError, LimitError) as error:
         raise type(error)(f"cannot read {path.name}: {error}") from None
+    except MemoryError:
+        raise LimitError(f"cannot read {path.name}: the points that it declares do not fit in memory") from None
 
 
 def _is_cloud(path: Path) -> bool:

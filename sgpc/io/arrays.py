@@ -2,6 +2,7 @@
 
 import re
 import tokenize
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -14,11 +15,12 @@ import numpy as np
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.io import notes
+from sgpc.io.description import Description
 from sgpc.io.export import Export, exporting, warn
 from sgpc.io.table import (
     BLOCK,
+    MAX_COLUMNS,
     Columns,
-    Description,
     Table,
     fields_of,
     in_memory,
@@ -31,19 +33,19 @@ from sgpc.io.table import (
 
 POINT_NAMES = ("points", "xyz", "coords", "coord", "coordinates", "positions", "pos", "vertices", "arr0")
 NOTES = "sgpc"  # The array of a .npz that holds them, as one string.
-MAX_COLUMNS = 4096
+ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 def open_file(path: Path, layout: str | None) -> Table:
     if path.suffix.lower() == ".npz":
         return _open_archive(path, layout)
-    array = _mapped(path)
+    array = mapped(path)
     rows, shape = _as_rows(array)
     names = _column_names(rows, layout)
 
     def read(start: int, stop: int) -> Columns:
         # Mapped anew each time, so that its pages do not add up in memory. Other orders cannot be, and are copied.
-        block = np.array((_as_rows(_mapped(path))[0] if array.flags.c_contiguous else rows)[start:stop])
+        block = np.array((_as_rows(mapped(path))[0] if array.flags.c_contiguous else rows)[start:stop])
         return _columns(block, names)
 
     style = {"is_matrix": rows.ndim == 2}
@@ -51,7 +53,7 @@ def open_file(path: Path, layout: str | None) -> Table:
 
 
 def count_points(path: Path, layout: str | None) -> int | None:
-    return None if path.suffix.lower() == ".npz" else len(_as_rows(_mapped(path))[0])
+    return None if path.suffix.lower() == ".npz" else len(_as_rows(mapped(path))[0])
 
 
 def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
@@ -83,14 +85,18 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
 @contextmanager
 def _explained() -> Iterator[None]:
     try:
-        yield
-    except (ValueError, EOFError, SyntaxError, TypeError, OverflowError, MemoryError, tokenize.TokenError) as error:
+        with np.errstate(all="ignore"), warnings.catch_warnings():  # A header is parsed as Python, of any age.
+            for category in (SyntaxWarning, DeprecationWarning):
+                warnings.simplefilter("ignore", category)
+            warnings.filterwarnings("ignore", ".*created on Python 2")
+            yield
+    except (ValueError, EOFError, SyntaxError, TypeError, LookupError, OverflowError, tokenize.TokenError) as error:
         raise FormatError(f"it is cut off, or is not an array of numbers: {error}") from None
     except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise FormatError(f"it is not a whole .npz archive: {error}") from None
 
 
-def _mapped(path: Path) -> np.ndarray:
+def mapped(path: Path) -> np.ndarray:
     with _explained():
         return np.lib.format.open_memmap(path, "r", max_header_size=1 << 20)
 
@@ -103,9 +109,9 @@ def _as_rows(array: np.ndarray) -> tuple[np.ndarray, list[int] | None]:
         raise FormatError(f"its array has shape {array.shape}, not one row of x, y, z and more for each point{hint}")
     if depth == 1 and array.ndim == 2 and len(array) in (3, 4) and array.shape[1] > 64:
         raise FormatError(f"its array has shape {array.shape}, so its points seem to be columns; save its transpose")
-    return array.reshape(np.prod(array.shape[:depth]), *array.shape[depth:]), list(
-        array.shape[:2]
-    ) if depth == 2 else None
+    if depth == 1:
+        return array, None
+    return array.reshape(array.shape[0] * array.shape[1], *array.shape[2:]), list(array.shape[:2])
 
 
 def _column_names(rows: np.ndarray, layout: str | None) -> list[str]:
@@ -137,11 +143,19 @@ def _check_numbers(what: str, values: np.ndarray) -> None:
         raise FormatError(f"{what} is {values.dtype} of {values.ndim} dimensions, not one or a row of numbers a point")
 
 
-def _open_archive(path: Path, layout: str | None) -> Table:
+def _load_archive(path: Path) -> dict[str, np.ndarray]:
     with _explained(), zipfile.ZipFile(path) as archive:
-        arrays = {
-            name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name)) for name in archive.namelist()
-        }
+        members = archive.infolist()
+        # NumPy uses no other compression, and others can expand a millionfold.
+        if any(
+            m.header_offset not in range(path.stat().st_size) or m.compress_type not in ZIP_METHODS for m in members
+        ):
+            raise zipfile.BadZipFile("its directory is damaged, or it is compressed with another method than deflate")
+        return {m.filename.removesuffix(".npy"): np.lib.format.read_array(archive.open(m)) for m in members}
+
+
+def _open_archive(path: Path, layout: str | None) -> Table:
+    arrays = _load_archive(path)
     noted = notes.from_json(str(arrays.pop(NOTES))) if NOTES in arrays and arrays[NOTES].dtype.kind == "U" else {}
     key = next((name for spelling in POINT_NAMES for name in arrays if plain(name) == spelling), None)
     key = next(iter(arrays)) if len(arrays) == 1 else key
@@ -166,8 +180,9 @@ def _open_archive(path: Path, layout: str | None) -> Table:
 
 
 def _write_archive(path: Path, export: Export) -> None:
-    key = str(export.style("numpy").get("key") or "points")
-    export = export.renamed({name: re.sub(r"[\0\\\ud800-\udfff]", "_", name) for name in export.fields})  # As in ZIP.
+    key = _member_name(export.style("numpy").get("key", ""))
+    key = key if plain(key) in POINT_NAMES else "points"
+    export = export.renamed({name: _member_name(name) for name in export.fields})
     export = export.renamed({name: f"{name}_2" for name in (key, NOTES) if name in export.attributes})
     if export.label and export.origin != "numpy" and "labels" not in export.fields:
         export = export.renamed({export.label: "labels"})
@@ -182,6 +197,11 @@ def _write_archive(path: Path, export: Export) -> None:
         if noted := export.all_notes():
             with archive.open(f"{NOTES}.npy", "w") as file:
                 np.save(file, notes.to_json(noted))
+
+
+def _member_name(name: str) -> str:
+    """One that ZIP can hold, and that no tool unpacks as a path."""
+    return re.sub(r"[\0/\\\ud800-\udfff]", "_", name[:1000])
 
 
 def _write_array(file: Any, shape: tuple[int, ...], dtype: np.dtype, blocks: Iterator[np.ndarray]) -> None:

@@ -63,8 +63,7 @@ def as_16_bits(export: Export) -> Export:
             values, scale = values - low, 1 if 255 < high - low <= 65535 else 65535 / max(high - low, 1)
         else:
             scale = factor
-        with np.errstate(over="ignore"):
-            rounded = np.rint(values * scale).clip(0, 65535).astype("u2")
+        rounded = np.rint(values * scale).clip(0, 65535).astype("u2")
         return {"intensity": rounded, EXACT + "intensity": block["intensity"]}
 
     return export.replaced(["intensity"], levels)

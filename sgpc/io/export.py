@@ -1,22 +1,26 @@
 """A cloud on its way into a file: named columns, which a writer can look through before it commits to a form."""
 
+import re
 import tempfile
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from sgpc import limits
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError, NotStoredWarning
 from sgpc.io import notes
+from sgpc.io.description import Description
+from sgpc.io.forms import UNWRITABLE
 from sgpc.io.numbers import cast_exactly
 from sgpc.io.suffixes import FORMATS, TEXT
-from sgpc.io.table import AXES, BLOCK, Columns, Description, find_axes, implied_schema, label_candidates, plain, unique
+from sgpc.io.table import AXES, BLOCK, MAX_COLUMNS, Columns, find_axes, implied_schema, label_candidates, plain, unique
 
 EXACT = "exact_"  # Starts the name of a field's own values, where a format's form of that field rounds them.
 
@@ -74,23 +78,37 @@ class Export:
     def renamed(self, names: dict[str, str]) -> "Export":
         """A name that is taken gets a number."""
         kept = [name for name in self.fields if names.get(name, name) == name]
-        changed = [name for name in self.fields if name not in kept]
+        changed = [name for name in self.fields if names.get(name, name) != name]
+        if not changed:
+            return self
         new = dict(zip(kept + changed, unique(kept + [names[name] for name in changed]), strict=True))
         result = self.mapped(lambda block: {new[name]: values for name, values in block.items()})
-        return replace(result, axes=tuple(new[axis] for axis in self.axes), label=new.get(self.label or ""))
+        return replace(result, axes=tuple(new[axis] for axis in self.axes), label=self.label and new[self.label])
 
     def without_spaces(self) -> "Export":
-        return self.renamed({name: "_".join(name.split()) if name.strip("_ ") else "field" for name in self.fields})
+        names = {name: "_".join(name.split()) for name in self.fields}
+        return self.renamed({name: "field" if joined in ("", "_") else joined for name, joined in names.items()})
 
     def cast(self, types: dict[str, Any]) -> "Export":
         return self.mapped(lambda block: {k: v.astype(types.get(k, v.dtype), copy=False) for k, v in block.items()})
 
     def flattened(self, kept: Collection[str] = ()) -> "Export":
         """With an (N, k) attribute as name_0 to name_{k-1}."""
-        result = self
-        for name in (name for name, values in self.fields.items() if values.ndim == 2 and name not in kept):
-            result = result.replaced([name], _splitter(name))
-        return result
+        widths = {
+            name: values.shape[1] for name, values in self.fields.items() if values.ndim == 2 and name not in kept
+        }
+        limits.check(sum(widths.values()), MAX_COLUMNS, "columns of attributes")
+        whole = [name for name in self.fields if name not in widths]
+        free = iter(unique([*whole, *(f"{name}_{i}" for name in widths for i in range(widths[name]))])[len(whole) :])
+        parts = {name: list(islice(free, width)) for name, width in widths.items()}
+
+        def split(block: Columns) -> Columns:
+            columns: dict[str, np.ndarray] = {}
+            for name, values in block.items():
+                columns.update(zip(parts[name], values.T, strict=True) if name in parts else [(name, values)])
+            return columns
+
+        return self.mapped(split)
 
     def widened(self) -> "Export":
         """With no booleans or half floats, which few formats have."""
@@ -157,6 +175,7 @@ def exporting(batches: Iterator[PointCloud], path: Path | None, keep_las_integer
     wanted = description.label or ("classification" if first.schema == "asprs" else "label")
     label = unique([*axes, *first.attributes, "label" if wanted in first.attributes else wanted])[-1]
     names = unique([*axes, *[label] * (first.labels is not None), *first.attributes])
+    limits.check(len(names), MAX_COLUMNS, "fields")
     order = [*(name for name in fields if name in names), *(name for name in names if name not in fields)]
 
     def blocks_of(clouds: Iterable[PointCloud]) -> Iterator[Columns]:
@@ -173,20 +192,17 @@ def exporting(batches: Iterator[PointCloud], path: Path | None, keep_las_integer
 
     def export(blocks: Callable[[], Iterator[Columns]], count: int, shape: Any) -> Export:
         noted = notes.of(first) | notes.cloud_fields({"shape": shape}, count)
-        return Export(
-            blocks, count, axes, None if first.labels is None else label, noted, description, _format_of(first)
-        )
+        origin = first.source.format if first.source else None
+        own = Export(blocks, count, axes, None if first.labels is None else label, noted, description, origin)
+        return own.renamed({name: re.sub(f"[{UNWRITABLE}]", "_", name) for name in names})
 
     second = next(batches, None)
-    if second is None:
-        yield export(lambda: blocks_of([first]), len(first), first.shape and list(map(int, first.shape)))
-        return
-    with tempfile.TemporaryDirectory(dir=path and path.parent) as folder:
-        yield export(*_spool(blocks_of(chain([first, second], batches)), Path(folder, "rows")), description.shape)
-
-
-def _format_of(cloud: PointCloud) -> str | None:
-    return cloud.source.format if cloud.source else None
+    with np.errstate(all="ignore"):  # Any float may be huge or a signalling NaN. Writers check their results instead.
+        if second is None:
+            yield export(lambda: blocks_of([first]), len(first), first.shape and list(map(int, first.shape)))
+            return
+        with tempfile.TemporaryDirectory(dir=path and path.parent) as folder:
+            yield export(*_spool(blocks_of(chain([first, second], batches)), Path(folder, "rows")), description.shape)
 
 
 def _describe(cloud: PointCloud) -> tuple[Description, Callable[[Columns], Columns]]:
@@ -195,8 +211,7 @@ def _describe(cloud: PointCloud) -> tuple[Description, Callable[[Columns], Colum
         from sgpc.io.las.origin import Origin
 
         return Origin.of(cloud.source).describe()
-    known = _format_of(cloud) in ("ply", "pcd", "text", "raw", "numpy")
-    return Description.of(cloud.source if known else None), lambda block: block
+    return Description.of(cloud.source), lambda block: block
 
 
 def _spool(blocks: Iterator[Columns], path: Path) -> tuple[Callable[[], Iterator[Columns]], int]:
@@ -214,7 +229,3 @@ def _spool(blocks: Iterator[Columns], path: Path) -> tuple[Callable[[], Iterator
                 yield {name: np.fromfile(file, dtype, count) for name, dtype in types.items()}
 
     return replay, sum(counts)
-
-
-def _splitter(name: str) -> Callable[[Columns], Columns]:
-    return lambda block: {f"{name}_{index}": values for index, values in enumerate(block[name].T)}

@@ -1,7 +1,6 @@
 """Labels in a file of their own, as SemanticKITTI and nuScenes keep them."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -73,14 +72,21 @@ def attach(batches: Iterator[PointCloud], file: Path, count: int) -> Iterator[Po
 
 def _load(file: Path) -> np.ndarray:
     """Mapped where possible, since a map's labels may not fit in memory."""
-    suffix = file.suffix.lower()
+    suffix, size = file.suffix.lower(), file.stat().st_size
+    if suffix in (".label", ".bin"):
+        dtype = np.dtype("<u4" if suffix == ".label" else "u1")
+        if size % dtype.itemsize:
+            raise FormatError(f"{file.name} is not a label file: its {size} bytes are not whole labels of 4 bytes")
+        return np.memmap(file, dtype, "r") if size else np.empty(0, dtype)
+    from sgpc.io import arrays, rows  # Here, since they would slow `import sgpc`.
+
     try:
-        if suffix in (".label", ".bin"):
-            dtype = "<u4" if suffix == ".label" else "u1"
-            return np.memmap(file, dtype, "r") if file.stat().st_size else np.empty(0, dtype)
-        with warnings.catch_warnings(action="ignore"):
-            values = np.load(file, "r") if suffix == ".npy" else np.loadtxt(file, encoding="utf-8-sig", ndmin=1)
-    except (ValueError, EOFError) as error:
+        if suffix == ".npy":
+            values = arrays.mapped(file)
+        else:
+            with file.open(encoding="utf-8-sig") as lines:
+                values = rows.load((line.partition("#")[0] for line in lines), np.dtype(np.float64))
+    except (ValueError, FormatError) as error:
         raise FormatError(f"{file.name} is not a label file: {error}") from None
     whole = cast_exactly(values, np.int32) if values.dtype.kind == "f" else values
     if whole is None or whole.dtype.kind not in "iu" or whole.shape[1:] not in ((), (1,)):

@@ -1,15 +1,24 @@
 """What a cloud knows that a format has no field for, as JSON in its comments or in a record of its own."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from sgpc.cloud import Grid, PointCloud
+from sgpc.io.forms import UTF8, has_form
 from sgpc.schema import Schema
 
 PREFIX = "sgpc "
 LINE = 200  # Characters. Common PLY readers fail on a comment of 1,024.
+INT64, XYZ, POSE_ROW = range(-(2**63), 2**63), (float,) * 3, (float,) * 4
+FORMS: dict[str, list[Any]] = {  # The alternatives for each argument of PointCloud.
+    "schema": [type(None), str, [(INT64, UTF8, int)]],
+    "unit": [type(None), str],
+    "stamp": [INT64],
+    "pose": [(POSE_ROW,) * 3],
+}
 
 
 def of(cloud: PointCloud) -> dict[str, Any]:
@@ -27,13 +36,13 @@ def to_json(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"))
 
 
-def from_json(text: str | bytes) -> dict[str, Any]:
+def from_json(text: str | bytes, kind: type = dict) -> Any:
     """Empty if another tool has mangled the text."""
     try:
         notes = json.loads(text)
     except (ValueError, RecursionError):
-        return {}
-    return notes if isinstance(notes, dict) else {}
+        return kind()
+    return notes if isinstance(notes, kind) else kind()
 
 
 def to_comments(notes: dict[str, Any]) -> list[str]:
@@ -50,20 +59,14 @@ def from_comments(comments: list[str]) -> tuple[dict[str, Any], list[str]]:
 
 def cloud_fields(notes: dict[str, Any], count: int) -> dict[str, Any]:
     """The notes that are valid for a cloud of `count` points, as arguments of PointCloud."""
-    converters: dict[str, Any] = {"schema": None, "unit": None, "pose": None, "stamp": int, "grid": _grid}
-    fields = {}
-    for name in converters.keys() & notes.keys():
-        try:
-            value = converters[name](notes[name]) if converters[name] else notes[name]
-            fields[name] = getattr(PointCloud(np.empty((0, 3)), **{name: value}), name)
-        except (ValueError, TypeError, KeyError, OverflowError):
-            continue
+    fields: dict[str, Any] = {}
+    for name, forms in FORMS.items():
+        if name in notes and any(has_form(notes[name], form) for form in forms):
+            with suppress(ValueError):
+                fields[name] = getattr(PointCloud(np.empty((0, 3)), **{name: notes[name]}), name)
+    if has_form(notes.get("grid"), (XYZ, XYZ)) and np.isfinite(notes["grid"]).all() and all(notes["grid"][0]):
+        fields["grid"] = Grid(*map(tuple, notes["grid"]))
     match notes.get("shape"):
-        case [int(rows), int(columns)] if rows > 0 and rows * columns == count:
+        case [int(rows), int(columns)] if min(rows, columns) > 0 and rows * columns == count:
             fields["shape"] = (rows, columns)
     return fields
-
-
-def _grid(value: Any) -> Grid:
-    rows: Any = np.array(value, np.float64).reshape(2, 3).tolist()
-    return Grid(tuple(rows[0]), tuple(rows[1]))

@@ -12,8 +12,9 @@ import numpy as np
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.io import notes, pcl, rows, viewpoint
+from sgpc.io.description import Description
 from sgpc.io.export import Export, exporting
-from sgpc.io.table import Columns, Description, Table, fields_of, in_memory, on_disk, to_records, unique
+from sgpc.io.table import MAX_PADDING, Columns, Table, fields_of, in_memory, on_disk, to_records, unique
 
 MAX_COMPRESSED = 1 << 28  # Bytes of points that are written as one LZF block; more are written as plain binary.
 MAX_LZF_RATIO = 88  # Three bytes stand for at most 264.
@@ -63,7 +64,7 @@ class Header:
         kinds = self.entries.get("TYPE", ["F"] * len(names))
         sizes, widths = self.numbers("SIZE", [4] * len(names)), self.numbers("COUNT", [1] * len(names))
         codes = [f"{kind.lower()}{size}" for kind, size in zip(kinds, sizes, strict=False)]
-        if not any(widths) or len(kinds) != len(names) or not set(codes) <= set(TYPES) or sum(widths) > 1 << 20:
+        if not any(widths) or len(kinds) != len(names) or not set(codes) <= set(TYPES) or sum(widths) > 1 << 16:
             raise FormatError("its FIELDS, SIZE, TYPE and COUNT lines do not describe a point")
         fields = zip(unique(names), codes, widths, strict=True)
         record = np.dtype([(name, "<" + code, (width,) * (width > 1)) for name, code, width in fields if width])
@@ -89,7 +90,7 @@ def open_file(path: Path, layout: None) -> Table:
         noted["shape"] = header.shape
     if (pose := viewpoint.to_pose(header.entries.get("VIEWPOINT", []))) is not None:
         style["viewpoint"] = header.entries["VIEWPOINT"]
-        noted.setdefault("pose", pose)
+        noted.setdefault("pose", pose.tolist())
 
     def unpadded(first: int, stop: int) -> Columns:
         return {name: values for name, values in read(first, stop).items() if name not in padding}
@@ -106,11 +107,11 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
     with exporting(batches, path) as export, path.open("wb") as file:
         export = export.in_own_types() if export.origin == "pcd" else pcl.in_usual_form(export)
         export = export.without_spaces().widened()
-        encoding = export.style("pcd").get("encoding")
+        encoding = export.style("pcd").get("encoding", "binary")
         if encoding == "ascii":
             export = _with_printable_colour(export)
         record = _record(export)
-        if encoding not in ENCODINGS or (encoding != "ascii" and export.count * record.itemsize > MAX_COMPRESSED):
+        if encoding == "binary_compressed" and export.count * record.itemsize > MAX_COMPRESSED:
             encoding = "binary"
         file.write(_header(export, record, encoding).encode(errors="surrogateescape"))
         if encoding == "binary_compressed":
@@ -211,7 +212,7 @@ def _record(export: Export) -> np.dtype:
     for name in ["", *export.fields]:
         if name:
             fields.append((name, export.fields[name].dtype.newbyteorder("<"), export.fields[name].shape[1:]))
-        if name in gaps:
+        if name in gaps and sum(gaps.values()) <= MAX_PADDING:
             fields.append((f"{PADDING} {name}", "u1", (gaps[name],)))
     return np.dtype(fields)
 

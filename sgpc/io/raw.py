@@ -8,8 +8,9 @@ import numpy as np
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.io import colour, label_files
+from sgpc.io.description import Description
 from sgpc.io.export import Export, exporting, warn
-from sgpc.io.table import Description, Table, on_disk, parse_layout, to_records
+from sgpc.io.table import Table, on_disk, parse_layout, to_records
 
 KITTI, NUSCENES = "x,y,z,intensity", "x,y,z,intensity,ring"
 SPELLINGS = {"intensity": colour.INTENSITY, "ring": ("ring", "channel", "laserid")}
@@ -37,13 +38,18 @@ def count_points(path: Path, layout: str | None) -> int:
 def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
     """In the layout of the cloud's own file, or else the usual one for the name. Labels go into a file beside it."""
     with exporting(batches, path) as export, path.open("wb") as file:
-        record = _record(str(export.style("raw").get("layout", _usual_layout(path))))
+        try:
+            record = _record(export.style("raw").get("layout", _usual_layout(path)))
+        except ValueError as error:
+            raise FormatError(f"the cloud's raw source is damaged: {error}") from None
         if export.origin != "raw":
             export = colour.as_channels(export)
             names = dict(zip(export.axes, "xyz", strict=True))
             names |= {found: own for own, spellings in SPELLINGS.items() if (found := export.find(*spellings))}
             export = export.renamed(names)
         stored = [name for name in record.names or () if name in export.fields and export.fields[name].ndim == 1]
+        if not set(export.axes) <= set(stored):
+            raise FormatError("the cloud's raw source is damaged: its layout has other coordinates")
         changes = {name: change for name in stored if (change := _rounding(export, name, record[name], path))}
         if changes:
             warn(f"{path.name} rounds {', '.join(changes)} by up to {max(changes.values()):.1g}")
@@ -76,8 +82,7 @@ def _rounding(export: Export, name: str, dtype: np.dtype, path: Path) -> float:
     if export.fits(name, dtype):
         return 0
     if dtype.kind == "f":
-        with np.errstate(all="ignore"):
-            change = max(np.fmax.reduce(np.abs(v.astype(dtype) - v), initial=0) for v in export.column(name))
+        change = max(np.fmax.reduce(np.abs(v.astype(dtype) - v), initial=0) for v in export.column(name))
         if name in export.axes and "grid" in export.notes and change < min(export.notes["grid"][0]) / 100:
             return 0  # The grid's own values are still plain to see.
         if change <= (MAX_ROUNDING / 1e5 if export.notes.get("unit") == "deg" else MAX_ROUNDING):

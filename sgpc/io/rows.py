@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -20,7 +21,7 @@ def header_lines(file: BinaryIO) -> Iterator[str]:
         line = data.decode(errors="surrogateescape").removeprefix("\ufeff").rstrip("\r\n")
         if "\r" in line[:200] and line[:200].isascii():
             raise FormatError("its lines end with a carriage return alone; save it with Unix or Windows line ends")
-        yield line
+        yield line.replace("\r", " ")
     raise FormatError("it is cut off before the end of its header")
 
 
@@ -30,22 +31,28 @@ def parse(lines: Iterable[str], record: np.dtype) -> dict[str, Any]:
     # Wide types first, since "1.0" is a fair way to write an integer, and to see what the declared types lose.
     wide = [(n, t.base if t.base.itemsize == 8 else "f8", t.shape) for n, t in declared.items()]
     try:
-        with warnings.catch_warnings(action="ignore"):
-            rows = np.loadtxt(lines, np.dtype(wide), comments=None, ndmin=1)
+        rows = load(lines, np.dtype(wide))
     except ValueError as error:
         hint = "; write decimals with a point, not a decimal comma" if "," in str(error).rpartition(" to ")[0] else ""
         raise FormatError(f"its rows do not match its header: {str(error).partition('; use')[0]}{hint}") from None
     columns = {}
     for name, dtype in declared.items():
-        with np.errstate(over="ignore"):
+        with np.errstate(all="ignore"):
             columns[name] = (
                 rows[name].astype(dtype.base) if dtype.base.kind == "f" else cast_exactly(rows[name], dtype.base)
             )
         if columns[name] is None:
             raise FormatError(f"field {name} is declared as {dtype.base.name}, but has values that do not fit it")
-    with np.errstate(invalid="ignore"):
+    with np.errstate(all="ignore"):
         _check_digits(rows, columns)
     return columns
+
+
+def load(lines: Iterable[str], dtype: np.dtype) -> np.ndarray:
+    """NumPy's loadtxt, which would warn if there is no row."""
+    lines = iter(lines)
+    first = next(filter(str.strip, lines), None)
+    return np.empty(0, dtype) if first is None else np.loadtxt(chain([first], lines), dtype, comments=None, ndmin=1)
 
 
 def format_block(block: Columns, separator: str = " ", decimal_mark: str = ".") -> bytes:

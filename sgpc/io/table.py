@@ -1,22 +1,26 @@
 """Named columns, which is what every format but LAS holds, to and from PointCloud."""
 
-import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from sgpc.cloud import Grid, PointCloud, Source
+from sgpc import limits
+from sgpc.cloud import Grid, PointCloud
 from sgpc.errors import FormatError
 from sgpc.io import notes
+from sgpc.io.description import LAS_FORM, Description
+from sgpc.io.forms import has_form
 from sgpc.io.numbers import joined_range, smallest_integer_type, whole_range
 
 Columns: TypeAlias = Mapping[str, np.ndarray]
 
 BLOCK = 1 << 16  # Rows that stay in the processor's cache while their fields are copied one by one.
+MAX_COLUMNS = limits.ATTRIBUTE_COLUMNS + 4  # With the coordinates and the labels.
+MAX_PADDING = 1 << 10  # Bytes. A point or a row with more is written back without any.
 DEGREES = ("longitude latitude", "lon lat", "long lat", "lng lat")
 AXES = (
     ("x", "y", "z"),
@@ -36,34 +40,6 @@ LABEL_NAMES = (
 
 
 @dataclass
-class Description:
-    """The `source` of a table: what its file says besides the numbers."""
-
-    fields: dict[str, str] = field(default_factory=dict)  # Each column's NumPy type, in the file's order.
-    label: str | None = None
-    comments: list[str] = field(default_factory=list)
-    las: dict[str, Any] = field(default_factory=dict)  # For the way back to LAS: the CRS, and forms of time and colour.
-    shape: list[int] = field(default_factory=list)  # Of an organised cloud, whose batches cannot have it.
-    style: dict[str, Any] = field(default_factory=dict)  # Whatever else one format needs.
-
-    def to_source(self, format: str) -> Source:
-        return Source(format, notes.to_json({key: value for key, value in asdict(self).items() if value}).encode())
-
-    @classmethod
-    def of(cls, source: Source | None) -> "Description":
-        if source is None:
-            return cls()
-        try:
-            described = cls(**json.loads(source.header))
-            if not all(re.fullmatch("b1|[iu][1248]|f[248]", code) for code in described.fields.values()):
-                raise ValueError("a field has an unknown type")
-            described.comments = [line for comment in described.comments for line in re.split("[\r\n]", comment)]
-            return replace(described, las=dict(described.las), style=dict(described.style))
-        except (ValueError, TypeError, AttributeError) as error:
-            raise FormatError(f"the cloud's {source.format} source is damaged: {error}") from None
-
-
-@dataclass
 class Table:
     """An open file."""
 
@@ -79,6 +55,7 @@ class Table:
 
     def batches(self, size: int, label_field: str | None) -> Iterator[PointCloud]:
         empty = self.rows(0, 0)
+        limits.check(len(empty), MAX_COLUMNS, "fields")
         axes = find_axes(empty)
         if any(empty[axis].ndim != 1 or empty[axis].dtype.kind == "b" for axis in axes):
             raise FormatError(f"its coordinates {', '.join(axes)} are not one number each")
@@ -89,7 +66,7 @@ class Table:
         if self.count > size:
             known.pop("shape", None)
         types = {name: values.dtype.str[1:] for name, values in empty.items()}
-        las = self.notes["las"] if isinstance(self.notes.get("las"), dict) else {}
+        las = self.notes["las"] if has_form(self.notes.get("las"), LAS_FORM) else {}
         description = replace(self.description, fields=types, label=label, las=las, shape=shape)
         source = description.to_source(self.format) if self.format else None
         types_out = {name: label_type if name == label else types[name] for name in empty if name not in axes}
@@ -98,9 +75,10 @@ class Table:
             points = np.empty((count, 3), point_type)
             arrays = {name: np.empty((count, *empty[name].shape[1:]), dtype) for name, dtype in types_out.items()}
             targets = arrays | dict(zip(axes, points.T, strict=True))
-            for at in range(0, count, BLOCK):
-                for name, values in self.rows(start + at, start + min(at + BLOCK, count)).items():
-                    targets[name][at : at + BLOCK] = values
+            with np.errstate(invalid="ignore"):  # Widening a signalling NaN would warn.
+                for at in range(0, count, BLOCK):
+                    for name, values in self.rows(start + at, start + min(at + BLOCK, count)).items():
+                        targets[name][at : at + BLOCK] = values
             labels = None if label is None else arrays.pop(label)
             yield PointCloud(points, labels, attributes=arrays, source=source, **known)
 
@@ -119,8 +97,8 @@ class Table:
             column = self.rows(0, 0)[name]
             if column.ndim == 1 and column.dtype.kind in "iu":
                 return name, column.dtype.str[1:]
-            if column.ndim == 1 and (limits := joined_range([whole_range(rows[name]) for rows in self._blocks()])):
-                return name, smallest_integer_type(*limits)
+            if column.ndim == 1 and (ends := joined_range([whole_range(rows[name]) for rows in self._blocks()])):
+                return name, smallest_integer_type(*ends)
         if wanted is not None:
             raise FormatError(f"field {wanted!r} is not one whole number a point, so it cannot be the labels")
         return None, None
@@ -166,7 +144,7 @@ def to_records(columns: Columns, record: np.dtype) -> np.ndarray:
 
 def plain(name: str) -> str:
     """A name without letter case, punctuation, a unit in brackets or CloudCompare's prefix."""
-    return re.sub(r"[\W_]", "", re.sub(r"^scalar_|\s*[(\[].*[)\]]\s*$", "", name.lower()))
+    return re.sub(r"[\W_]", "", re.sub(r"^scalar_|\s*[(\[].*[)\]]\s*$", "", name[:256].lower()))
 
 
 def find_axes(names: Collection[str]) -> tuple[str, ...]:
@@ -185,9 +163,10 @@ def usual_names(columns: list[np.ndarray]) -> list[str]:
     if len(rest) == 1:
         rest = ["intensity"]
     elif len(rest) == 3 and len(columns[0]):
-        values = np.column_stack([column[:BLOCK] for column in columns[3:]]).astype(np.float64).clip(-1e9, 1e9)
-        limits = whole_range(values)
-        if limits and limits[0] == 0 and 1 < limits[1] <= 255:
+        with np.errstate(invalid="ignore"):
+            values = np.column_stack([column[:BLOCK] for column in columns[3:]]).astype(np.float64).clip(-1e9, 1e9)
+        ends = whole_range(values)
+        if ends and ends[0] == 0 and 1 < ends[1] <= 255:
             rest = ["red", "green", "blue"]
         elif np.allclose(np.linalg.norm(values, axis=1), 1, atol=1e-3):
             rest = ["nx", "ny", "nz"]

@@ -12,8 +12,8 @@ IDENTITY = ["0", "0", "0", "1", "0", "0", "0"]
 def to_pose(words: list[str]) -> np.ndarray | None:
     """(3, 4), or None for the identity, which files have when they know no pose."""
     try:
-        numbers = np.array(words or IDENTITY, np.float64).reshape(7)
-    except (ValueError, TypeError):
+        numbers = np.array([float(word.encode()) for word in words or IDENTITY]).reshape(7)
+    except ValueError:
         raise FormatError(f"its VIEWPOINT must be 7 numbers, not {words}") from None
     length = np.linalg.norm(numbers[3:].clip(-1e100, 1e100))
     if not numbers[[0, 1, 2, 4, 5, 6]].any() or not np.isfinite(numbers).all():

@@ -12,7 +12,7 @@ from sgpc.io import PathLike
 from sgpc.io.export import warn
 from sgpc.ros import storage
 from sgpc.ros.envelope import Envelope
-from sgpc.ros.messages import POINT_CLOUD, SECOND, deserialise, from_message, serialise
+from sgpc.ros.messages import LAST_TIME, POINT_CLOUD, SECOND, deserialise, from_message, serialise
 
 SUFFIXES = (".bag", ".mcap", ".db3")
 PERIOD = SECOND // 10  # Between clouds that have no time of their own.
@@ -89,4 +89,6 @@ def _serialise(clouds: Iterable[PointCloud], version: int, topic: str | None) ->
         stamp = time + PERIOD if cloud.stamp is None else int(cloud.stamp)
         time = stamp if envelope.log_time < 0 else envelope.log_time
         data = serialise(replace(cloud, stamp=stamp), version)
+        if not all(0 <= moment <= LAST_TIME for moment in (time, time - envelope.publish_delay)):
+            raise FormatError("a bag holds times from 1970 to 2038, but the cloud was logged or published outside them")
         yield envelope._replace(topic=topic or envelope.topic, log_time=time), data

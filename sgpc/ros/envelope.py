@@ -1,11 +1,28 @@
 """The `source` of a cloud that came from a message. It is stored with every frame, so it has no keys."""
 
-import json
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sgpc.cloud import PointCloud, Source
 from sgpc.errors import FormatError
-from sgpc.io.notes import to_json
+from sgpc.io.forms import UTF8, has_form
+from sgpc.io.notes import from_json, to_json
+
+UINT32, TIMES = range(1 << 32), range(-(2**64), 2**64)
+FORM = (
+    UTF8,
+    [(UTF8, UINT32, range(256), UINT32)],
+    UTF8,
+    UINT32,
+    UINT32,
+    bool,
+    bool,
+    UINT32,
+    range(1, 3),
+    UTF8,
+    TIMES,
+    TIMES,
+    UINT32,
+)
 
 
 class Envelope(NamedTuple):
@@ -30,9 +47,8 @@ class Envelope(NamedTuple):
     def of(cls, cloud: PointCloud) -> "Envelope":
         if cloud.source is None or cloud.source.format != "ros":
             return cls()
-        try:
-            kinds: list[Any] = [type(default) for default in cls()]
-            envelope = cls(*(kind(value) for kind, value in zip(kinds, json.loads(cloud.source.header), strict=True)))
-            return envelope._replace(fields=tuple((str(a), int(b), int(c), int(d)) for a, b, c, d in envelope.fields))
-        except (ValueError, TypeError, OverflowError) as error:
-            raise FormatError(f"the cloud's ROS source is damaged: {error}") from None
+        values = from_json(cloud.source.header, list)
+        if not has_form(values, FORM):
+            raise FormatError("the cloud's ROS source is damaged")
+        envelope = cls(*values)
+        return envelope._replace(fields=tuple((*field,) for field in envelope.fields))

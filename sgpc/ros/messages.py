@@ -15,7 +15,7 @@ from sgpc.errors import FormatError
 from sgpc.extras import require
 from sgpc.io import pcl
 from sgpc.io.export import Export, exporting, warn
-from sgpc.io.table import Table, fields_of, find_axes, in_memory, to_records, unique
+from sgpc.io.table import MAX_PADDING, Table, fields_of, find_axes, in_memory, to_records, unique
 from sgpc.ros.envelope import Envelope
 
 POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
@@ -124,13 +124,22 @@ def _record(envelope: Envelope) -> np.dtype:
             formats.append((dtype, (count,) * (count > 1)))  # Some drivers leave the count at 0.
             offsets.append(offset)
     find_axes(names)
-    return np.dtype({"names": unique(names), "formats": formats, "offsets": offsets, "itemsize": envelope.point_step})
+    record = np.dtype({"names": unique(names), "formats": formats, "offsets": offsets, "itemsize": envelope.point_step})
+    if _packed_size(record) > 4 * record.itemsize:  # A little overlap is normal, as of rgb with r, g and b.
+        raise FormatError(f"its {len(names)} fields overlap in a point of {record.itemsize} bytes")
+    return record
+
+
+def _packed_size(record: np.dtype) -> int:
+    return sum(record[name].itemsize for name in record.names or ())
 
 
 def _in_own_layout(export: Export, envelope: Envelope) -> Export | None:
     if not envelope.fields:
         return None
     record = _record(envelope)
+    if max(record.itemsize - _packed_size(record), envelope.row_padding) > MAX_PADDING:
+        return None
     names = dict(zip(export.axes, find_axes(record.names or ()), strict=True))
     export = export.renamed(names | ({export.label: envelope.label} if export.label and envelope.label else {}))
     is_same = set(export.fields) == set(record.names or ()) and all(
@@ -142,6 +151,7 @@ def _in_own_layout(export: Export, envelope: Envelope) -> Export | None:
 
 def _in_new_layout(export: Export, envelope: Envelope) -> tuple[Export, Envelope]:
     export = pcl.in_usual_form(export).without_64_bit_integers("PointCloud2")
+    export = export.renamed({name: name.encode(errors="replace").decode() or "field" for name in export.fields})
     numbers = {code: number for number, code in DATATYPES.items()}
     fields, offset = [], 0
     for name, values in export.fields.items():

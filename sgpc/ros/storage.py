@@ -101,7 +101,7 @@ def _opened(path: Path) -> Iterator[Any]:
         raise
     except Exception as error:  # On damaged data, these libraries and their decompressors raise a dozen types.
         raise FormatError(
-            f"cannot read {path.name}: it is cut off or damaged ({error or type(error).__name__})"
+            f"cannot read {path.name}: it is cut off or damaged ({str(error) or type(error).__name__})"
         ) from None
 
 

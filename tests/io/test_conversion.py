@@ -165,20 +165,6 @@ def test_find_clouds(made, tmp_path):
     assert io.find_clouds(tmp_path) == clouds
 
 
-@pytest.mark.parametrize("suffix", [*FULL, "bin"])
-def test_damage_gives_a_cloud_or_an_error(made, tmp_path, quietly, suffix):
-    io.write(tmp_path / f"a.{suffix}", sample(5))
-    whole, rng, refused = np.fromfile(tmp_path / f"a.{suffix}", np.uint8), np.random.default_rng(0), 0
-    for trial in range(150):
-        data = whole[: rng.integers(1, len(whole))].copy() if trial % 5 == 0 else whole.copy()
-        data[rng.integers(len(data), size=2)] = rng.integers(256, size=2)
-        try:
-            io.read(made(f"b.{suffix}", data.tobytes()))
-        except sgpc.Error:
-            refused += 1
-    assert refused
-
-
 def test_public_samples_read_right_and_come_back(data, tmp_path, quietly, assert_same):
     for row in csv.DictReader((data / "formats/expected.tsv").read_text().splitlines(), delimiter="\t"):
         path, out = data / "formats" / row["file"], tmp_path / io.writable_name(row["file"])

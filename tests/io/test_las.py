@@ -145,6 +145,12 @@ def test_waveforms_inside_the_file_follow_the_points(survey, tmp_path):
     assert part[struct.unpack_from("<Q", part, 227)[0] :] == waves
 
 
+@pytest.mark.parametrize("point_format", [1, 6])
+@pytest.mark.parametrize("count", [0, 1, 50_000])
+def test_laz_whose_last_chunk_is_empty_or_full(survey, point_format, count):
+    assert len(io.read(survey("in.laz", point_format, count))) == count
+
+
 def test_side_files_are_named(survey, made):
     made("in.wdp", b"")
     with pytest.warns(NotStoredWarning, match="in.wdp"):

@@ -57,6 +57,22 @@ def test_vertices_with_lists_after_faces(tmp_path, text):
     assert np.stack(plyfile.PlyData.read(tmp_path / "out.ply")["vertex"]["uv"]).tolist() == [[4, 5], [9, 0]]
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize(
+    ("encoding", "body"),
+    [
+        ("ascii", b"2 0 1 1 2 3 0\n0 4 5 6 0\n"),
+        ("binary_big_endian", struct.pack(">H2i3fBH3fB", 2, 0, 1, 1, 2, 3, 0, 0, 4, 5, 6, 0)),
+    ],
+)
+def test_lists_of_different_lengths_are_named(made, encoding, body):
+    header = ply(2, "", f"property list ushort int near\n{XYZ}property list uchar int none\n")
+    path = made("in.ply", header.replace("ascii", encoding).encode() + body)
+    with pytest.warns(NotStoredWarning, match="near is not stored"):
+        cloud = io.read(path)
+    assert (cloud.points.tolist(), cloud.attributes) == ([[1, 2, 3], [4, 5, 6]], {})
+
+
 def test_a_ply_with_64_bit_integers_comes_back(made, tmp_path):
     content = ply(1, f"1.0 2.0 3.0 {2**63 + 1}\n", XYZ + "property uint64 t\n")
     io.write(tmp_path / "out.ply", io.read(made("in.ply", content)))

@@ -84,7 +84,12 @@ def test_classes_of_rclpy_and_rospy(assert_same, monkeypatch, kind, data_type):
 
 @pytest.mark.parametrize(
     ("change", "fault"),
-    [({"width": 4}, "240 bytes"), ({"point_step": 20, "width": 6}, "does not fit"), ({"fields": []}, "no x, y and z")],
+    [
+        ({"width": 4}, "240 bytes"),
+        ({"fields": message().fields * 9}, "overlap"),
+        ({"point_step": 20, "width": 6}, "does not fit"),
+        ({"fields": []}, "no x, y and z"),
+    ],
 )
 def test_a_faulty_message_is_named(change, fault):
     with pytest.raises(FormatError, match=fault):
@@ -143,6 +148,13 @@ def test_a_cut_bag_is_an_error(tmp_path, name):
         (tmp_path / name).write_bytes(whole[:size])
         with pytest.raises(FormatError, match=name):
             list(ros.read_bag(tmp_path / name))
+
+
+def test_a_log_time_that_a_bag_cannot_hold(recorded, tmp_path, quietly):
+    cloud = next(ros.read_bag(recorded, "/rear"))
+    late = cloud.source._replace(header=cloud.source.header.replace(b"%d" % (STAMP + 5), b"%d" % 2**63))
+    with pytest.raises(FormatError, match="1970 to 2038"):
+        ros.write_bag(tmp_path / "a.db3", [replace(cloud, source=late)])
 
 
 def test_real_bags_come_back(data, tmp_path, quietly, assert_same):

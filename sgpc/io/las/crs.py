@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from sgpc.cloud import METRES_PER_UNIT
-from sgpc.errors import FormatError
 from sgpc.io.las.header import WKT_BIT, Header, Record
 
 USER = b"LASF_Projection"
@@ -31,17 +30,13 @@ def read(header: Header) -> dict[str, Any]:
 
 
 def records(crs: dict[str, Any], as_wkt: bool) -> list[Record]:
-    try:
-        if as_wkt:
-            parts = {WKT: crs["wkt"].encode() + b"\0"} if "wkt" in crs else {}
-        else:
-            parts = {
-                KEYS: np.array(crs.get("keys", []), "<u2").tobytes(),
-                DOUBLES: np.array(crs.get("doubles", []), "<f8").tobytes(),
-                TEXT: crs.get("text", "").encode("latin-1"),
-            }
-    except (ValueError, TypeError, AttributeError, OverflowError) as error:
-        raise FormatError(f"the cloud's CRS is damaged: {error}") from None
+    if as_wkt:
+        return [Record.new((USER, WKT), crs["wkt"].encode() + b"\0")]
+    parts = {
+        KEYS: np.array(crs.get("keys", []), "<u2").tobytes(),
+        DOUBLES: np.array(crs.get("doubles", []), "<f8").tobytes(),
+        TEXT: crs.get("text", "").encode("latin-1"),
+    }
     return [Record.new((USER, number), data) for number, data in parts.items() if data]
 
 

@@ -6,9 +6,10 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from sgpc.errors import FormatError, LimitError
+from sgpc import limits
+from sgpc.cloud import Grid
+from sgpc.errors import FormatError
 
-MAX_METADATA = 1 << 28  # Bytes before, and after, the point records.
 COMPRESSED = 0x80  # A bit of the point format.
 WKT_BIT = 0x10  # A bit of the global encoding.
 SIZES = {0: 227, 1: 227, 2: 227, 3: 235, 4: 375}  # Of the public header block, by minor version.
@@ -60,6 +61,10 @@ class Header:
     def count(self) -> int:
         return self["count"] or self["legacy_count"]
 
+    @property
+    def grid(self) -> Grid:
+        return Grid(tuple(self["scale"]), tuple(self["offset"]))
+
     @classmethod
     def read(cls, file: BinaryIO) -> "Header":
         """Up to the points, without the tail."""
@@ -75,6 +80,9 @@ class Header:
             raise FormatError("it is cut off inside its header")
         if not SIZES[0] <= size <= points_start or (minor == 4 and size < SIZES[4]):
             raise FormatError(f"its header is damaged: it has {size} bytes, and the points start at {points_start}")
+        scale, offset = first["scale"].tolist(), first["offset"].tolist()
+        if 0 in scale or not all(abs(number) < 1e100 for number in scale + offset):
+            raise FormatError(f"its scale {scale} or offset {offset} is not usable")
         known = min(size, SIZES[minor])
         vlrs, end = _records(data, size, int(first["vlr_count"]), VLR)
         return cls(_block(data[:known]), data[known:size], vlrs, data[end:])
@@ -110,23 +118,24 @@ class Header:
             return record.key[0] != user or number not in (None, record.key[1])
 
         self.vlrs = list(filter(kept, self.vlrs))
-        at = self["evlr_start"] - self.tail_start
-        for record in self.evlrs():
-            size = len(record.head) + len(record.data)
-            if kept(record):
-                at += size
-                continue
-            self.tail = self.tail[:at] + self.tail[at + size :]
-            self.block["evlr_count"] -= 1
-            if self["waveform_start"] >= self.tail_start + at + size:
+        records = self.evlrs()
+        if all(map(kept, records)):
+            return
+        start = at = self["evlr_start"] - self.tail_start
+        waveforms = self["waveform_start"] - self.tail_start
+        for record in records:
+            at += (size := len(record.head) + len(record.data))
+            if not kept(record) and waveforms >= at:
                 self.block["waveform_start"] -= size
-            if not self["evlr_count"]:
-                self.block["evlr_start"] = 0
+        records = list(filter(kept, records))
+        self.tail = self.tail[:start] + b"".join(map(b"".join, records)) + self.tail[at:]
+        self.block["evlr_count"] = len(records)
+        if not records:
+            self.block["evlr_start"] = 0
 
 
 def read_metadata(file: BinaryIO, size: int) -> bytes:
-    if size > MAX_METADATA:
-        raise LimitError(f"it has {size} bytes of header records or waveform data; the limit is {MAX_METADATA}")
+    limits.check(size, limits.METADATA_BYTES, "bytes of header records or waveform data")
     return file.read(size)
 
 

@@ -11,14 +11,17 @@ from typing import Any, BinaryIO
 import lazrs
 import numpy as np
 
+from sgpc import limits
 from sgpc.errors import FormatError
 from sgpc.io.las.header import LASZIP, Header, Record
+from sgpc.io.las.layout import standard_layout
 
 BATCH_BYTES = 1 << 25  # Of records handed to lazrs at a time: enough chunks to keep 16 cores busy.
 ITEMS = 34  # Where the LASzip record starts its list of items: type, size and version.
-POINTWISE, LAYERED = 1, 3  # Kinds of compressor.
+POINTWISE = 1  # The oldest kind of compressor, which has no chunks.
 LAYERS = {10: 9, 11: 1, 12: 2, 13: 1}  # By type of item; extra bytes have one each.
 MAX_POINTS_PER_BYTE = 10_000  # Several times what identical points reach.
+MAX_RECORD = 1 << 13  # Bytes. lazrs sets several kilobytes aside for each.
 MAX_PARALLEL_CHUNK = 1 << 27  # Bytes. The parallel decoder sets a whole chunk aside.
 _IMPORTED_BY = os.getpid()
 
@@ -46,17 +49,21 @@ class Points:
         self._start, self._count, self._size = header["points_start"], header.count, header["record_size"]
         if not self._vlr:
             raise FormatError("it is marked as compressed, but has no LASzip record")
+        limits.check(self._size, MAX_RECORD, "bytes of a LAZ record")
+        if self._count > MAX_POINTS_PER_BYTE * file.seek(0, os.SEEK_END):
+            raise FormatError(f"its header says {self._count} points, but it holds far fewer")
+        point_format = header["format"] & 0x3F
+        self._is_layered, is_chunked = point_format >= 6, self._vlr[0] != POINTWISE
         with _explained(self._count):
             vlr = lazrs.LazVlr(self._vlr)
-            if vlr.item_size() != self._size:
-                raise FormatError(f"its records have {self._size} bytes, but its LASzip record says {vlr.item_size()}")
-            if self._count > MAX_POINTS_PER_BYTE * file.seek(0, os.SEEK_END):
-                raise FormatError(f"its header says {self._count} points, but it holds far fewer")
-            is_chunked = self._vlr[0] != POINTWISE
+            extra_bytes = max(self._size - standard_layout(point_format).size, 0)
+            is_usual = _items(self._vlr) == _items(_laszip_record(point_format, extra_bytes))
+            if not is_usual or vlr.item_size() != self._size or (self._is_layered and not is_chunked):
+                raise FormatError(f"its LASzip record is not one for format {point_format} with {self._size} bytes")
             self._chunks = self._read_chunk_table(file, vlr) if is_chunked else []
             if is_chunked:
                 self._check_count(file, vlr)
-            if self._vlr[0] == LAYERED:
+            if self._is_layered:
                 self._check_layers(file)
 
     def reader(self, file: BinaryIO) -> Any:
@@ -96,7 +103,7 @@ class Points:
         if self._chunks and not vlr.uses_variable_size_chunks():  # The table does not count the last chunk's points.
             last_start = self._start + 8 + sum(size for _, size in self._chunks[:-1])
             before = held - vlr.chunk_size()
-            if self._vlr[0] == LAYERED:  # A layered chunk has its count after the first record.
+            if self._is_layered:  # A layered chunk has its count after the first record.
                 held = before + _integer_at(file, last_start + self._size, 4)
             elif not before < self._count <= held:
                 raise FormatError(f"its header says {self._count} points, but it holds {before + 1} to {held}")
@@ -108,11 +115,13 @@ class Points:
             raise FormatError(f"its header says {self._count} points, but it holds {held}")
 
     def _check_layers(self, file: BinaryIO) -> None:
-        items = np.frombuffer(self._vlr, "<u2", 3 * self._vlr[ITEMS - 2], ITEMS).reshape(-1, 3).tolist()
-        layers, start = sum(LAYERS.get(kind, size) for kind, size, _ in items), self._start + 8
-        for number, (_, size) in enumerate(self._chunks, 1):
+        """A chunk is its first record, its count, the size of each layer, and the layers."""
+        layers, start = sum(LAYERS.get(kind, size) for kind, size in _items(self._vlr)), self._start + 8
+        for number, (count, size) in enumerate(self._chunks, 1):
             file.seek(start + self._size + 4)
-            if size > self._size and np.fromfile(file, "<u4", layers).sum(dtype=np.uint64) > size:
+            stated = self._size + 4 + 4 * layers + sum(np.fromfile(file, "<u4", layers).tolist())
+            is_unread = not count and (not size or number == len(self._chunks))
+            if size != stated and not is_unread:
                 raise FormatError(f"chunk {number} of its compressed points is damaged")
             start += size
 
@@ -132,9 +141,8 @@ class Points:
 
 def write(file: BinaryIO, header: Header, extra_bytes: int, blocks: Iterable[np.ndarray]) -> None:
     """The header, which gains the LASzip record, and the blocks of point records."""
-    record = bytes(lazrs.LazVlr.new_for_compression(header["format"], extra_bytes).record_data())
-    # lazrs marks the waveform item of formats 4 and 5 as version 2, which LASzip refuses. Its coding is version 1.
-    record = record[:ITEMS] + record[ITEMS:].replace(struct.pack("<3H", 9, 29, 2), struct.pack("<3H", 9, 29, 1))
+    limits.check(header["record_size"], MAX_RECORD, "bytes of a LAZ record", "write .las")
+    record = _laszip_record(header["format"], extra_bytes)
     header.remove(*LASZIP)
     header.vlrs.append(Record.new(LASZIP, record))
     file.write(header.to_bytes())
@@ -155,6 +163,18 @@ def write(file: BinaryIO, header: Header, extra_bytes: int, blocks: Iterable[np.
         raise OSError(f"cannot write the compressed points; the disk may be full ({error})") from None
     if needs_check and size and _checksum(file, header, record, size) != checksum:
         raise FormatError("LAZ would change the waveform fields of these scanner channels; write .las")
+
+
+def _laszip_record(point_format: int, extra_bytes: int) -> bytes:
+    record = bytes(lazrs.LazVlr.new_for_compression(point_format, extra_bytes).record_data())
+    # lazrs marks the waveform item of formats 4 and 5 as version 2, which LASzip refuses. Its coding is version 1.
+    return record[:ITEMS] + record[ITEMS:].replace(struct.pack("<3H", 9, 29, 2), struct.pack("<3H", 9, 29, 1))
+
+
+def _items(record: bytes) -> list[list[int]]:
+    """The type and size of each item of a LASzip record."""
+    count = int.from_bytes(record[ITEMS - 2 : ITEMS], "little")
+    return np.frombuffer(record, "<u2", 3 * count, ITEMS).reshape(-1, 3)[:, :2].tolist()
 
 
 def _checksum(file: BinaryIO, header: Header, record: bytes, size: int) -> int:

@@ -8,10 +8,11 @@ from typing import Any
 
 from sgpc.cloud import Source
 from sgpc.errors import FormatError
+from sgpc.io.description import Description
 from sgpc.io.las import crs
 from sgpc.io.las.header import Header
 from sgpc.io.las.layout import Layout
-from sgpc.io.table import Columns, Description
+from sgpc.io.table import Columns
 
 COPC_NOTICE = "the COPC index is not stored: the points come back as plain LAZ"
 _START = struct.Struct("<I?H")  # The checksum, whether the file was COPC, and the length of the label field's name.

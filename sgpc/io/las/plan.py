@@ -31,8 +31,7 @@ def new_file(export: Export, origin: Origin | None) -> tuple[Header, Export]:
     export = _with_standard_names(export, keeps_label_name=origin is not None and origin.label != "classification")
     if not origin and not export.fields.keys() & set(RETURNS):  # Tools that filter by return drop a return 0.
         export = export.mapped(lambda block: {**block, **dict.fromkeys(RETURNS, np.ones(len(block["X"]), np.uint8))})
-    system = export.description.las.get("crs")
-    system = system if isinstance(system, dict) else {}
+    system = export.description.las.get("crs", {})
     point_format = _point_format(export, origin, "keys" in system and "wkt" not in system)
     export = _in_point_format(export, point_format)
     export, extras = _with_extras(export, point_format, old)
@@ -43,7 +42,7 @@ def new_file(export: Export, origin: Origin | None) -> tuple[Header, Export]:
     extents = [grids.extent(export, axis) for axis in export.axes]
     header.block["bounds"] = np.fliplr(extents)
     known = [export.notes["grid"]] if "grid" in export.notes else []
-    known += [(header["scale"], header["offset"])] if origin else []
+    known += [header.grid] if origin else []
     header.block["scale"], header.block["offset"] = grids.choose(export, extents, known)
     header.remove(*EXTRA_BYTES)
     header.vlrs += [Record.new(EXTRA_BYTES, b"".join(descriptor for _, descriptor in extras))] if extras else []

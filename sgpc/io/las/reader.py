@@ -1,6 +1,5 @@
 """LAS, LAZ and COPC to PointCloud."""
 
-import warnings
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from sgpc.cloud import Grid, PointCloud
-from sgpc.errors import FormatError, NotStoredWarning
+from sgpc.errors import FormatError
+from sgpc.io.export import warn
 from sgpc.io.las import grids, laz, meaning
 from sgpc.io.las.header import COMPRESSED, LASZIP, Header, read_metadata
 from sgpc.io.las.layout import Layout
@@ -30,8 +30,6 @@ class LasFile:
                 header.block["format"] &= 0x3F
             self._read_tail(file, path.stat().st_size)
         self._layout = Layout.of(header)
-        if not (np.abs([header["scale"], header["offset"]]) < 1e100).all() or 0 in header["scale"]:
-            raise FormatError(f"its scale {header['scale']} or offset {header['offset']} is not usable")
         self._was_copc = any(record.key[0] == b"copc" for record in header.vlrs)
         if self._laz:
             header.remove(*LASZIP)
@@ -48,7 +46,7 @@ class LasFile:
         label, known = meaning.read(self._header, label_field)
         if self.count > size:
             known.pop("shape", None)
-        known["grid"] = Grid(tuple(self._header["scale"]), tuple(self._header["offset"]))
+        known["grid"] = self._header.grid
         with self._path.open("rb") as file:
             source = Origin(self._header, label, self._checksum(file), self._was_copc).to_source()
             file.seek(self._start)
@@ -96,10 +94,9 @@ class LasFile:
 
     def _name_what_is_left(self) -> None:
         if self._was_copc:
-            warnings.warn(COPC_NOTICE, NotStoredWarning, stacklevel=2)
+            warn(COPC_NOTICE)
         beside = (self._path.with_suffix(case(suffix)) for suffix in SIDE_FILES for case in (str.lower, str.upper))
         if names := {file.name.lower(): file.name for file in beside if file.is_file()}:
-            warnings.warn(f"not stored, so keep: {', '.join(names.values())}", NotStoredWarning, stacklevel=2)
+            warn(f"not stored, so keep: {', '.join(names.values())}")
         elif self._header["encoding"] & 4 and "wavepacket_index" in self._layout.fields:
-            message = f"the waveforms of {self._path.name} are in a separate .wdp file, which is not stored"
-            warnings.warn(message, NotStoredWarning, stacklevel=2)
+            warn(f"the waveforms of {self._path.name} are in a separate .wdp file, which is not stored")

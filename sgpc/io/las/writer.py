@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sgpc.cloud import Grid, PointCloud
+from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.io import notes
 from sgpc.io.export import exporting, warn
@@ -32,7 +32,7 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
         return
     with exporting(chain([first], batches), path, keep_las_integers=True) as export:
         header, export = plan.new_file(export, origin)
-        grid, axes = _grid(header), export.axes
+        grid, axes = header.grid, export.axes
         blocks = (
             (grids.nearest([block[axis] for axis in axes], grid), {k: v for k, v in block.items() if k not in axes})
             for block in export.blocks()
@@ -53,10 +53,6 @@ def _write_as_before(path: Path, first: PointCloud, rest: Iterator[PointCloud], 
         warn(f"{path.name} keeps the header of the cloud's file, without the new schema, stamp or pose; write .laz")
 
 
-def _grid(header: Header) -> Grid:
-    return Grid(tuple(header["scale"]), tuple(header["offset"]))
-
-
 def _columns(cloud: PointCloud, label: str) -> Columns:
     return cloud.attributes | ({} if cloud.labels is None else {label: cloud.labels})
 
@@ -64,7 +60,7 @@ def _columns(cloud: PointCloud, label: str) -> Columns:
 def _suits(cloud: PointCloud, origin: Origin) -> bool:
     """Whether the cloud still has the fields and the grid of its file, so that it can stream into the same form."""
     fields, columns = Layout.of(origin.header).fields, _columns(cloud, origin.label)
-    grid = _grid(origin.header)
+    grid = origin.header.grid
     standard = standard_layout(origin.header["format"]).fields
     return (
         cloud.grid is not None
@@ -77,7 +73,7 @@ def _suits(cloud: PointCloud, origin: Origin) -> bool:
 
 
 def _blocks(clouds: Iterable[PointCloud], origin: Origin) -> Iterator[Block]:
-    layout, grid = Layout.of(origin.header), _grid(origin.header)
+    layout, grid = Layout.of(origin.header), origin.header.grid
     for cloud in clouds:
         columns = _columns(cloud, origin.label)
         for name, values in columns.items():

@@ -10,8 +10,9 @@ from typing import TextIO
 import numpy as np
 
 from sgpc.errors import FormatError
+from sgpc.io.description import Description
 from sgpc.io.numbers import cast_exactly, smallest_integer_type, whole_range
-from sgpc.io.table import Description, Table, find_axes, in_memory, parse_layout, unique, usual_names
+from sgpc.io.table import Table, find_axes, in_memory, parse_layout, unique, usual_names
 from sgpc.io.text.dialect import COUNT, NUMBER, Dialect, Top, from_text, is_comment, read_top
 
 SAMPLE = 200  # Lines from which the dialect is worked out.

@@ -12,13 +12,13 @@ from sgpc.io import colour
 from sgpc.io.export import Export, exporting
 from sgpc.io.rows import format_block
 from sgpc.io.table import Columns
-from sgpc.io.text.dialect import SEPARATORS, Dialect, as_text
+from sgpc.io.text.dialect import Dialect, as_text
 
 
 def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
     suffix = path.suffix.lower()
     with exporting(batches, path) as export, path.open("wb") as file:
-        own = _own_dialect(export)
+        own = Dialect(**{key: value for key, value in export.style("text").items() if key != "suffix"})
         words = {name: table for name, table in own.words.items() if name in export.fields}
         # Columns with no names keep their meaning only while they all keep their places.
         is_same = own.header is not None or (export.count and list(export.fields) == list(export.description.fields))
@@ -42,16 +42,6 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
             text = _rows(block, dialect, cells)
             file.write(text if dialect.newline == "\n" else text.replace(b"\n", b"\r\n"))
         export.name_what_is_left(path, left)
-
-
-def _own_dialect(export: Export) -> Dialect:
-    try:
-        own = Dialect(**{key: value for key, value in export.style("text").items() if key != "suffix"})
-        if own.separator in SEPARATORS and own.decimal_mark in (".", ","):
-            return replace(own, words={name: list(map(str, table)) for name, table in own.words.items()})
-    except (TypeError, AttributeError):
-        pass
-    raise FormatError("the cloud's text source is damaged")
 
 
 def _usual_form(export: Export, suffix: str) -> tuple[Dialect, Export, list[str]]:

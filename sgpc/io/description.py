@@ -1,0 +1,55 @@
+"""The `source` of a table: what its file says besides the numbers."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from sgpc.cloud import Source
+from sgpc.errors import FormatError
+from sgpc.io import notes
+from sgpc.io.forms import LINE, UTF8, has_form
+
+LAS_FORM = {
+    "crs": {"wkt": UTF8, "keys": [range(1 << 16)], "doubles": [float], "text": "[\0-\xff]*"},
+    "gps_time": str,
+    "colour_factor": int,
+}
+STYLE_FORMS = {
+    "ply": {"encoding": "ascii|binary_(little|big)_endian", "obj_info": [LINE], "lists": [str]},
+    "pcd": {"encoding": "ascii|binary|binary_compressed", "padding": {str: range(1, 1 << 24)}, "viewpoint": ["[!-~]+"]},
+    "raw": {"layout": str},
+    "numpy": {"is_matrix": bool, "key": str},
+    "text": {
+        "suffix": str,
+        "separator": "[\t;,| ]",
+        "decimal_mark": "[.,]",
+        "header": "[#/% ]*",
+        "has_count": bool,
+        "newline": "\r?\n",
+        "words": {str: [LINE]},
+    },
+}
+
+
+@dataclass
+class Description:
+    fields: dict[str, str] = field(default_factory=dict)  # Each column's NumPy type, in the file's order.
+    label: str | None = None
+    comments: list[str] = field(default_factory=list)
+    las: dict[str, Any] = field(default_factory=dict)  # For the way back to LAS: the CRS, and forms of time and colour.
+    shape: list[int] = field(default_factory=list)  # Of an organised cloud, whose batches cannot have it.
+    style: dict[str, Any] = field(default_factory=dict)  # Whatever else one format needs.
+
+    def to_source(self, format: str) -> Source:
+        entries = vars(self) | {"style": {key: value for key, value in self.style.items() if value is not None}}
+        return Source(format, notes.to_json({key: value for key, value in entries.items() if value}).encode())
+
+    @classmethod
+    def of(cls, source: Source | None) -> "Description":
+        """Empty unless the source is a table's."""
+        if source is None or source.format not in STYLE_FORMS:
+            return cls()
+        entries = notes.from_json(source.header)
+        form = {"fields": {str: "b1|[iu][1248]|f[248]"}, "label": str, "comments": [LINE], "shape": (int, int)}
+        if not entries or not has_form(entries, form | {"las": LAS_FORM, "style": STYLE_FORMS[source.format]}):
+            raise FormatError(f"the cloud's {source.format} source is damaged")
+        return cls(**entries)
