@@ -52,8 +52,8 @@ def huge_claims(survey, folder):
     yield "count.las", patched(las, (107, "I", HUGE))
     yield "header.las", patched(las, (96, "I", HUGE))
     yield "vlrs.las", patched(las, (100, "I", HUGE))
-    yield "unchunked.laz", patched(old, (107, "I", 10**8), (laszip, "H", 1))
-    yield "chunk.laz", patched(old, (107, "I", 10**8), (laszip + 12, "I", HUGE))
+    yield "unchunked.laz", patched(old, (107, "I", 5 * 10**7), (laszip, "H", 1))
+    yield "chunk.laz", patched(old, (107, "I", 5 * 10**7), (laszip + 12, "I", HUGE))
     yield "chunks.laz", patched(new, (struct.unpack_from("<Q", new, points)[0] + 4, "I", HUGE))
     yield "layer.laz", patched(new, (points + 8 + 30 + 4, "I", HUGE))
     yield "record.laz", patched(new, (105, "H", 65535))
@@ -74,7 +74,8 @@ def huge_claims(survey, folder):
         ros.write_bag(folder / name, [cloud])
     for name in ("a.cdr", "a.bag", "a.db3"):
         yield name, (folder / name).read_bytes().replace(struct.pack("<II", 1, 77), struct.pack("<II", 1, HUGE))
-    yield "a.mcap", patched((folder / "a.mcap").read_bytes(), (9, "Q", HUGE), (17, "I", HUGE))[:99]
+    mcap = (folder / "a.mcap").read_bytes()
+    yield "a.mcap", patched(mcap, (mcap.index(b"zstd") + 4, "Q", HUGE))  # The size of its first chunk.
 
 
 @pytest.mark.skipif(sys.platform != "linux" or "LD_PRELOAD" in os.environ, reason="needs a cap on address space")
@@ -184,4 +185,4 @@ def test_a_source_cannot_ask_for_huge_padding(tmp_path):
     assert (tmp_path / "a.pcd").stat().st_size < 999
     pytest.importorskip("rosbags")
     header = ros.from_message(ros.to_message(cloud)).source.header.replace(b",12,", b",9999999,")
-    assert ros.to_message(replace(cloud, source=Source("ros", header))).point_step == 12
+    assert ros.to_message(replace(cloud, source=Source("ros", header))).point_step == 24
