@@ -5,7 +5,7 @@ Tensors over a point's neighbours have that axis in front, (K, N, C), where sums
 """
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -33,13 +33,13 @@ class Level(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """Works through a level's rows: all at once, or with `threads` in runs that stay in the processor's cache."""
+    """Works through a level's rows: all at once, or for inference on a CPU in runs that stay in its cache."""
 
-    threads: int | None
-    helpers: Executor
+    pool: Executor | None = None  # The network itself runs on one of its threads.
+    threads: int | None = None
 
     def runs(self, count: int, width: int) -> list[slice]:
-        size = count if self.threads is None else max(CACHED_VALUES // width, 1)
+        size = count if self.pool is None else max(CACHED_VALUES // width, 1)
         return [slice(start, start + size) for start in range(0, count, size)]
 
     def map(self, function: Callable[..., Result], *arguments: Sequence[object]) -> list[Result]:
@@ -49,7 +49,8 @@ class Rows(NamedTuple):
             for number, each in waiting:
                 results[number] = function(*each)
 
-        helping = [self.helpers.submit(work) for _ in range(min(self.threads or 1, len(arguments[0])) - 1)]
+        others = min(self.threads or 1, len(arguments[0])) - 1
+        helping = [self.pool.submit(work) for _ in range(others)] if self.pool else []
         work()
         for helper in helping:
             helper.result()
@@ -129,13 +130,10 @@ class RandLANet(nn.Module):
             Dense(32, classes, False, False),
         )
 
-    def forward(self, positions: Tensor, features: Tensor, threads: int | None = None) -> Tensor:
-        """Logits (B N, classes) from (B, N, 3) and (B, N, inputs). Give `threads` only for inference on a CPU."""
-        with ThreadPoolExecutor(threads or 1) as helpers:  # Shared by all layers: each takes only milliseconds.
-            return self._logits(features.flatten(0, 1), pyramid(positions, threads), Rows(threads, helpers))
-
-    def _logits(self, features: Tensor, levels: list[Level], rows: Rows) -> Tensor:
-        values, skips = self.stem(features), list[Tensor]()
+    def forward(self, positions: Tensor, features: Tensor, rows: Rows) -> Tensor:
+        """Logits (B N, classes) from (B, N, 3) and (B, N, inputs)."""
+        levels = pyramid(positions, rows.threads)
+        values, skips = self.stem(features.flatten(0, 1)), list[Tensor]()
         for block, level in zip(self.encoder, levels, strict=True):
             values = block(values, level, rows)
             skips += [] if skips else [values]

@@ -3,12 +3,11 @@
 from dataclasses import asdict
 
 import numpy as np
-import torch
 from torch.nn.utils import fuse_linear_bn_eval
 
-from sgpc.errors import ModelError
 from sgpc.models import store
 from sgpc.models.randla import Dense, RandLANet
+from sgpc.models.runtime import loaded
 from sgpc.segmentation.settings import KIND, Settings
 
 SMALLEST_QUANTISED = 2048  # Values in a matrix. The smaller ones are 2% of a network, and the most sensitive.
@@ -40,14 +39,5 @@ def save(path: store.ModelLike, network: RandLANet, settings: Settings, eight_bi
 
 
 def load(weights: store.Weights) -> tuple[RandLANet, Settings]:
-    settings, stored = Settings.of(weights), weights.tensors
-    with torch.device("meta"):  # Takes no memory, whatever sizes the file claims.
-        network = untrained(settings, normalised=False)
-    try:
-        tensors = {name: stored[name] * stored.get(f"{name}.scale", 1) for name in network.state_dict()}
-        network.load_state_dict({name: torch.from_numpy(v).float() for name, v in tensors.items()}, assign=True)
-    except (KeyError, ValueError, TypeError, RuntimeError):
-        raise ModelError(f"{weights.name} is damaged: its weights do not fit its settings") from None
-    if not all(np.isfinite(values).all() for values in tensors.values()):
-        raise ModelError(f"{weights.name} is damaged: it has weights that are not finite")
-    return network.eval().requires_grad_(False), settings
+    settings = Settings.of(weights)
+    return loaded(lambda: untrained(settings, normalised=False), weights), settings

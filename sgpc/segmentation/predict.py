@@ -1,16 +1,17 @@
 """The network on one tile. This is the only part of segmentation that needs PyTorch."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 
 import numpy as np
 import torch
 
 from sgpc.models import randla_weights
-from sgpc.models.randla import RandLANet
+from sgpc.models.randla import RandLANet, Rows
+from sgpc.models.runtime import workers
 from sgpc.segmentation.features import features_of, positions_of
 from sgpc.segmentation.settings import Settings
+
+CELLS_A_THREAD = 2000  # Fewer are not worth starting one.
 
 load = lru_cache(maxsize=4)(randla_weights.load)
 
@@ -21,14 +22,19 @@ def probabilities(cells: np.ndarray, network: RandLANet, settings: Settings, thr
     positions = positions_of(cells, settings.grid)
     features = features_of(cells, positions, settings)
     total = np.zeros((len(cells), len(settings.classes)), np.float32)
-    with _one_torch_thread():
+
+    def one_pass(turn: int, order: np.ndarray | slice, rows: Rows) -> np.ndarray:
+        inputs = (torch.from_numpy(values[None, order]).to(device) for values in (_turned(positions, turn), features))
+        return (network(*inputs, rows).softmax(1) / settings.passes).cpu().numpy()
+
+    threads = min(threads, 1 + len(cells) // CELLS_A_THREAD)
+    with workers(threads) as pool:
         for turn in range(settings.passes):
             order = np.random.default_rng(turn).permutation(len(cells)) if turn else slice(None)
-            inputs = (
-                torch.from_numpy(values[None, order]).to(device) for values in (_turned(positions, turn), features)
-            )
-            logits = network(*inputs, threads if device.type == "cpu" else None)
-            total[order] += (logits.softmax(1) / settings.passes).cpu().numpy()
+            if device.type == "cpu":
+                total[order] += pool.submit(one_pass, turn, order, Rows(pool, threads)).result()
+            else:
+                total[order] += one_pass(turn, order, Rows())
     return total
 
 
@@ -37,14 +43,3 @@ def _turned(positions: np.ndarray, turn: int) -> np.ndarray:
     x, y, z = positions.T
     x, y = (y, x) if turn & 1 else (x, y)
     return np.column_stack([-x if (turn + 1) & 2 else x, -y if (turn + 2) & 4 else y, z])
-
-
-@contextmanager
-def _one_torch_thread() -> Iterator[None]:
-    """Our threads share out the rows. PyTorch's would change the rounding with their number, and hang after fork."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

@@ -27,14 +27,14 @@ class Settings:
     passes: int = 1
 
     def __post_init__(self) -> None:
-        if not isinstance(self.grid, Real) or not 1e-4 <= self.grid < math.inf:
-            raise ValueError(f"grid must be at least 0.0001 metres; got {self.grid!r}")
+        if not isinstance(self.grid, Real) or not 1e-4 <= self.grid <= 1000:
+            raise ValueError(f"grid must be from 0.0001 to 1000 metres; got {self.grid!r}")
         _check_count("passes", self.passes, 1, 64)
         _check_count("tile", self.tile, 256, MAX_TILE)
         _check_count("the number of classes", len(self.classes), 1, 255)
         for label in (*self.classes, self.unlabelled):
             _check_count("a label", label, -(2**31), 2**31 - 1)
-        if tuple(self.widths) not in WIDTHS.values() or not set(self.inputs) <= set(INPUT_FEATURES):
+        if tuple(self.widths) not in WIDTHS.values() or len(INPUT_FEATURES.keys() & self.inputs) < len(self.inputs):
             raise ValueError(f"unknown widths {self.widths} or inputs {self.inputs}")
         as_schema(self.schema)
 

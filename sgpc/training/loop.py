@@ -15,6 +15,7 @@ from torch import Tensor
 
 from sgpc.atomic import replacing
 from sgpc.errors import ModelError
+from sgpc.models.runtime import find_device
 from sgpc.progress import progress
 
 log = logging.getLogger(__name__)
@@ -45,10 +46,7 @@ class Schedule:
 
 def training_device(name: str | None = None) -> torch.device:
     """The named device, else a GPU if there is one. Under torchrun, this process's own, with the group joined."""
-    try:
-        device = torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
-    except (RuntimeError, AssertionError):  # The second is how a build without CUDA says so.
-        raise ValueError(f"cannot train on the device {name!r}; use cpu, or cuda if there is a GPU") from None
+    device = find_device(name)
     if "LOCAL_RANK" in os.environ and not torch.distributed.is_initialized():
         if device.type == "cuda":
             device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))

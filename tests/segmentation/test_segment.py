@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -175,12 +174,15 @@ def test_wrong_options_are_named(options):
         {"classes": 3},
         {"widths": [2**40] * 5},
         {"grid": "fine"},
+        {"grid": 10**400},
+        {"inputs": ["density", "intensity", "density"]},
+        {"tensors": lambda tensors: tensors | {"stem.linear.bias.scale": np.ones((10_000, 1), np.float32)}},
         {"schema": "unknown"},
         {"kind": "latent"},
         {"tensors": lambda tensors: dict(list(tensors.items())[1:])},
         {"tensors": lambda tensors: tensors | {"stem.linear.bias": np.full(16, np.nan, np.float32)}},
     ],
-    ids=lambda changes: json.dumps(changes, default=lambda _: "changed"),
+    ids=lambda changes: next(iter(changes)),
 )
 def test_unusable_weights_are_refused(changes, tmp_path):
     with pytest.raises(sgpc.ModelError, match="broken"):

@@ -11,7 +11,7 @@ from sgpc.cloud import PointCloud
 from sgpc.codecs.interface import Decoding, Encoding, Parts
 from sgpc.codecs.latent import budget
 from sgpc.codecs.latent.groups import Groups
-from sgpc.codecs.latent.layout import Patches, latent_bytes, patch_bytes, read_latents, read_patches
+from sgpc.codecs.latent.layout import MOST_PATCHES, Patches, latent_bytes, patch_bytes, read_latents, read_patches
 from sgpc.codecs.latent.model import Model, model_of
 from sgpc.container.binary import Reader, Writer
 from sgpc.errors import CorruptError
@@ -31,7 +31,7 @@ def weights(method: Method) -> store.Weights:
 def divide(cloud: PointCloud, job: Encoding, most: int) -> list[PointCloud]:
     """Halves along the widest axis. Counts are rounded, so a chunk may decode to a little more than it holds."""
     cloud = cloud if (valid := cloud.valid).all() else cloud[valid]
-    if len(cloud) <= max(most * 7 // 8, 1):
+    if len(cloud) <= min(max(most * 7 // 8, 1), MOST_PATCHES):
         return [cloud]
     axis = int(np.argmax([float(values.max()) - float(values.min()) for values in cloud.points.T]))
     halves = np.array_split(np.argsort(cloud.points[:, axis], kind="stable"), 2)

@@ -18,7 +18,7 @@ HALF_STEPS = np.array([0.03, 0.06])  # Of the square root of metres.
 ANGLE_STEPS = np.array([np.pi / 128, np.pi / 32])
 
 EXACT_COUNTS = 32  # Above it, each code is an eighth more points.
-COUNTS = np.r_[:EXACT_COUNTS, np.rint(EXACT_COUNTS * 1.125 ** np.arange(45))].astype(np.int64)
+COUNTS = np.array([*range(EXACT_COUNTS), *(round(EXACT_COUNTS * 9**n / 8**n) for n in range(45))])  # No libm.
 RING_WIDTH = 0.04  # Metres. A patch that spreads less across rings lies on one.
 THICKNESS = 0.03  # Metres, added to each half side to make a patch's own units.
 

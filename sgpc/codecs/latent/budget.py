@@ -26,6 +26,7 @@ BOX_BYTES, BARE_BOX_BYTES = 7.8, 7.3
 FINEST_CUT = 8  # Times the default's patches. The networks have seen none smaller.
 CLOSE_ENOUGH = 0.99  # Of a budget.
 ATTEMPTS = 5
+AIM_BELOW = 20  # Bytes under a budget, since the size of a cut cannot be foreseen exactly.
 CODED_VECTOR_BYTES = 4.8  # Planned for a vector of 16. Longer ones add little: their tails are mostly zero.
 
 
@@ -92,7 +93,7 @@ def half_precision(cutter: Cutter, sizes: tuple[int, ...], max_bytes: int | None
             best, best_size = (cut, patches), size
         if best_size >= CLOSE_ENOUGH * max_bytes:
             break
-        budget += (max_bytes - size - 20) * (attempt if best is None else 1)
+        budget += (max_bytes - size - AIM_BELOW) * (attempt if best is None else 1)
     return best or cutter.cut(0, 2.0 * np.array(sizes), sizes)
 
 
@@ -116,9 +117,8 @@ def _with_levels(
 ) -> tuple[Patches, int]:
     """Raises one patch's level at a time, always where a bit buys the most, for as long as `limit` allows."""
     symbols = symbols_of(latents[:, None], model.gains[patches.networks])
-    rows = model.table_rows(patches.networks, 0 * patches.networks, latents.shape[1])[:, None]
-    rows = rows + model.gains.shape[2] * np.arange(LEVELS)[:, None]
-    bits = (model.bits.reshape(len(model.cumulative), -1)[rows, symbols] * patches.stored[:, None]).sum(2)
+    rows = model.table_rows(patches.networks[:, None], np.arange(LEVELS), latents.shape[1])
+    bits = (model.bits[rows, symbols] * patches.stored[:, None]).sum(2)
     extra_bits = np.diff(bits, axis=1)
     worth = np.minimum.accumulate(-np.diff(errors, axis=1) / extra_bits.clip(0.5), axis=1)
     steps = np.argsort(-worth, axis=None, kind="stable")

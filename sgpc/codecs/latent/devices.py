@@ -2,40 +2,37 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from sgpc.models.autoencoder.network import Autoencoder, load
-from sgpc.models.store import Weights
-from sgpc.parallel import ordered_map
+from sgpc.codecs.latent.model import Model
+from sgpc.models.autoencoder.network import Autoencoder
+from sgpc.models.runtime import find_device, loaded, workers
 
 CPU_BATCH, GPU_BATCH = 48, 384  # Patches. On a CPU, a batch's features should stay in the cache.
 
 # Takes a network, a setting, and tensors with a row for each patch. It must never wait for the device.
 Step = Callable[..., tuple[Tensor, ...]]
 
-
-def device_name() -> str:
-    return os.environ.get("SGPC_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu")
+_gpu_turn = threading.Lock()  # Callers share the captured graphs' buffers.
 
 
 def on_device(*arrays: np.ndarray) -> list[Tensor]:
-    device = device_name()
+    device = _device()
     narrowed = (array.astype(np.float32, copy=False) if array.dtype.kind == "f" else array for array in arrays)
     return [torch.from_numpy(array).to(device) for array in narrowed]
 
 
 def run_batches(
-    run: Callable[[int, Autoencoder, slice], Tensor], layers: np.ndarray, weights: Weights, threads: int
+    run: Callable[[int, Autoencoder, slice], Tensor], layers: np.ndarray, model: Model, threads: int
 ) -> np.ndarray:
     """The results of `run` on runs of rows, joined. `layers` is each row's network, rising."""
-    device = device_name()
-    networks, size = load(weights, device), CPU_BATCH if device == "cpu" else GPU_BATCH
+    device = _device()
+    networks, size = _networks(model, device), CPU_BATCH if device.type == "cpu" else GPU_BATCH
     ends = np.searchsorted(layers, np.arange(len(networks) + 1)).tolist()
     batches = [
         (layer, network, slice(start, min(start + size, ends[layer + 1])))
@@ -43,12 +40,15 @@ def run_batches(
         for start in range(ends[layer], ends[layer + 1], size)
     ]
 
-    def run_alone(batch: tuple[int, Autoencoder, slice]) -> Tensor:
+    def run_batch(batch: tuple[int, Autoencoder, slice]) -> Tensor:
         with torch.inference_mode():
             return run(*batch)
 
-    with _ONE_THREAD.held() if device == "cpu" else _GPU_TURN:
-        return torch.cat(list(ordered_map(run_alone, batches, threads if device == "cpu" else 1))).cpu().numpy()
+    if device.type == "cpu":
+        with workers(min(threads, len(batches))) as pool:
+            return np.concatenate([result.numpy() for result in pool.map(run_batch, batches)])
+    with _gpu_turn, torch.autocast(device.type, enabled=False):
+        return torch.cat(list(map(run_batch, batches))).cpu().numpy()
 
 
 def call(step: Step, network: Autoencoder, setting: int, *inputs: Tensor) -> tuple[Tensor, ...]:
@@ -76,28 +76,13 @@ def _captured(
     return graph, held, outputs
 
 
-class _OneThread:
-    """Holds PyTorch to one thread an operation while any call is inside.
-
-    Threads then share out whole batches, which is faster on such small ones, and rounds alike for any number of them.
-    """
-
-    def __init__(self) -> None:
-        self._lock, self._inside, self._before = threading.Lock(), 0, 1
-
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        with self._lock:
-            self._before = self._before if self._inside else torch.get_num_threads()
-            self._inside += 1
-            torch.set_num_threads(1)
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._inside -= 1
-                if not self._inside:
-                    torch.set_num_threads(self._before)
+def _device() -> torch.device:
+    return find_device(os.environ.get("SGPC_DEVICE"))
 
 
-_ONE_THREAD, _GPU_TURN = _OneThread(), threading.Lock()
+@lru_cache(maxsize=2)
+def _networks(model: Model, device: torch.device) -> list[Autoencoder]:
+    def build() -> nn.ModuleList:
+        return nn.ModuleList(Autoencoder(design, len(model.vocabulary)) for design in model.designs)
+
+    return list(loaded(build, model.weights).to(device))  # type: ignore[arg-type]

@@ -6,14 +6,12 @@ from torch import Tensor
 
 from sgpc.codecs.latent.devices import call, on_device, run_batches
 from sgpc.codecs.latent.layout import Patches
-from sgpc.codecs.latent.model import Model
+from sgpc.codecs.latent.model import LARGEST_HALF, Model
 from sgpc.graph.patches import Cut
 from sgpc.models.autoencoder.decoder import FARTHEST_POINT, coarse_count
 from sgpc.models.autoencoder.design import HALF_PRECISION, LEVELS, LONGEST
 from sgpc.models.autoencoder.network import Autoencoder, evenly
 from sgpc.options import LATENT_SIZES
-
-LARGEST_HALF = 65504
 
 
 def describe(cut: Cut, patches: Patches, model: Model, threads: int) -> tuple[np.ndarray, np.ndarray]:
@@ -33,7 +31,7 @@ def describe(cut: Cut, patches: Patches, model: Model, threads: int) -> tuple[np
 
     results = np.zeros((len(boxes), longest + LEVELS), np.float32)
     if len(rows):
-        results[rows] = np.nan_to_num(run_batches(run, patches.networks[rows], model.weights, threads))
+        results[rows] = np.nan_to_num(run_batches(run, patches.networks[rows], model, threads))
     return results[:, :longest].clip(-LARGEST_HALF, LARGEST_HALF), results[:, longest:] * cut.difficulties[:, None]
 
 
@@ -53,7 +51,7 @@ def draw(patches: Patches, latents: np.ndarray, model: Model, threads: int) -> t
         chosen = torch.nonzero_static(kept.flatten(), size=int(wanted[rows[batch]].sum()))
         return points.flatten(0, 1).index_select(0, chosen[:, 0])
 
-    return run_batches(run, patches.networks[rows], model.weights, threads), np.repeat(rows, wanted[rows])
+    return run_batches(run, patches.networks[rows], model, threads), np.repeat(rows, wanted[rows])
 
 
 def _latents(network: Autoencoder, _: int, sample: Tensor, *fields: Tensor) -> tuple[Tensor, ...]:

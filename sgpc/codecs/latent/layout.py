@@ -18,6 +18,7 @@ from sgpc.options import LATENT_SIZES
 from sgpc.parallel import cached_property
 
 MAX_CODE = 2**31
+MOST_PATCHES = 1 << 18  # In a chunk. One can take ten bits in a file, and 2 kB to decode.
 SIZE_CHOICES = list(product(LATENT_SIZES, repeat=4))
 
 
@@ -66,7 +67,7 @@ def patch_bytes(patches: Patches) -> bytes:
 
 def read_patches(reader: Reader, groups: Groups, lattice: Lattice, point_count: int) -> Patches:
     bare_points, flags = divmod(reader.uint(4 * EXACT_COUNTS - 1, "its first field"), 4)
-    count = reader.uint(point_count, "the number of patches")
+    count = reader.uint(min(point_count, MOST_PATCHES), "the number of patches")
     sizes = SIZE_CHOICES[reader.uint(len(SIZE_CHOICES) - 1, "the sizes' code")]
     per_group, counts = unpack_columns(Reader(reader.block(), "'patches'"), [len(groups.labels), count])
     reader.check(0 <= per_group.min() <= per_group.max() <= count == per_group.sum(), "its patches do not add up")
@@ -87,9 +88,8 @@ def read_patches(reader: Reader, groups: Groups, lattice: Lattice, point_count: 
 
 def symbols_of(latents: np.ndarray, gains: np.ndarray) -> np.ndarray:
     """From 0, with MAX_SYMBOL for a latent of zero."""
-    return (
-        np.rint(latents * gains[..., : latents.shape[-1]]).clip(-MAX_SYMBOL, MAX_SYMBOL).astype(np.int32) + MAX_SYMBOL
-    )
+    scaled = latents * gains[..., : latents.shape[-1]]
+    return np.rint(scaled).clip(-MAX_SYMBOL, MAX_SYMBOL).astype(np.int32) + MAX_SYMBOL
 
 
 def latent_bytes(patches: Patches, latents: np.ndarray, model: Model) -> bytes:
@@ -118,7 +118,7 @@ def read_latents(reader: Reader, patches: Patches, model: Model) -> np.ndarray:
     patches.levels[has_vector] = levels
     rows = model.table_rows(patches.networks, patches.levels, max(patches.sizes))[patches.stored]
     symbols = _codecs.decode_by_tables(reader.raw(reader.remaining), model.cumulative, rows)
-    latents[patches.stored] = (symbols - MAX_SYMBOL) * model.steps.ravel()[rows]
+    latents[patches.stored] = (symbols.astype(np.int8) - MAX_SYMBOL) * model.steps.ravel()[rows]
     return latents
 
 

@@ -3,19 +3,20 @@
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from sgpc.models.autoencoder.design import BOX_FEATURES, LEVELS, LONGEST, Design
-from sgpc.models.autoencoder.encoder import FeedForward, mlp
+from sgpc.models.autoencoder.layers import FeedForward, embedding, mlp, normal
 from sgpc.options import LATENT_SIZES
 
 SECTIONS, SECTION_WIDTH = 16, 80  # Coarse point j comes from section j % SECTIONS.
 TRUNK_BLOCKS = 3
 FOLD_WIDTH = 32
 FARTHEST_POINT = 16  # From the centre of its box, in half sides.
-GRID = ((-1.0, -1.0), (1.0, 1.0), (1.0, -1.0), (-1.0, 1.0))
+GRID = np.array([(-1, -1), (1, 1), (1, -1), (-1, 1)], np.float32)
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
@@ -44,12 +45,11 @@ def coarse_count(counts: Any) -> Any:
     return (2 * counts + 6) // 7
 
 
-def _seeds(count: int) -> Tensor:
-    """Points in the box, of which every start fills it evenly. A section's all lie in one cell of a 4 by 4 grid."""
-    numbers, grid = torch.arange(count), torch.tensor(GRID)
-    depths = range(math.ceil(math.log2(count) / 2))
-    across = torch.stack([grid[numbers // 4**depth % 4] / 2 ** (depth + 1) for depth in depths]).sum(0)
-    return torch.column_stack([across, 2 * (numbers.double() * GOLDEN_RATIO + 0.5).frac().float() - 1])
+def _seeds(count: int) -> np.ndarray:
+    """Points in the box, of which any first few fill it evenly. A section's all lie in one cell of a 4 by 4 grid."""
+    numbers, depths = np.arange(count), range(math.ceil(math.log2(count) / 2))
+    across = np.sum([GRID[numbers // 4**depth % 4] / 2 ** (depth + 1) for depth in depths], 0)
+    return np.column_stack([across, 2 * ((numbers * GOLDEN_RATIO + 0.5) % 1).astype(np.float32) - 1])
 
 
 class Decoder(nn.Module):
@@ -60,24 +60,22 @@ class Decoder(nn.Module):
         super().__init__()
         self.design, trunk, width = design, design.trunk, design.coarse_width
         self.latent, self.box = nn.Linear(LONGEST, trunk), mlp(BOX_FEATURES, 64, trunk)
-        self.coding = nn.Embedding((len(LATENT_SIZES) + 1) * (LEVELS + 1), trunk)
-        nn.init.normal_(self.coding.weight, std=0.02)
+        self.coding = embedding((len(LATENT_SIZES) + 1) * (LEVELS + 1), trunk, 0.02)
         if design.film:
-            self.classes = nn.Embedding(class_count, trunk)
-            nn.init.normal_(self.classes.weight, std=0.02)
+            self.classes = embedding(class_count, trunk, 0.02)
         self.trunk = nn.Sequential(*(FeedForward(trunk, trunk) for _ in range(TRUNK_BLOCKS)), nn.LayerNorm(trunk))
         self.sections = nn.Linear(trunk, SECTIONS * SECTION_WIDTH)
         self.refine = FeedForward(SECTION_WIDTH, 2 * SECTION_WIDTH)
         rounds = math.ceil(design.slots / 4 / SECTIONS)
         self.features = nn.Linear(SECTION_WIDTH, rounds * width)
-        self.slot = nn.Parameter(0.3 * torch.randn(rounds * SECTIONS, width))
+        self.slot = normal(rounds * SECTIONS, width, 0.3)
         self.coarse = mlp(width, width, 4)  # An offset and a confidence.
         self.fold_feature, self.fold_grid = nn.Linear(width, FOLD_WIDTH), nn.Linear(2, FOLD_WIDTH, bias=False)
         self.fold = nn.Linear(FOLD_WIDTH, 4)
         self.shifts = nn.Linear(trunk, SECTIONS * 3)
         nn.init.zeros_(self.shifts.weight)
-        self.register_buffer("seeds", _seeds(rounds * SECTIONS), persistent=False)
-        self.register_buffer("grid", torch.tensor(GRID), persistent=False)
+        self.register_buffer("seeds", torch.from_numpy(_seeds(rounds * SECTIONS)), persistent=False)
+        self.register_buffer("grid", torch.from_numpy(GRID.copy()), persistent=False)
 
     def forward(
         self, latents: Tensor, sizes: Tensor, levels: Tensor, box: Tensor, classes: Tensor, coarse_points: int

@@ -2,28 +2,17 @@
 
 import math
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from sgpc.models.autoencoder.design import BOX_FEATURES, LONGEST, Design
+from sgpc.models.autoencoder.layers import FeedForward, embedding, mlp, normal
 
 POINT_WIDTH, POSITION_WIDTH, CLASS_WIDTH = 64, 32, 32
 POOLING_HEADS = 8
 OCTAVES = 4
-
-
-def mlp(inputs: int, hidden: int, outputs: int) -> nn.Module:
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, outputs))
-
-
-class FeedForward(nn.Module):
-    def __init__(self, width: int, hidden: int, dropout: float = 0.0) -> None:
-        super().__init__()
-        self.branch = nn.Sequential(nn.LayerNorm(width), mlp(width, hidden, width), nn.Dropout(dropout))
-
-    def forward(self, features: Tensor) -> Tensor:
-        return features + self.branch(features)
 
 
 class SelfAttention(nn.Module):
@@ -52,9 +41,9 @@ class Encoder(nn.Module):
         if design.position:
             self.position = nn.Linear(6 * OCTAVES, POSITION_WIDTH, bias=False)
             self.project_position = nn.Linear(POSITION_WIDTH, POINT_WIDTH, bias=False)
-            nn.init.normal_(self.position.weight, std=0.25)
+            self.position.weight = normal(POSITION_WIDTH, 6 * OCTAVES, 0.25)
         if design.film:
-            self.film = nn.Sequential(nn.Embedding(class_count, CLASS_WIDTH), mlp(CLASS_WIDTH, 64, 2 * POINT_WIDTH))
+            self.film = nn.Sequential(embedding(class_count, CLASS_WIDTH, 1), mlp(CLASS_WIDTH, 64, 2 * POINT_WIDTH))
         self.box = mlp(BOX_FEATURES, 64, POINT_WIDTH + width)
         self.lift, self.lift_mean = nn.Linear(POINT_WIDTH, width), nn.Linear(POINT_WIDTH, width)
         self.blocks = nn.Sequential()
@@ -65,13 +54,12 @@ class Encoder(nn.Module):
         self.pooled, self.layout = nn.Linear(POOLING_HEADS * width, 2 * width), nn.Linear(9 * design.tokens, 2 * width)
         self.summary = FeedForward(2 * width, width)
         self.latent = nn.Linear(2 * width, LONGEST)
-        self.standardise = nn.BatchNorm1d(
-            LONGEST, affine=False, momentum=0.02
-        )  # Else the rate shrinks latents to nothing.
-        self.token = nn.Parameter(0.2 * torch.randn(design.tokens, width))
-        nn.init.normal_(self.layout.weight, std=2 / math.sqrt(3 * design.tokens))
-        octaves = math.pi / 2 * 2.0 ** torch.arange(OCTAVES)
-        self.register_buffer("frequencies", octaves[:, None], persistent=False)
+        # Without it, the rate term shrinks the latents to nothing.
+        self.standardise = nn.BatchNorm1d(LONGEST, affine=False, momentum=0.02)
+        self.token = normal(design.tokens, width, 0.2)
+        self.layout.weight = normal(2 * width, 9 * design.tokens, 2 / math.sqrt(3 * design.tokens))
+        frequencies = np.pi / 2 * 2.0 ** np.arange(OCTAVES, dtype=np.float32)[:, None]
+        self.register_buffer("frequencies", torch.from_numpy(frequencies), persistent=False)
 
     def forward(self, points: Tensor, box: Tensor, classes: Tensor) -> tuple[Tensor, Tensor]:
         """`points` are (B, design.points, 3) in their boxes' frames. Gives the latents, and what they come from."""

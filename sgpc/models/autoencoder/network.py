@@ -1,15 +1,13 @@
-"""The four autoencoders, one a layer, and their weights file."""
+"""The four autoencoders, one a layer, and writing their weights file."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import lru_cache
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from sgpc.cloud import as_array
-from sgpc.errors import ModelError
 from sgpc.models import store
 from sgpc.models.autoencoder.decoder import Decoder
 from sgpc.models.autoencoder.design import LEVELS, Design
@@ -46,15 +44,3 @@ def save(path: store.ModelLike, networks: Sequence[Autoencoder], vocabulary: Voc
     tensors["steps"] = np.stack([as_array(prior.steps(levels)) for prior in priors])
     designs = [asdict(network.design) for network in networks]
     store.save(path, "latent", tensors, designs=designs, classes=vocabulary.names)
-
-
-@lru_cache(maxsize=2)
-def load(weights: store.Weights, device: str) -> list[Autoencoder]:
-    try:
-        class_count = len(Vocabulary(weights.settings["classes"]))
-        with torch.random.fork_rng([]):  # Making a network draws random numbers, which are the caller's.
-            networks = nn.ModuleList(Autoencoder(Design(**own), class_count) for own in weights.settings["designs"])
-        networks.load_state_dict({name: torch.tensor(v) for name, v in weights.tensors.items() if "." in name})
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise ModelError(f"{weights.name} does not hold the latent method's networks: {error}") from None
-    return list(networks.to(device, torch.float32).eval().requires_grad_(False))  # type: ignore[arg-type]

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sgpc.models.autoencoder.design import BOX_FEATURES, LEVELS, LONGEST, MAX_SYMBOL, TABLE_TOTAL
-from sgpc.models.autoencoder.encoder import mlp
+from sgpc.models.autoencoder.layers import mlp
 from sgpc.options import LATENT_SIZES
 
 PACE = 4.0  # The parameters are logarithms, and have further to go than weights do.
@@ -19,9 +19,9 @@ class Prior(nn.Module):
 
     def __init__(self, summary_width: int) -> None:
         super().__init__()
-        gain = (2.4 * 1.35 ** torch.arange(LEVELS)[:, None] / torch.arange(1, LONGEST + 1).sqrt()).log()
-        start = torch.cat([gain, -gain, gain - 1.6, gain - 0.6, 0 * gain], 1)
-        self.levels = nn.Embedding.from_pretrained(start / PACE, freeze=False)
+        gain = np.log(2.4 * 1.35 ** np.arange(LEVELS)[:, None] / np.sqrt(np.arange(1, LONGEST + 1)))
+        start = np.hstack([gain, -gain, gain - 1.6, gain - 0.6, 0 * gain], dtype=np.float32)
+        self.levels = nn.Embedding.from_pretrained(torch.from_numpy(start / PACE), freeze=False)
         self.errors = mlp(summary_width + BOX_FEATURES, 64, len(LATENT_SIZES) * LEVELS)
 
     def gains(self, levels: Tensor) -> Tensor:
@@ -39,9 +39,8 @@ class Prior(nn.Module):
 
     def log_errors(self, summary: Tensor, box: Tensor) -> Tensor:
         """(B, sizes, levels): the logarithm of each patch's expected sum of errors over its difficulty."""
-        return self.errors(torch.cat([functional.layer_norm(summary.detach(), summary.shape[1:]), box], 1)).unflatten(
-            1, (-1, LEVELS)
-        ) + math.log(0.25)
+        inputs = torch.cat([functional.layer_norm(summary.detach(), summary.shape[1:]), box], 1)
+        return self.errors(inputs).unflatten(1, (-1, LEVELS)) + math.log(0.25)
 
     @torch.no_grad()
     def tables(self) -> np.ndarray:

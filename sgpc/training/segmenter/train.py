@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from sgpc.models import randla_weights
-from sgpc.models.randla import RandLANet
+from sgpc.models.randla import RandLANet, Rows
 from sgpc.parallel import thread_count
 from sgpc.segmentation.predict import probabilities
 from sgpc.training.loop import Schedule, fit, rank, training_device
@@ -69,7 +69,7 @@ def train(recipe: Recipe, labelled: Sequence[Path], run: Run, unlabelled: Sequen
 
     def loss(_done: Tensor, positions: Tensor, features: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
         with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu, cache_enabled=False):
-            logits = network(positions, features.float())
+            logits = network(positions, features.float(), Rows())
         truth = (labels.reshape(-1, 1) == outputs) * weights.reshape(-1, 1).float() * class_weights
         return _cross_entropy_and_jaccard(logits.float(), truth)
 
