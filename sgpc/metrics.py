@@ -60,6 +60,7 @@ class Reference:
 
     def __init__(self, original: Any, threads: int | None = None) -> None:
         self._threads, self._scale, self._metres = threads, None, 1.0
+        self._unit = original.unit if isinstance(original, PointCloud) else None
         if isinstance(original, PointCloud) and original.unit == "deg":
             self._scale = original.metres_per_unit
         elif isinstance(original, PointCloud):
@@ -68,6 +69,8 @@ class Reference:
 
     def beside(self, decoded: Any) -> tuple[Device, Array, Array, np.ndarray | None]:
         """The original's valid points, and those of `decoded` in the same number type, with their classes."""
+        if self._unit and isinstance(decoded, PointCloud) and decoded.unit not in (None, self._unit):
+            raise ValueError(f"one cloud is in {self._unit} and the other in {decoded.unit}; convert one of them first")
         points, classes = self._valid_rows(decoded)
         device = Device(self._threads, original=self._points, decoded=points)
         original, points = device.coordinates(original=self._points, decoded=points)

@@ -48,7 +48,8 @@ void add_by_group(const FitJob<T>& job, Total* totals, Launcher& launcher) {
     for (int64_t row = slice * slice_size; row < lesser((slice + 1) * slice_size, job.point_count); ++row) {
       const Vec3 point = Vec3::from(job.points + 3 * row);
       const int64_t group = job.groups[row];
-      if (group < 0 || group >= groups || dot(point, {}) != 0) continue;
+      const bool is_finite = dot(point, {}) == 0;
+      if (group < 0 || group >= groups || !is_finite) continue;
       if (group != held) own[held] = total, total = own[held = group];
       total.add(point);
     }

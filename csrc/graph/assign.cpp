@@ -17,8 +17,9 @@ struct Box {
     for (size_t a = 0; a < 3; ++a) own.low[a] = double(node.low[a]), own.high[a] = double(node.high[a]);
   }
   bool holds(const Vec3& p) const {
-    return (p[0] >= own.low[0]) & (p[0] <= own.high[0]) & (p[1] >= own.low[1]) & (p[1] <= own.high[1]) &
-           (p[2] >= own.low[2]) & (p[2] <= own.high[2]);
+    int sides = 0;
+    for (size_t a = 0; a < 3; ++a) sides += (p[a] >= own.low[a]) + (p[a] <= own.high[a]);
+    return sides == 6;
   }
   // Along the lattice's axes, a step wider than rounding could ever need.
   Bounds<double> envelope() const {
@@ -80,7 +81,11 @@ void assign_points(const Scene& scene, const std::vector<int64_t>& classes, std:
   std::vector<BoxGrid> grids(classes.size() + 1);  // The first is for unlisted classes.
   for (int32_t row = 0; row < int32_t(nodes.size()); ++row) {
     BoxGrid& grid = grids[nodes[row].class_index + 1];
-    nodes[row].is_remainder ? void(grid.remainder = row) : grid.rows.push_back(row);
+    if (nodes[row].is_remainder) {
+      grid.remainder = row;
+    } else {
+      grid.rows.push_back(row);
+    }
   }
   for (BoxGrid& grid : grids) grid.build(boxes);
 

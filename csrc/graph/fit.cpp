@@ -96,7 +96,7 @@ std::vector<Node> fit_nodes(const Scene& scene, const std::vector<int64_t>& clas
   }
   keep_most_important();
   for (size_t i = 0, whole = chosen.size(); i < whole; ++i) {
-    const bool is_instance = chosen[i].voxels[0]->key >> 48 >= classes.size();
+    const bool is_instance = chosen[i].voxels[0]->group() >= classes.size();
     if (layer(chosen[i]) != kInfrastructure || is_instance) continue;
     std::vector<Region> planes = split_into_planes(chosen[i]);
     for (size_t k = 0; k < planes.size(); ++k) (k ? chosen.emplace_back() : chosen[i]) = std::move(planes[k]);

@@ -36,7 +36,8 @@ struct Scene {
     const auto* narrow = static_cast<const float*>(points);
     Vec3 p;
     for (size_t a = 0; a < 3; ++a) p[a] = is_double ? wide[3 * row + a] : narrow[3 * row + a];
-    if (p[0] * 0 + p[1] * 0 + p[2] * 0 != 0 || (p[0] == 0 && p[1] == 0 && p[2] == 0)) return false;
+    const bool is_finite = p[0] * 0 + p[1] * 0 + p[2] * 0 == 0;
+    if (!is_finite || (p[0] == 0 && p[1] == 0 && p[2] == 0)) return false;
     for (size_t a = 0; a < 3; ++a) {
       position[a] = std::min(std::max((p[a] - origin[a]) * steps_per_unit[a], -kMaxSteps), kMaxSteps);
     }
@@ -99,8 +100,7 @@ void guess_layers(const Scene& scene, const std::vector<int64_t>& classes, std::
 std::vector<Node> fit_nodes(const Scene& scene, const std::vector<int64_t>& classes, std::vector<int64_t>& layers,
                             const FitOptions& options);
 
-// Writes each point's row plus one, or -1 for a missed shot. Counts the points of each row, and shrinks its box to
-// them.
+// Writes each point's row plus one, or -1 for a missed shot. Counts each row's points, and shrinks its box to them.
 void assign_points(const Scene& scene, const std::vector<int64_t>& classes, std::vector<Node>& nodes, int32_t* node_ids,
                    int threads);
 

@@ -77,8 +77,7 @@ Bounds<double> bounds_along(const Axes& axes, const std::vector<Vec3>& points) {
   return bounds;
 }
 
-// The yaw that brings the points closest to the sides. The least area would put a car's two visible sides on a
-// diagonal.
+// The yaw that brings the points closest to the sides. The least area would put a car's visible sides on a diagonal.
 Int3 upright_turn(const std::vector<Vec3>& points, int64_t finest_stride) {
   int64_t best = 0;
   double least = INFINITY;

@@ -105,8 +105,8 @@ std::vector<Region> grow_regions(const std::vector<Voxel>& voxels, const std::ve
   for (uint32_t i = 0; i < voxels.size(); ++i) {
     const Voxel& voxel = voxels[i];
     uint32_t own = parent[i] = i;
-    if (voxel.key >> 48 >= layers.size() || layers[voxel.class_index] == kTerrain) {
-      if (i && voxels[i - 1].key >> 48 == voxel.key >> 48) parent[i] = parent[i - 1];
+    if (voxel.group() >= layers.size() || layers[voxel.class_index] == kTerrain) {
+      if (i && voxels[i - 1].group() == voxel.group()) parent[i] = parent[i - 1];
       continue;
     }
     for (size_t column = 0; column < 5; ++column) {

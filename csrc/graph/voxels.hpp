@@ -6,10 +6,13 @@
 namespace sgpc::graph {
 
 struct Voxel {
-  uint64_t key;  // 16 bits each, from the top: group (a class, or one instance of it), x, y, z.
+  uint64_t key;  // 16 bits each, from the top: group, x, y, z.
   Bounds<float> bounds;
   uint32_t point_count;
   uint32_t class_index;
+
+  // The index of its class, or a number past all classes for one instance.
+  uint64_t group() const { return key >> 48; }
 
   Vec3 middle() const {
     const auto &low = bounds.low, &high = bounds.high;

@@ -28,7 +28,10 @@ void parallel_for(size_t count, size_t grain, int threads, Body body) {
   };
   const size_t workers = std::min<size_t>(std::max(threads, 1), (count + grain - 1) / grain);
   std::vector<std::thread> helpers;
-  for (size_t i = 1; i < workers; ++i) helpers.emplace_back(work);
+  try {
+    for (size_t i = 1; i < workers; ++i) helpers.emplace_back(work);
+  } catch (const std::exception&) {  // The system has no more threads to give, so those that started do the work.
+  }
   work();
   for (std::thread& helper : helpers) helper.join();
   if (failure) std::rethrow_exception(failure);

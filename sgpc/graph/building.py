@@ -7,7 +7,7 @@ import numpy as np
 from sgpc import _graph
 from sgpc.cloud import PointCloud
 from sgpc.graph.lattice import Lattice, choose_lattice
-from sgpc.graph.scene import SceneGraph
+from sgpc.graph.scene import SceneGraph, checked_cloud
 from sgpc.graph.table import MAX_BOXES, MAX_CLASSES, NodeTable, as_int64
 from sgpc.schema import TERRAIN, Schema, as_schema
 
@@ -19,9 +19,7 @@ UNKNOWN = 0  # Asks the extension for a class's layer.
 
 def build_graph(cloud: PointCloud, *, threads: int | None = None) -> SceneGraph:
     """The scene graph of a cloud. `graph.assign(cloud)` gives each point's node."""
-    if not isinstance(cloud, PointCloud):
-        raise TypeError(f"build_graph takes a PointCloud, not {type(cloud).__name__}; use PointCloud(points, labels)")
-    return fit_graph(cloud).settle(cloud, threads)[0]
+    return fit_graph(checked_cloud(cloud)).settle(cloud, threads)[0]
 
 
 def fit_graph(cloud: PointCloud, *, margin: float = 0.0, threads: int | None = None) -> SceneGraph:

@@ -63,15 +63,15 @@ class SceneGraph:
 
     def assign(self, cloud: PointCloud, threads: int | None = None) -> np.ndarray:
         """(N,) int32: each point's node, or -1 for a missed shot. The same on every machine."""
-        return self.table.assign(cloud, self.schema, thread_count(threads))[0]
+        return self.table.assign(checked_cloud(cloud), self.schema, thread_count(threads))[0]
 
     def settle(self, decoded: PointCloud, threads: int | None = None) -> tuple["SceneGraph", np.ndarray]:
         """The graph to store with these points (true counts, tight boxes, no empty nodes), and its `assign` of them."""
         node_ids, counted = self.table.assign(decoded, self.schema, thread_count(threads))
         table, new_ids = counted.without_empty_rows()
-        return SceneGraph(self.schema, (table,)), node_ids if len(table.rows) == len(counted.rows) else new_ids.take(
-            node_ids
-        )
+        if len(table.rows) < len(counted.rows):
+            node_ids = new_ids.take(node_ids)
+        return SceneGraph(self.schema, (table,)), node_ids
 
     def counted(self, node_ids: np.ndarray | None) -> "SceneGraph":
         """The same boxes with the point counts of `node_ids`, for a method that stores each point's node."""
@@ -109,6 +109,12 @@ class SceneGraph:
         for node_id, ((kind, count, is_remainder), center, extent, rotation) in enumerate(rows, first):
             label, name, layer = kinds[kind]
             yield Node(node_id, label, name, layer, center, extent, rotation, count, bool(is_remainder))
+
+
+def checked_cloud(cloud: object) -> PointCloud:
+    if not isinstance(cloud, PointCloud):
+        raise TypeError(f"a graph needs a PointCloud, not {type(cloud).__name__}; pass PointCloud(points, labels)")
+    return cloud
 
 
 def _frame_around(nodes: list[Node]) -> Node:

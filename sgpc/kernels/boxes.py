@@ -1,10 +1,11 @@
 """Oriented boxes around groups of points, and the patches of points inside boxes."""
 
-from numbers import Integral
 from typing import NamedTuple
 
+import numpy as np
+
 from sgpc import _kernels
-from sgpc.kernels.device import Array, Device, address, type_name
+from sgpc.kernels.device import Array, Device, address, type_name, whole_number
 
 MAX_BOXES = 2**24
 
@@ -45,8 +46,9 @@ def fit_boxes(
     numbers: Array = device.checked("groups", groups, (len(points),), "int64")
     if count is None:
         count = max(int(numbers.max()) + 1, 0) if len(points) else 0
-    if not isinstance(count, Integral) or not 0 <= count <= MAX_BOXES:
-        raise ValueError(f"cannot fit {count!r} boxes; number the groups from 0, and below {MAX_BOXES:,}")
+    count = whole_number("count", count)
+    if not 0 <= count <= MAX_BOXES:
+        raise ValueError(f"cannot fit {count} boxes; number the groups from 0, and below {MAX_BOXES:,}")
     boxes = Boxes(*(device.empty(shape, "float64") for shape in _shapes(count)))
     with device.target(points) as target:
         _kernels.fit_boxes(
@@ -69,13 +71,15 @@ def extract_patches(
     Each patch is thinned evenly or padded to `size` points. Without it every point is kept, and a GPU is waited for to
     find the largest patch.
     """
+    if not isinstance(boxes, tuple | list) or len(boxes) != 3 or not all(np.ndim(part) for part in boxes):
+        raise TypeError("boxes must be three arrays, as fit_boxes gives them: center, extent and rotation")
     parts = Boxes(*boxes)._asdict()
     device = Device(threads, points=points, labels=labels, box_labels=box_labels, **parts)
     points, count = _one_cloud(device, points), len(parts["center"])
     if (labels is None) != (box_labels is None):
         raise ValueError("pass both labels and box_labels, or neither")
-    if size is not None and (not isinstance(size, Integral) or size < 1):
-        raise ValueError(f"size must be a whole number from 1, or None to keep every point; got {size!r}")
+    if size is not None and (size := whole_number("size", size)) < 1:
+        raise ValueError(f"size must be at least 1, or None to keep every point; got {size}")
     arrays = [
         device.checked(name, parts[name], shape, "float64") for name, shape in zip(parts, _shapes(count), strict=True)
     ]

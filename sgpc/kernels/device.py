@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from sgpc import _kernels
-from sgpc.cloud import as_array
+from sgpc.cloud import PointCloud, as_array
 from sgpc.parallel import thread_count
 
 Array: TypeAlias = Any  # A NumPy array or a PyTorch tensor.
@@ -47,7 +48,7 @@ class Device:
 
     def coordinates(self, **clouds: Array) -> list[Array]:
         """Contiguous (..., N, 3) clouds of one type: float32 if that holds them all, and otherwise float64."""
-        typed = {name: values if is_tensor(values) else as_array(values) for name, values in clouds.items()}
+        typed = {name: _array_or_tensor(name, values) for name, values in clouds.items()}
         for name, values in typed.items():
             if not type_name(values).startswith(KINDS["float64"]):
                 raise TypeError(f"{name} must be real numbers, not {type_name(values)}")
@@ -62,7 +63,7 @@ class Device:
         """An optional argument that must have `shape`, and hold booleans or integers if `dtype` does."""
         if values is None:
             return None
-        values = values if is_tensor(values) else as_array(values)
+        values = _array_or_tensor(name, values)
         if tuple(values.shape) != tuple(shape):
             raise ValueError(f"{name} must have shape {tuple(shape)}, not {tuple(values.shape)}")
         if 0 not in shape and not type_name(values).startswith(KINDS[dtype]):
@@ -99,6 +100,18 @@ class Device:
         with cuda.device(index):
             stream = _kernels.Stream(index, cuda.current_stream(index).cuda_stream, allocate)
             yield _kernels.Target(is_double, 1, stream, True)
+
+
+def whole_number(name: str, value: Any) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    return int(value)
+
+
+def _array_or_tensor(name: str, values: Any) -> Array:
+    if isinstance(values, PointCloud):
+        raise TypeError(f"{name} must be an array or a tensor, not a PointCloud; pass cloud.points")
+    return values if is_tensor(values) else as_array(values)
 
 
 def type_name(values: Array) -> str:

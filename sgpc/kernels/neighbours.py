@@ -1,8 +1,6 @@
 """Nearest neighbours and the Chamfer distance. On a GPU nothing here waits for the device."""
 
-from numbers import Integral
-
-from sgpc.kernels.device import Array, Device
+from sgpc.kernels.device import Array, Device, whole_number
 from sgpc.kernels.search import chamfer_halves, search
 
 
@@ -15,13 +13,12 @@ def knn(points: Array, queries: Array, k: int, *, threads: int | None = None) ->
     """
     device = Device(threads, points=points, queries=queries)
     points, queries = _pair(device, points=points, queries=queries)
-    if not isinstance(k, Integral) or isinstance(k, bool):
-        raise TypeError(f"k must be a whole number, not {k!r}")
+    k = whole_number("k", k)
     if points.shape[-2] == 0:
         raise ValueError("points is empty, so there are no neighbours to find")
-    if not 1 <= int(k) <= points.shape[-2]:
+    if not 1 <= k <= points.shape[-2]:
         raise ValueError(f"k must be from 1 to the number of points, {points.shape[-2]}; got {k}")
-    return search(device, points, queries, int(k))
+    return search(device, points, queries, k)
 
 
 def nearest(

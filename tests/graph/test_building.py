@@ -113,6 +113,12 @@ def test_far_outliers_change_nothing():
     assert [node.point_count for node in named(sgpc.build_graph(replace(STREET, points=points)), "car")] == [1500, 1500]
 
 
+def test_an_array_is_not_a_cloud():
+    for function in (sgpc.build_graph, sgpc.build_graph(STREET).assign):
+        with pytest.raises(TypeError, match=r"pass PointCloud\(points, labels\)"):
+            function(STREET.points)
+
+
 def test_exports_hold_every_node_and_edge():
     graph = sgpc.build_graph(STREET)
     loaded, network = json.loads(graph.to_json()), graph.to_networkx()

@@ -86,3 +86,10 @@ def test_bad_arguments_are_named():
         kernels.extract_patches(points, boxes, labels=np.zeros(4, int))
     with pytest.raises(ValueError, match=r"rotation must have shape \(1, 3, 3\)"):
         kernels.extract_patches(points, boxes._replace(rotation=np.eye(3)))
+    for wrong in (None, points, (1, 2, 3), *(boxes._replace(**{name: None}) for name in boxes._fields)):
+        with pytest.raises(TypeError, match="boxes must be three arrays"):
+            kernels.extract_patches(points, wrong)
+    with pytest.raises(TypeError, match="count must be a whole number"):
+        kernels.fit_boxes(points, count=True)
+    with pytest.raises(TypeError, match="size must be a whole number"):
+        kernels.extract_patches(points, boxes, 1.5)

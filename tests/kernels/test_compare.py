@@ -81,3 +81,5 @@ def test_feet_and_degrees():
     degree = [111_320, 111_320, 1]
     in_degrees = sgpc.compare(sgpc.PointCloud(original / degree, unit="deg"), decoded / degree)
     assert in_degrees.chamfer == pytest.approx(in_metres.chamfer)
+    with pytest.raises(ValueError, match="one cloud is in m and the other in ft"):
+        sgpc.compare(sgpc.PointCloud(original, unit="m"), sgpc.PointCloud(original / 0.3048, unit="ft"))

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial import cKDTree
 
-from sgpc import kernels
+from sgpc import PointCloud, kernels
 
 SHAPES = {
     "cube": lambda rng, n: rng.random((n, 3)),
@@ -116,12 +116,27 @@ def test_no_queries(backend):
         (np.ones((4, 4)), np.ones((2, 3)), 1, ValueError, r"points must have shape .* not \(4, 4\)"),
         (np.ones((2, 4, 3)), np.ones((3, 2, 3)), 1, ValueError, "same batch size"),
         (np.ones((4, 3)), np.ones((2, 3), complex), 1, TypeError, "queries must be real"),
+        (PointCloud(np.ones((4, 3))), np.ones((2, 3)), 1, TypeError, "pass cloud.points"),
         (torch.ones(4, 3), torch.ones(2, 3, device="meta"), 1, ValueError, "points on cpu, queries on meta"),
     ],
 )
 def test_bad_arguments_are_named(points, queries, k, error, message):
     with pytest.raises(error, match=message):
         kernels.knn(points, queries, k)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_system_with_few_threads_to_spare_still_answers():
+    code = """
+import resource, numpy as np, sgpc.kernels as kernels
+points = np.random.default_rng(0).random((100_000, 3), "float32")
+resource.setrlimit(resource.RLIMIT_AS, (int(open("/proc/self/statm").read().split()[0]) * 4096 + 2**25,) * 2)
+try:
+    assert not kernels.knn(points, points, 2, threads=64)[0][:, 0].any()
+except MemoryError:
+    pass
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_arrays_do_not_need_torch():
