@@ -10,6 +10,13 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${SGPC_WERROR})
 
+# Any of these would build without complaint, and then decode other machines' files to wrong points.
+if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8 OR CMAKE_CXX_BYTE_ORDER STREQUAL "BIG_ENDIAN")
+  message(FATAL_ERROR "sgpc needs a 64-bit, little-endian processor and Python")
+elseif(CMAKE_CXX_FLAGS MATCHES "-ffast-math|-Ofast|-funsafe-math|fp:fast")
+  message(FATAL_ERROR "sgpc needs exact floating point: take ${CMAKE_MATCH_0} out of CXXFLAGS")
+endif()
+
 find_package(Threads REQUIRED)
 
 # What every C++ target shares. A fused multiply-add rounds differently, and would tie a file to one processor.
@@ -17,7 +24,11 @@ add_library(sgpc_common INTERFACE)
 target_include_directories(sgpc_common INTERFACE csrc)
 target_link_libraries(sgpc_common INTERFACE Threads::Threads)
 if(MSVC)
-  target_compile_options(sgpc_common INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:/W3;/fp:precise>")
+  # The core needs the conforming lambda parser, and builds its tables at compile time.
+  target_compile_options(sgpc_common INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:/W3;/fp:precise;/permissive->"
+    "$<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/Zc:lambda;/constexpr:steps10000000>"
+    "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:/clang:-ffp-contract=off>")
 else()
   target_compile_options(sgpc_common INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-ffp-contract=off;-fno-math-errno;-fno-trapping-math>")
