@@ -16,8 +16,8 @@ from sgpc import io
 from sgpc.bench.peers import draco_round_trip
 from sgpc.schema import as_schema
 from sgpc.simulator import survey
+from sgpc.training.clouds import find_scenes, read_cloud
 from sgpc.training.segmenter.recipes import RECIPES
-from sgpc.training.segmenter.scenes import find_scenes, read_cloud
 from sgpc.training.segmenter.scores import Scores
 
 FOLDERS = {"street": "semantickitti/test", "aerial": "aerial/test", "indoor": "s3dis/test"}

@@ -9,8 +9,9 @@ import numpy as np
 
 from sgpc.segmentation import segment
 from sgpc.segmentation.settings import WIDTHS
+from sgpc.training.clouds import find_scenes, read_cloud
 from sgpc.training.segmenter.recipes import RECIPES
-from sgpc.training.segmenter.scenes import find_scenes, gridded, read_cloud, to_scene
+from sgpc.training.segmenter.scenes import gridded, to_scene
 from sgpc.training.segmenter.scores import Scores
 
 CELLS_A_STEP = 81_920

@@ -7,20 +7,20 @@ from typing import Annotated
 
 import typer
 
-from sgpc.cli.common import Force, SchemaName, check_output, parse_schema, say, size_text, split_list
-from sgpc.extras import require
+from sgpc.cli.common import Force, SchemaName, parse_schema, split_list
+from sgpc.cli.training import Clouds, Device, Minutes, WeightsOutput, check_run, report
 
 DEFAULT_STEPS = 20_000
 
 
 def train_segmenter(
-    folders: Annotated[list[Path], typer.Argument(metavar="FOLDER...", help="Labelled clouds, or folders of them.")],
-    output: Annotated[Path, typer.Argument(metavar="OUT", help="The weights file to write.")],
+    paths: Clouds,
+    output: WeightsOutput,
     like: Annotated[str | None, typer.Option(help="street, aerial or indoor. Default: by the labels' schema.")] = None,
     schema: SchemaName = None,
     ignore: Annotated[list[str] | None, typer.Option(help="Classes not to learn.")] = None,
     unlabelled: Annotated[list[Path] | None, typer.Option(help="More clouds, which a teacher labels.")] = None,
-    minutes: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
+    minutes: Minutes = None,
     steps: Annotated[int | None, typer.Option(min=1, help=f"Default: {DEFAULT_STEPS:,} without --minutes.")] = None,
     full: Annotated[bool, typer.Option("--full", help="The full widths of RandLA-Net.")] = False,
     grid: Annotated[float | None, typer.Option(help="The side of a cell in metres.")] = None,
@@ -28,26 +28,21 @@ def train_segmenter(
     batch: Annotated[int | None, typer.Option(min=1, help="Crops a step, on each device.")] = None,
     simulated: Annotated[float | None, typer.Option(min=0, max=1, help="The share of simulated scenes.")] = None,
     eight_bit: Annotated[bool, typer.Option("--8-bit/--float", help="How to store the weights.")] = True,
-    device: Annotated[str | None, typer.Option(help="Default: a GPU if there is one.")] = None,
+    device: Device = None,
     workers: Annotated[int | None, typer.Option(min=0, help="Processes that prepare batches.")] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     force: Force = False,
 ) -> None:
     """Train a model for sgpc segment. Run the same command again to resume."""
-    require("torch", "torch")
+    check_run(output, force, minutes)
     from sgpc.models import randla_weights
     from sgpc.segmentation.settings import WIDTHS
+    from sgpc.training.clouds import find_scenes
     from sgpc.training.loop import rank
     from sgpc.training.segmenter.plan import plan
-    from sgpc.training.segmenter.scenes import find_scenes
     from sgpc.training.segmenter.train import Run, train
 
-    if minutes is not None and not minutes > 0:
-        raise ValueError(f"--minutes must be above 0, not {minutes}")
-    check_output(output, force)
-    if not output.parent.is_dir():
-        raise ValueError(f"there is no folder {output.parent} to write the weights in")
-    scenes, extra = find_scenes(folders), find_scenes(unlabelled or ())
+    scenes, extra = find_scenes(paths), find_scenes(unlabelled or ())
     recipe, labelled = plan(scenes, like, parse_schema(schema), split_list(ignore) or ())
     if simulated and recipe.simulate is None:
         raise ValueError("there are simulated scenes only for the classes of the street and aerial models")
@@ -58,15 +53,11 @@ def train_segmenter(
         points=points or recipe.points,
         simulated_share=recipe.simulated_share if simulated is None else simulated,
     )
-    checkpoint = output.with_name(f"{output.name}.checkpoint")
     limit = steps or (math.inf if minutes else DEFAULT_STEPS)
-    run = Run(limit, minutes or math.inf, batch, device, workers, seed, checkpoint)
+    run = Run(limit, minutes or math.inf, batch, device, workers, seed, output.with_name(f"{output.name}.checkpoint"))
     network = train(recipe, labelled, run, extra)
     if rank() == 0:
         randla_weights.save(output, network, recipe.settings, eight_bit)
-        for path in (run.checkpoint, run.teacher_checkpoint):
-            if path:
-                path.unlink(missing_ok=True)
-        skipped = [f"skipped {len(scenes) - len(labelled)} with no labels"] * (len(labelled) < len(scenes))
-        size = size_text(output.stat().st_size)
-        say(f"trained {len(settings.classes)} classes on {len(labelled)} clouds; wrote {output} ({size})", skipped)
+        run.remove_checkpoints()
+    skipped = [f"skipped {len(scenes) - len(labelled)} with no labels"] if len(labelled) < len(scenes) else []
+    report(f"{len(settings.classes)} classes on {len(labelled)} clouds", output, skipped)

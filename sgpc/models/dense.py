@@ -1,11 +1,14 @@
 """The PyTorch twin of the codecs' integer networks: the same layers and limits, in floats."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+
+from sgpc.errors import ModelError
+from sgpc.models.store import Weights
 
 # The fixed point of csrc/entropy/network.hpp.
 ACTIVATION_ONE, WEIGHT_ONE = 256, 1024
@@ -37,9 +40,12 @@ class Dense(nn.Module):
             tensors[f"{name}.{key}"] = values.cpu().numpy()
         return tensors
 
-    def load_integers(self, name: str, tensors: Mapping[str, np.ndarray]) -> None:
+    def load_integers(self, name: str, weights: Weights) -> None:
         def real(key: str) -> Tensor:
-            values = torch.tensor(tensors[f"{name}.{key}"], dtype=torch.float32)
+            values = torch.tensor(weights.tensors[f"{name}.{key}"], dtype=torch.float32)
             return values / WEIGHT_ONE if key.endswith("weight") else (values / WEIGHT_ONE - 0.5) / ACTIVATION_ONE
 
-        self.layers.load_state_dict({key: real(key) for key in self.layers.state_dict()})
+        try:
+            self.layers.load_state_dict({key: real(key) for key in self.layers.state_dict()})
+        except (KeyError, RuntimeError):
+            raise ModelError(f"{weights.name} has no network {name!r} of the usual size") from None

@@ -31,7 +31,7 @@ def find_device(name: str | None) -> torch.device:
 
 
 def loaded(build: Callable[[], Network], weights: Weights) -> Network:
-    """The network with the file's tensors in float32, for inference. A matrix may have a `.scale` for each row.
+    """The network with the file's tensors in float32, for inference. An 8-bit one has a `.scale` for each row.
 
     It is built without values, so it takes no memory for sizes that the file only claims, and draws no random number.
     """
@@ -40,7 +40,8 @@ def loaded(build: Callable[[], Network], weights: Weights) -> Network:
     tensors = {}
     for name, blank in network.state_dict().items():
         values, scale = weights.tensors.get(name), weights.tensors.get(f"{name}.scale", np.float32(1))
-        if values is None or values.shape != blank.shape or scale.shape not in ((), (*values.shape[:-1], 1)):
+        scale_shape = (*blank.shape[:-1], 1) if values is not None and values.dtype == np.int8 else ()
+        if values is None or (values.shape, scale.shape) != (blank.shape, scale_shape):
             raise ModelError(f"{weights.name} is damaged: its tensor {name} does not fit its settings")
         with np.errstate(all="ignore"):
             values = np.asarray(values.astype(np.float32) * scale, np.float32)

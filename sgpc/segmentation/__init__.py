@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sgpc.api import as_cloud
 from sgpc.cloud import PointCloud
 from sgpc.extras import require
 from sgpc.models import store
@@ -42,7 +43,7 @@ def segment(
 
 def labelled(cloud: Any, model: store.ModelLike, *, overwrite: bool = False, **options: Any) -> PointCloud:
     """The cloud with the labels and schema of `segment`. One that has labels keeps them, unless `overwrite`."""
-    cloud, segmenter = _as_cloud(cloud), Segmenter(model, **options)
+    cloud, segmenter = as_cloud(cloud), Segmenter(model, **options)
     return cloud if has_labels(cloud) and not overwrite else segmenter.attach(cloud, segmenter.labels(cloud))
 
 
@@ -78,7 +79,7 @@ class Segmenter:
         self._labels = np.array(known, np.result_type(*map(np.min_scalar_type, known)))
 
     def labels(self, cloud: Any) -> np.ndarray:
-        cloud = _as_cloud(cloud)
+        cloud = as_cloud(cloud)
         batches = (cloud[start : start + BATCH] for start in range(0, max(len(cloud), 1), BATCH))
         return np.concatenate(list(self.stream(batches, len(cloud))))
 
@@ -122,7 +123,3 @@ class Segmenter:
         from sgpc.segmentation.predict import probabilities
 
         return probabilities(cells, self._network, self.settings, self._threads).argmax(1).astype(np.uint8)
-
-
-def _as_cloud(cloud: Any) -> PointCloud:
-    return cloud if isinstance(cloud, PointCloud) else PointCloud(cloud)

@@ -40,11 +40,8 @@ def features_of(cells: np.ndarray, positions: np.ndarray, settings: Settings) ->
     if "colour" in settings.inputs:
         red, green, blue = map(mean, COLOURS)
         gain = _gain((red + green + blue) / 3, 0.75)
-        tones = [
-            2 * (red + green + blue) / 3 * gain - 1.5 * bool(gain),
-            4 * (red - green) * gain,
-            4 * (blue - green) * gain,
-        ]
+        brightness = 2 * (red + green + blue) / 3 * gain - 1.5 * bool(gain)
+        tones = [brightness, 4 * (red - green) * gain, 4 * (blue - green) * gain]
         rows += [*(tone.clip(-3, 3) for tone in tones), np.array(bool(gain))]
     if "returns" in settings.inputs:
         rows += [mean("multiple"), mean("passed"), np.array(cells["multiple"].any())]
@@ -63,6 +60,7 @@ def _gain(values: np.ndarray, quantile: float) -> float:
 
 
 def _heights(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> list[np.ndarray]:
+    """HEIGHT_FEATURES rows: how far each cell is above the lowest and below the highest around it, at each width."""
     across, along = (np.floor((axis + 2 * REACH) / COLUMN_WIDTHS[0]).astype(np.int64) for axis in (x, y))
     low, high, owners = z, z, np.arange(len(z))
     rows: list[np.ndarray] = []

@@ -72,11 +72,8 @@ class Builder:
         self._add(TRUNK, (0, 0, -0.3), (girth, girth, stem + 1), UPRIGHT, roll=self._between(-0.08, 0.08))
         free_path = self._between(0.25, 1.3)
         for _ in range(5):
-            x, y, size = (
-                crown * self._between(-0.3, 0.3),
-                crown * self._between(-0.3, 0.3),
-                crown * self._between(0.4, 0.8),
-            )
+            x, y = crown * self._between(-0.3, 0.3), crown * self._between(-0.3, 0.3)
+            size = crown * self._between(0.4, 0.8)
             self._add(VEGETATION, (x, y, stem + crown * self._between(0, 0.5)), (size,) * 3, BALL, free_path=free_path)
 
     def bush(self) -> None:

@@ -2,7 +2,6 @@
 
 import logging
 import tempfile
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,21 +12,22 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sgpc import io
+from sgpc import _codecs
 from sgpc.cloud import PointCloud
 from sgpc.codecs.networks import network
-from sgpc.errors import FormatError, NotStoredWarning
 from sgpc.models import store
 from sgpc.models.dense import Dense
 from sgpc.progress import progress
 from sgpc.simulator import Sensor, simulate
-from sgpc.training.loop import Schedule, fit, training_device
+from sgpc.training.clouds import find_scenes, read_cloud
+from sgpc.training.loop import Schedule, fit, rank, training_device
 
 log = logging.getLogger(__name__)
 
 BATCH = 2048
 MOST_POINTS = 200_000  # Of one cloud at a time.
-FRUITLESS_TRIES = 12
+MOST_FILES = 256  # Of one folder. They stay in memory.
+FRUITLESS_TRIES = 12  # Clouds in a row that give no sample, before a folder is given up.
 
 Source = Callable[[np.random.Generator], PointCloud]
 
@@ -63,12 +63,14 @@ def train(kind: str, roles: dict[str, Role], job: Job) -> list[str]:
 
     A stopped run goes on from the checkpoints beside the output, which a finished run removes.
     """
+    device = training_device(job.device)
     torch.manual_seed(0)
     models = {name: Dense(role.widths) for name, role in roles.items()}
     if unknown := set(job.networks) - set(roles):
         raise ValueError(f"unknown network {unknown.pop()!r}; {kind} has {', '.join(roles)}")
-    for name, model in models.items() if job.start else ():
-        model.load_integers(name, store.load(job.start or "", kind).tensors)
+    if job.start:
+        for name, model in models.items():
+            model.load_integers(name, store.load(job.start, kind))
 
     def save(path: Path) -> None:
         tensors = {key: value for name, model in models.items() for key, value in model.integers(name).items()}
@@ -80,22 +82,23 @@ def train(kind: str, roles: dict[str, Role], job: Job) -> list[str]:
     for name, checkpoint in checkpoints.items():
         with tempfile.TemporaryDirectory() as folder:
             save(path := Path(folder, "recording.safetensors"))
-            inputs, targets = _record(store.load(path, kind), path, name, roles[name], sources, job.samples)
+            inputs, targets = _record(network(store.load(path, kind), name), path, roles[name], sources, job.samples)
         log.info("%s: %d samples", name, len(inputs))
         if len(inputs):
-            _fit(models[name].to(training_device(job.device)), roles[name], inputs, targets, job, checkpoint)
+            _fit(models[name].to(device), roles[name], inputs, targets, job, checkpoint)
             trained.append(name)
     if not trained:
         raise ValueError(f"nothing in these clouds is coded by the network {' or '.join(job.networks)}")
-    save(job.output)
-    for checkpoint in checkpoints.values():
-        checkpoint.unlink(missing_ok=True)
+    if rank() == 0:
+        save(job.output)
+        for checkpoint in checkpoints.values():
+            checkpoint.unlink(missing_ok=True)
     return trained
 
 
 def _fit(model: Dense, role: Role, inputs: np.ndarray, targets: np.ndarray, job: Job, checkpoint: Path) -> None:
     def batches() -> Iterator[tuple[Tensor, Tensor]]:
-        generator = np.random.default_rng(0)
+        generator = np.random.default_rng(rank())
         while True:
             rows = generator.integers(len(inputs), size=BATCH)
             yield torch.from_numpy(inputs.take(rows, 0)), torch.from_numpy(targets.take(rows, 0))
@@ -110,13 +113,14 @@ def _fit(model: Dense, role: Role, inputs: np.ndarray, targets: np.ndarray, job:
 
 
 def _record(
-    weights: store.Weights, path: Path, name: str, role: Role, sources: Sequence[Source], wanted: int
+    recorder: _codecs.Network, path: Path, role: Role, sources: Sequence[Source], wanted: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    recorder, generator = network(weights, name), np.random.default_rng(0)
+    """`recorder` is the network that the codec gets from the weights file at `path`."""
+    generator = np.random.default_rng(0)
     recorder.record(role.keep_one_in)
     inputs, targets = np.empty((wanted, role.widths[0]), np.int16), np.empty((wanted, role.targets), np.int32)
     filled = 0
-    with progress(f"sampling {name}", wanted) as show:
+    with progress("sampling", wanted) as show:
         for done, source in enumerate(sources):
             end, fruitless = filled + (wanted - filled) // (len(sources) - done), 0
             while filled < end and fruitless < FRUITLESS_TRIES:
@@ -134,15 +138,12 @@ def _record(
 
 def _file_source(path: Path) -> Source:
     """Each file in turn; of a large one, a run of rows."""
-    files = io.find_clouds(path) if path.is_dir() else [path]
-    if not files:
-        raise FormatError(f"{path} holds no point clouds")
-    turns = cycle(np.random.default_rng(0).permutation(len(files))[:256])
+    files = find_scenes([path])
+    turns = cycle(np.random.default_rng(0).permutation(len(files))[:MOST_FILES])
 
     @cache
     def read(index: int) -> PointCloud:
-        with warnings.catch_warnings(action="ignore", category=NotStoredWarning):
-            return next(io.read_batches(files[index], 10 * MOST_POINTS))
+        return read_cloud(files[index], 10 * MOST_POINTS)
 
     def draw(generator: np.random.Generator) -> PointCloud:
         cloud = read(next(turns))

@@ -107,7 +107,7 @@ def fit(
             if loss_count and (share >= 1 or seconds - saved_at > CHECKPOINT_SECONDS):
                 mean_loss = loss_sum.item() / loss_count
                 if not math.isfinite(mean_loss):
-                    raise ModelError(f"training diverged before step {steps}; lower the learning rate")
+                    raise ModelError(f"training diverged before step {steps}")
                 if rank() == 0:
                     log.info("step %d, %.0f s, loss %.5f", steps, seconds, mean_loss)
                     if checkpoint:
@@ -169,7 +169,8 @@ def _save(path: Path, model: torch.nn.Module, optimizer: torch.optim.Optimizer, 
 def _resume(path: Path, model: torch.nn.Module, optimizer: torch.optim.Optimizer) -> tuple[int, float]:
     groups: dict[str, dict[str, Tensor]] = {}
     try:
-        for key, value in safetensors.torch.load_file(path).items():
+        # Not mapped: Windows could then neither replace nor remove the file.
+        for key, value in safetensors.torch.load(path.read_bytes()).items():
             group, _, name = key.partition("/")
             groups.setdefault(group, {})[name] = value
         model.load_state_dict(groups.pop("model"))

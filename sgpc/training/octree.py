@@ -16,6 +16,7 @@ from sgpc.training.codec_networks import Role
 from sgpc.training.ordered import thinned
 
 SET_SIZES = (1, 2, 4, 8, 16)
+DENSITY = 3 * sum(SET_SIZES)  # The output after the sets' points: log2 of the expected number of points.
 MEMBERS = 16  # Recorded for each cell.
 GENEROSITY = (-0.5, 2.0)  # A cell gets the set for its expected number of points, times 2 to a power in this range.
 SCAN_TOLERANCES = (0.03, 0.6)  # Metres.
@@ -34,13 +35,13 @@ def occupancy_bits(outputs: Tensor, targets: Tensor) -> Tensor:
 
 def folding_loss(outputs: Tensor, targets: Tensor) -> Tensor:
     """Each cell's share of the Chamfer distance, in cell widths, and the error of its expected number of points."""
-    counts, density = targets[:, 0].float(), outputs[:, 93]
+    counts, density = targets[:, 0].float(), outputs[:, DENSITY]
     shifts = torch.arange(0, 24, 8, device=targets.device)[:, None]
     members = ((targets[:, None, 1:] >> shifts & 255) + 0.5) / 256 - 0.5
     levels = (density.detach() + torch.empty_like(density).uniform_(*GENEROSITY)).floor().clamp(0, len(SET_SIZES) - 1)
     sizes = (2**levels).long()[:, None]
     picks = torch.arange(SET_SIZES[-1], device=targets.device) % sizes + sizes - 1
-    proposed = outputs[:, :93].view(len(outputs), -1, 3).transpose(1, 2) / 4
+    proposed = outputs[:, :DENSITY].view(len(outputs), -1, 3).transpose(1, 2) / 4
     points = proposed.gather(2, picks[:, None].expand(-1, 3, -1))
     with torch.no_grad():
         squares = (points.transpose(1, 2) @ members) * -2 + points.square().sum(1)[..., None]

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 import sgpc
+from sgpc.models import store
 
 
 def train(*arguments):
@@ -28,3 +29,9 @@ def test_clouds_that_a_network_never_codes_are_refused(tmp_path):
     sgpc.write(tmp_path / "few.ply", sgpc.PointCloud([[1.0, 2, 3]]))
     result = train("ordered", tmp_path, tmp_path / "mine.safetensors", "--network", "ranges")
     assert result.returncode == 1 and "nothing in these clouds" in result.stderr
+
+
+def test_weights_to_start_from_must_hold_the_networks(tmp_path):
+    store.save(empty := tmp_path / "empty.safetensors", "octree", {})
+    result = train("octree", tmp_path, tmp_path / "mine.safetensors", "--start", empty)
+    assert result.returncode == 1 and "empty.safetensors has no network 'occupancy'" in result.stderr

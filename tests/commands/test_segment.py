@@ -10,6 +10,7 @@ from sgpc.simulator import SENSORS
 
 pytest.importorskip("torch")
 
+KINDS = ("ordered", "octree", "latent", "segmenter")
 QUICK = "--points 1024 --device cpu"
 
 
@@ -83,7 +84,8 @@ def test_the_semantickitti_layout_with_a_teacher_and_workers(run, street):
     street.labels[street.valid].astype("<u4").tofile("sequences/00/labels/000000.label")
     Path("sequences/00/voxels/000000.bin").write_bytes(b"\xff" * 7)
     Path("sequences/00/calib.txt").write_text("P0: 1 0 0 0 0 1 0 0 0 0 1 0\n")
-    line = run(f"train segmenter sequences m --unlabelled sequences/11 --steps 3 --workers 1 --simulated 0 {QUICK}").out
+    options = f"--steps 3 --workers 1 --simulated 0 {QUICK}"
+    line = run(f"train segmenter sequences m.safetensors --unlabelled sequences/11 {options}").out
     assert "19 classes on 1 clouds" in line
 
 
@@ -94,9 +96,10 @@ def test_the_s3dis_layout(run):
         points = slabs(0).points[slabs(0).labels == label]
         np.savetxt(folder / f"{name}.txt", np.column_stack([points, np.full_like(points, label % 256)]), "%.6g")
     np.savetxt(folder.parent / "office_1.txt", np.ones((5, 6)))
-    assert "13 classes on 1 clouds" in run(f"train segmenter Area_1 m --steps 2 --float --grid 0.05 {QUICK}").out
-    settings = Segmenter("m").settings
-    assert (settings.schema, settings.grid, Path("m").stat().st_size > 4e6) == ("s3dis", 0.05, True)
+    model = Path("m.safetensors")
+    assert "13 classes on 1 clouds" in run(f"train segmenter Area_1 {model} --steps 2 --float --grid 0.05 {QUICK}").out
+    settings = Segmenter(model).settings
+    assert (settings.schema, settings.grid, model.stat().st_size > 4e6) == ("s3dis", 0.05, True)
 
 
 @pytest.mark.parametrize(
@@ -105,11 +108,15 @@ def test_the_s3dis_layout(run):
         ("segment a.ply out.ply --model forest", "aerial, indoor, street"),
         ("segment a.ply out.ply --model a.ply", "not a weights file"),
         ("segment a.ply out.ply --model street --grid -1", "grid must be"),
-        ("train segmenter a.ply m", "has labels"),
-        ("train segmenter nowhere m", "nowhere does not exist"),
-        ("train segmenter own.ply m --like forest", "street, aerial, indoor"),
-        ("train segmenter own.ply m --simulated 0.5", "only for"),
-        ("train segmenter own.ply m --ignore 7,300", "number of classes"),
+        ("train segmenter a.ply m.safetensors", "has labels"),
+        *((f"train {kind} a.ply own.ply --force", "must end in .safetensors") for kind in KINDS),
+        *((f"train {kind} a.ply nowhere/m.safetensors", "no folder nowhere") for kind in KINDS),
+        *((f"train {kind} own.ply m.safetensors --minutes nan", "--minutes must be") for kind in KINDS),
+        *((f"train {kind} own.ply m.safetensors --device gpu", "cannot use the device") for kind in KINDS),
+        ("train segmenter nowhere m.safetensors", "nowhere does not exist"),
+        ("train segmenter own.ply m.safetensors --like forest", "street, aerial, indoor"),
+        ("train segmenter own.ply m.safetensors --simulated 0.5", "only for"),
+        ("train segmenter own.ply m.safetensors --ignore 7,300", "number of classes"),
     ],
 )
 def test_errors_name_their_cause(run, line, error):

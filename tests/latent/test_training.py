@@ -73,7 +73,7 @@ def test_every_term_trains_the_encoder(term):
 @pytest.mark.parametrize("options", [["--preset", "paper"], ["--no-film", "--no-position"]])
 def test_the_command_writes_weights_that_the_codec_takes(tmp_path, options):
     (tmp_path / "scans").mkdir()
-    sgpc.write(tmp_path / "scans/one.npz", SCAN)
+    sgpc.write(tmp_path / "scans/one.sgpc", SCAN)
     model = tmp_path / "own.safetensors"
     arguments = ["train", "latent", str(tmp_path / "scans"), str(model), "--steps", "1", "--batch", "2", *options]
     assert CliRunner().invoke(application(arguments), arguments, catch_exceptions=False).exit_code == 0

@@ -10,8 +10,8 @@ import sgpc
 from sgpc import segmentation
 from sgpc.models import store
 from sgpc.simulator import survey
+from sgpc.training.clouds import find_scenes, read_cloud
 from sgpc.training.segmenter.recipes import RECIPES
-from sgpc.training.segmenter.scenes import find_scenes, read_cloud
 from sgpc.training.segmenter.scores import Scores
 
 pytest.importorskip("torch")
@@ -152,7 +152,7 @@ def test_a_coarser_grid_gives_a_cell_one_label(street):
 
 
 def test_labels_are_replaced_only_when_asked(street, labels):
-    assert segmentation.labelled(street, "street") is street
+    assert np.array_equal(segmentation.labelled(street, "street").labels, street.labels)
     relabelled = segmentation.labelled(street, "street", overwrite=True)
     assert np.array_equal(relabelled.labels, labels) and "instance" not in relabelled.attributes
     unclassified = segmentation.labelled(replace(street, labels=np.ones(len(street), int), schema="asprs"), "street")
@@ -179,7 +179,8 @@ def test_wrong_options_are_named(options):
         {"tensors": lambda tensors: tensors | {"stem.linear.bias.scale": np.ones((10_000, 1), np.float32)}},
         {"schema": "unknown"},
         {"kind": "latent"},
-        {"tensors": lambda tensors: dict(list(tensors.items())[1:])},
+        {"tensors": lambda tensors: {name: tensors[name] for name in tensors if name != "stem.linear.bias"}},
+        {"tensors": lambda tensors: {name: tensors[name] for name in tensors if not name.endswith(".scale")}},
         {"tensors": lambda tensors: tensors | {"stem.linear.bias": np.full(16, np.nan, np.float32)}},
     ],
     ids=lambda changes: next(iter(changes)),

@@ -78,9 +78,7 @@ class Loss:
         candidates, kept = drawn.candidates(batch.counts), drawn.kept(batch.counts)
         forward, backward = nearest(target, fine, mask_b=kept)[0], nearest(fine, target, mask_a=candidates)[0]
         forward, backward = (d + d * d * (batch.difficulties[:, None] / STRAY) for d in (forward, backward))
-        shares = (
-            kept + 0.1 * candidates
-        ) / 1.1  # Refused points stay near the surface, where they can be chosen again.
+        shares = kept + 0.1 * candidates  # Refused points stay near the surface, where they can be chosen again.
         # A slot is valid if it is the nearest to some true point.
         claims = nearest(target, fine.detach(), mask_b=candidates)[1].clamp(0)
         is_valid = torch.zeros_like(backward).scatter_(1, claims, 1.0)

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from sgpc import io
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.models.autoencoder.design import Design
@@ -19,6 +18,7 @@ from sgpc.models.autoencoder.network import Autoencoder, save
 from sgpc.models.autoencoder.vocabulary import Vocabulary
 from sgpc.schema import LAYERS, Schema, as_schema
 from sgpc.simulator import Sensor, simulate
+from sgpc.training.clouds import find_scenes, read_cloud
 from sgpc.training.latent.data import Patches, Source
 from sgpc.training.latent.loss import Loss
 from sgpc.training.loop import Schedule, fit, rank
@@ -56,29 +56,26 @@ PRESETS = {
 }
 
 
-def find_sources(folders: Sequence[Path], simulated: int, schema: str | Schema | None) -> list[Source]:
-    """The clouds in `folders` and `simulated` scans from random sensors. A folder named twice counts twice."""
+def find_sources(paths: Sequence[Path], simulated: int, schema: str | Schema | None) -> list[Source]:
+    """The clouds at `paths`, and `simulated` scans from random sensors."""
 
     @lru_cache(maxsize=256)
     def read(source: Path | int) -> PointCloud:
         if isinstance(source, Path):
-            cloud = io.read(source)
+            cloud = read_cloud(source)
         else:
             rng = np.random.default_rng(source)
             cloud = simulate(source, sensor="hdl32" if source % 3 == 0 else replace(Sensor.random(rng), returns=1))
         cloud = cloud[cloud.valid]
         if not len(cloud):
             raise FormatError(f"{source} has no points to train on")
-        points = cloud.points if cloud.points.dtype == np.float32 else cloud.points * cloud.metres_per_unit
+        points = cloud.points * cloud.metres_per_unit
         if np.abs(points[0]).max() > 1000:  # No sensor's frame.
             points = points - points[0] + 500
         own_schema = schema if schema and isinstance(source, Path) else cloud.schema
         return PointCloud(points.astype(np.float32), cloud.labels, own_schema)
 
-    paths = [path for folder in folders for path in io.find_clouds(folder)]
-    if not paths and (folders or not simulated):
-        raise ValueError(f"found no clouds to train on in {', '.join(map(str, folders)) or 'no folder'}")
-    return [partial(read, source) for source in (*paths, *range(simulated))]
+    return [partial(read, source) for source in (*find_scenes(paths), *range(simulated))]
 
 
 def find_vocabulary(sources: Sequence[Source]) -> Vocabulary:
@@ -106,6 +103,7 @@ def train(
         processes = torch.distributed.get_world_size() if torch.distributed.is_initialized() else 1
         steps = preset.epochs * len(sources) * PATCHES_A_CLOUD / size / processes
     checkpoints = [output.with_name(f"{output.name}.{name}.checkpoint") for name in ("shared", *LAYERS[1:])]
+    # A resumed run must not draw the same patches again.
     seed = 1000 * sum(int(path.stat().st_mtime) for path in checkpoints if path.exists()) + rank()
     torch.manual_seed(seed)
     torch.backends.cuda.matmul.allow_tf32 = True
@@ -125,7 +123,7 @@ def train(
     if preset.shared:
         first = stage(networks[0], None, preset.shared, rate, 0)
         rate, networks = rate * OWN_LEARNING_RATE, [copy.deepcopy(first) for _ in networks]
-    for layer, share in enumerate(LAYER_SHARES if preset.shared < 1 else ()):
+    for layer, share in enumerate(LAYER_SHARES):
         stage(networks[layer], layer, share * (1 - preset.shared), rate, preset.shared)
     if rank() == 0:
         save(output, networks, vocabulary)

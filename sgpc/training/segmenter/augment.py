@@ -19,9 +19,8 @@ def street(draw: Draw, movable: Collection[int], rng: Rng) -> Columns:
     scene = _turned(draw(), rng.uniform(0, 2 * np.pi))
     if rng.random() < 0.45:
         other, edge = _turned(draw(), rng.uniform(0, 2 * np.pi)), rng.uniform(-1, 1)
-        scene = _joined(
-            _rows(scene, scene["x"] > edge * np.abs(scene["y"])), _rows(other, other["x"] <= edge * np.abs(other["y"]))
-        )
+        ahead = _rows(scene, scene["x"] > edge * np.abs(scene["y"]))
+        scene = _joined(ahead, _rows(other, other["x"] <= edge * np.abs(other["y"])))
     for _ in range(rng.choice(3, p=[0.4, 0.4, 0.2])):
         other = draw()
         other = _rows(other, np.isin(other["label"], list(movable)) & (np.abs(other["x"]) + np.abs(other["y"]) < 35))
@@ -127,10 +126,8 @@ def _densified(scene: Columns, rng: Rng) -> Columns:
     """With points between neighbours, as a scan that was never thinned has."""
     points = np.column_stack([scene[axis] for axis in "xyz"])
     near = knn(points, points, min(8, len(points)), threads=1)[1]
-    start, end = (
-        np.tile(near[:, 0], 3),
-        near[:, rng.integers(near.shape[1], size=3) // 2 + near.shape[1] // 2].T.ravel(),
-    )
+    farther = rng.integers(near.shape[1], size=3) // 2 + near.shape[1] // 2
+    start, end = np.tile(near[:, 0], 3), near[:, farther].T.ravel()
     share = rng.uniform(0, 0.5, len(start)).astype(np.float32)
     between = {axis: scene[axis][start] * (1 - share) + scene[axis][end] * share for axis in "xyz"}
     return _joined(scene, _rows(scene, start) | between)

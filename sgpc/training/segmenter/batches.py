@@ -14,9 +14,10 @@ import numpy as np
 
 from sgpc.segmentation.features import FULL_CELL, features_of, positions_of
 from sgpc.segmentation.measurements import Columns
+from sgpc.training.clouds import read_cloud
 from sgpc.training.segmenter.augment import Rng, nearest
 from sgpc.training.segmenter.recipes import IGNORED, Recipe
-from sgpc.training.segmenter.scenes import gridded, read_cloud, to_scene
+from sgpc.training.segmenter.scenes import gridded, to_scene
 
 CACHED_SCENES = 128  # In each process.
 GRIDDED_POOL = 12

@@ -9,8 +9,8 @@ import numpy as np
 from sgpc.progress import progress
 from sgpc.schema import Schema, SchemaLike, as_schema
 from sgpc.segmentation import has_labels
+from sgpc.training.clouds import read_cloud
 from sgpc.training.segmenter.recipes import RECIPES, Recipe
-from sgpc.training.segmenter.scenes import read_cloud
 
 NO_CLASS = ("unlabeled", "never-classified", "noise")
 

@@ -1,49 +1,14 @@
-"""Finding and reading training clouds: files of any format, and the folders of SemanticKITTI and S3DIS."""
-
-import warnings
-from collections.abc import Iterable
-from pathlib import Path
+"""A cloud as the columns that augmentation works on."""
 
 import numpy as np
 
-from sgpc import io
-from sgpc.cloud import PointCloud, concatenate
-from sgpc.errors import FormatError, NotStoredWarning
-from sgpc.files import SUFFIX, read
-from sgpc.schema import as_schema
+from sgpc.cloud import PointCloud
+from sgpc.errors import FormatError
 from sgpc.segmentation.cells import to_cells
 from sgpc.segmentation.measurements import Columns, measurements
 from sgpc.training.segmenter.recipes import Recipe
 
-ANNOTATIONS = "Annotations"  # An S3DIS room has this folder, with one text file for each object.
 SENSOR_REACH = 20.0  # Metres. A cloud whose middle is nearer than this to the origin is in its sensor's frame.
-
-
-def find_scenes(paths: Iterable[io.PathLike]) -> list[Path]:
-    """Files, and the folders of S3DIS rooms. A path that is given twice is drawn twice as often."""
-    scenes = []
-    for path in map(Path, paths):
-        if not path.exists():
-            raise FileNotFoundError(f"{path} does not exist")
-        rooms = sorted(folder.parent for folder in path.rglob(ANNOTATIONS))
-        files = [*io.find_clouds(path), *sorted(path.rglob(f"*{SUFFIX}"))] if path.is_dir() and not rooms else [path]
-        scenes += rooms or [file for file in files if file.parent.name != "voxels"]  # SemanticKITTI's are not clouds.
-    return scenes
-
-
-def read_cloud(path: Path) -> PointCloud:
-    if not path.is_dir():
-        with warnings.catch_warnings(action="ignore", category=NotStoredWarning):
-            return read(path)
-    ids = {known.name: known.id for known in as_schema("s3dis").classes}
-    parts = []
-    for file in sorted((path / ANNOTATIONS).glob("*.txt")):
-        part = io.read(file, layout="x,y,z,red,green,blue")
-        label = ids.get(file.stem.rpartition("_")[0], ids["clutter"])
-        parts.append(PointCloud(part.points, np.full(len(part), label, np.uint8), "s3dis", part.attributes))
-    if not parts:
-        raise FormatError(f"{path / ANNOTATIONS} has no .txt file")
-    return concatenate(parts)
 
 
 def to_scene(cloud: PointCloud, recipe: Recipe) -> Columns:

@@ -15,17 +15,19 @@ from sgpc.models import randla_weights
 from sgpc.models.randla import RandLANet, Rows
 from sgpc.parallel import thread_count
 from sgpc.segmentation.predict import probabilities
+from sgpc.training.clouds import read_cloud
 from sgpc.training.loop import Schedule, fit, rank, training_device
 from sgpc.training.segmenter.augment import nearest
 from sgpc.training.segmenter.batches import Sampler
 from sgpc.training.segmenter.recipes import IGNORED, Recipe
-from sgpc.training.segmenter.scenes import gridded, read_cloud, to_scene
+from sgpc.training.segmenter.scenes import gridded, to_scene
 
 log = logging.getLogger(__name__)
 
 LEARNING_RATE = 6e-3
 WEIGHT_DECAY = 0.05
 GPU_BATCH_CELLS = 102_400
+MOST_WORKERS = 60  # Windows allows no more in a pool.
 LEFTOVER_WEIGHT = 0.3  # Surveys differ in what they leave unclassified.
 TEACHER_SHARE = 0.35  # Of the run.
 TEACHER_PASSES = 4
@@ -48,6 +50,10 @@ class Run:
     def teacher_checkpoint(self) -> Path | None:
         return self.checkpoint and self.checkpoint.with_name(f"{self.checkpoint.name}.teacher")
 
+    def remove_checkpoints(self) -> None:
+        for path in filter(None, (self.checkpoint, self.teacher_checkpoint)):
+            path.unlink(missing_ok=True)
+
     def schedule(self, share: float = 1.0) -> Schedule:
         return Schedule(self.steps * share, self.minutes * share, LEARNING_RATE, WEIGHT_DECAY)
 
@@ -62,7 +68,7 @@ def train(recipe: Recipe, labelled: Sequence[Path], run: Run, unlabelled: Sequen
     torch.manual_seed(run.seed)
     network = randla_weights.untrained(recipe.settings).to(device)
     sampler = Sampler(recipe, labelled, run.batch or (max(GPU_BATCH_CELLS // recipe.points, 1) if on_gpu else 1))
-    workers = on_gpu * thread_count(None) if run.workers is None else run.workers
+    workers = on_gpu * min(thread_count(None), MOST_WORKERS) if run.workers is None else run.workers
     outputs = torch.arange(len(recipe.settings.classes), device=device)
     importance = [LEFTOVER_WEIGHT if label == recipe.leftover else 1.0 for label in recipe.settings.classes]
     class_weights = torch.tensor(importance, device=device)
