@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import zstandard
+from common import clouds_in
 
 import sgpc
-import sgpc.io
 from sgpc import ros
 
 
@@ -36,7 +36,7 @@ def milliseconds(cloud, graph):
 
 
 def kitti(folder):
-    scans = [sgpc.read(path) for path in sgpc.io.find_clouds(folder)]
+    scans = [sgpc.read(path) for path in clouds_in(folder)]
     bits = np.mean([8 * sgpc.inspect(checked(scan, None)).sizes["intensity"] / len(scan) for scan in scans])
     print(f"\n{folder}: intensity {bits:.3f}")
     for tolerance in (0.01, 0.02, 0.04) if scans[0].labels is not None else ():
@@ -58,7 +58,7 @@ def messages(folder):
 
 def sensors(folder):
     print(f"\n{folder} at 1 cm")
-    for path in sgpc.io.find_clouds(folder):
+    for path in clouds_in(folder):
         if (cloud := sgpc.read(path)).attributes:
             sizes = sgpc.inspect(checked(cloud, 0.01)).sizes
             parts = (f"{name} {8 * sizes[name] / len(cloud):.2f}" for name in ("points", *cloud.attributes))

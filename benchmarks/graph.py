@@ -1,10 +1,10 @@
 """The scene graph on labelled scans cropped to 50 m: instances found, bytes, and time against a Draco round trip."""
 
 import argparse
-import timeit
 from pathlib import Path
 
 import numpy as np
+from common import clouds_in, cropped_scans, seconds
 
 import sgpc
 from sgpc.bench.peers import draco_round_trip
@@ -12,13 +12,8 @@ from sgpc.codecs import latent
 from sgpc.codecs.latent import budget
 from sgpc.codecs.latent.model import model_of
 from sgpc.graph import dump_graph, fit_graph
-from sgpc.io import find_clouds
 
 SMALLEST_INSTANCE = 50  # Points.
-
-
-def seconds(function):
-    return min(timeit.repeat(function, number=1, repeat=7))
 
 
 def instances_found(cloud, instances):
@@ -39,8 +34,8 @@ def graph_and_patches(cloud):
 def measure(cloud):
     graph, data = sgpc.build_graph(cloud), sgpc.encode(cloud)
     times = {
-        "graph": seconds(lambda: sgpc.build_graph(cloud, threads=1)),
-        "graph and patches": seconds(lambda: graph_and_patches(cloud)),
+        "graph": seconds(sgpc.build_graph, cloud, threads=1),
+        "graph and patches": seconds(graph_and_patches, cloud),
         "inspect with the graph": seconds(lambda: sgpc.inspect(data).graph.edges),
     }
     return len(graph.nodes), len(dump_graph(graph)), draco_round_trip(cloud.points), times
@@ -52,9 +47,7 @@ def main():
     parser.add_argument("--others", type=Path, nargs="*", default=[], help="folders of any labelled clouds, to time")
     options = parser.parse_args()
     found, rows = [], []
-    for path in find_clouds(options.scans):
-        scan = sgpc.read(path)
-        scan = scan[np.linalg.norm(scan.points, axis=1) <= 50]
+    for scan in cropped_scans(options.scans).values():
         cloud = scan.without(*scan.attributes)
         found += instances_found(cloud, scan.attributes["instance"])
         rows.append(measure(cloud))
@@ -64,9 +57,9 @@ def main():
     for name in times[0]:
         mean = np.mean([row[name] for row in times])
         print(f"{name:24} {1e3 * mean:6.2f} ms, {mean / np.mean(draco):.3f} Draco round trips")
-    for path in (path for folder in options.others for path in find_clouds(folder)):
+    for path in (path for folder in options.others for path in clouds_in(folder)):
         cloud = sgpc.read(path)
-        graph, each = sgpc.build_graph(cloud), seconds(lambda own=cloud: sgpc.build_graph(own, threads=1)) / len(cloud)
+        graph, each = sgpc.build_graph(cloud), seconds(sgpc.build_graph, cloud, threads=1) / len(cloud)
         sizes = f"{len(cloud):9,} points {len(graph.nodes):5} nodes {len(dump_graph(graph)):6,} bytes"
         print(f"{path.name:44.44} {sizes} {1e9 * each:4.0f} ns a point")
 

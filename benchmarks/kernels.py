@@ -10,6 +10,7 @@ from pathlib import Path
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--gpu", action="store_true", help="test and time the CUDA kernels")
 parser.add_argument("--threads", type=int, default=1, help="for every library on the CPU")
+parser.add_argument("--quick", action="store_true", help="only the small cases, which check the script")
 options = parser.parse_args()
 os.environ["OMP_NUM_THREADS"] = str(options.threads)  # pykdtree and PyTorch read this when they are imported.
 
@@ -20,7 +21,7 @@ from sgpc import kernels  # noqa: E402
 from sgpc.simulator import World  # noqa: E402
 
 DEVICE = "cuda" if options.gpu else "cpu"
-CLOUD_SIZES = 30_000, 120_000, 1_200_000
+CLOUD_SIZES = 100, 30_000, 120_000, 1_200_000
 PATCH_BATCHES = [(2048, 300), (256, 720), (256, 1720)] if options.gpu else [(64, 300), (32, 720), (16, 1720)]
 CDIST_PAIRS = 2**30  # In one call: 4 GB of distances.
 rng = np.random.default_rng(0)
@@ -40,9 +41,9 @@ def milliseconds(function, *arguments, **keywords):
 
 
 def report(case, own, **peers):
-    others = "".join(f"  {name} {value:8.2f} ms" for name, value in peers.items())
+    others = "".join(f"  {name} {value:8.3f} ms" for name, value in peers.items())
     ratio = f"  {min(peers.values()) / own:6.1f} times faster" if peers else ""
-    print(f"{case:42} sgpc {own:8.2f} ms{others}{ratio}", flush=True)
+    print(f"{case:42} sgpc {own:8.3f} ms{others}{ratio}", flush=True)
 
 
 def street(count):
@@ -127,12 +128,12 @@ def main():
         if subprocess.run([sys.executable, "-m", "pytest", "-q", tests]).returncode:
             sys.exit("the tests failed, so nothing was timed")
         print(torch.cuda.get_device_name())
-    small, scan, _ = clouds = [street(count) for count in CLOUD_SIZES]
-    for points in clouds:
-        time_knn(f"{len(points):,} points", points)
+    for count in CLOUD_SIZES[: 1 if options.quick else None]:
+        time_knn(f"{count:,} points", street(count))
+    small, scan = street(30_000), street(120_000)
     if options.gpu:
         time_knn("32 x 8,192 points", crops(scan, 32, 8192))
-    for batches, size in PATCH_BATCHES:
+    for batches, size in PATCH_BATCHES[: 1 if options.quick else None]:
         time_chamfer(crops(small, batches, size))
     time_boxes(scan)
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from common import clouds_in, is_near
 
 import sgpc
 from sgpc import Latent
 from sgpc.bench import peers
-from sgpc.io import find_clouds
 from sgpc.metrics import Reference
 from sgpc.options import LATENT_SIZES
 from sgpc.simulator import simulate
@@ -23,8 +23,8 @@ CODED_BITS = (0.4, 0.6, 0.9, 1.3, 2.0, 3.0)
 
 
 def read_scans(folder):
-    scans = map(sgpc.read, find_clouds(folder)) if folder else [simulate(4)]
-    scans = (scan.without(*scan.attributes)[np.linalg.norm(scan.points, axis=1) <= 50] for scan in scans)
+    scans = map(sgpc.read, clouds_in(folder)) if folder else [simulate(4)]
+    scans = (scan.without(*scan.attributes)[is_near(scan)] for scan in scans)
     return [replace(scan, points=scan.points.astype(np.float32), grid=None, source=None) for scan in scans]
 
 

@@ -9,15 +9,13 @@ point, in the temporary folder. Linux only.
 import argparse
 import math
 import multiprocessing
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from common import run_command
 
 PLOT = 130  # Metres: the side of one simulated survey.
 LINES = 8  # Flight lines over each row of plots.
@@ -64,16 +62,6 @@ def one_percent_box(path: Path) -> str:
     return ",".join(map(str, [*low, -1e6, *(low + side), 1e6]))
 
 
-def measure(arguments: str, folder: Path) -> tuple[float, float]:
-    """Seconds, and peak memory in MB."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "sgpc", *arguments.split()], cwd=folder, stdout=sys.stderr)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"sgpc {arguments} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
-
-
 def steps(folder: Path, count: int, options: argparse.Namespace) -> Iterator[tuple[str, tuple[float, float]]]:
     # In a process of its own, since a child's peak memory starts at its parent's.
     (writer := multiprocessing.Process(target=write_map, args=(folder / "map.las", count))).start()
@@ -84,7 +72,7 @@ def steps(folder: Path, count: int, options: argparse.Namespace) -> Iterator[tup
         commands |= {"1% box": f"decode map.sgpc box.las -f --box {one_percent_box(folder / 'map.las')}"}
         commands |= {"verify": "verify map.sgpc map.las"} if options.verify else {}
         for name, command in commands.items():
-            yield f"{method} {name}", measure(command, folder)
+            yield f"{method} {name}", run_command(command.split(), folder)
             (folder / "back.las").unlink(missing_ok=True)
 
 

@@ -11,13 +11,12 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from common import clouds_in, cropped_scans
 
 import sgpc
 from sgpc.bench.peers import draco, laz
-from sgpc.io import find_clouds
 from sgpc.metrics import Reference, errors
 
-CROP_METRES = 50
 DATA_SETS = {"semantickitti": "SemanticKITTI", "kitti": "KITTI", "nuscenes": "nuScenes"}
 PEERS = {"Draco": ["draco"], "G-PCC": ["gpcc-octree", "gpcc-predictive"], "RENO": ["reno"]}
 # For each method: its options, the tolerances of its curve, and the Chamfer distances at which curves are compared.
@@ -38,12 +37,6 @@ def bits_at(curve, error):
     return np.exp(np.interp(np.log(error), *np.log(sorted(curve)).T, left=np.nan, right=np.nan))
 
 
-def cropped_scans(folder):
-    for path in find_clouds(folder / "test"):
-        scan = sgpc.read(path)
-        yield path.name, scan[np.linalg.norm(scan.points, axis=1) <= CROP_METRES]
-
-
 def scored(reference, cloud, **options):
     data = sgpc.encode(cloud, **options)
     score = reference.compare(sgpc.decode(data))
@@ -56,7 +49,8 @@ def recorded_curves():
     with (Path(__file__).parent / "recorded_peers.csv").open() as file:
         for row in csv.DictReader(file):
             for metric in ("chamfer", "plane"):
-                curves[row["scan"], row["codec"], metric].append((float(row[metric]), float(row["bpp"])))
+                key = row["scan"], int(row["points"]), row["codec"], metric
+                curves[key].append((float(row[metric]), float(row["bpp"])))
     return curves
 
 
@@ -64,21 +58,37 @@ def against_recorded(data):
     """Bits a point at three errors, and how many times more each peer needs."""
     recorded, rows = recorded_curves(), defaultdict(list)
     for folder, title in DATA_SETS.items():
-        for name, scan in cropped_scans(data / folder):
+        for name, scan in cropped_scans(data / folder / "test").items():
+            if (name, len(scan), "draco", "chamfer") not in recorded:
+                print(f"{name}: skipped, since no scan of this name and size is recorded")
+                continue
             reference = Reference(scan.points)
             for label, (method, tolerances, levels) in METHODS.items():
                 results = [scored(reference, scan.points, method=method, tolerance=t, graph=False) for t in tolerances]
                 for metric, wanted in (("chamfer", np.array(levels)), ("plane", np.divide(levels, 2))):
                     own = bits_at([(getattr(score, metric), bits) for score, bits in results], wanted)
                     peers = [
-                        np.fmin.reduce([bits_at(recorded[name, codec, metric], wanted) for codec in codecs])
+                        np.fmin.reduce([bits_at(recorded[name, len(scan), codec, metric], wanted) for codec in codecs])
                         for codecs in PEERS.values()
                     ]
                     rows[label, metric, title].append([*own, *(mean(bits / own) for bits in peers)])
-    print("method, error, data: bits a point at three errors |", ", ".join(PEERS), "(times ours)")
+    print("method, error, data: bits a point at three errors |", ", ".join(PEERS), "(recorded, not run; times ours)")
     for key in sorted(rows):
         figures = [f"{value:.2f}" for value in mean(rows[key])]
         print(", ".join(key) + ":", *figures[:3], "|", *figures[3:])
+
+
+def crossover(data):
+    """Where `octree` becomes the smaller of the two."""
+    levels, ratios = np.array([0.015, 0.02, 0.025, 0.03]), []
+    for scan in cropped_scans(data / "semantickitti" / "test").values():
+        reference, bits = Reference(scan.points), []
+        for method, tolerances in (("octree", (0.025, 0.05, 0.1)), ("ordered", (0.02, 0.045, 0.1, 0.2))):
+            results = [scored(reference, scan.points, method=method, tolerance=t, graph=False) for t in tolerances]
+            bits.append(bits_at([(score.chamfer, size) for score, size in results], levels))
+        ratios.append(bits[0] / bits[1])
+    for level, ratio in zip(levels, mean(ratios), strict=True):
+        print(f"Chamfer {100 * level:g} cm: octree takes {ratio:.2f} times the bits of ordered")
 
 
 def draco_bits(points, tolerance):
@@ -90,7 +100,7 @@ def draco_bits(points, tolerance):
 def sensors(data):
     """At the same bound of 1 cm. Draco is given only the valid rows, and keeps neither order nor duplicates."""
     ratios = []
-    for path in find_clouds(data / "sensors"):
+    for path in clouds_in(data / "sensors"):
         cloud = sgpc.read(path)
         encoded, valid = sgpc.encode(cloud.points, tolerance=0.01, graph=False), cloud.points[cloud.valid]
         assert np.linalg.norm(sgpc.decode(encoded).points[cloud.valid] - valid.astype(float), axis=1).max() <= 0.01
@@ -104,7 +114,7 @@ def maps(data):
     """`octree` without a sensor, against Draco at the same Chamfer distance."""
     for folder, metres in (("aerial", 0.15), ("s3dis", 0.035)):
         ratios = []
-        for path in find_clouds(data / folder / "test"):
+        for path in clouds_in(data / folder / "test"):
             cloud = sgpc.read(path)
             if cloud.unit == "deg":
                 continue
@@ -121,7 +131,7 @@ def maps(data):
 def surveys(data):
     """`octree` at 5 cm with classes only, against LAZ holding the same at the same bound."""
     ratios = []
-    for path in find_clouds(data / "aerial" / "test"):
+    for path in clouds_in(data / "aerial" / "test"):
         cloud = sgpc.read(path)
         if cloud.unit != "deg":
             cloud, tolerance = cloud.without(*cloud.attributes), 0.05 / cloud.metres_per_unit[2]
@@ -135,7 +145,7 @@ def surveys(data):
 def with_labels(data):
     """`octree` with labels and graph: at the paper's Chamfer distance, at a third of its bits, and split in two."""
     rows = []
-    for _, scan in cropped_scans(data / "semantickitti"):
+    for scan in cropped_scans(data / "semantickitti" / "test").values():
         scan = scan.without(*scan.attributes)
         reference = Reference(scan)
         results = [scored(reference, scan, method="octree", tolerance=t) for t in (0.2, 0.3, 0.4, 0.5)]
@@ -151,7 +161,7 @@ def with_labels(data):
 
 
 def main():
-    tables = {table.__name__: table for table in (against_recorded, sensors, maps, surveys, with_labels)}
+    tables = {table.__name__: table for table in (against_recorded, crossover, sensors, maps, surveys, with_labels)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=tables)

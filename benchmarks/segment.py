@@ -1,15 +1,13 @@
 """The bundled segmenters: scores on the test folders of a data folder, time against Draco, and memory on a map."""
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from common import run_command
 
 import sgpc
 from sgpc import io
@@ -80,16 +78,14 @@ def speed(options):
 
 def memory(options):
     block = survey(density=14).without("intensity")
-    side = round((options.points / len(block)) ** 0.5)
+    side = max(round((options.points / len(block)) ** 0.5), 1)
     shifts = [(130.0 * x, 130.0 * y, 0) for x in range(side) for y in range(side)]
     with tempfile.TemporaryDirectory() as folder:
-        source, target = Path(folder, "map.ply"), Path(folder, "labelled.ply")
-        io.write_batches(source, (replace(block, points=block.points + s, labels=None, schema=None) for s in shifts))
-        start = time.perf_counter()
-        command = [sys.executable, "-m", "sgpc", "segment", source, target, "--model", options.model or "aerial"]
-        _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
-        assert status == 0
-    print(f"{len(block) * side**2:,} points: {time.perf_counter() - start:.0f} s, peak {usage.ru_maxrss / 1e3:.0f} MB")
+        blocks = (replace(block, points=block.points + shift, labels=None, schema=None) for shift in shifts)
+        io.write_batches(Path(folder, "map.ply"), blocks)
+        model = str(Path(options.model).resolve()) if options.model else "aerial"
+        seconds, peak = run_command(["segment", "map.ply", "labelled.ply", "--model", model], folder)
+    print(f"{len(block) * side**2:,} points: {seconds:.0f} s, peak {peak:.0f} MB")
 
 
 def main():

@@ -5,11 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from common import clouds_in, is_near
 
 import sgpc
-from sgpc import io
 
-CROP = 50.0
 METHODS = {"ordered": {"tolerance": 0.02}, "octree": {"tolerance": 0.1}, "latent": {}}
 
 
@@ -28,7 +27,11 @@ def measured(cloud, method):
 
 def table(title, scans, methods):
     """`scans` has, for each scan, its cloud under each source of labels."""
-    print(f"\n{title}\n{'':20}bits/point  label B  graph B  Chamfer   plane     IoU  Chamfer change")
+    print(f"\n{title}")
+    for source in list(scans[0])[1:]:
+        right = np.concatenate([(scan[source].labels == scan["true"].labels) for scan in scans])
+        print(f"{source}: {right.mean():.1%} of the points have their true label")
+    print(f"{'':20}bits/point  label B  graph B  Chamfer   plane     IoU  Chamfer change")
     for method in methods:
         try:
             rows = {source: np.mean([measured(scan[source], method) for scan in scans], 0) for source in scans[0]}
@@ -49,12 +52,12 @@ def main():
     parser.add_argument("--methods", nargs="+", choices=list(METHODS), default=list(METHODS))
     options = parser.parse_args()
     everything, with_predicted = [], []
-    for path in io.find_clouds(options.scans):
+    for path in clouds_in(options.scans):
         cloud = sgpc.read(path)
         labels = {"true": cloud.labels, "street": sgpc.segment(cloud, "street")}
         if (other := options.predicted / f"{path.stem}.label").exists():
             labels["predicted"] = sgpc.read(path, labels=other).labels
-        near = np.linalg.norm(cloud.points, axis=1) <= CROP
+        near = is_near(cloud)
         clouds = {source: replace(cloud, labels=values, attributes={})[near] for source, values in labels.items()}
         everything.append({source: clouds[source] for source in ("true", "street")})
         with_predicted += [clouds] * other.exists()

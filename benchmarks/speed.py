@@ -3,15 +3,14 @@
 import argparse
 import multiprocessing
 import resource
-import timeit
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from common import cropped_scans, seconds
 
 import sgpc
 from sgpc.bench.peers import draco_round_trip
-from sgpc.io import find_clouds
 
 SETTINGS = {
     "ordered": {"tolerance": 0.02},
@@ -19,10 +18,6 @@ SETTINGS = {
     "octree": {"method": "octree", "tolerance": 0.15},
 }
 BUDGETS = (8_000, 21_875)  # Bytes.
-
-
-def seconds(function, *arguments, **options):
-    return min(timeit.repeat(lambda: function(*arguments, **options), number=1, repeat=7))
 
 
 def timings(points):
@@ -57,8 +52,7 @@ def growth(scan, copies, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    scans = [sgpc.read(path).points for path in find_clouds(parser.parse_args().folder)]
-    scans = [points[np.linalg.norm(points, axis=1) <= 50].astype(np.float32) for points in scans]
+    scans = [scan.points.astype(np.float32) for scan in cropped_scans(parser.parse_args().folder).values()]
     for name in ("ordered", "octree"):
         for copies in (1, 10):
             with multiprocessing.get_context("spawn").Pool(1) as pool:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import laspy
 import numpy as np
+from common import clouds_in
 
 import sgpc
-import sgpc.io
 
 FEWEST_POINTS = 100_000
 METHODS = {"default": sgpc.Ordered(), "fast": sgpc.Ordered(fast=True)}
@@ -75,13 +75,15 @@ def main():
 
     print(f"{'':24}    points  LAZ bits  ns in  ns out", *(f"{name:>9} size encode decode" for name in METHODS))
     table = []
-    for path in sgpc.io.find_clouds(options.folder):
+    for path in clouds_in(options.folder):
         cloud = sgpc.read(path)
         if len(cloud) >= FEWEST_POINTS:
             laz = with_laz(path, *timing)
             table.append([with_sgpc(cloud, method, not options.no_graph, *timing) / laz for method in METHODS.values()])
             bits, encode, decode = laz * [8, 1e9, 1e9] / len(cloud)
             row(f"{path.name[:24]:24} {len(cloud):9,} {bits:9.1f} {encode:6.0f} {decode:7.0f}", table[-1])
+    if not table:
+        parser.error(f"no tile has {FEWEST_POINTS:,} points")
     row(f"{'mean, over LAZ':59}", np.mean(table, axis=0))
     row(f"{'worst':59}", np.max(table, axis=0))
 
