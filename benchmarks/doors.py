@@ -72,7 +72,7 @@ def features(cloud: sgpc.PointCloud, with_torch: bool) -> Iterator[Feature]:
         yield "packets", (send := partial(sgpc.packets, bare, method="octree", tolerance=0.15)), None
         yield "assemble", partial(sgpc.assemble, send()), None
     if with_torch:
-        yield "segment", partial(sgpc.segment, cloud, "street"), "segment in.bin out.ply -f --model street"
+        yield "segment", partial(sgpc.segment, cloud, "street"), "segment in.bin out.ply -f --model street --relabel"
 
 
 def main() -> None:

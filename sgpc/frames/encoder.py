@@ -124,10 +124,10 @@ def _batch_records(
     most = min(limits.CHUNK_POINTS, limits.CHUNK_BYTES // row_bytes(cloud))
     if codec.BOUNDED:
         job = replace(job, tolerance=by_class(job.tolerance, cloud))
-        graph = fit_graph(cloud, margin=job.tolerance.reach, threads=threads) if with_graph else None
+        graph = fit_graph(cloud, margin=job.tolerance.reach) if with_graph else None
         return _coded(codec.divide(cloud, job, most), graph, job, is_map, is_last)
 
-    graph, node_ids = fit_graph(cloud, threads=threads).settle(cloud, threads)
+    graph, node_ids = fit_graph(cloud).settle(cloud, threads)
     chunks = codec.divide(replace(cloud, graph=graph, node_ids=node_ids), job, most)
     if room is None:
         return _coded(chunks, graph, job, is_map, is_last)

@@ -5,9 +5,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Integral
 
+import numpy as np
+
 from sgpc.api import Bytes, only_frame
+from sgpc.codecs.octree import guess_tolerance
 from sgpc.codecs.octree.refinement import Base, Splitter
 from sgpc.container.records import END_SIZE, Record, RecordWriter, Type, as_file
+from sgpc.frames.catalogue import Chunk
 from sgpc.frames.chunks import Summary, chunk_record, summarise
 from sgpc.frames.decoder import FrameReader
 from sgpc.models.store import ModelLike
@@ -15,7 +19,7 @@ from sgpc.parallel import ordered_map, thread_count
 from sgpc.tolerance import Tolerance
 
 MOST_SHRINKING = 4.5  # Of a base, when its cells grow twice as wide.
-COARSEST = 2.0**24  # Times the finest cells.
+MOST_LEVELS = 24  # Doublings of the finest cells.
 
 
 def split(
@@ -34,25 +38,45 @@ def split(
     if len(data) <= max_bytes:
         return bytes(data), b""
     chunks = reader.frame.chunks
-    splitters = [Splitter(reader.parts(reader.file.load(c.entry)), reader.decoding(c, threads)) for c in chunks]
     if chunks[0].base:
         raise ValueError("this file is a base with its rest already; split the file that they came from")
 
-    distance = finest = min(splitter.finest for splitter in splitters)
-    while True:
-        bases = list(ordered_map(lambda splitter: splitter.base(distance), splitters, threads))  # noqa: B023
-        base = as_file(_base_records(reader, bases))
-        if len(base) <= max_bytes:
-            break
-        if distance > finest * COARSEST:
-            raise ValueError(f"cannot fit max_bytes={max_bytes:,}: the smallest base is {len(base):,} bytes")
-        distance *= 2 ** max(int(math.log(len(base) / max_bytes, MOST_SHRINKING)), 1)
+    def splitter_of(chunk: Chunk) -> Splitter:
+        return Splitter(
+            reader.parts(reader.file.load(chunk.entry)), reader.decoding(chunk, max(threads // len(chunks), 1))
+        )
 
+    splitters = list(ordered_map(splitter_of, chunks, threads))
+    base, bases = _finest_base(reader, splitters, max_bytes, threads)
     records = [Record(Type.REFINEMENT, base[-END_SIZE:][3:7], b""), reader.header.record()]
-    for chunk, splitter, coarse in zip(chunks, splitters, bases, strict=True):
-        records.append(chunk_record(chunk.summary, splitter.rest(coarse)))
+    rests = ordered_map(
+        lambda i: chunk_record(chunks[i].summary, splitters[i].rest(bases[i])), range(len(chunks)), threads
+    )
+    records.extend(rests)
     writer = RecordWriter()
     return base, b"".join([*map(writer.add, records), writer.end(indexed=False)])
+
+
+def _finest_base(
+    reader: FrameReader, splitters: list[Splitter], max_bytes: int, threads: int
+) -> tuple[bytes, list[Base]]:
+    finest = min(splitter.finest for splitter in splitters)
+
+    def attempt(level: int) -> tuple[bytes, list[Base]]:
+        bases = list(ordered_map(lambda splitter: splitter.base(finest * 2**level), splitters, threads))
+        return as_file(_base_records(reader, bases)), bases
+
+    # Fine levels take the longest, so the search starts at a guess and not at the finest.
+    largest = max(splitters, key=lambda splitter: len(splitter.cloud))
+    share = max_bytes * len(largest.cloud) // max(reader.frame.point_count, 1)
+    start = level = int(np.clip(np.log2(guess_tolerance(largest.cloud, share) / finest) + 0.5, 0, MOST_LEVELS))
+    while len((found := attempt(level))[0]) > max_bytes:
+        if level > MOST_LEVELS:
+            raise ValueError(f"cannot fit max_bytes={max_bytes:,}: the smallest base is {len(found[0]):,} bytes")
+        level += max(int(math.log(len(found[0]) / max_bytes, MOST_SHRINKING)), 1)
+    while 0 < level <= start and len((finer := attempt(level - 1))[0]) <= max_bytes:
+        level, found = level - 1, finer
+    return found
 
 
 def _base_records(reader: FrameReader, bases: list[Base]) -> list[Record]:

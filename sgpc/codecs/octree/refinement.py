@@ -35,26 +35,26 @@ class Splitter:
         found = octree.decode_cells(parts, job) if job.count else job.blank
         self._tree = None if isinstance(found, PointCloud) else found
         if isinstance(found, PointCloud):
-            self._cloud = found
-            self.finest = (middle_side(self._cloud) or 1.0) / 4096
+            self.cloud = found
+            self.finest = (middle_side(self.cloud) or 1.0) / 4096
         else:
             lattice, keys = found
             tools = Tools(self._weights, job.threads)
-            self._cloud, self._counts = read_filling(parts, parts["folding"], job.count, keys, lattice, tools)
+            self.cloud, self._counts = read_filling(parts, parts["folding"], job.count, keys, lattice, tools)
             self.finest = float(np.linalg.norm(lattice.widths)) / 2
-        self._cloud = replace(self._cloud, attributes={})
+        self.cloud = replace(self.cloud, attributes={})
 
     def base(self, distance: float) -> Base:
         """With the widest cells whose half diagonal is within `distance`, and at least the chunk's own."""
-        parts = empty_parts(octree.PARTS, self._cloud)
+        parts = empty_parts(octree.PARTS, self.cloud)
         if self._tree is not None:
             levels = int(np.clip(np.log2(distance / self.finest) + 1e-6, 0, MOST_LEVELS))
             cloud, reach = self._coarsened(parts, levels)
             if cloud.valid.all():
                 return Base(parts, cloud, reach, levels)
-            parts = empty_parts(octree.PARTS, self._cloud)
+            parts = empty_parts(octree.PARTS, self.cloud)
         job = Encoding(Octree(), Tolerance(distance), self._weights, 1)
-        return Base(parts, octree.encode(self._cloud, job, parts) if len(self._cloud) else self._cloud, distance, None)
+        return Base(parts, octree.encode(self.cloud, job, parts) if len(self.cloud) else self.cloud, distance, None)
 
     def rest(self, base: Base) -> Parts[Writer]:
         """Everything but the tree depends only on the finest cells, and stays as it is."""
@@ -72,12 +72,12 @@ class Splitter:
         lattice = self._tree[0].coarser(levels)
         # By the fine cells, not by the points, which rounding may have moved across a side.
         keys, rows, starts = _codecs.group_cells(np.repeat(self._tree[1], self._counts), levels)
-        places = (self._cloud.points.take(rows, 0) - lattice.corner) / lattice.widths
+        places = (self.cloud.points.take(rows, 0) - lattice.corner) / lattice.widths
         places -= np.repeat(coordinates(keys), np.diff(starts), axis=0)
         cells = Cells(keys, rows, starts, np.clip(places, 0, 1).astype(np.float32))
         parts["points"].uint(octree.Form.TREE)
         write_cells(parts["points"], cells, lattice, self._weights)
         filling = Filling.FOLDED if lattice.folds else Filling.CENTRE
-        cloud = write_filling(parts, parts["folding"], self._cloud, cells, lattice, filling, Tools(self._weights))
+        cloud = write_filling(parts, parts["folding"], self.cloud, cells, lattice, filling, Tools(self._weights))
         largest = np.abs(cloud.points).max(axis=0, keepdims=True).max(axis=1, keepdims=True)
         return cloud, self.finest * 2**levels + 2 * resolution(largest, cloud)
