@@ -2,6 +2,7 @@
 
 from sgpc import limits
 from sgpc.container.binary import Reader, Writer
+from sgpc.errors import LimitError
 
 WORTH_PACKING = 48  # Bytes.
 
@@ -29,3 +30,5 @@ def read_packed(reader: Reader, what: str, limit: int = limits.METADATA_BYTES) -
         return zstandard.decompress(data)
     except zstandard.ZstdError as error:
         raise reader.error(f"{what} does not unpack ({error})") from None
+    except MemoryError:
+        raise LimitError(f"{what} does not fit in memory") from None

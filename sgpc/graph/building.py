@@ -22,7 +22,7 @@ def build_graph(cloud: PointCloud, *, threads: int | None = None) -> SceneGraph:
     return fit_graph(checked_cloud(cloud)).settle(cloud, threads)[0]
 
 
-def fit_graph(cloud: PointCloud, *, margin: float = 0.0, threads: int | None = None) -> SceneGraph:
+def fit_graph(cloud: PointCloud, *, margin: float = 0.0) -> SceneGraph:
     """Roomy boxes and edges, to be settled on points that lie within `margin` of these. One thread does it."""
     schema, lattice = as_schema(cloud.schema), choose_lattice(cloud)
     census = _census(cloud, schema)
