@@ -72,7 +72,7 @@ def main() -> None:
 
     def show(received: list) -> None:
         for cloud, sender, scan, packets, total in received:
-            print(f"{sender} scan {scan}: {packets} of {total} packets, {len(cloud):,} points")
+            print(f"{sender!r} scan {scan}: {packets} of {total} packets, {len(cloud):,} points")
 
     with socket.socket(type=socket.SOCK_DGRAM) as link, ProcessPoolExecutor(1) as robot:
         link.bind(("127.0.0.1", 0))

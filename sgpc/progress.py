@@ -5,6 +5,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from sgpc.text import printable
+
 _showing = threading.Lock()
 
 
@@ -20,7 +22,7 @@ def progress(title: str, total: float | None) -> Iterator[Callable[[float], None
         from rich.progress import Progress
 
         with Progress(console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task(escape(title), total=total)
+            task = bar.add_task(escape(printable(title)), total=total)
             yield lambda done: bar.update(task, completed=done)
     finally:
         _showing.release()

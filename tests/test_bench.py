@@ -67,8 +67,19 @@ def test_the_table_the_json_and_the_plot(tmp_path, capsys):
     size = len(sgpc.encode(sgpc.read(folder / "3000.ply"), tolerance=0.05))
     assert rows["ordered", "0.05 m"]["size"] == size and rows["zstd", "exact"]["max_error"] == 0
     assert len(rows) == 6 and all(row["max_error"] <= 0.05 for row in rows.values())
-    assert "left out draco (exact): it cannot store floats exactly" in capsys.readouterr().out
+    assert "left out laz (exact): it cannot store floats exactly" in capsys.readouterr().out
     assert imread(outputs["plot"]).std() > 0.05
+
+
+def test_by_default_it_writes_both_and_survives_a_bad_file(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    sgpc.write("a.bin", sgpc.PointCloud(cloud_at().points.astype("float32")))
+    (tmp_path / "b.ply").write_text("words")
+    (tmp_path / "sgpc-bench.png").write_text("an earlier one")
+    bench([tmp_path], codecs=["draco,zstd"], tolerances=["0,0.1"])
+    assert capsys.readouterr().out.count("left out") == 1 and imread("sgpc-bench-2.png").std() > 0.05
+    found = json.loads((tmp_path / "sgpc-bench-2.json").read_text(), parse_constant=pytest.fail)
+    assert [row["max_error"] == 0 for row in found["results"]] == [True, False] * 2 and len(found["skipped"]) == 4
 
 
 @pytest.mark.parametrize(

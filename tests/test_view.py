@@ -52,11 +52,12 @@ def test_the_nearer_point_is_drawn_and_x_points_right():
 
 
 @pytest.mark.parametrize("points", [np.zeros((0, 3)), np.array([[5e5, 5e6, 1.0], [np.nan, 0, 0]])])
-def test_next_to_nothing_and_odd_names(points, tmp_path):
-    cloud = sgpc.PointCloud(points, np.ones(len(points), int), {1: (r"$\broken$", "terrain")})
+def test_next_to_nothing_and_odd_names(points, tmp_path, capsys):
+    cloud = sgpc.PointCloud(points, np.ones(len(points), int), {1: ("$\\broken$\n\x1b木" * 999, "terrain")})
     sgpc.write(tmp_path / "$a^$.sgpc", cloud)
     view(tmp_path / "$a^$.sgpc", tmp_path / "out.png")
     assert (pixels_of(tmp_path / "out.png", colour_of("", 1)) > 0) == (len(points) > 0)
+    assert ";" not in capsys.readouterr().out  # No warning from Matplotlib.
 
 
 def test_a_recording_goes_to_rerun_frame_by_frame(scan, tmp_path, capsys):
@@ -66,10 +67,22 @@ def test_a_recording_goes_to_rerun_frame_by_frame(scan, tmp_path, capsys):
             recording.append(frame, stamp=10**18 + number, pose=np.eye(4))
     view(tmp_path / "drive.sgpc", tmp_path / "drive.rrd")
     view(tmp_path / "drive.sgpc", tmp_path / "last.rrd", frame=2)
-    assert "frames: 3" in capsys.readouterr().out
+    assert capsys.readouterr().out.splitlines()[0].endswith("drive.rrd: 3 frames")
     assert (tmp_path / "drive.rrd").stat().st_size > 2 * (tmp_path / "last.rrd").stat().st_size > 2 * len(scan)
     with pytest.raises(ValueError, match="no frame 3"):
         view(tmp_path / "drive.sgpc", tmp_path / "out.png", frame=3)
+
+
+def test_a_folder_and_a_bag_are_recordings(scan, tmp_path, capsys):
+    (folder := tmp_path / "run").mkdir()
+    clouds = [scan[scan.valid][:count] for count in (300, 200)]
+    for number, cloud in enumerate(clouds):
+        sgpc.write(folder / f"{number}.ply", cloud)
+    sgpc.ros.write_bag(tmp_path / "run.mcap", clouds)
+    view(folder, tmp_path / "a.png", frame=1)
+    view(tmp_path / "run.mcap", tmp_path / "b.png", frame=1, against=folder / "1.ply")
+    first, second = capsys.readouterr().out.splitlines()
+    assert "200 points, by class" in first and second.endswith("200 points, by distance: median 0 m, largest 0 m")
 
 
 def test_boxes_keep_their_rotation_in_rerun():

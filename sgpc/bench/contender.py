@@ -8,10 +8,6 @@ import numpy as np
 from sgpc.cloud import PointCloud
 
 
-class UnsuitedError(ValueError):
-    """A codec cannot code this cloud at this setting."""
-
-
 class Coder(NamedTuple):
     """A codec that is ready for one cloud. Only `encode` and `decode` are timed."""
 
@@ -23,4 +19,5 @@ class Coder(NamedTuple):
 class Contender(NamedTuple):
     codec: str
     setting: str
-    prepare: Callable[[PointCloud, int], Coder]  # Takes the cloud and the number of threads.
+    # Takes the cloud and the number of threads. Raises ValueError for a cloud that the setting does not suit.
+    prepare: Callable[[PointCloud, int], Coder]

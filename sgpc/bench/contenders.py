@@ -1,24 +1,37 @@
 """The codecs and settings that `sgpc bench` tries."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import sgpc
 from sgpc.bench import peers
-from sgpc.bench.contender import Coder, Contender, UnsuitedError
+from sgpc.bench.contender import Coder, Contender
 from sgpc.cloud import PointCloud
-from sgpc.options import METHODS, Latent, Method, Ordered
+from sgpc.options import Latent, Method, Octree, Ordered
 
-OWN: dict[str, Method] = {name: method() for name, method in METHODS.items()} | {"ordered-fast": Ordered(fast=True)}
-PEERS = {"draco": peers.draco, "laz": peers.laz, "zstd": peers.zstd}
+OWN: dict[str, Method] = {
+    "ordered": Ordered(),
+    "ordered-fast": Ordered(fast=True),
+    "octree": Octree(),
+    "latent": Latent(),
+    "latent-coded": Latent(entropy_coded=True),
+}
+PEERS: dict[str, Callable[[PointCloud, int, float], Coder]] = {
+    "draco": peers.draco,
+    "laz": peers.laz,
+    "zstd": peers.zstd,
+    "zstd-fast": partial(peers.zstd, level=3),
+}
 CODECS = (*OWN, *PEERS)
 TOLERANCES = (0.0, 0.005, 0.02, 0.08, 0.3)  # Metres.
-LATENTS = (Latent((8, 8, 8, 8), entropy_coded=True), Latent(entropy_coded=True), Latent(), Latent((64, 64, 64, 64)))
+RATES = {"latent": (1.8, 3.6), "latent-coded": (0.4, 0.9, 1.8, 3.6)}  # Bits a point.
 
 
 def contenders(codecs: Sequence[str] = CODECS, tolerances: Sequence[float] = TOLERANCES) -> list[Contender]:
-    """Each codec at each tolerance in metres. `latent`, which has no bound, comes at several sizes."""
+    """Each codec at each tolerance in metres. `latent`, which has no bound, comes at several rates."""
     for codec in codecs:
         if codec not in CODECS:
             raise ValueError(f"unknown codec {codec!r}; use {', '.join(CODECS)}")
@@ -28,10 +41,8 @@ def contenders(codecs: Sequence[str] = CODECS, tolerances: Sequence[float] = TOL
 
 
 def _settings(codec: str, tolerances: Sequence[float]) -> Iterator[Contender]:
-    if codec == Latent.name:
-        for method in LATENTS:
-            setting = "/".join(map(str, method.sizes)) + " coded" * method.entropy_coded
-            yield Contender(codec, setting, partial(_own, method=method))
+    if codec in RATES:
+        yield from (Contender(codec, f"{bits:g} bits", partial(_unbounded, OWN[codec], bits)) for bits in RATES[codec])
         return
     for tolerance in tolerances:
         yield Contender(codec, f"{tolerance:g} m" if tolerance else "exact", partial(_bounded, codec, tolerance))
@@ -39,20 +50,19 @@ def _settings(codec: str, tolerances: Sequence[float]) -> Iterator[Contender]:
 
 def _bounded(codec: str, metres: float, cloud: PointCloud, threads: int) -> Coder:
     if metres and cloud.unit == "deg":
-        raise UnsuitedError("a cloud in degrees is only coded exactly")
+        raise ValueError("a cloud in degrees is only coded exactly")
     tolerance = float(metres / cloud.metres_per_unit[0])
-    return PEERS[codec](cloud, threads, tolerance) if codec in PEERS else _own(cloud, threads, OWN[codec], tolerance)
+    if codec in PEERS:
+        return PEERS[codec](cloud, threads, tolerance)
+    return _own(cloud, threads, method=OWN[codec], tolerance=tolerance, graph=cloud.labels is not None)
 
 
-def _own(cloud: PointCloud, threads: int, method: Method, tolerance: float | None = None) -> Coder:
-    """With the scene graph where there are labels."""
-    if isinstance(method, Latent) and cloud.attributes:
-        raise UnsuitedError("it stores no attributes")
-    if isinstance(method, Latent):
-        cloud = replace(cloud, grid=None)
-    graph = cloud.labels is not None or isinstance(method, Latent)
-    return Coder(
-        partial(sgpc.encode, cloud, method=method, tolerance=tolerance, graph=graph, threads=threads),
-        partial(sgpc.decode, threads=threads),
-        lambda decoded: decoded.points,
-    )
+def _unbounded(method: Method, bits: float, cloud: PointCloud, threads: int) -> Coder:
+    if cloud.attributes:
+        raise ValueError("it stores no attributes")
+    return _own(replace(cloud, grid=None), threads, method=method, max_bytes=math.ceil(bits * len(cloud) / 8))
+
+
+def _own(cloud: PointCloud, threads: int, **options: Any) -> Coder:
+    encode, decode = partial(sgpc.encode, cloud, threads=threads, **options), partial(sgpc.decode, threads=threads)
+    return Coder(encode, decode, lambda decoded: decoded.points)

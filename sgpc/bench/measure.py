@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sgpc.bench.contender import Contender, UnsuitedError
+from sgpc.bench.contender import Contender
 from sgpc.cloud import PointCloud
 from sgpc.errors import Error
 from sgpc.metrics import Reference
@@ -51,11 +51,11 @@ def measure(name: str, cloud: PointCloud, contenders: Sequence[Contender], threa
     for codec, setting, prepare in contenders:
         try:
             if len(cloud) == 0:
-                raise UnsuitedError("the cloud has no points")
+                raise ValueError("the cloud has no points")
             coder = prepare(cloud, threads)
             data, encode_ms, encode_mb = _profile(coder.encode)
             decoded, decode_ms, decode_mb = _profile(coder.decode, data)
-        except (UnsuitedError, ImportError, Error) as error:
+        except (ValueError, ImportError, Error) as error:
             yield Skipped(name, codec, setting, str(error))
             continue
         found = reference.compare(coder.points(decoded))

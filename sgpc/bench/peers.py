@@ -6,23 +6,21 @@ would undo it are not counted.
 
 import io
 import math
-import tempfile
 import time
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 import sgpc
-from sgpc.bench.contender import Coder, UnsuitedError
+from sgpc.bench.contender import Coder
 from sgpc.cloud import Grid, PointCloud
 from sgpc.extras import require
+from sgpc.jobs.output import scratch_folder
 
 DRACO_LEVEL = 7
 DRACO_BITS = 24  # It takes float32 coordinates.
 LAZ_BITS = 31
-ZSTD_LEVEL = 9
 
 
 def draco_round_trip(points: np.ndarray, repeats: int = 3) -> float:
@@ -43,8 +41,12 @@ def draco(cloud: PointCloud, threads: int, tolerance: float) -> Coder:
     Points in one cell merge unless the setting is exact, and the cell keeps a point of its most common label.
     """
     library = require("DracoPy", "bench")
-    cells, grid = _cells(cloud, tolerance, DRACO_BITS)
     fields = [field for field in map(_narrowed, _fields(cloud)) if field.any()]
+    if not (tolerance or cloud.grid) and cloud.points.dtype == np.float32:  # With 0 bits it stores them as they are.
+        plain = {number: values.reshape(len(cloud), -1) for number, values in enumerate(fields)} or None
+        store = partial(library.encode, cloud.points, quantization_bits=0, generic_attributes=plain)
+        return Coder(store, library.decode, lambda found: found.points)
+    cells, grid = _cells(cloud, tolerance, DRACO_BITS)
     rows = np.sort(_one_row_a_cell(cells, cloud.labels)) if tolerance else slice(None)
     bits = max(int(cells.max()).bit_length(), 1)
     points = cells[rows].astype(np.float32)
@@ -75,8 +77,8 @@ def laz(cloud: PointCloud, threads: int, tolerance: float) -> Coder:
             if name in fields and fields[name].itemsize == 1
         }
         cloud = PointCloud(cloud.points, None if cloud.labels is None else _narrowed(cloud.labels), "asprs", fields)
-    with tempfile.TemporaryDirectory() as folder:
-        sgpc.write(path := Path(folder, "plain.las"), replace(cloud, points=_positions(cells, grid), grid=grid))
+    with scratch_folder() as folder:
+        sgpc.write(path := folder / "plain.las", replace(cloud, points=_positions(cells, grid), grid=grid))
         records = laspy.read(path)
     if not cloud.attributes and np.max(records.classification) < 32:
         records = laspy.convert(records, point_format_id=0, file_version="1.2")
@@ -89,7 +91,7 @@ def laz(cloud: PointCloud, threads: int, tolerance: float) -> Coder:
     return Coder(encode, lambda data: laspy.read(data, laz_backend=backend), lambda decoded: decoded.xyz)
 
 
-def zstd(cloud: PointCloud, threads: int, tolerance: float) -> Coder:
+def zstd(cloud: PointCloud, threads: int, tolerance: float, level: int = 19) -> Coder:
     """Each column's bytes by significance; for coordinates, those of the differences between rows."""
     import zstandard
 
@@ -102,7 +104,7 @@ def zstd(cloud: PointCloud, threads: int, tolerance: float) -> Coder:
     folded = ((steps << 1) ^ (steps >> (8 * steps.itemsize - 1))).view(f"u{steps.itemsize}")  # Small either way.
     columns = [folded, *map(_narrowed, _fields(cloud))]
     planes = b"".join(np.ascontiguousarray(part).view(np.uint8).reshape(len(cloud), -1).T.tobytes() for part in columns)
-    compressor = zstandard.ZstdCompressor(ZSTD_LEVEL, threads=threads if threads > 1 else 0)
+    compressor = zstandard.ZstdCompressor(level, threads=threads if threads > 1 else 0)
 
     def points(decoded: bytes) -> np.ndarray:
         found = np.frombuffer(decoded, np.uint8, folded.nbytes).reshape(-1, len(cloud)).T.copy().view(folded.dtype)
@@ -118,11 +120,11 @@ def _cells(cloud: PointCloud, tolerance: float, bits: int) -> tuple[np.ndarray, 
     step = 2 * tolerance / math.sqrt(3)
     scale = np.array(own if step <= min(own) else (step,) * 3)
     if not scale.all():
-        raise UnsuitedError("it cannot store floats exactly")
+        raise ValueError("it cannot store floats exactly")
     offset = cloud.points.min(0).astype(np.float64)
     cells = np.rint((cloud.points - offset) / scale)
     if not cells.max() < 2**bits:
-        raise UnsuitedError(f"the cloud is more than 2^{bits} steps wide")
+        raise ValueError(f"the cloud is more than 2^{bits} steps wide")
     return cells.astype(np.int64), Grid(tuple(scale.tolist()), tuple(offset.tolist()))
 
 

@@ -1,7 +1,5 @@
 """Results as a table, as JSON and as plots."""
 
-import json
-import math
 import platform
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,8 +10,10 @@ from statistics import fmean
 import sgpc
 from sgpc.bench.contenders import PEERS
 from sgpc.bench.measure import Result, Skipped
+from sgpc.text import strict_json
 from sgpc.view.figure import new_figure
 
+HEADING = ("codec", "setting", "files", "bytes", "bits/pt", "Chamfer", "largest", "PSNR", "enc ms", "dec ms", "peak MB")
 AVERAGED = ("bits_per_point", "chamfer", "plane", "iou", "d1_psnr", "encode_ms", "decode_ms")
 PLOTTED = {"chamfer": "Chamfer distance, m", "plane": "Plane distance, m", "d1_psnr": "D1 PSNR, dB"}
 
@@ -47,8 +47,7 @@ def table(rows: Sequence[Sequence[str]], left: int = 1) -> str:
 
 
 def results_table(rows: Iterable[Result]) -> str:
-    heading = ["codec", "setting", "files", "bytes", "bits/pt", "Chamfer", "largest", "PSNR", "enc ms", "dec ms", "MB"]
-    return table([heading, *map(_cells, rows)], left=2)
+    return table([HEADING, *map(_cells, rows)], left=2)
 
 
 def _cells(row: Result) -> list[str]:
@@ -68,17 +67,14 @@ def _cells(row: Result) -> list[str]:
 
 def to_json(results: Iterable[Result], skipped: Iterable[Skipped], **settings: object) -> str:
     """JSON has no infinity, so the PSNR of an exact result is null."""
-    rows = [
-        {name: None if value in (math.inf, -math.inf) else value for name, value in asdict(row).items()}
-        for row in results
-    ]
     about = {"sgpc": sgpc.__version__, "platform": platform.platform(), **settings}
-    return json.dumps({**about, "results": rows, "skipped": [row._asdict() for row in skipped]}, indent=1)
+    rows = {"results": [*map(asdict, results)], "skipped": [row._asdict() for row in skipped]}
+    return strict_json(about | rows, indent=1)
 
 
 def plot(rows: Sequence[Result], path: Path) -> None:
     """Rate against error. Exact settings have no place on these axes."""
-    figure = new_figure(13, 4.4, "bench")
+    figure = new_figure(14, 4.8, "bench")
     from matplotlib.ticker import LogLocator
 
     lossy = [row for row in rows if row.setting != "exact" and row.chamfer > 1e-6]

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import io
 import logging
 import signal
 import sys
@@ -25,9 +26,14 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("sgpc").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that partial output is removed.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal cannot show is escaped. A line that cannot be written fails here, and not at exit.
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
         sys.exit(application(sys.argv[1:])(prog_name="sgpc", standalone_mode=False))
-    except typer.Abort:
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    except typer.Abort:  # Typer's name for an EOFError.
         fail("the input ended too soon")
     except FAULTS as error:
         fail(describe(error))
@@ -44,7 +50,11 @@ def application(arguments: list[str]) -> typer.Typer:
     app = _group("Compress point clouds, with a scene graph and an error bound.")
 
     @app.callback()
-    def options(version: bool = typer.Option(False, "--version", callback=_show_version, is_eager=True)) -> None: ...
+    def options(
+        version: bool = typer.Option(
+            False, "--version", help="Show the version.", callback=_show_version, is_eager=True
+        ),
+    ) -> None: ...
 
     for name in _wanted(COMMANDS, arguments[:1]) if arguments[:1] != ["train"] else ():
         app.command(name)(_function(name))

@@ -1,20 +1,18 @@
 """What the commands share: arguments, checks on output paths, and the closing line."""
 
 import sys
-import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from itertools import dropwhile
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
-from sgpc.errors import NotStoredWarning, UnfinishedWarning
+from sgpc.jobs.output import check_output as check_output
 from sgpc.schema import BUILT_IN, Schema, as_schema
+from sgpc.text import printable
 from sgpc.tolerance import Tolerance
 
-Input = Annotated[Path, typer.Argument(metavar="IN", show_default=False)]
 Output = Annotated[Path, typer.Argument(metavar="OUT", help="Its suffix gives the format.", show_default=False)]
 Force = Annotated[bool, typer.Option("--force", "-f", help="Overwrite the output.")]
 Threads = Annotated[int | None, typer.Option(help="Default: all cores.")]
@@ -23,12 +21,9 @@ Layout = Annotated[str | None, typer.Option(help="The fields of a raw .bin or of
 SchemaName = Annotated[
     str | None, typer.Option("--schema", help="What labels mean: a built-in name, or a CSV file of id, name, layer.")
 ]
-Models = Annotated[list[Path] | None, typer.Option("--model", help="A weights file that the input needs.")]
-
-
-def printable(text: str) -> str:
-    """Names from a file must not move the cursor or start a line of their own."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+Models = Annotated[
+    list[Path] | None, typer.Option("--model", metavar="FILE", help="A weights file that the input needs.")
+]
 
 
 def say(line: str, notes: Iterable[str] = ()) -> None:
@@ -42,24 +37,6 @@ def complain(message: str) -> None:
 def fail(message: str, status: int = 1) -> NoReturn:
     complain(message)
     sys.exit(status)
-
-
-def check_output(path: Path, force: bool, *inputs: Path) -> None:
-    if path.exists() and any(path.samefile(source) for source in inputs):
-        raise ValueError(f"{path} is the input; name another output")
-    if path.exists() and not force:
-        raise ValueError(f"{path} exists; pass --force to overwrite it")
-
-
-@contextmanager
-def collected_notes() -> Iterator[list[str]]:
-    """Yield a list that afterwards holds each warning about data left out, once, for the closing line."""
-    notes: list[str] = []
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", NotStoredWarning)
-        warnings.simplefilter("always", UnfinishedWarning)
-        yield notes
-    notes += dict.fromkeys(str(warning.message) for warning in caught)
 
 
 def split_list(values: Iterable[str] | None) -> list[str] | None:
@@ -79,8 +56,10 @@ def parse_numbers(text: str, count: int, option: str) -> list[float]:
 
 def parse_schema(text: str | None) -> Schema | None:
     """A built-in name, or a CSV file of id, name and layer. Rows above the first id are its title and header."""
-    if text is None or text in BUILT_IN or not (Path(text).is_file() or Path(text).suffix):
-        return None if text is None else as_schema(text)
+    if text is None:
+        return None
+    if text in BUILT_IN or not (Path(text).is_file() or Path(text).suffix):
+        return as_schema(text)
     import csv
 
     lines = [line for line in Path(text).read_text("utf-8-sig").splitlines() if line.strip(" \t,;")]

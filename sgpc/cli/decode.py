@@ -41,7 +41,7 @@ def decode(
     """
     job = Job(
         frame=frame,
-        models=tuple(model.absolute() for model in models or ()),
+        models=tuple(models or ()),
         drop=tuple(common.split_list(drop) or ()),
         keep=flags.selection(classes, layers, nodes, box),
         remove=flags.selection(drop_classes, drop_layers, drop_nodes),

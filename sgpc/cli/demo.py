@@ -1,18 +1,17 @@
 """sgpc demo"""
 
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import sgpc
-from sgpc.atomic import replacing
 from sgpc.bench.measure import timed
 from sgpc.bench.report import table
-from sgpc.cli.common import Force, Threads, check_output, say, size_text, tolerance_text
+from sgpc.cli.common import Force, Threads, say, size_text, tolerance_text
 from sgpc.codecs.interface import codec_for
+from sgpc.jobs.output import check_output, free_names, published
 from sgpc.metrics import errors
 from sgpc.options import METHODS
 from sgpc.view.picture import save_picture
@@ -23,14 +22,14 @@ HEADING: tuple[str, ...] = ("method", "promise", "size", "bits/pt", "ratio", "Ch
 
 
 def demo(
-    output: Annotated[Path | None, typer.Argument(metavar="[OUT]", help="Default: sgpc-demo.png.")] = None,
+    output: Annotated[Path | None, typer.Argument(metavar="OUT", help="Default: sgpc-demo.png.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="Chooses the street.")] = 0,
     sensor: Annotated[str, typer.Option(help="The simulated sensor.")] = "hdl64",
     threads: Threads = None,
     force: Force = False,
 ) -> None:
-    """Put a simulated street through each installed method: a table and a picture."""
-    output = output or _free_name(force)
+    """Try each method on a simulated street: a table and a picture."""
+    output = output or free_names("sgpc-demo", [".png"], force)[0]
     if output.suffix.lower() != ".png":
         raise ValueError(f"OUT must end in .png, not {output.name}")
     check_output(output, force)
@@ -54,22 +53,15 @@ def demo(
         decoded, decode_ms = timed(sgpc.decode, data, threads=threads)
         chamfer, largest = errors(cloud, decoded, threads=threads)
         size, bits, ratio = size_text(len(data)), f"{8 * len(data) / len(cloud):.2f}", f"{plain_size / len(data):.0f}"
-        distances, times = (
-            (f"{100 * d:.1f} cm" for d in (chamfer, largest)),
-            (f"{t:.0f} ms" for t in (encode_ms, decode_ms)),
-        )
+        distances = (f"{100 * metres:.1f} cm" for metres in (chamfer, largest))
+        times = (f"{milliseconds:.0f} ms" for milliseconds in (encode_ms, decode_ms))
         rows.append((method, tolerance_text(tolerance, "m"), size, bits, ratio, *distances, *times))
         scenes[f"{method}: {size}, Chamfer {100 * chamfer:.1f} cm"] = scene_of(decoded)
     print(table(rows, left=2), end="\n\n")
     try:
-        with replacing(output) as target:
+        with published(output, force) as target:
             save_picture(target, scenes, zoom=2)
     except ImportError as error:
         say(f"no picture: {error}", notes)
     else:
         say(f"wrote {output}", notes)
-
-
-def _free_name(force: bool) -> Path:
-    names = (Path(f"sgpc-demo-{number}.png" if number > 1 else "sgpc-demo.png") for number in count(1))
-    return next(name for name in names if force or not name.exists())

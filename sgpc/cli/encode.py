@@ -44,6 +44,7 @@ def encode(
     labels: common.Labels = None,
     layout: common.Layout = None,
     schema: common.SchemaName = None,
+    unit: flags.Unit = None,
     segment: Annotated[str | None, typer.Option(metavar="MODEL", help="Label a cloud that has no labels.")] = None,
     relabel: Annotated[bool, typer.Option("--relabel", help="Let --segment replace the input's labels.")] = False,
     drop: flags.Drop = None,
@@ -66,7 +67,7 @@ def encode(
     A folder into a folder gives one file each; into a .sgpc file, one recording.
     """
     lengths = sizes and tuple(
-        int(size) if size % 1 == 0 else size for size in common.parse_numbers(sizes, 4, "--sizes")
+        int(size) if size.is_integer() else size for size in common.parse_numbers(sizes, 4, "--sizes")
     )
     given: dict[str, Any] = {"fast": fast, "no-merge": no_merge, "sizes": lengths, "entropy-coded": entropy_coded}
     given["model"] = common.absolute_if_file(model)
@@ -89,6 +90,7 @@ def encode(
         stamps=stamps,
         poses=poses,
         schema=common.parse_schema(schema),
+        unit=flags.unit_of(unit),
         segment=common.absolute_if_file(segment),
         relabel=relabel,
         drop=tuple(common.split_list(drop) or ()),

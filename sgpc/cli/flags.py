@@ -6,7 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from sgpc.cli.common import parse_numbers, split_list
+from sgpc.cloud import METRES_PER_UNIT
 from sgpc.frames.selection import ON_ROAD
+from sgpc.io.suffixes import FORMATS
+from sgpc.jobs.transfer import ROS2_FOLDER
 
 Names = list[str] | None
 
@@ -19,6 +22,7 @@ DropClasses = Annotated[Names, typer.Option(metavar="NAMES", help="Leave out the
 DropLayers = Annotated[Names, typer.Option(metavar="NAMES", help="Leave out these layers.")]
 DropNodes = Annotated[Names, typer.Option(metavar="IDS", help=f"Leave out these nodes, or '{ON_ROAD}'.")]
 Drop = Annotated[Names, typer.Option(metavar="NAMES", help="Leave out these attributes, or 'labels'.")]
+Unit = Annotated[str | None, typer.Option(help=f"{', '.join(METRES_PER_UNIT)}: for an input that does not say.")]
 Topic = Annotated[str | None, typer.Option(help="The PointCloud2 topic of a bag that has several.")]
 Frame = Annotated[int | None, typer.Option(help="Only this frame of a recording, from 0.")]
 Stamps = Annotated[Path | None, typer.Option(help="For a folder of scans: a file with each one's time in seconds.")]
@@ -40,10 +44,13 @@ def selection(classes: Names, layers: Names, nodes: Names, box: str | None = Non
     return {kind: values for kind, values in chosen.items() if values}
 
 
-def suffix_of(format_name: str | None) -> str | None:
-    from sgpc.io.suffixes import FORMATS
-    from sgpc.jobs.transfer import ROS2_FOLDER
+def unit_of(name: str | None) -> str | None:
+    if name is not None and name.lower() not in METRES_PER_UNIT:
+        raise ValueError(f"unknown unit {name!r}; use one of {', '.join(METRES_PER_UNIT)}")
+    return name and name.lower()
 
+
+def suffix_of(format_name: str | None) -> str | None:
     suffix = format_name and "." + format_name.lower().lstrip(".")
     if suffix is not None and suffix not in (known := (*FORMATS, ".pcd.bin", ".sgpc", ROS2_FOLDER)):
         raise ValueError(f"unknown format {format_name!r}; use one of {' '.join(name[1:] for name in known)}")

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,44 +10,40 @@ from typing import Annotated, Any
 import typer
 
 from sgpc.archive import Archive
-from sgpc.cli.common import collected_notes, printable, size_text, tolerance_text
+from sgpc.cli.common import size_text, tolerance_text
 from sgpc.frames.info import Info
+from sgpc.jobs.outcome import noting
+from sgpc.jobs.sources import check_archive, frame_range
 from sgpc.schema import LAYERS, Schema
+from sgpc.text import printable, strict_json
 from sgpc.tolerance import Tolerance
 
 
 def info(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A .sgpc file.", show_default=False)],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every node and edge.")] = False,
-    frame: Annotated[int, typer.Option(help="The frame of a recording to describe, from 0.")] = 0,
+    frame: Annotated[int | None, typer.Option(help="Of a recording, from 0. Default: the first.")] = None,
     nodes: Annotated[bool, typer.Option("--nodes", help="List every node.")] = False,
 ) -> None:
-    """Show a file's header, its bytes by part and its scene graph, without decoding a point."""
-    with collected_notes() as notes, Archive(file) as archive:
-        if not -len(archive) <= frame < len(archive) and (frame or len(archive)):
-            raise ValueError(f"no frame {frame}: the file has {len(archive):,}, numbered from 0")
-        if archive.is_finished or len(archive) < 2:
-            archive.check()
-        stamps = [stamp for stamp in archive.stamps if stamp is not None]
-        whole = {"size": file.stat().st_size, "frames": len(archive), "finished": archive.is_finished}
-        details = archive.info(frame) if len(archive) else None
+    """Show a file's header, its bytes by part and its scene graph."""
+    notes: list[str] = []
+    with noting(notes), Archive(file) as archive:
+        check_archive(archive)
+        chosen = frame_range(len(archive), frame)
+        details = archive.info(chosen[0]) if chosen else None
+        size, stamps = file.stat().st_size, [stamp for stamp in archive.stamps if stamp is not None]
         if as_json:
-            span = {"first_stamp": min(stamps, default=None), "last_stamp": max(stamps, default=None)}
-            lines = [_json(whole | span | (_facts(details) if details else {}))]
-        else:
-            lines = [f"{file}: {size_text(file.stat().st_size)}"]
-            if len(archive) != 1:
-                lines[0] += f", {len(archive):,} frames" + (
-                    f" over {(max(stamps) - min(stamps)) / 1e9:g} s" if stamps else ""
-                )
-                lines += [f"frame {frame}: {size_text(details.size)}"] if details else []
-            lines += _lines(details, nodes) if details else []
-    print("\n".join(lines if as_json else map(printable, lines + notes)))
-
-
-def _json(facts: dict[str, Any]) -> str:
-    """JSON has no infinity and no NaN, so they become null."""
-    return json.dumps(json.loads(json.dumps(facts), parse_constant=lambda _: None))
+            facts: dict[str, Any] = {"size": size, "frames": len(archive), "finished": archive.is_finished}
+            facts |= {"first_stamp": min(stamps, default=None), "last_stamp": max(stamps, default=None)}
+            print(strict_json(facts | (_facts(details) if details else {})))
+            return
+        lines = [f"{file}: {size_text(size)}"]
+        if len(archive) != 1:
+            span = f" over {(max(stamps) - min(stamps)) / 1e9:g} s" if stamps else ""
+            lines[0] += f", {len(archive):,} frames{span}"
+            lines += [f"frame {chosen[0]}: {size_text(details.size)}"] if details else []
+        lines += _lines(details, nodes) if details else []
+    print("\n".join(map(printable, lines + notes)))
 
 
 def _facts(info: Info) -> dict[str, Any]:
@@ -83,7 +80,7 @@ def _lines(info: Info, with_nodes: bool) -> list[str]:
         "unit": cloud.unit,
         "grid": cloud.grid and f"scale {cloud.grid.scale}, offset {cloud.grid.offset}",
         "stamp": cloud.stamp is not None and f"{cloud.stamp} ns",
-        "position": cloud.pose is not None and _triple(cloud.pose[:3, 3]),
+        "position": cloud.pose is not None and _triple(cloud.pose[:3, 3], cloud.unit),
         "source": cloud.source and cloud.source.format,
         "notes": info.notes and json.dumps(info.notes, ensure_ascii=False),
     }
@@ -102,10 +99,10 @@ def _lines(info: Info, with_nodes: bool) -> list[str]:
     for layer, name in sorted(+points, key=lambda key: (key[0], -points[key])):
         lines.append(f"  {LAYERS[layer]:<15}{name:<22}{counts[layer, name]:>8,}{points[layer, name]:>14,}")
     for node in graph.nodes if with_nodes else ():
-        place = f"at {_triple(node.center)}, size {_triple(node.extent)}"
+        place = f"at {_triple(node.center, cloud.unit)}, size {_triple(node.extent, cloud.unit)}"
         lines.append(f"  node {node.id:<6}{node.name:<22}{node.point_count:>11,} points {place}")
     return lines
 
 
-def _triple(values: Any) -> str:
-    return " ".join(f"{value:.2f}" for value in values)
+def _triple(values: Iterable[float], unit: str | None) -> str:
+    return ("{:.7f} {:.7f} {:.2f}" if unit == "deg" else "{:.2f} {:.2f} {:.2f}").format(*values)

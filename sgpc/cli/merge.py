@@ -1,29 +1,20 @@
 """sgpc merge"""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from sgpc.archive import Archive
-from sgpc.atomic import replacing
 from sgpc.cli import common, flags
 from sgpc.cli.running import contents
-from sgpc.cloud import PointCloud
 from sgpc.files import SUFFIX, is_sgpc
 from sgpc.frames.selection import ON_ROAD
-from sgpc.io.label_files import refuse_stale
-from sgpc.jobs import targets
-from sgpc.jobs.edits import edited
-from sgpc.jobs.job import Job, Tick
-from sgpc.jobs.outcome import Outcome, noting
-from sgpc.jobs.sources import Scan, check_exists, opened, promise_of
+from sgpc.jobs import merging
+from sgpc.jobs.job import Job
 from sgpc.parallel import thread_count
 from sgpc.progress import progress
-from sgpc.robots.merging import map_batches
 
-Sources = Annotated[list[Path], typer.Argument(metavar="IN...", help="Recordings, folders or files, with poses.")]
+Sources = Annotated[list[Path], typer.Argument(metavar="IN", help="Recordings, folders or files, with poses.")]
 
 
 def merge(
@@ -45,14 +36,11 @@ def merge(
     force: common.Force = False,
 ) -> None:
     """Put posed frames into one map, in the world's frame."""
-    encoding: Any = {name: value for name, value in (("method", method), ("tolerance", tolerance)) if value is not None}
+    encoding = {name: value for name, value in (("method", method), ("tolerance", tolerance)) if value is not None}
     if encoding and not is_sgpc(target):
         raise ValueError(f"--method and --tolerance are for a {SUFFIX} output")
     if poses and len(sources) > 1:
         raise ValueError("--poses is for one folder; give each folder a poses.txt whose lines start with the names")
-    for source in sources:
-        check_exists(source)
-    common.check_output(target, force, *sources)
     job = Job(
         poses=poses,
         models=tuple(models or ()),
@@ -66,35 +54,6 @@ def merge(
     )
     if any(isinstance(node, int) for node in job.remove.get("nodes", ())):
         raise ValueError(f"each frame numbers its own nodes, so --drop-nodes takes only {ON_ROAD} here")
-    outcome = Outcome(sources[0], target)
-    with noting(outcome.notes), progress(target.name, 1.0) as tick:
-        _write(map_batches(_frames(sources, job, outcome, tick), voxel), target, job, outcome)
-    common.say(f"{target}: {common.size_text(target.stat().st_size)}, {contents([outcome])}", outcome.notes)
-
-
-def _frames(sources: list[Path], job: Job, outcome: Outcome, tick: Tick) -> Iterator[PointCloud]:
-    assert outcome.target
-    for done, source in enumerate(sources):
-        with opened(source, job, outcome.target) as given:
-            common.check_output(outcome.target, True, *given.files)
-            for number, scan in enumerate(given.scans):
-                tick((done + number / max(given.frames, 1)) / len(sources))
-                outcome.frames += 1
-                yield from edited(scan, job)[0].batches()
-
-
-def _write(batches: Iterator[PointCloud], target: Path, job: Job, outcome: Outcome) -> None:
-    def counted() -> Iterator[PointCloud]:
-        for batch in batches:
-            outcome.points += len(batch)
-            yield batch
-
-    with replacing(target, lambda _, existing: common.check_output(existing, job.force)) as staged:
-        if not is_sgpc(target):
-            targets.write_cloud(staged, Scan(counted))
-            refuse_stale(target, staged)
-            return
-        with staged.open("wb") as file:
-            targets.write_recording(file, [(Scan(counted), {})], job, staged.parent, True)
-        with Archive(staged) as archive:
-            outcome.points, outcome.promises = archive.info().point_count, [promise_of(archive, 0)]
+    with progress(target.name, 1.0) as tick:
+        outcome = merging.merge(sources, target, voxel, job, tick)
+    common.say(f"{target}: {common.size_text(outcome.target_size)}, {contents([outcome])}", outcome.notes)

@@ -5,17 +5,22 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from sgpc.cli.common import complain, printable, say, size_text, tolerance_text
+from sgpc.cli.common import complain, say, size_text, tolerance_text
 from sgpc.files import is_sgpc
+from sgpc.jobs.folders import Plan
 from sgpc.jobs.job import Job
 from sgpc.jobs.outcome import Outcome
+from sgpc.jobs.runner import run
 from sgpc.progress import progress
+from sgpc.text import printable
 from sgpc.tolerance import as_tolerance
 
 MOST_NOTES = 4
 
 
-def run_file(work: Callable[..., Outcome], source: Path, other: Path | None, job: Job, scheduler: Any) -> Outcome:
+def run_file(
+    work: Callable[..., Outcome], source: Path, other: Path | None, job: Job, scheduler: str | None
+) -> Outcome:
     if scheduler is not None:
         raise ValueError("--scheduler is for a folder whose files are each worked on alone")
     with progress(source.name, 1.0) as tick:
@@ -28,10 +33,10 @@ def report(outcome: Outcome) -> None:
     say(f"{outcome.source} -> {outcome.target}: {_figures([outcome], is_encoded)}", _capped(outcome.notes))
 
 
-def run_folder(plan: Any, source: Path, target: Path | None, job: Job, scheduler: str | None, verb: str) -> None:
+def run_folder(
+    plan: Callable[..., Plan], source: Path, target: Path | None, job: Job, scheduler: str | None, verb: str
+) -> None:
     """Each file that fails gets a line of its own, and makes the status 1."""
-    from sgpc.jobs.runner import run
-
     tasks, notes = plan(source, target, job)
     outcomes = run(tasks, job, source.name, scheduler)
     failed = [outcome for outcome in outcomes if outcome.error]
@@ -39,10 +44,17 @@ def run_folder(plan: Any, source: Path, target: Path | None, job: Job, scheduler
     for outcome in failed:
         complain(f"{outcome.source}: {outcome.error}")
     counts = {verb: len(done), "already done": len(outcomes) - len(done) - len(failed), "failed": len(failed)}
-    line = ", ".join(f"{_counted(count, 'file')} {state}" for state, count in counts.items() if count)
+    line = ", ".join(f"{counted(count, 'file')} {state}" for state, count in counts.items() if count)
     if done:
         line += ": " + (contents(done) if verb == "verified" else _figures(done, verb == "encoded"))
-    by_note: dict[str, list[Outcome]] = {}
+    say(f"{source}{f' -> {target}' if target and verb != 'verified' else ''}: {line}", _capped(notes + _grouped(done)))
+    if failed:
+        sys.exit(1)
+
+
+def _grouped(done: list[Outcome]) -> list[str]:
+    """Each note once, the commonest first, with the files that it is about unless that is clear."""
+    notes, by_note = [], dict[str, list[Outcome]]()
     for outcome in done:
         for note in outcome.notes:
             if len(done) == 1 or not note.startswith("measured"):
@@ -52,16 +64,14 @@ def run_folder(plan: Any, source: Path, target: Path | None, job: Job, scheduler
         if len(sharers) == len(done) or (len(sharers) == 1 and any(name in note for name in names)):
             notes.append(note)
         else:
-            notes.append(f"{names[0] if len(sharers) == 1 else _counted(len(sharers), 'file')}: {note}")
-    say(f"{source}{f' -> {target}' if target and verb != 'verified' else ''}: {line}", _capped(notes))
-    if failed:
-        sys.exit(1)
+            notes.append(f"{names[0] if len(sharers) == 1 else counted(len(sharers), 'file')}: {note}")
+    return notes
 
 
 def contents(outcomes: list[Outcome]) -> str:
     frames = sum(outcome.frames for outcome in outcomes)
-    parts = [_counted(frames, "frame")] * (frames != len(outcomes))
-    parts.append(_counted(sum(outcome.points for outcome in outcomes), "point"))
+    parts = [counted(frames, "frame")] * (frames != len(outcomes))
+    parts.append(counted(sum(outcome.points for outcome in outcomes), "point"))
     by_kind: dict[tuple[str, str | None], list[Any]] = {}
     for method, tolerance, unit in (promise for outcome in outcomes for promise in outcome.promises):
         by_kind.setdefault((method, None if tolerance == 0 else unit), []).append(tolerance)
@@ -78,7 +88,7 @@ def _figures(outcomes: list[Outcome], is_encoded: bool) -> str:
     return f"{size_text(before)} -> {size_text(after)}{ratio}, {contents(outcomes)}"
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 

@@ -7,8 +7,9 @@ import typer
 
 from sgpc.cli import common, flags
 from sgpc.cli.running import contents, run_file, run_folder
-from sgpc.jobs import folders, verification
+from sgpc.jobs import folders
 from sgpc.jobs.job import Job
+from sgpc.jobs.verification import files
 from sgpc.parallel import thread_count
 
 
@@ -24,9 +25,9 @@ def verify(
     scheduler: flags.Scheduler = None,
     threads: common.Threads = None,
 ) -> None:
-    """Check every checksum, decode, and check the method's promise against the original.
+    """Check a file, and its promise about the original.
 
-    The status is 1 if anything is broken.
+    Checks every checksum and decodes every point. The status is 1 if anything is broken.
     """
     job = Job(
         labels=labels,
@@ -34,13 +35,13 @@ def verify(
         topic=topic,
         stamps=stamps,
         poses=poses,
-        models=tuple(model.absolute() for model in models or ()),
+        models=tuple(models or ()),
         threads=thread_count(threads),
     )
     if file.is_dir():
         return run_folder(folders.plan_verification, file, original, job, scheduler, "verified")
-    outcome = run_file(verification.verify, file, original, job, scheduler)
+    outcome = run_file(files.verify, file, original, job, scheduler)
     verdict = f"verified against {original}" if original else "checksums hold and it decodes"
-    if original and any(method == "latent" for method, *_ in outcome.promises):
+    if original and any(promise.method == "latent" for promise in outcome.promises):
         verdict = f"it decodes, and is measured against {original}"
     return common.say(f"{file}: {verdict}: {contents([outcome])}", outcome.notes)

@@ -1,6 +1,7 @@
 """What a job changes in a frame on its way: labels, fields and the choice of points."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
@@ -8,29 +9,35 @@ from typing import Any
 import numpy as np
 
 from sgpc.cloud import PointCloud
+from sgpc.errors import CorruptError
+from sgpc.frames.info import Info
 from sgpc.frames.rows import BATCH
 from sgpc.frames.selection import Selection
 from sgpc.graph import build_graph
 from sgpc.jobs.job import Job
 from sgpc.jobs.listing import label_file
 from sgpc.jobs.outcome import note
-from sgpc.jobs.sources import Scan
+from sgpc.jobs.sources import EDITS, Scan
 
 LABELS = "labels"  # As `drop` names them.
+SELECTORS = ("classes", "layers", "nodes", "box")
+PLAIN_FIELD = re.compile(r"[^./\\:]{1,255}")  # Anything else could be taken for a label file's path.
 
 
-def edited(scan: Scan, job: Job) -> tuple[Scan, dict[str, Any]]:
-    """The new frame, and the notes from which `verify` can make the same changes to the original."""
-    notes: dict[str, Any] = {"drop": job.drop, "keep": job.keep, "remove": job.remove, "layout": job.layout}
-    notes["label_field"] = None if label_file(job.labels) else job.labels
+def edited(scan: Scan, job: Job) -> Scan:
+    """The new frame. `recorded_job` reads its `edits` back."""
+    edits: dict[str, Any] = {name: getattr(job, name) for name in ("layout", "unit", "drop", "keep", "remove")}
+    edits["label_field"] = None if label_file(job.labels) else job.labels
     if job.schema is not None:
-        scan = _mapped(scan, partial(_with_schema, schema=job.schema))
+        scan = _mapped(scan, partial(replace, schema=job.schema, graph=None, node_ids=None))
+    if job.unit is not None:
+        scan = _mapped(scan, partial(_with_unit, unit=job.unit))
     if job.segment is not None:
-        scan, notes["segmented"] = _segmented(scan, job)
+        scan, edits["segmented"] = _segmented(scan, job)
     if job.keep and scan.can_select:
         scan = replace(scan, batches=partial(scan.batches, **job.keep), shape=None)
     elif job.keep:
-        scan = replace(_mapped(scan, lambda cloud, whole=scan: cloud[_mask(cloud, job.keep, whole)]), shape=None)
+        scan = replace(_mapped(scan, partial(_chosen, selection=job.keep, scan=scan)), shape=None)
     if job.remove:
         scan = replace(_mapped(scan, partial(_pruned, selections=job.remove, scan=scan)), shape=None)
     if job.drop:
@@ -39,15 +46,47 @@ def edited(scan: Scan, job: Job) -> tuple[Scan, dict[str, Any]]:
     for verb, selection in (("only", job.keep), ("without", job.remove)):
         for kind, values in selection.items():
             note(f"{verb} the box" if kind == "box" else f"{verb} {kind} {', '.join(map(str, values))}")
-    return scan, {key: value for key, value in notes.items() if value}
+    return replace(scan, edits={key: value for key, value in edits.items() if value})
 
 
-def _mapped(scan: Scan, change: Any) -> Scan:
+def recorded_job(info: Info) -> Job:
+    """What the job that made a frame did to its input. `relabel` tells whether a model gave the labels."""
+    edits = info.notes.get(EDITS, {})
+    if not isinstance(edits, dict) or not all(_is_edit(name, value) for name, value in edits.items()):
+        raise CorruptError(f"damaged notes: {EDITS!r} does not say what was done to the original")
+    field = edits.get("label_field", "")
+    return Job(
+        labels=field if PLAIN_FIELD.fullmatch(field) and not label_file(field) else None,
+        layout=edits.get("layout"),
+        unit=edits.get("unit"),
+        relabel=edits.get("segmented", False),
+        drop=tuple(edits.get("drop", ())),
+        keep=edits.get("keep", {}),
+        remove=edits.get("remove", {}),
+    )
+
+
+def _is_edit(name: str, value: Any) -> bool:
+    match name, value:
+        case ("layout" | "unit" | "label_field", str()) | ("segmented", bool()):
+            return True
+        case "keep" | "remove", dict():
+            return all(kind in SELECTORS and _is_edit(kind, values) for kind, values in value.items())
+        case "box", [[*low], [*high]]:
+            return all(isinstance(item, float) for item in low + high)
+        case "drop" | "classes" | "layers" | "nodes", list():
+            return all(isinstance(item, str) or (name == "nodes" and isinstance(item, int)) for item in value)
+    return False
+
+
+def _mapped(scan: Scan, change: Callable[[PointCloud], PointCloud]) -> Scan:
     return replace(scan, batches=lambda: map(change, scan.batches()), can_select=False)
 
 
-def _with_schema(cloud: PointCloud, schema: Any) -> PointCloud:
-    return replace(cloud, schema=schema, graph=None, node_ids=None)
+def _with_unit(cloud: PointCloud, unit: str) -> PointCloud:
+    if cloud.unit not in (None, unit):
+        note(f"the unit is {unit}, although the input says {cloud.unit}")
+    return replace(cloud, unit=unit)
 
 
 def _without(cloud: PointCloud, names: tuple[str, ...]) -> PointCloud:
@@ -55,6 +94,10 @@ def _without(cloud: PointCloud, names: tuple[str, ...]) -> PointCloud:
         cloud = replace(cloud, labels=None, schema=None, graph=None, node_ids=None)
         names = tuple(name for name in names if name != LABELS)
     return cloud.without(*names)
+
+
+def _chosen(cloud: PointCloud, selection: Mapping[str, Any], scan: Scan) -> PointCloud:
+    return cloud[_mask(cloud, selection, scan)]
 
 
 def _pruned(cloud: PointCloud, selections: Mapping[str, Any], scan: Scan) -> PointCloud:

@@ -13,6 +13,7 @@ from sgpc.jobs import listing
 from sgpc.jobs.job import Job, Tick
 from sgpc.jobs.outcome import FAULTS, Outcome, noting, some
 from sgpc.jobs.runner import Task
+from sgpc.jobs.sources import stored_name
 from sgpc.jobs.targets import has_format, with_format
 from sgpc.jobs.transfer import ROS2_FOLDER, transfer
 
@@ -47,7 +48,7 @@ def _peek(source: Path, job: Job) -> tuple[bool, str | None]:
         with suppress(*FAULTS), noting([]), Archive(source) as archive:  # Decoding it will tell what is wrong.
             info = archive.info() if len(archive) else None
             origin = info.fields.source if info else None
-            is_recording = info is None or len(archive) > 1 or "name" in info.notes
+            is_recording = info is None or len(archive) > 1 or stored_name(info) is not None
             suffix = f".{origin.format}" if origin and origin.format in ("las", "pcd") else None
             return is_recording and job.frame is None, suffix
     return job.frame is None and (source.is_dir() or listing.is_bag(source)), None
@@ -58,7 +59,7 @@ def plan_encoding(source: Path, target: Path, job: Job) -> Plan:
 
 
 def plan_decoding(source: Path, target: Path, job: Job) -> Plan:
-    return _plan(source, listing.archives_in(source), target, lambda path: decoded_name(path, job), job, "not decoded")
+    return _plan(source, _archives(source), target, lambda path: decoded_name(path, job), job, "not decoded")
 
 
 def plan_conversion(source: Path, target: Path, job: Job) -> Plan:
@@ -70,11 +71,9 @@ def plan_conversion(source: Path, target: Path, job: Job) -> Plan:
 
 
 def plan_verification(folder: Path, originals: Path | None, job: Job) -> Plan:
-    from sgpc.jobs.verification import verify
+    from sgpc.jobs.verification.files import verify
 
-    archives = listing.archives_in(folder)
-    if not archives:
-        raise FormatError(f"{folder} holds no .sgpc file")
+    archives = _archives(folder)
     if originals is None:
         return [Task(verify, path, None) for path in archives], []
     if not originals.is_dir():
@@ -86,6 +85,12 @@ def plan_verification(folder: Path, originals: Path | None, job: Job) -> Plan:
     used = listing.used_files(clouds, job.labels)
     others = listing.left_out(originals, used, folder)
     return tasks, [f"not stored, so keep: {some(others)}"] if others else []
+
+
+def _archives(folder: Path) -> list[Path]:
+    if archives := listing.archives_in(folder):
+        return archives
+    raise FormatError(f"{folder} holds no {SUFFIX} file")
 
 
 def _inputs(folder: Path) -> list[Path]:
@@ -100,7 +105,7 @@ def _plan(source: Path, paths: list[Path], target: Path, name: Callable[[Path], 
     if output != root and output.is_relative_to(root):  # An earlier run's output is not input.
         paths = [path for path in paths if not (root / path.relative_to(source)).is_relative_to(output)]
     if not paths:
-        raise FormatError(f"{source} holds no {'.sgpc' if left == 'not decoded' else 'cloud'} file")
+        raise FormatError(f"{source} holds no cloud file")
     targets = [target / path.parent.relative_to(source) / name(path) for path in paths]
     claims = Counter(targets)
     tasks = [Task(_transfer if claims[to] == 1 else _clash, path, to) for path, to in zip(paths, targets, strict=True)]

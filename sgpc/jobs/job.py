@@ -23,6 +23,7 @@ class Job:
 
     # What to change on the way.
     schema: Schema | None = None
+    unit: str | None = None
     segment: str | None = None
     segment_options: tuple[tuple[str, Any], ...] = ()
     relabel: bool = False
@@ -38,3 +39,9 @@ class Job:
     threads: int = field(default=1, repr=False)
     force: bool = field(default=False, repr=False)
     resume: bool = field(default=False, repr=False)  # Output that is already right is no obstacle.
+
+    @property
+    def own_models(self) -> list[Path]:
+        """The weights files, if any, that encode and that label."""
+        names = getattr(self.encoding.get("method"), "model", None), self.segment
+        return [Path(name) for name in names if name and Path(name).is_file()]

@@ -6,15 +6,28 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sgpc.errors import Error, NotStoredWarning, UnfinishedWarning
+from sgpc.frames.info import Info
 from sgpc.tolerance import Tolerance
 
-FAULTS = (Error, OSError, MemoryError, ValueError, TypeError, ImportError)  # Told in one line. Any other is a bug.
+# Told in one line. Any other is a bug.
+FAULTS = (Error, OSError, MemoryError, RecursionError, ValueError, TypeError, ImportError)
+MOST_NAMES = 5  # In one note.
 
 _notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 _show_warning = warnings.showwarning
+
+
+class Promise(NamedTuple):
+    method: str
+    tolerance: float | Tolerance | None
+    unit: str | None
+
+    @classmethod
+    def of(cls, info: Info) -> "Promise":
+        return cls(info.method, info.tolerance, info.fields.unit)
 
 
 @dataclass
@@ -25,10 +38,14 @@ class Outcome:
     points: int = 0  # In the output.
     source_size: int = 0
     target_size: int = 0
-    promises: list[tuple[str, float | Tolerance | None, str | None]] = field(default_factory=list)  # With the unit.
+    promises: list[Promise] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     error: str | None = None
     was_done: bool = False  # By an earlier run.
+
+    def add_promise(self, info: Info) -> None:
+        if Promise.of(info) not in self.promises[-1:]:
+            self.promises.append(Promise.of(info))
 
 
 def describe(error: BaseException) -> str:
@@ -57,6 +74,13 @@ def noting(notes: list[str]) -> Iterator[None]:
         _notes.reset(token)
 
 
+@contextmanager
+def only_reading(notes: list[str]) -> Iterator[None]:
+    """`noting` for a command that stores no cloud, and so loses nothing."""
+    with noting(notes), warnings.catch_warnings(action="ignore", category=NotStoredWarning):
+        yield
+
+
 def _route(message: Warning | str, *details: Any, **named: Any) -> None:
     if _notes.get() is None:
         _show_warning(message, *details, **named)
@@ -64,5 +88,6 @@ def _route(message: Warning | str, *details: Any, **named: Any) -> None:
         note(str(message))
 
 
-def some(names: list[Any], most: int = 5) -> str:
-    return ", ".join(map(str, names[:most])) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+def some(names: list[Any]) -> str:
+    more = len(names) - MOST_NAMES
+    return ", ".join(map(str, names[:MOST_NAMES])) + (f" and {more:,} more" if more > 0 else "")

@@ -17,9 +17,7 @@ SECOND, TICK = 10**9, 100  # Nanoseconds. NTFS keeps no finer times.
 
 
 def fingerprint(source: Path, job: Job) -> bytes:
-    models = getattr(job.encoding.get("method"), "model", None), job.segment
-    files = [*listing.files_of(source, job.labels), *(Path(m) for m in models if m and Path(m).is_file())]
-    return _digest(repr((sgpc.__version__, job)).encode(), files)
+    return _digest(repr((sgpc.__version__, job)).encode(), listing.files_of(source, job.labels) + job.own_models)
 
 
 def is_done(target: Path, work: bytes) -> bool:

@@ -5,10 +5,8 @@ import math
 import numpy as np
 
 from sgpc.archive import Archive
-from sgpc.jobs.edits import edited
-from sgpc.jobs.job import Job
-from sgpc.jobs.outcome import Outcome, note, noting
-from sgpc.jobs.sources import opened, promise_of
+from sgpc.jobs.outcome import Outcome, note
+from sgpc.jobs.sources import Scan
 from sgpc.sampling import spread_rows
 
 SUSPECT_BITS = 16  # A point. Rows in a useful order take fewer.
@@ -16,18 +14,21 @@ SAMPLE = 100  # Rows.
 RECENT = 256  # Rows: two firings of the largest sensors.
 
 
-def review(archive: Archive, outcome: Outcome, job: Job) -> None:
-    outcome.promises, outcome.points = [], 0
-    for index in range(len(archive)):
-        outcome.points += archive.info(index).point_count
-        if (promise := promise_of(archive, index)) not in outcome.promises[-1:]:
-            outcome.promises.append(promise)
-    if not (outcome.points and archive.info().point_count):
-        return
-    if archive.info().method == "ordered" and _is_order_costly(archive):
-        note("much of the file only keeps the rows' order; if that does not matter, use --method octree --no-merge")
-    if archive.info().method == "latent":
-        note(_measured_error(archive, outcome, job))
+def review(archive: Archive, first: Scan | None, outcome: Outcome, threads: int) -> None:
+    """`first` is what the first frame was made of."""
+    outcome.promises, points = [], 0
+    for info in map(archive.info, range(len(archive))):
+        points += info.point_count
+        outcome.add_promise(info)
+    if first and (info := archive.info()).point_count:
+        if info.method == "ordered" and _is_order_costly(archive):
+            note("much of the file only keeps the rows' order; if that does not matter, use --method octree --no-merge")
+        if info.method == "latent":
+            from sgpc.jobs.verification.promises import measure
+
+            errors = measure(first.batches(), archive.batches(), threads)
+            note(errors.text(info.fields.unit) + " in the first frame" * (len(archive) > 1))
+    outcome.points = points
 
 
 def _is_order_costly(archive: Archive) -> bool:
@@ -49,11 +50,3 @@ def _is_order_costly(archive: Archive) -> bool:
         spacing = knn(points, points[rows], 4, threads=1)[0][:, -1]
         recent = points[rows[:, None] - np.arange(1, RECENT + 1)] - points[rows, None]
         return bool(np.mean(np.linalg.norm(recent, axis=2).min(1) > 2 * spacing) > 0.5)
-
-
-def _measured_error(archive: Archive, outcome: Outcome, job: Job) -> str:
-    from sgpc.jobs.promises import measure
-
-    with noting([]), opened(outcome.source, job) as given:
-        errors = measure(edited(next(given.scans), job)[0].batches(), archive.batches(), job.threads)
-    return errors.text(archive.info().fields.unit) + " in the first frame" * (len(archive) > 1)

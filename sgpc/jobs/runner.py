@@ -13,6 +13,7 @@ from sgpc.jobs.outcome import FAULTS, Outcome, describe
 from sgpc.progress import progress
 
 CONNECT_SECONDS = 10
+POLL_SECONDS = 0.2  # On Windows, Ctrl-C does not end a wait.
 
 
 class Task(NamedTuple):
@@ -50,7 +51,7 @@ def attempt(task: Task, job: Job, tick: Tick = lambda share: None) -> Outcome:
 
 
 def _on_threads(tasks: dict[int, Task], job: Job, advance: Callable[[int, float], None]) -> Iterator[Any]:
-    from concurrent.futures import ThreadPoolExecutor, as_completed
+    from concurrent.futures import ThreadPoolExecutor, wait
 
     workers, stopping = max(min(job.threads, len(tasks)), 1), threading.Event()
 
@@ -60,11 +61,15 @@ def _on_threads(tasks: dict[int, Task], job: Job, advance: Callable[[int, float]
                 raise KeyboardInterrupt
             advance(index, share)
 
-        return index, attempt(tasks[index], replace(job, threads=max(job.threads // workers, 1)), tick)
+        outcome = attempt(tasks[index], replace(job, threads=max(job.threads // workers, 1)), tick)
+        advance(index, 1.0)
+        return index, outcome
 
     pool = ThreadPoolExecutor(workers)
     try:
-        for future in as_completed([pool.submit(work, index) for index in tasks]):
+        for future in [pool.submit(work, index) for index in tasks]:
+            while not wait([future], POLL_SECONDS).done:
+                pass
             yield future.result()
     finally:
         stopping.set()
@@ -78,7 +83,8 @@ def _on_dask(tasks: dict[int, Task], job: Job, scheduler: str) -> Iterator[Any]:
         absolute = [
             [task.work, task.source.absolute(), task.other and task.other.absolute()] for task in tasks.values()
         ]
-        futures = client.map(_attempt_on_worker, absolute, job=_Parcel(replace(job, threads=1)), pure=False)
+        parcel = _Parcel(replace(job, threads=1, models=tuple(model.absolute() for model in job.models)))
+        futures = client.map(_attempt_on_worker, absolute, job=parcel, pure=False)
         indices = dict(zip(futures, tasks, strict=True))
         for future in distributed.as_completed(futures, loop=client.loop):
             index = indices.pop(future)

@@ -2,7 +2,8 @@
 
 import errno
 import os
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,14 +14,16 @@ from typing import Any
 from sgpc import io
 from sgpc.archive import Archive
 from sgpc.cloud import PointCloud
-from sgpc.errors import FormatError
+from sgpc.errors import FormatError, NotStoredWarning
 from sgpc.files import is_sgpc
+from sgpc.frames.info import Info
 from sgpc.frames.rows import BATCH
 from sgpc.jobs import listing, tracks
 from sgpc.jobs.job import Job
-from sgpc.jobs.outcome import note, some
+from sgpc.jobs.outcome import Promise, some
 
-CHECKED_WHOLE = 1 << 22  # Bytes.
+CHECKED_WHOLE = 1 << 22  # Bytes. Of a larger file, a selection checks only the records that it reads.
+NAME, EDITS = "name", "sgpc"  # The keys of a frame's notes that the commands use.
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Scan:
     shape: tuple[int, int] | None = None
     name: str | None = None  # Of the file that a recording's frame came from. Not to be trusted.
     can_select: bool = False  # Whether `batches` takes a selection, and so skips chunks.
+    notes: Mapping[str, Any] = field(default_factory=dict)  # The user's.
+    edits: Mapping[str, Any] = field(default_factory=dict)  # What this job changed, for `verify` to do the same.
 
 
 @dataclass
@@ -39,7 +44,7 @@ class Input:
     scans: Iterator[Scan]
     frames: int
     files: list[Path]
-    promises: list[Any] = field(default_factory=list)  # Those of a .sgpc file's first frame, as in Outcome.
+    promises: list[Promise] = field(default_factory=list)  # That of a .sgpc file's first frame.
 
 
 def check_exists(path: Path) -> None:
@@ -64,28 +69,35 @@ def opened(path: Path, job: Job, output: Path | None = None) -> Iterator[Input]:
         if job.labels is not None or job.layout is not None:
             raise ValueError("a .sgpc file names its own labels and fields")
         with Archive(path, job.models, job.threads) as archive:
-            # A part of a large file is worth reading alone, and the whole frames of a recording are worth having.
             is_part = (job.keep or job.frame is not None) and path.stat().st_size > CHECKED_WHOLE
-            if not is_part if archive.is_finished else len(archive) < 2:
-                archive.check()
+            if not (is_part and archive.is_finished):
+                check_archive(archive)
             yield _archive(archive, path, job)
     else:
         yield _one_frame(Input(iter([_file(path, job)]), 1, listing.files_of(path, job.labels)), job)
 
 
-def promise_of(archive: Archive, index: int) -> tuple[Any, ...]:
-    info = archive.info(index)
-    return info.method, info.tolerance, info.fields.unit
+def check_archive(archive: Archive) -> None:
+    """Raise for any damage, unless this is a recording that is cut off: its whole frames are worth having."""
+    if archive.is_finished or len(archive) < 2:
+        archive.check()
 
 
-def _frame_range(count: int, job: Job) -> range:
-    if job.frame is not None and not -count <= job.frame < count:
-        raise ValueError(f"no frame {job.frame}: the input has {count:,}, numbered from 0")
-    return range(count) if job.frame is None else range(job.frame % count, job.frame % count + 1)
+def stored_name(info: Info) -> str | None:
+    """Of the file that a frame came from. A note that is not a cloud file's name is the user's own."""
+    name = info.notes.get(NAME)
+    return name if isinstance(name, str) and io.is_supported(name) else None
+
+
+def frame_range(count: int, frame: int | None) -> range:
+    """All frames, or the one that the user chose."""
+    if frame is not None and not -count <= frame < count:
+        raise ValueError(f"no frame {frame}: the input has {count:,}, numbered from 0")
+    return range(count) if frame is None else range(frame % count, frame % count + 1)
 
 
 def _one_frame(whole: Input, job: Job) -> Input:
-    chosen = _frame_range(whole.frames, job)
+    chosen = frame_range(whole.frames, job.frame)
     return whole if job.frame is None else Input(islice(whole.scans, chosen.start, chosen.stop), 1, whole.files)
 
 
@@ -101,11 +113,12 @@ def _file(path: Path, job: Job, **given: Any) -> Scan:
 def _archive(archive: Archive, path: Path, job: Job) -> Input:
     def scan(index: int) -> Scan:
         info = archive.info(index)
-        name = info.notes.get("name")
-        return Scan(partial(archive.batches, index), info.point_count, info.shape, name and str(name), True)
+        name = stored_name(info)
+        notes = {key: value for key, value in info.notes.items() if key != EDITS and not (key == NAME and name)}
+        return Scan(partial(archive.batches, index), info.point_count, info.shape, name, True, notes)
 
-    chosen = _frame_range(len(archive), job)
-    return Input(map(scan, chosen), len(chosen), [path], [promise_of(archive, index) for index in chosen[:1]])
+    chosen = frame_range(len(archive), job.frame)
+    return Input(map(scan, chosen), len(chosen), [path], [Promise.of(archive.info(index)) for index in chosen[:1]])
 
 
 def _bag(path: Path, job: Job) -> Input:
@@ -128,7 +141,8 @@ def _folder(folder: Path, job: Job, output: Path | None) -> Input:
     common = Path(os.path.commonpath([path.parent for path in paths]))
     names = ["_".join(path.relative_to(common).parts) for path in paths]
     if any(path.parent != common for path in paths):
-        note(f"a recording has no folders, so they became part of each name, as in {max(names, key=len)}")
+        example = max(names, key=len)
+        warnings.warn(f"a recording has no folders, so each name holds them, as in {example}", NotStoredWarning, 1)
     files = listing.used_files(paths, job.labels)
     given: dict[str, list[Any]] = {}
     for key, named, usual, read in (
@@ -141,7 +155,7 @@ def _folder(folder: Path, job: Job, output: Path | None) -> Input:
                 given[key] = read(named or usual, names)
                 files.append(named or usual)
     if others := listing.left_out(folder, files, output):
-        note(f"not stored, so keep: {some(others)}")
+        warnings.warn(f"not stored, so keep: {some(others)}", NotStoredWarning, 1)
 
     def scan(index: int) -> Scan:
         own = {key: values[index] for key, values in given.items()}

@@ -13,28 +13,27 @@ from sgpc.cloud import PointCloud, concatenate
 from sgpc.errors import FormatError
 from sgpc.jobs import listing, tracks
 from sgpc.jobs.job import Job
-from sgpc.jobs.outcome import note
-from sgpc.jobs.sources import Scan
+from sgpc.jobs.outcome import note, some
+from sgpc.jobs.sources import EDITS, NAME, Scan
 from sgpc.recorder import Recorder
 
 USUAL_FORMAT = ".ply"
 WITH_NOTES = (".ply", ".pcd", ".npz")  # These hold a stamp and a pose themselves.
 # One visible file in the output's own folder, on any system: no separator, drive, stream or device.
-PLAIN_NAME = re.compile(r'(?!(con|prn|aux|nul|com\d|lpt\d)\.)[^./\\:*?"<>|][^/\\:*?"<>|]*', re.IGNORECASE)
+PLAIN_NAME = re.compile(r'(?!\.|(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[\d¹²³]) *\.)[^/\\:*?"<>|]+', re.IGNORECASE)
+LONGEST_NAME = 240  # Bytes. Most systems take 255, and a label file's name is longer.
 
 
-def write_recording(
-    file: BinaryIO, scans: Iterable[tuple[Scan, dict[str, Any]]], job: Job, folder: Path, is_one_frame: bool
-) -> None:
+def write_recording(file: BinaryIO, scans: Iterable[Scan], job: Job, folder: Path, is_one_frame: bool) -> None:
     with Recorder(file, "w", threads=job.threads, temporary_folder=folder, **job.encoding) as recorder:
         recorder.counts_model = is_one_frame
-        for scan, notes in scans:
-            name = {"name": scan.name} if scan.name else {}
-            recorder.append(scan.batches(), shape=scan.shape, notes=name | notes)
+        for scan in scans:
+            own = {key: value for key, value in ((NAME, scan.name), (EDITS, scan.edits)) if value}
+            recorder.append(scan.batches(), shape=scan.shape, notes={**scan.notes, **own})
 
 
 def write_cloud(path: Path, scan: Scan) -> None:
-    io.write_batches(path, [_whole(scan)] if scan.shape else scan.batches())  # Only a whole cloud has a shape.
+    io.write_batches(path, [_whole(scan)] if scan.shape else _batches(scan))  # Only a whole cloud has a shape.
 
 
 def write_bag(path: Path, scans: Iterable[Scan]) -> None:
@@ -72,14 +71,22 @@ def with_format(name: str, suffix: str | None) -> str:
 
 
 def _name(stored: str | None, suffix: str | None) -> str | None:
-    if stored is None or not (stored.isprintable() and PLAIN_NAME.fullmatch(stored) and io.is_supported(stored)):
+    if stored is None or not (stored.isprintable() and PLAIN_NAME.fullmatch(stored)):
         return None
     name = with_format(stored, suffix)
-    return name if len(os.fsencode(name)) <= 240 and name not in (tracks.STAMPS, tracks.POSES) else None
+    return (
+        name if len(os.fsencode(name)) <= LONGEST_NAME and name.lower() not in (tracks.STAMPS, tracks.POSES) else None
+    )
+
+
+def _batches(scan: Scan) -> Iterator[PointCloud]:
+    if scan.notes:
+        note(f"only a .sgpc file holds the notes: {some([*scan.notes])}")
+    return scan.batches()
 
 
 def _whole(scan: Scan) -> PointCloud:
-    cloud = concatenate(list(scan.batches()))
+    cloud = concatenate(list(_batches(scan)))
     return replace(cloud, shape=scan.shape) if scan.shape else cloud
 
 

@@ -2,17 +2,20 @@
 
 from collections import OrderedDict
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from sgpc import limits
 from sgpc.api import Bytes, only_frame
 from sgpc.cloud import PointCloud, concatenate
 from sgpc.errors import CorruptError, Error, FormatError, LimitError
+from sgpc.frames.decoder import FrameReader
 from sgpc.frames.packet import Packet
 from sgpc.frames.rows import alike, row_bytes
 from sgpc.frames.selection import Selection
 from sgpc.graph import fit_graph
 from sgpc.models.store import ModelLike
+from sgpc.robots.lock import BOOKKEEPING
 
 REMEMBERED = 1 << 14  # Packets, and scans that were handed out: over a minute of one sender at 1.75 Mb/s.
 MOST_OPEN = 256  # Scans of all senders.
@@ -27,11 +30,20 @@ class Received(NamedTuple):
     total: int  # That were sent.
 
 
+class Piece(NamedTuple):
+    cloud: PointCloud
+    memory: int  # Bytes that holding it takes.
+
+
+Scan = tuple[Packet, dict[int, Piece]]  # Its first packet's field, and the pieces that arrived by place.
+
+
 class Receiver:
     """Gathers the packets of any number of senders, and drops repeats and damaged datagrams.
 
     A scan is handed out once it or a later one of its sender is whole, or `wait` later ones have begun, or more than
     `max_memory` bytes are held. A packet that comes after that is handed out alone, so no point is lost.
+    Threads may share a receiver.
     """
 
     def __init__(self, *, wait: int = 2, max_memory: int = 1 << 28, models: Iterable[ModelLike] = ()) -> None:
@@ -41,24 +53,58 @@ class Receiver:
         self.last_error: Error | None = None  # Why the last datagram was rejected.
         self._wait, self._max_memory, self._memory = wait, max_memory, 0
         self._models = models if isinstance(models, str) or not isinstance(models, Iterable) else list(models)
-        self._open: dict[Packet, dict[int, tuple[PointCloud, int]]] = {}  # By place, a cloud and the bytes it takes.
+        self._open: dict[Packet, dict[int, Piece]] = {}
         self._seen, self._closed = OrderedDict[int, bool](), OrderedDict[int, bool]()  # By hash.
 
     def add(self, datagram: Bytes) -> list[Received]:
         """The scans that this datagram completes or pushes out, oldest first. Most often there are none."""
         try:
-            found = self._decoded(datagram)
+            frame = only_frame(datagram, self._models)
+            packet = frame.header.packet
+            if packet is None:
+                raise FormatError("a .sgpc file, but not a packet of sgpc.packets")
+            with BOOKKEEPING:
+                if self._counts_as_repeat(packet):
+                    return []
+            piece = self._decoded(frame, len(datagram))
+            with BOOKKEEPING:  # Another thread may have added the same packet meanwhile.
+                closed = [] if self._counts_as_repeat(packet) else self._hold(packet, piece)
         except (CorruptError, FormatError, LimitError) as error:
-            self.rejected, self.last_error = self.rejected + 1, error.with_traceback(None)
+            with BOOKKEEPING:
+                self.rejected, self.last_error = self.rejected + 1, error.with_traceback(None)
             return []
-        if found is None:
-            self.repeats += 1
-            return []
-        packet, cloud, memory = found
+        return [_joined(*scan) for scan in closed]
+
+    def flush(self) -> list[Received]:
+        """Every scan that still waits for packets."""
+        with BOOKKEEPING:
+            closed = [self._close(key) for key in list(self._open)]
+        return [_joined(*scan) for scan in closed]
+
+    def _counts_as_repeat(self, packet: Packet) -> bool:
         key = packet._replace(place=0)
+        is_held = packet.place in self._open.get(key, ())
+        is_repeat = is_held or hash(packet) in self._seen or self._closed.get(hash(key), False)
+        self.repeats += is_repeat
+        return is_repeat
+
+    def _decoded(self, frame: FrameReader, size: int) -> Piece:
+        memory = frame.frame.point_count * (row_bytes(frame.header.blank) + 4) + size + PACKET_BYTES
+        limits.check(memory, self._max_memory, "bytes of a decoded packet", "raise max_memory")
+        cloud = frame.cloud(Selection(), 1)
+        cloud.graph = cloud.node_ids = cloud.source = None
+        return Piece(cloud, memory)
+
+    def _hold(self, packet: Packet, piece: Piece) -> list[Scan]:
+        """Returns the scans that wait no longer."""
+        key = packet._replace(place=0)
+        try:
+            list(alike([piece.cloud, *(other.cloud for other in islice(self._open.get(key, {}).values(), 1))]))
+        except ValueError as error:
+            raise CorruptError(f"a packet does not match the others of its scan: {error}") from None
         _remember(self._seen, packet)
-        self._open.setdefault(key, {})[packet.place] = cloud, memory
-        self._memory += memory
+        self._open.setdefault(key, {})[packet.place] = piece
+        self._memory += piece.memory
         if hash(key) in self._closed:
             return [self._close(key)]
         own = [other for other in self._open if other.sender == key.sender]
@@ -69,36 +115,17 @@ class Receiver:
             done.append(self._close(next(iter(self._open))))
         return done
 
-    def flush(self) -> list[Received]:
-        """Every scan that still waits for packets."""
-        return [self._close(key) for key in list(self._open)]
+    def _close(self, key: Packet) -> Scan:
+        pieces = self._open.pop(key)
+        self._memory -= sum(piece.memory for piece in pieces.values())
+        _remember(self._closed, key, len(pieces) == key.total)
+        return key, pieces
 
-    def _decoded(self, datagram: Bytes) -> tuple[Packet, PointCloud, int] | None:
-        """None for a repeat."""
-        frame = only_frame(datagram, self._models)
-        packet, blank = frame.header.packet, frame.header.blank
-        if packet is None:
-            raise FormatError("a .sgpc file, but not a packet of sgpc.packets")
-        held = self._open.get(key := packet._replace(place=0), {})
-        if hash(packet) in self._seen or packet.place in held or self._closed.get(hash(key)):
-            return None
-        memory = frame.frame.point_count * (row_bytes(blank) + 4) + len(datagram) + PACKET_BYTES
-        limits.check(memory, self._max_memory, "bytes of a decoded packet", "raise max_memory")
-        try:
-            list(alike([blank, *(cloud for cloud, _ in list(held.values())[:1])]))
-        except ValueError as error:
-            raise CorruptError(f"a packet does not match the others of its scan: {error}") from None
-        cloud = frame.cloud(Selection(), 1)
-        cloud.graph = cloud.node_ids = cloud.source = None
-        return packet, cloud, memory
 
-    def _close(self, key: Packet) -> Received:
-        held = self._open.pop(key)
-        self._memory -= sum(memory for _, memory in held.values())
-        _remember(self._closed, key, len(held) == key.total)
-        cloud = concatenate([held[place][0] for place in sorted(held)])
-        cloud.graph, cloud.node_ids = fit_graph(cloud).settle(cloud)
-        return Received(cloud, key.sender, key.scan, len(held), key.total)
+def _joined(key: Packet, pieces: dict[int, Piece]) -> Received:
+    cloud = concatenate([pieces[place].cloud for place in sorted(pieces)])
+    cloud.graph, cloud.node_ids = fit_graph(cloud).settle(cloud)
+    return Received(cloud, key.sender, key.scan, len(pieces), key.total)
 
 
 def assemble(packets: Iterable[Bytes], *, models: Iterable[ModelLike] = ()) -> PointCloud:

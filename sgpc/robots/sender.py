@@ -11,6 +11,7 @@ from sgpc.cloud import PointCloud
 from sgpc.frames.budget import AIM, GOOD_ENOUGH, Trial, aimed, best_trial
 from sgpc.frames.encoder import Settings, storable
 from sgpc.frames.packet import Packet
+from sgpc.robots.lock import BOOKKEEPING
 from sgpc.robots.packing import Packer
 from sgpc.schema import SchemaLike
 from sgpc.tolerance import Tolerance
@@ -40,7 +41,10 @@ def packets(
 
 
 class Sender:
-    """`packets` for a stream: it numbers the scans from `scan`, and each starts from what the last one took."""
+    """`packets` for a stream: it numbers the scans from `scan`, and each starts from what the last one took.
+
+    Threads may share one. A scan that raises keeps its number, so receivers see a gap.
+    """
 
     def __init__(
         self, size: int = 1200, *, sender: int | str = 0, scan: int = 0, schema: SchemaLike = None, **options: Any
@@ -62,7 +66,9 @@ class Sender:
         settings = self._settings
         cloud = storable(as_cloud(cloud, labels, attributes, self._schema), settings)
         cloud = replace(cloud, source=None, graph=None, node_ids=None)
-        packer = Packer(cloud, settings, self.size, Packet(self.sender, self.scan, 0, 1, 0))
+        with BOOKKEEPING:
+            number, self.scan = self.scan, self.scan + 1
+        packer = Packer(cloud, settings, self.size, Packet(self.sender, number, 0, 1, 0))
         if not settings.codec.BOUNDED:
             datagrams = self._unbounded(packer)
         elif settings.max_bytes is None:
@@ -71,7 +77,6 @@ class Sender:
             datagrams = self._fitted(packer, settings.max_bytes)
         if settings.max_bytes and (size := sum(map(len, datagrams))) > settings.max_bytes:
             raise ValueError(f"cannot fit max_bytes={settings.max_bytes:,}: the packets take at least {size:,} bytes")
-        self.scan += 1
         return datagrams
 
     def _at(self, packer: Packer, tolerance: Tolerance) -> list[bytes]:

@@ -1,5 +1,6 @@
 """Scenes as a picture file."""
 
+import warnings
 from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
@@ -9,12 +10,13 @@ import numpy as np
 
 from sgpc.view.camera import Camera
 from sgpc.view.figure import DPI, new_figure
-from sgpc.view.scene import RAMP, Scene, colour_of
+from sgpc.view.scene import RAMP, Scene, caption, colour_of
 
 CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 BOX_LINES = np.array([(corner, corner | bit) for corner in range(8) for bit in (1, 2, 4) if not corner & bit])
 SKY = 90  # Pixels above the cloud, for the frame and the terrain.
 NAMED_TERRAIN = 12  # More names would cover each other.
+LONGEST_TITLE = 100  # Letters.
 
 
 def save_picture(
@@ -30,13 +32,15 @@ def save_picture(
     for number, (title, scene) in enumerate(scenes.items(), 1):
         axes = figure.add_subplot(rows, columns, number)
         axes.imshow(camera.draw(scene.points, scene.colours), extent=(0, width, height, 0))
-        axes.set_title(title, parse_math=False)
+        axes.set_title(caption(title, LONGEST_TITLE), parse_math=False)
         axes.set(xlim=(0, width), ylim=(height, -sky))
         axes.set_axis_off()
         if scene.edges:
             _draw_graph(axes, camera, scene)
     _draw_key(figure, first)
-    figure.savefig(path)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")  # The picture shows as much.
+        figure.savefig(path)
 
 
 def _draw_graph(axes: Any, camera: Camera, scene: Scene) -> None:
@@ -44,10 +48,8 @@ def _draw_graph(axes: Any, camera: Camera, scene: Scene) -> None:
     from matplotlib.patches import Rectangle
 
     colours = np.array([colour_of(node.name, node.label) for node in scene.nodes]) / 255
-    corners = np.array([node.center + (CORNERS * node.extent) @ node.rotation.T for node in scene.boxed]).reshape(
-        -1, 8, 3
-    )
-    lines = camera.project(corners)[:, BOX_LINES, :2].reshape(-1, 2, 2)
+    corners = [node.center + (CORNERS * node.extent) @ node.rotation.T for node in scene.boxed]
+    lines = camera.project(np.reshape(corners, (-1, 8, 3)))[:, BOX_LINES, :2].reshape(-1, 2, 2)
     shades = np.repeat(colours[[node.id for node in scene.boxed]] * 0.65, len(BOX_LINES), axis=0)
     boxes = axes.add_collection(LineCollection([*lines], colors=shades, linewidths=0.7))
     boxes.set_clip_path(Rectangle((0, 0), camera.width, camera.height, transform=axes.transData))
@@ -62,7 +64,7 @@ def _draw_graph(axes: Any, camera: Camera, scene: Scene) -> None:
     )
     axes.scatter(*anchors[floating].T, s=90, c=colours[floating], edgecolors="0.2", zorder=3)
     for node in floating[: NAMED_TERRAIN + 1]:
-        name = scene.nodes[node].name
+        name = caption(scene.nodes[node].name)
         axes.annotate(name, anchors[node], xytext=(0, 8), textcoords="offset points", ha="center", parse_math=False)
 
 

@@ -10,6 +10,7 @@ from sgpc.cloud import PointCloud
 from sgpc.graph import Node, SceneGraph
 from sgpc.metrics import nearest_distances
 from sgpc.schema import TERRAIN, as_schema
+from sgpc.text import printable
 
 # The first word found in a class's name gives its colour, so that like things look alike in every schema.
 COLOURS = {
@@ -22,6 +23,7 @@ COLOURS = {
 }  # fmt: skip
 RAMP = np.array([[48, 60, 150], [40, 150, 200], [110, 200, 130], [250, 215, 70], [225, 50, 40]])
 LEGEND_CLASSES = 20
+LONGEST_NAME = 30  # Letters.
 UP = np.array([0.0, 0.0, 1.0])
 
 
@@ -29,6 +31,7 @@ UP = np.array([0.0, 0.0, 1.0])
 class Scene:
     points: np.ndarray  # (N, 3) float64, in one unit along all axes
     colours: np.ndarray  # (N, 3) uint8
+    summary: str  # What the colours stand for, in a few words.
     legend: dict[str, np.ndarray] = field(default_factory=dict)  # The commonest classes' colours.
     ramp: tuple[str, float, float] | None = None  # Or what the ramp stands for, and its two ends.
     nodes: list[Node] = field(default_factory=list)  # Indexed by id.
@@ -65,6 +68,9 @@ def scene_of(
             raise ValueError("the original has no points to measure against")
         errors = nearest_distances(points, against.points * scale)
         scene = _ramped(points, errors, f"distance to the original, {unit}", 0.0, _percentile(errors, 99.5))
+        scene.summary = (
+            f"by distance: median {_percentile(errors, 50):.3g} {unit}, largest {errors.max(initial=0):.3g} {unit}"
+        )
     elif cloud.labels is not None and len(cloud):
         scene = _classed(points, cloud)
     else:
@@ -78,7 +84,14 @@ def scene_of(
         shown |= {parent for parent, child in graph.edges if child in shown}
         shown |= {node.id for node in graph.nodes if node.layer == TERRAIN and node.point_count}
         scene.edges = [edge for edge in graph.edges if edge[1] in shown]
+        scene.summary += f", boxes: {len(scene.boxed):,}"
     return scene
+
+
+def caption(name: str, longest: int = LONGEST_NAME) -> str:
+    """A name from a file as one short line."""
+    text = printable(name[: longest + 1])
+    return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
 def colour_of(name: str, label: int | None) -> np.ndarray:
@@ -93,14 +106,15 @@ def _classed(points: np.ndarray, cloud: PointCloud) -> Scene:
     ids, rows, counts = np.unique(schema.class_ids(np.asarray(cloud.labels)), return_inverse=True, return_counts=True)
     names = [schema.name_of(label) for label in ids.tolist()]
     palette = np.array([*map(colour_of, names, ids.tolist())])
-    return Scene(points, palette[rows], {names[row]: palette[row] for row in np.argsort(-counts)[:LEGEND_CLASSES]})
+    legend = {caption(names[row]): palette[row] for row in np.argsort(-counts)[:LEGEND_CLASSES]}
+    return Scene(points, palette[rows], "by class", legend)
 
 
 def _ramped(points: np.ndarray, values: np.ndarray, title: str, low: float, high: float) -> Scene:
     high = high if high > low else low + 1
     stops = np.linspace(low, high, len(RAMP))
     colours = np.column_stack([np.interp(values, stops, channel) for channel in RAMP.T]).astype(np.uint8)
-    return Scene(points, colours, ramp=(title, low, high))
+    return Scene(points, colours, f"by {title.partition(',')[0]}", ramp=(title, low, high))
 
 
 def _percentile(values: np.ndarray, rank: float) -> float:

@@ -1,6 +1,8 @@
 """Scenes in Rerun, frame by frame."""
 
-from collections.abc import Iterable
+import os
+import sysconfig
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,42 +10,68 @@ import numpy as np
 
 from sgpc.cloud import PointCloud
 from sgpc.extras import require
-from sgpc.view.scene import UP, Scene, colour_of
+from sgpc.view.scene import UP, Scene, caption, colour_of
 
 FAR = 10_000  # Rerun draws in float32, so a cloud farther out than this is moved to the origin.
+SAMPLE_EVERY = 97  # Rows.
+
+Frames = Iterable[tuple[PointCloud, Scene]]
 
 
-def show(frames: Iterable[tuple[PointCloud, Scene]], path: Path | None = None) -> int:
-    """Open the viewer, or save an .rrd file for it. Returns the number of frames."""
+def open_viewer(frames: Frames) -> int:
+    """Returns the number of frames."""
+    rerun = require("rerun", "view")
+    # Rerun looks for its viewer on the path, where it is not unless the environment was activated.
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    stream = rerun.RecordingStream("sgpc")
+    try:
+        stream.spawn()
+        count = sum(1 for _ in _logged(rerun, stream, frames))
+        stream.flush()
+    except RuntimeError as error:
+        raise OSError(f"cannot open Rerun ({error}); an OUT that ends in .rrd saves the frames for it") from None
+    return count
+
+
+def save_recording(frames: Frames, path: Path) -> int:
+    """Returns the number of frames. Rerun's own file writer would hang on a full disk."""
     rerun = require("rerun", "view")
     stream = rerun.RecordingStream("sgpc")
-    stream.save(path) if path else stream.spawn()
+    encoded, count = stream.binary_stream(), 0
+    with path.open("wb") as file:
+        for _ in _logged(rerun, stream, frames):
+            file.write(encoded.read() or b"")
+            count += 1
+        file.write(encoded.read() or b"")
+    return count
+
+
+def _logged(rerun: Any, stream: Any, frames: Frames) -> Iterator[None]:
+    """Yields after each frame."""
     stream.log("/", rerun.ViewCoordinates.RIGHT_HAND_Z_UP, static=True)
-    count, origin = 0, None
-    for count, (cloud, scene) in enumerate(frames, 1):
+    origin = None
+    for number, (cloud, scene) in enumerate(frames):
         stream.reset_time()
-        stream.set_time("frame", sequence=count - 1)
-        if cloud.stamp is not None:
+        stream.set_time("frame", sequence=number)
+        if cloud.stamp is not None and abs(cloud.stamp) < 2**63:
             stream.set_time("time", timestamp=np.datetime64(cloud.stamp, "ns"))
         pose = np.eye(4) if cloud.pose is None else cloud.pose
-        middle = np.median(scene.points[::97], axis=0) if len(scene.points) else np.zeros(3)
+        middle = np.median(scene.points[::SAMPLE_EVERY], axis=0) if len(scene.points) else np.zeros(3)
         shift = middle if abs(middle).max() > FAR else np.zeros(3)
         position = pose[:3, :3] @ shift + pose[:3, 3]
         if origin is None and len(scene.points):
             origin = position if abs(position).max() > FAR else np.zeros(3)
-        stream.log(
-            "cloud", rerun.Transform3D(translation=position - (0 if origin is None else origin), mat3x3=pose[:3, :3])
-        )
+        translation = position if origin is None else position - origin
+        stream.log("cloud", rerun.Transform3D(translation=translation, mat3x3=pose[:3, :3]))
         stream.log("cloud/points", rerun.Points3D(scene.points - shift, colors=scene.colours))
         _log_graph(rerun, stream, scene, shift)
-    stream.flush()
-    stream.disconnect()
-    return count
+        yield
 
 
 def _log_graph(rerun: Any, stream: Any, scene: Scene, shift: np.ndarray) -> None:
     if not scene.edges or len(scene.points) == 0:
-        stream.log("cloud/graph", rerun.Clear(recursive=True))
+        for part in ("boxes", "edges"):
+            stream.log(f"cloud/graph/{part}", rerun.Clear(recursive=False))
         return
     nodes = scene.boxed
     boxes = rerun.Boxes3D(
@@ -51,7 +79,7 @@ def _log_graph(rerun: Any, stream: Any, scene: Scene, shift: np.ndarray) -> None
         sizes=np.reshape([node.extent for node in nodes], (-1, 3)),
         quaternions=np.reshape([_quaternion(node.rotation) for node in nodes], (-1, 4)),
         colors=np.array([colour_of(node.name, node.label) for node in nodes], np.uint8).reshape(-1, 3),
-        labels=[f"{node.name} {node.id}" for node in nodes],
+        labels=[f"{caption(node.name)} {node.id}" for node in nodes],
     )
     stream.log("cloud/graph/boxes", boxes)
     lines = (_anchors(scene) - shift)[np.array(scene.edges)]
@@ -62,7 +90,7 @@ def _log_graph(rerun: Any, stream: Any, scene: Scene, shift: np.ndarray) -> None
 
 def _anchors(scene: Scene) -> np.ndarray:
     """Where each node's edges meet. The terrain is a ring above the cloud."""
-    low, high = np.percentile(scene.points[::97], [5, 95], axis=0)
+    low, high = np.percentile(scene.points[::SAMPLE_EVERY], [5, 95], axis=0)
     anchors, middle, width = scene.tops, (low + high) / 2, np.linalg.norm(high - low)
     turns = np.linspace(0, 2 * np.pi, len(scene.terrain), endpoint=False)
     anchors[scene.terrain] = middle + np.column_stack([np.cos(turns), np.sin(turns), 2 + 0 * turns]) * width / 5

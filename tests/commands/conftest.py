@@ -72,7 +72,7 @@ def survey():
 @pytest.fixture
 def small_batches(monkeypatch):
     """Makes a few thousand points a map."""
-    for module in ("recorder", "jobs.sources", "jobs.edits", "jobs.promises"):
+    for module in ("recorder", "jobs.sources", "jobs.edits", "jobs.verification.promises"):
         monkeypatch.setattr(f"sgpc.{module}.BATCH", 700)
     monkeypatch.setattr("sgpc.frames.tiles.SAMPLE_EVERY", 4)
 

@@ -6,39 +6,48 @@ import subprocess
 import sys
 import threading
 import time
+from itertools import product
 from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs signals and resource limits")
+if sys.platform != "linux":
+    pytest.skip("needs signals and resource limits", allow_module_level=True)
 
-# Runs the command, but tells when a first batch is through and then waits, so that a signal meets it midway.
+# Runs the command, but tells when it opens its output and then waits, so that a signal meets it midway.
 MIDWAY = """
 import signal, sys, time
-import sgpc.cli, sgpc.jobs.transfer as transfer
+import sgpc.cli
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 
-def counted(given, job, outcome, tick, real=transfer._counted):
-    def wait(share):
-        print(flush=True)
-        while True:
-            tick(share)
-            time.sleep(0.01)
-    return real(given, job, outcome, wait)
+def wait(event, arguments):
+    if event == "open" and ".sgpc-" in str(arguments[0]) and "w" in (arguments[1] or ""):
+        print("midway", flush=True)
+        time.sleep(SECONDS)
 
-transfer._counted = counted
+sys.addaudithook(wait)
 sgpc.cli.main()
 """
+WRITERS = [
+    "encode in/1.las a.sgpc -f",
+    "decode a.sgpc old.las -f",
+    "decode run.sgpc back",
+    "convert in/0.las b.laz",
+    "merge run.sgpc b.ply",
+    "view a.sgpc",
+    "view a.sgpc b.rrd",
+    "bench in/0.las --codecs zstd-fast --tolerances 1",
+]
 
 
-def stop_midway(arguments, number):
-    command = [sys.executable, "-c", MIDWAY, *arguments.split()]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+def stop_midway(arguments, number, seconds=30):
+    command = [sys.executable, "-B", "-c", MIDWAY.replace("SECONDS", str(seconds)), *arguments.split()]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, process_group=0) as process:
         try:
-            assert process.stdout.readline() == b"\n"
-            process.send_signal(number)
-            assert b"Traceback" not in process.communicate(timeout=30)[1]
+            assert b"midway\n" in iter(process.stdout.readline, b"")
+            os.killpg(process.pid, number)
+            assert b"Traceback" not in process.communicate(timeout=20)[1]
         finally:
             process.kill()
     assert process.returncode in (128 + number, -number)
@@ -49,36 +58,31 @@ def files(run, survey):
     Path("in").mkdir()
     for seed in range(3):
         survey(f"in/{seed}.las", 5000, seed)
-    run("encode in/0.las a.sgpc")
+    Path("in/poses.txt").write_text("".join(f"{seed} 1 0 0 0 0 1 0 0 0 0 1 0\n" for seed in range(3)))
+    run("encode in/0.las a.sgpc --fast")
+    run("encode in run.sgpc --fast")
     Path("old.las").write_text("precious")
 
 
 @pytest.mark.parametrize(
     ("arguments", "number"),
-    [
-        ("encode in/1.las a.sgpc --force", signal.SIGKILL),
-        ("encode in", signal.SIGINT),
-        ("decode a.sgpc old.las --force", signal.SIGINT),
-        ("decode a.sgpc new.las", signal.SIGTERM),
-    ],
+    [*product(WRITERS, [signal.SIGKILL]), (WRITERS[0], signal.SIGTERM), (WRITERS[2], signal.SIGINT)],
 )
 def test_a_stopped_run_leaves_nothing(files, tree, tmp_path, arguments, number):
-    before = tree(tmp_path)
+    before, deadline = tree(tmp_path), time.monotonic() + 30
     stop_midway(arguments, number)
+    while list(tmp_path.glob(".sgpc-*")) and time.monotonic() < deadline:  # After a kill, another process clears up.
+        time.sleep(0.01)
     assert tree(tmp_path) == before
 
 
-def test_the_next_run_clears_up_after_a_killed_decode(run, files, tree, tmp_path):
-    before = tree(tmp_path)
-    stop_midway("decode a.sgpc new.las", signal.SIGKILL)
-    assert not Path("new.las").exists()
-    run("decode a.sgpc new.las")
-    assert tree(tmp_path) == before | {"new.las": before["in/0.las"]}
+def test_a_stopped_folder_keeps_only_whole_files(run, files, tree):
+    stop_midway("encode in out --threads 1 --fast", signal.SIGINT, seconds=1)
+    assert len(tree(Path("out"))) == 1
+    assert "2 files encoded, 1 file already done" in run("encode in out --fast").out
 
 
-@pytest.mark.parametrize(
-    "arguments", ["encode in/1.las a.sgpc -f", "decode a.sgpc old.las -f", "decode a.sgpc b.ply", "decode a.sgpc b.laz"]
-)
+@pytest.mark.parametrize("arguments", WRITERS)
 def test_a_full_disk_leaves_nothing(files, tree, tmp_path, arguments):
     import resource
 
@@ -87,9 +91,29 @@ def test_a_full_disk_leaves_nothing(files, tree, tmp_path, arguments):
         [sys.executable, "-B", "-m", "sgpc", *arguments.split()],
         capture_output=True,
         text=True,
+        timeout=60,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000)),
     )
     assert result.returncode == 1 and result.stderr.startswith("sgpc: error:") and result.stderr.count("\n") == 1
+    assert tree(tmp_path) == before
+
+
+@pytest.mark.parametrize("link", [os.link, os.symlink])
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("encode a.sgpc b.sgpc", "a.sgpc"),
+        ("decode a.sgpc b.ply", "a.sgpc"),
+        ("convert in b.sgpc", "in/1.las"),
+        ("merge in b.las", "in/2.las"),
+        ("view a.sgpc b.png", "a.sgpc"),
+        ("bench in --json b.json", "in/0.las"),
+    ],
+)
+def test_a_link_to_an_input_is_no_output(run, files, tree, tmp_path, link, line, name):
+    link(name, line.split()[-1])
+    before = tree(tmp_path)
+    run(line, "--force", error="the input; name another output")
     assert tree(tmp_path) == before
 
 

@@ -90,6 +90,27 @@ def test_layout_labels_and_schema(run, original):
     run("verify x.sgpc xyz.bin --labels classes.npy")
 
 
+def test_a_unit_is_stored_and_reaches_the_graph(run, original, survey):
+    assert "tolerance 0.01 ft" in run("encode a.bin --unit FT").out
+    assert inspect().fields.unit == "ft"
+    assert inspect().graph.to_json() == sgpc.inspect(sgpc.encode(replace(original, unit="ft"))).graph.to_json()
+    assert "although the input says ft" in run("convert a.bin.sgpc b.sgpc --unit m").out
+    run("verify b.sgpc a.bin.sgpc")
+    survey("a.las")
+    run("encode a.las --unit us-ft")
+    assert "byte for byte" in run("verify a.las.sgpc a.las").out
+
+
+def test_the_users_notes_are_kept_or_named(run, original):
+    notes = {"name": "front lidar", "keep": True, "layout": [1]}
+    with sgpc.open("a.sgpc", "w") as recorder:
+        recorder.append(original, notes=notes)
+    run("verify a.sgpc a.bin")
+    run("convert a.sgpc b.sgpc")
+    assert inspect("b.sgpc").notes == notes
+    assert "holds the notes: name, keep, layout" in run("decode b.sgpc").out and Path("b.ply").is_file()
+
+
 def test_info(run, original):
     name = "red\x1b[31m\nline"
     sgpc.write("a.sgpc", replace(original, schema=[(10, name, 4)], attributes={name: original.labels}, stamp=5))
@@ -118,6 +139,7 @@ def test_info(run, original):
         ("encode a.bin b.sgpc --class-tolerance car", "NAME=ERROR"),
         ("encode a.bin b.sgpc --topic /points", "for a ROS bag"),
         ("encode a.bin b.sgpc --relabel", "--segment"),
+        ("encode a.bin b.sgpc --unit yards", "unknown unit"),
         ("encode a.bin a.sgpc", "--force"),
         ("encode a.sgpc a.sgpc --force", "is the input"),
         ("decode a.bin b.ply", "not a .sgpc file"),

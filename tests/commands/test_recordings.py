@@ -85,7 +85,7 @@ def test_verify_names_the_frame(run, scans, scan):
 
 
 def test_stored_names_never_leave_the_folder(run, scan, tree, tmp_path):
-    names = ["../a.ply", str(tmp_path / "b.ply"), "..\\c.ply", "d/e.ply", "C:f.ply", ".g.ply", "h.sh", "nul.ply", ".."]
+    names = ["../a.ply", str(tmp_path / "b.ply"), "..\\c.ply", "d/e.ply", "C:f.ply", ".g.ply", "h.sh", "NUL .ply", ".."]
     names += ["i\n.ply", "j" * 300 + ".ply", ["k.ply"], "twice.ply", "twice.ply"]
     with sgpc.open("a.sgpc", "w") as recorder:
         for name in names:

@@ -1,9 +1,14 @@
+import multiprocessing
+import os
 import random
 import re
 import subprocess
 import sys
+import threading
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -174,6 +179,44 @@ def test_a_receivers_memory_is_bounded(scan):
     assert held < 250_000 and handed > 50 and handed + len(receiver.flush()) == 60
     small = sgpc.Receiver(max_memory=3000)
     assert small.add(halves[0]) == [] and "max_memory" in str(small.last_error)
+
+
+def test_threads_share_a_sender_and_a_receiver(scan):
+    sender, receiver, interval = sgpc.Sender(400, tolerance=0.3, threads=1), sgpc.Receiver(), sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            sent = list(pool.map(sender.packets, [scan[:1500]] * 4))
+            twice = [packet for packets in sent for packet in packets for _ in range(2)]
+            received = [*chain.from_iterable(pool.map(receiver.add, twice)), *receiver.flush()]
+    finally:
+        sys.setswitchinterval(interval)
+    assert {one.scan for one in received} == {0, 1, 2, 3}
+    assert sum(one.packets for one in received) == receiver.repeats == len(twice) // 2
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_child_may_use_a_sender_and_a_receiver_that_a_thread_was_using(scan):
+    sender, receiver, done = sgpc.Sender(tolerance=0.3, threads=1), sgpc.Receiver(), threading.Event()
+
+    def send():
+        assert sum(one.packets for packet in sender.packets(scan[:300]) for one in receiver.add(packet))
+
+    def keep_sending():
+        while not done.is_set():
+            send()
+
+    send()
+    (thread := threading.Thread(target=keep_sending)).start()
+    try:
+        for _ in range(10):
+            (child := multiprocessing.get_context("fork").Process(target=send, daemon=True)).start()
+            child.join(20)
+            assert child.exitcode == 0
+    finally:
+        done.set()
+        thread.join()
 
 
 def test_the_udp_example_keeps_its_cap():

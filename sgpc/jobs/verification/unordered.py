@@ -8,7 +8,16 @@ import numpy as np
 from sgpc.cloud import PointCloud
 from sgpc.codecs.attributes import PACKED_COLOURS
 from sgpc.frames.info import Info
-from sgpc.jobs.promises import Batches, BrokenError, Measured, differences, distances, lengths, paired_tiles, within
+from sgpc.jobs.verification.promises import (
+    Batches,
+    BrokenError,
+    Measured,
+    differences,
+    distances,
+    lengths,
+    paired_tiles,
+    within,
+)
 from sgpc.kernels import knn
 from sgpc.tolerance import as_tolerance
 
@@ -50,10 +59,7 @@ class _Search:
     def __init__(self, own: PointCloud, other: PointCloud, info: Info, threads: int, is_lenient: bool = False) -> None:
         """With `is_lenient`, the laxer of two points' tolerances counts."""
         self._own, self._other, self._threads, self._tolerance = own, other, threads, as_tolerance(info.tolerance)
-        self._bounds, self._other_bounds = (
-            distances(own, info),
-            distances(other, info) * is_lenient if is_lenient else None,
-        )
+        self._bounds, self._other_bounds = distances(own, info), distances(other, info) if is_lenient else None
         # Under a bound per axis, near means near in units of each axis's bound.
         axes = np.array(self._tolerance.axes or (1.0, 1.0, 1.0))
         self._scale = (axes.max() or 1) / np.maximum(axes, (axes.max() or 1) * 1e-9)

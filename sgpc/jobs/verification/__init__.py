@@ -1,0 +1,1 @@
+"""`sgpc verify`: a file's soundness, and each method's promise."""
