@@ -1,10 +1,12 @@
 import itertools
 
 import pytest
-import torch
 
 import sgpc
-from sgpc.training.loop import Schedule, fit, training_device
+
+torch = pytest.importorskip("torch")
+
+from sgpc.training.loop import Schedule, fit, training_device  # noqa: E402
 
 GPU = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU"))
 

@@ -6,6 +6,8 @@ import pytest
 import sgpc
 from sgpc.models import store
 
+pytest.importorskip("torch")
+
 
 def train(*arguments):
     return subprocess.run([sys.executable, "-m", "sgpc", "train", *map(str, arguments)], capture_output=True, text=True)

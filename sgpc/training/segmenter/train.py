@@ -42,7 +42,7 @@ class Run:
     minutes: float = float("inf")
     batch: int | None = None  # Crops in a step: by default one on a CPU, and about 100,000 cells on a GPU.
     device: str | None = None
-    workers: int | None = None  # Processes that prepare batches: by default none on a CPU, and all cores for a GPU.
+    workers: int | None = None  # Processes that prepare batches: by default none on a CPU, and one a core for a GPU.
     seed: int = 0
     checkpoint: Path | None = None
 
