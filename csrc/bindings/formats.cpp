@@ -33,6 +33,23 @@ py::bytes format_rows(const std::vector<py::array>& arrays, char separator, char
   return py::bytes(text);
 }
 
+py::tuple parse_rows(const py::bytes& data, size_t width, char separator, char decimal_mark) {
+  if (width < 2) throw py::value_error("a row must have 2 columns or more");
+  const std::string_view text = data;
+  sgpc::ParsedRows parsed;
+  {
+    py::gil_scoped_release release;
+    parsed = sgpc::parse_rows(text, width, separator, decimal_mark);
+  }
+  py::list other_lines;
+  for (std::string_view line : parsed.other_lines) other_lines.append(py::bytes(line.data(), line.size()));
+  const std::vector<size_t> shape{parsed.numbers.size() / width, width};
+  return py::make_tuple(py::array_t<double>(shape, parsed.numbers.data()), other_lines);
+}
+
 }  // namespace
 
-PYBIND11_MODULE(_formats, module) { module.def("format_rows", &format_rows); }
+PYBIND11_MODULE(_formats, module) {
+  module.def("format_rows", &format_rows);
+  module.def("parse_rows", &parse_rows);
+}

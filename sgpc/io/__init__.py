@@ -17,6 +17,7 @@ from sgpc.io import label_files
 from sgpc.io.suffixes import ARRAYS, FORMATS, RAW, TEXT
 
 PathLike: TypeAlias = str | os.PathLike[str]
+IMPORTED_BY = os.getpid()  # Any other process that sees this is a forked child.
 
 
 def read(path: PathLike, *, labels: PathLike | None = None, layout: str | None = None) -> PointCloud:

@@ -33,10 +33,10 @@ def as_8_bits(export: Export) -> Export:
         return export
     if export.origin == "las" and full != 1:  # Writers widen 8 bits by any of these factors.
         for factor in (1,) if full == 255 else (257, 256):
-            if all(not (block[name] % factor).any() for block in export.blocks() for name in RGB):
+            if all(not (block[name] % np.uint16(factor)).any() for block in export.blocks() for name in RGB):
                 las = export.description.las | ({} if factor == 257 else {"colour_factor": factor})
                 export = replace(export, description=replace(export.description, las=las))
-                return export.replaced(RGB, lambda block: {k: (block[k] // factor).astype("u1") for k in RGB})  # noqa: B023
+                return export.replaced(RGB, lambda block: {k: (block[k] // np.uint16(factor)).astype("u1") for k in RGB})  # noqa: B023
     return _rescaled(export, RGB, full, np.dtype("u1"), 255)
 
 
@@ -138,7 +138,7 @@ def _rescaled(export: Export, names: Sequence[str], full: int, dtype: np.dtype, 
 
     def survives(values: np.ndarray) -> bool:
         if full > 1:
-            return cast_exactly(values, np.uint16) is not None and (top >= full or not (values % 257).any())
+            return cast_exactly(values, np.uint16) is not None and (top >= full or not (values % np.uint16(257)).any())
         return np.array_equal((levels(values) / top).astype(values.dtype), values)
 
     is_exact = all(survives(block[name]) for block in export.blocks() for name in names)

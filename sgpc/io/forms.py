@@ -17,7 +17,7 @@ def has_form(value: Any, form: Any) -> bool:
         case str(), str():
             return bool(re.fullmatch(form, value))
         case range(), int():
-            return value in form
+            return type(value) is int and value in form
         case list(), list():
             return all(has_form(item, form[0]) for item in value)
         case tuple(), list():

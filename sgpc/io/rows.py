@@ -1,13 +1,13 @@
 """Rows of numbers as text, in the bodies of PLY, PCD and CSV files."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from sgpc.errors import FormatError, NotStoredWarning
+from sgpc.errors import FormatError
+from sgpc.io.export import warn
 from sgpc.io.numbers import cast_exactly
 from sgpc.io.table import Columns, find_axes
 
@@ -19,7 +19,7 @@ def header_lines(file: BinaryIO) -> Iterator[str]:
     """For as long as the caller wants them. Raises FormatError if the file ends first."""
     while file.tell() < MAX_HEADER and (data := file.readline(MAX_HEADER)):
         line = data.decode(errors="surrogateescape").removeprefix("\ufeff").rstrip("\r\n")
-        if "\r" in line[:200] and line[:200].isascii():
+        if "\r" in line[:200] and line.partition("\r")[0].isprintable():
             raise FormatError("its lines end with a carriage return alone; save it with Unix or Windows line ends")
         yield line.replace("\r", " ")
     raise FormatError("it is cut off before the end of its header")
@@ -35,17 +35,19 @@ def parse(lines: Iterable[str], record: np.dtype) -> dict[str, Any]:
     except ValueError as error:
         hint = "; write decimals with a point, not a decimal comma" if "," in str(error).rpartition(" to ")[0] else ""
         raise FormatError(f"its rows do not match its header: {str(error).partition('; use')[0]}{hint}") from None
-    columns = {}
-    for name, dtype in declared.items():
-        with np.errstate(all="ignore"):
-            columns[name] = (
-                rows[name].astype(dtype.base) if dtype.base.kind == "f" else cast_exactly(rows[name], dtype.base)
-            )
-        if columns[name] is None:
-            raise FormatError(f"field {name} is declared as {dtype.base.name}, but has values that do not fit it")
+    columns = {name: as_declared(name, rows[name], dtype.base) for name, dtype in declared.items()}
     with np.errstate(all="ignore"):
         _check_digits(rows, columns)
     return columns
+
+
+def as_declared(name: str, values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """Floats are rounded, but integers must fit."""
+    with np.errstate(all="ignore"):
+        typed = values.astype(dtype) if dtype.kind == "f" else cast_exactly(values, dtype)
+    if typed is None:
+        raise FormatError(f"field {name} is declared as {dtype.name}, but has values that do not fit it")
+    return typed
 
 
 def load(lines: Iterable[str], dtype: np.dtype) -> np.ndarray:
@@ -72,6 +74,5 @@ def _check_digits(rows: np.ndarray, columns: dict[str, Any]) -> None:
         written = rows[axis][moved][:1000]
         # The shortest digits of a float32 are not its exact value either.
         if (columns[axis][moved][:1000].astype(str).astype(np.float64) != written).any():
-            message = f"{axis} has more digits than its declared float32 holds; declare it as 8 bytes to keep them"
-            warnings.warn(message, NotStoredWarning, stacklevel=2)
+            warn(f"{axis} has more digits than its declared float32 holds; declare it as 8 bytes to keep them")
             return

@@ -89,7 +89,7 @@ def _is_mcap(path: Path) -> bool:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-    path.stat()
+    path.stat()  # A missing file is an OSError, not damage.
     module = (
         "mcap.reader" if _is_mcap(path) else "rosbags.rosbag1" if path.suffix.lower() == ".bag" else "rosbags.rosbag2"
     )

@@ -92,6 +92,11 @@ def test_intensity_in_las(through, values, levels):
     assert through("a.ply", back).attributes["intensity"].tolist() == values
 
 
+def test_colour_channels_of_different_types(made, through):
+    cloud = io.read(made("a.csv", "x,y,z,red,green,blue\n1,2,3,0,65535,257\n"))
+    assert colour_of(through("a.ply", cloud)).tolist() == [[0, 255, 1]]
+
+
 def test_64_bit_integers_in_ply(through):
     assert through("a.ply", PointCloud(np.eye(3), [-1, 0, 2**40])).labels.tolist() == [-1, 0, 2**40]
     with pytest.raises(FormatError, match="64-bit integers, which time needs"):

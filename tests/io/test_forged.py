@@ -168,6 +168,7 @@ def test_notes_that_make_no_sense_are_ignored(made, through, assert_same, noted)
         ("a.csv", "text", '{"style":{"has_count":99999999999}}'),
         ("a.bin", "raw", '{"style":{"layout":"x,y"}}'),
         ("a.bin", "raw", '{"style":{"layout":"e,n,h"}}'),
+        ("a.cdr", "ros", '["map",[["x",true,7,1]],"",12,0,false,true,0,1,"/a",0,0,0]'),
         ("a.cdr", "ros", '["map",[],"",0,0,false,true,-1,1,"/a",0,0,0]'),
     ],
 )

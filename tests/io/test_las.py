@@ -1,12 +1,14 @@
-import multiprocessing
 import os
 import struct
+import subprocess
+import sys
 from dataclasses import replace
 
 import laspy
 import numpy as np
 import pytest
 
+import sgpc
 from sgpc import FormatError, NotStoredWarning, PointCloud, io
 
 UTM_WKT = 'PROJCS["UTM",GEOGCS["WGS 84",UNIT["degree",0.0174532925199433]],UNIT["metre",1]]'
@@ -93,6 +95,15 @@ def test_points_off_the_grid_get_a_grid_that_keeps_them(survey, tmp_path):
     assert io.read(tmp_path / "out.las").unit == "m"
 
 
+@pytest.mark.parametrize("method", ["ordered", "octree"])
+def test_bounds_and_counts_follow_a_lossy_decode_of_a_box(survey, tmp_path, method):
+    cloud = io.read(survey(count=200))
+    data = sgpc.encode(cloud, method=method, tolerance=30, graph=False)
+    part = sgpc.decode(data, box=(cloud.points.min(axis=0), cloud.points.max(axis=0) - 300))
+    io.write(tmp_path / "out.las", part)
+    assert 0 < len(assert_true_header(tmp_path / "out.las")) == len(part) < 200
+
+
 def test_bounds_are_those_of_the_points_as_written(tmp_path):
     io.write(tmp_path / "out.las", PointCloud([[0.00006, 0, 0], [1.00006, 0, 0]]))
     assert assert_true_header(tmp_path / "out.las").x == pytest.approx([0.00006, 1.00006], abs=1e-15)
@@ -161,7 +172,7 @@ def test_copc_comes_back_as_plain_laz(survey, tmp_path):
     path = survey("in.laz", 6, vlrs=[laspy.VLR("cop_", 1, "", bytes(160))], evlrs=[laspy.VLR("cop_", 1000, "", b"x")])
     path.write_bytes(path.read_bytes().replace(b"cop_", b"copc"))
     with pytest.warns(NotStoredWarning, match="COPC"):
-        cloud = io.read(path)
+        cloud = sgpc.decode(sgpc.encode(io.read(path)))
     with pytest.warns(NotStoredWarning, match="COPC"):
         io.write(tmp_path / "out.laz", cloud)
     assert b"copc" not in (tmp_path / "out.laz").read_bytes()
@@ -266,12 +277,13 @@ def test_what_las_cannot_hold(tmp_path):
 def test_laz_of_several_chunks_also_works_in_a_forked_child(survey, tmp_path):
     path = survey("in.laz", 0, count=60_000)
 
-    def copy():
-        io.write_batches(tmp_path / "out.laz", io.read_batches(path, 7000))
-
-    copy()
-    child = multiprocessing.get_context("fork").Process(target=copy, daemon=True)
-    child.start()
-    child.join(30)
-    assert child.exitcode == 0
+    script = f"""if True:
+        import multiprocessing, laspy
+        from sgpc import io
+        laspy.read({str(path)!r})  # Starts the threads of lazrs.
+        copy = lambda: io.write_batches({str(tmp_path / "out.laz")!r}, io.read_batches({str(path)!r}, 7000))
+        child = multiprocessing.get_context("fork").Process(target=copy, daemon=True)
+        child.start()
+        child.join(30)"""
+    subprocess.run([sys.executable, "-c", script], check=True)
     assert laspy.read(tmp_path / "out.laz").points == laspy.read(path).points

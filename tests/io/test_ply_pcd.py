@@ -5,6 +5,7 @@ import numpy as np
 import plyfile
 import pytest
 
+import sgpc
 from sgpc import FormatError, NotStoredWarning, PointCloud, io
 
 XYZ = "property float x\nproperty float y\nproperty float z\n"
@@ -91,6 +92,7 @@ def test_an_organised_cloud_keeps_its_shape_through_batches(tmp_path):
         ("a.ply", ply(1, "1,5 2,25 3,0\n"), "decimal comma"),
         ("a.ply", ply(3, "1.0 2.0 3.0\n4.0 5.0 6.0\n"), "says 3 vertices, but it holds 2"),
         ("a.ply", ply(1, "1 2 3\n4 5 6\n"), "says 1 vertices, but it holds 2"),
+        ("a.ply", ply(1, "1 2 3\n", after="comment é\n").replace("\n", "\r"), "carriage return"),
         ("a.ply", ply(10**15, "1 2 3\n"), "cut off"),
         ("a.ply", ply(1, "1 2 3 300\n", XYZ + "property uchar red\n"), "red is declared as uint8"),
         ("a.ply", ply(1, "1 2\n", "property float u\nproperty float v\n"), "no x, y and z"),
@@ -149,7 +151,7 @@ def test_pcd_padding(made, through, tmp_path):
 
 def test_viewpoint_is_the_pose(made, tmp_path):
     line = "VIEWPOINT 500000.123 5500000.456 10 0.707107 0 0 0.707107\n"
-    cloud = io.read(made("in.pcd", pcd(3, "1 2 3\n" * 3, more=line)))
+    cloud = sgpc.decode(sgpc.encode(io.read(made("in.pcd", pcd(3, "1 2 3\n" * 3, more=line)))))
     assert cloud.pose[:3, 3].tolist() == [500000.123, 5500000.456, 10]
     assert cloud.pose[:3, :3] == pytest.approx(np.array([[0, -1, 0], [1, 0, 0], [0, 0, 1]]))
     io.write(tmp_path / "out.pcd", cloud)

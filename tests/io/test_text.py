@@ -30,6 +30,7 @@ POINTS = [[1.5, 2.25, 3.0], [-1234.5, 5.0, 6.0]]
         "X (m) Y (m) Z (m)\n1.5 2.25 3\n-1234.5 5 6\n",
         "sep=;\nx;y;z\n1.5;2.25;3\n-1234.5;5;6\n",
         "1\n1.5 2.25 3\n1\n-1234.5 5 6\n",
+        "1,,\n1.5,2.25,3\n1,,\n-1234.5,5,6\n",
     ],
 )
 def test_text_as_people_save_it(made, through, assert_same, content):
@@ -55,6 +56,10 @@ def test_text_as_people_save_it(made, through, assert_same, content):
         ("ncols 3\nnrows 1\n1 2 3\n", "raster"),
         ("x,y,z,v\n1,2,3,0.5\n1,2,3,0.5\n1,2,3,O.5\n", "line 4 has 'O.5'"),
         ("x,y,z\n#VALUE!,2,3\n4,5,6\n", "line 2 has '#VALUE!'"),
+        ("x,y,z\n1,2,3\n0x4,5,6\n", "line 3 has '0x4'"),
+        ("x,y,z\n1,2,3\n+-4,5,6\n", "line 3 has '\\+-4'"),
+        ("x,y,z\n1,2,3\n4 4,5,6\n", "line 3 has '4 4'"),
+        ("x,y,z\n1,2,3\n4,5,6,7\n", "line 3 has 4 columns"),
         ("Dear reader\n", "no rows"),
         ("x,y,z\n1,2,3\n".encode("utf-16"), "UTF-8"),
     ],
@@ -62,6 +67,22 @@ def test_text_as_people_save_it(made, through, assert_same, content):
 def test_faults_are_named(made, content, message):
     with pytest.raises(FormatError, match=message):
         io.read(made("in.csv", content))
+
+
+@pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ","), ("\t", "."), (" ", ","), ("|", ".")])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_a_long_table_in_mixed_spellings(made, separator, mark, newline):
+    rng = np.random.default_rng(0)
+    forms = ["{!r}", "{:+.4f}", "{:.3E}", '"{:.2f}"', " {:.0f} ", "{:.60f}" if newline == "\r" else "nan"]
+    cells = [
+        forms[n].format(v)
+        for n, v in zip(rng.integers(6, size=36_000), rng.normal(0, 99, 36_000).tolist(), strict=True)
+    ]
+    rows = [separator.join(cells[at : at + 3]).replace(".", mark) for at in range(0, len(cells), 3)]
+    lines = [separator.join("xyz"), *rows[:9000], "", "# café", *rows[9000:]]
+    cloud = io.read(made("in.txt", newline.join(lines)))
+    assert np.array_equal(cloud.points.ravel(), [float(cell.strip('"')) for cell in cells], equal_nan=True)
+    assert b"# caf" in cloud.source.header
 
 
 def test_a_layout_names_and_types_the_columns(made):

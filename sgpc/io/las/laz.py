@@ -13,6 +13,7 @@ import numpy as np
 
 from sgpc import limits
 from sgpc.errors import FormatError
+from sgpc.io import IMPORTED_BY
 from sgpc.io.las.header import LASZIP, Header, Record
 from sgpc.io.las.layout import standard_layout
 
@@ -23,12 +24,11 @@ LAYERS = {10: 9, 11: 1, 12: 2, 13: 1}  # By type of item; extra bytes have one e
 MAX_POINTS_PER_BYTE = 10_000  # Several times what identical points reach.
 MAX_RECORD = 1 << 13  # Bytes. lazrs sets several kilobytes aside for each.
 MAX_PARALLEL_CHUNK = 1 << 27  # Bytes. The parallel decoder sets a whole chunk aside.
-_IMPORTED_BY = os.getpid()
 
 
 def _can_use_threads() -> bool:
-    """lazrs's thread pool hangs in a forked child."""
-    return os.getpid() == _IMPORTED_BY
+    """lazrs's thread pool hangs in a forked child, also if it was laspy that used it in the parent."""
+    return os.getpid() == IMPORTED_BY
 
 
 @contextmanager

@@ -13,6 +13,7 @@ COMMENT = ("#", "//", "%")
 CELL_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]|#+[,;]")  # What a spreadsheet leaves of a number that failed.
 NUMBER = re.compile(r"[+\-−]?(([0-9][0-9.,']*|[.,][0-9]+)(e[+-]?[0-9]+)?|nan|inf|infinity)", re.IGNORECASE)  # noqa: RUF001
 COUNT = re.compile(r"\s*([0-9]{1,18})[\s,;]*")
+LETTER = re.compile("[a-z]", re.IGNORECASE)
 GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+")
 FORMULA = ("=", "+", "-", "@", "\t", "\r")  # A spreadsheet runs a cell that starts with one of these.
 
@@ -75,7 +76,8 @@ def read_top(lines: list[str], has_layout: bool) -> Top:
         raise FormatError("it is not UTF-8 text; if a spreadsheet wrote it, save it as 'CSV UTF-8'")
     if lines and lines[0].lower().split()[:1] == ["ncols"]:
         raise FormatError("it is an Esri raster, not a list of points")
-    dialect = max((Dialect(separator) for separator in SEPARATORS), key=lambda own: _score(own, lines))
+    used = [separator for separator in SEPARATORS if separator == " " or any(separator in line for line in lines)]
+    dialect = max(map(Dialect, used), key=lambda own: _score(own, lines))
     named, first = _find_table(dialect, lines)
     above = {at: line.rstrip("\r\n") for at, line in enumerate(lines[:first]) if not dialect.is_blank(line)}
     names = count = None
@@ -122,7 +124,7 @@ def _is_number(cell: str) -> bool:
 
 
 def _is_row(cells: list[str]) -> bool:
-    return sum(map(_is_number, cells)) >= 3
+    return len(cells) >= 3 and sum(map(_is_number, cells)) >= 3
 
 
 def _score(dialect: Dialect, lines: list[str]) -> tuple[int, bool]:
@@ -137,7 +139,7 @@ def _split_marker(line: str) -> tuple[str, str]:
 
 def _names(dialect: Dialect, line: str) -> list[str] | None:
     """The cells of a line that names the coordinates."""
-    if _is_row(dialect.split(line)):
+    if not LETTER.search(line) or _is_row(dialect.split(line)):
         return None
     marker, rest = _split_marker(line)
     text = rest if marker.strip() else line

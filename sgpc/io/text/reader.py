@@ -9,13 +9,16 @@ from typing import TextIO
 
 import numpy as np
 
+from sgpc._formats import parse_rows
 from sgpc.errors import FormatError
 from sgpc.io.description import Description
-from sgpc.io.numbers import cast_exactly, smallest_integer_type, whole_range
+from sgpc.io.numbers import smallest_integer_type, whole_range
+from sgpc.io.rows import as_declared
 from sgpc.io.table import Table, find_axes, in_memory, parse_layout, unique, usual_names
 from sgpc.io.text.dialect import COUNT, NUMBER, Dialect, Top, from_text, is_comment, read_top
 
 SAMPLE = 200  # Lines from which the dialect is worked out.
+BLOCK_CHARACTERS = 1 << 18
 MISSING = ("", "na", "n/a", "#n/a", "null", "none", "-")
 INTEGER = re.compile(r"[+-]?[0-9]{1,20}")
 IDENTIFIER = re.compile(r"0[0-9]+")  # Its zeros would be lost as a number.
@@ -33,15 +36,14 @@ def open_file(path: Path, layout: str | None) -> Table:
     top = read_top(lines, layout is not None)
     stated = parse_layout(layout) if layout else {}
     names = list(stated) or top.names
-    sample = [top.dialect.split(line) for _, line in islice(_rows(path, top, {}), SAMPLE)]
-    others: dict[int, str] = {}
-    columns = _read_plain((line for _, line in _rows(path, top, others)), top.dialect, sample)
+    columns, remarks = _read_plain(path, top, lines)
     words: dict[int, list[str]] = {}
-    if columns is None or len(columns) < len(list(filter(None, names or []))):
-        columns, words = _read_by_cell(_rows(path, top, others), top.dialect, names)
-    top.comments += filter(is_comment, others.values())
+    if not columns or len(columns) < len(list(filter(None, names or []))):
+        remarks = []
+        columns, words = _read_by_cell(_rows(path, top, remarks), top.dialect, names)
+    top.comments += filter(is_comment, remarks)
     if top.count is not None:  # PTS repeats the count for each scan.
-        top.count += sum(int(found[1]) for found in map(COUNT.fullmatch, others.values()) if found)
+        top.count += sum(int(found[1]) for found in map(COUNT.fullmatch, remarks) if found)
     count = len(columns[0]) if columns else 0
     if top.count not in (None, count):
         raise FormatError(f"its first line says {top.count} points, but it holds {count}")
@@ -59,10 +61,7 @@ def open_file(path: Path, layout: str | None) -> Table:
         named[axis] = named[axis].astype(np.promote_types(named[axis].dtype, np.int32), copy=False)
     for name, dtype in stated.items():
         if dtype is not None:
-            typed = named[name].astype(dtype) if dtype.kind == "f" else cast_exactly(named[name], dtype)
-            if typed is None:
-                raise FormatError(f"column {name} has values that do not fit {dtype.name}")
-            named[name] = typed
+            named[name] = as_declared(name, named[name], dtype)
     top.dialect.words = {names[index]: table for index, table in words.items()}
     style = asdict(top.dialect) | {"suffix": path.suffix.lower()}
     return Table("text", count, in_memory(named), Description(comments=top.comments, style=style))
@@ -88,39 +87,51 @@ def _open(path: Path) -> TextIO:
     return path.open(encoding="utf-8-sig", errors="surrogateescape", newline="")
 
 
-def _rows(path: Path, top: Top, others: dict[int, str]) -> Iterator[tuple[int, str]]:
-    """Each row's line number and text. Comments and counts between the rows go into `others`."""
+def _is_remark(line: str, top: Top) -> bool:
+    """Whether a line between the rows is a comment or a count."""
+    return is_comment(line) or (top.count is not None and bool(COUNT.fullmatch(line)))
+
+
+def _is_row(line: str, top: Top) -> bool:
+    repeats_names = top.names and top.names[-1] in line and top.dialect.split(line) == top.names
+    return not (repeats_names or _is_remark(line, top) or top.dialect.is_blank(line))
+
+
+def _rows(path: Path, top: Top, remarks: list[str]) -> Iterator[tuple[int, str]]:
+    """Each row's line number and text. The other lines that say something go into `remarks`."""
     with _open(path) as file:
         for number, line in islice(enumerate(file, 1), top.first_row, None):
-            if line[0] in "-0123456789" and len(line) > 24:  # Nearly every row.
+            if _is_row(line, top):
                 yield number, line
-            elif is_comment(line) or (top.count is not None and COUNT.fullmatch(line)):
-                others[number] = line.rstrip("\r\n")
-            elif not top.dialect.is_blank(line) and not (
-                top.names and top.names[-1] in line and top.dialect.split(line) == top.names
-            ):
-                yield number, line
+            elif _is_remark(line, top):
+                remarks.append(line.rstrip("\r\n"))
 
 
-def _read_plain(lines: Iterator[str], dialect: Dialect, sample: list[list[str]]) -> list[np.ndarray] | None:
-    """The fast way, for nothing but numbers. None if the rows have anything else."""
+def _read_plain(path: Path, top: Top, first_lines: list[str]) -> tuple[list[np.ndarray], list[str]]:
+    """The fast way: the columns and the remarks, or no columns if the rows have anything but numbers."""
+    sample = [top.dialect.split(line) for line in first_lines[top.first_row :] if _is_row(line, top)]
     if not sample or any(IDENTIFIER.fullmatch(cell) for row in sample for cell in row):
-        return None
-    if dialect.decimal_mark == ",":  # A point in such a file is for the slow way to judge.
-        lines = (line.replace(".", "?").replace(",", ".") for line in lines)
-    if not sample[0][-1]:
-        lines = (line.rstrip(f"\r\n {dialect.separator}") for line in lines)
-    try:
-        table = np.loadtxt(lines, delimiter=dialect.separator.strip(" ") or None, comments=None, quotechar='"', ndmin=2)
-    except ValueError:
-        return None
-    columns = []
-    for index, values in enumerate(table.T):
-        limits = all(INTEGER.fullmatch(row[index]) for row in sample) and whole_range(values.clip(-(2**53), 2**53))
-        if limits and max(-limits[0], limits[1]) == 2**53:
-            return None
-        columns.append(values.astype(smallest_integer_type(*limits)) if limits else values)
-    return columns
+        return [], []
+    width = max([3, *(at + 1 for at, cell in enumerate(sample[0]) if cell)])
+    tables, remarks = [], list[str]()
+    with _open(path) as file:
+        file.read(sum(map(len, first_lines[: top.first_row])))
+        while text := file.read(BLOCK_CHARACTERS) + file.readline():
+            data = text.encode(errors="surrogateescape")
+            table, rest = parse_rows(data, width, top.dialect.separator, top.dialect.decimal_mark)
+            others = [line.decode(errors="surrogateescape") for line in rest]
+            if any(_is_row(line, top) for line in others):
+                return [], []
+            remarks += (line for line in others if _is_remark(line, top))
+            tables.append(table)
+    columns = [np.concatenate([table[:, index] for table in tables]) for index in range(width)]
+    for index, values in enumerate(columns):
+        is_whole = all(INTEGER.fullmatch("".join(row[index : index + 1])) for row in sample)
+        if is_whole and np.fmax.reduce(np.abs(values), initial=0) >= 2**53:  # A float64 may have rounded them.
+            return [], []
+        if is_whole and (ends := whole_range(values)):
+            columns[index] = values.astype(smallest_integer_type(*ends))
+    return columns, remarks
 
 
 def _read_by_cell(
