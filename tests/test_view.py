@@ -48,7 +48,7 @@ def test_the_nearer_point_is_drawn_and_x_points_right():
     points = np.array([[0.0, 0, 1], [0, 0, 0], [1, 1, 0]])
     camera = Camera.facing(points, 100, 100, azimuth=0, elevation=90, zoom=1)
     image = camera.draw(points, np.eye(3) * 255)
-    assert image[93, 6].tolist() == [1, 0, 0] and image[6, 93].tolist() == [0, 0, 1]
+    assert image[98, 1].tolist() == [1, 0, 0] and image[1, 98].tolist() == [0, 0, 1]
 
 
 @pytest.mark.parametrize("points", [np.zeros((0, 3)), np.array([[5e5, 5e6, 1.0], [np.nan, 0, 0]])])
@@ -60,15 +60,22 @@ def test_next_to_nothing_and_odd_names(points, tmp_path, capsys):
     assert ";" not in capsys.readouterr().out  # No warning from Matplotlib.
 
 
+def points_by_frame(path):
+    chunks = pytest.importorskip("rerun.chunk").RrdReader(path).stream()
+    tables = [chunk.to_record_batch() for chunk in chunks if chunk.entity_path == "/cloud/points"]
+    return {row["frame"]: len(row["Points3D:positions"]) for table in tables for row in table.to_pylist()}
+
+
 def test_a_recording_goes_to_rerun_frame_by_frame(scan, tmp_path, capsys):
-    pytest.importorskip("rerun")
     with sgpc.open(tmp_path / "drive.sgpc", "w") as recording:
         for number, frame in enumerate([scan, scan[:0], scan[::2]]):
             recording.append(frame, stamp=10**18 + number, pose=np.eye(4))
     view(tmp_path / "drive.sgpc", tmp_path / "drive.rrd")
     view(tmp_path / "drive.sgpc", tmp_path / "last.rrd", frame=2)
     assert capsys.readouterr().out.splitlines()[0].endswith("drive.rrd: 3 frames")
-    assert (tmp_path / "drive.rrd").stat().st_size > 2 * (tmp_path / "last.rrd").stat().st_size > 2 * len(scan)
+    counts = [int(scan.valid.sum()), 0, int(scan[::2].valid.sum())]
+    assert points_by_frame(tmp_path / "drive.rrd") == dict(enumerate(counts))
+    assert points_by_frame(tmp_path / "last.rrd") == {0: counts[2]}
     with pytest.raises(ValueError, match="no frame 3"):
         view(tmp_path / "drive.sgpc", tmp_path / "out.png", frame=3)
 

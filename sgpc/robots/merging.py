@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from sgpc import limits
 from sgpc.cloud import PointCloud, concatenate
+from sgpc.errors import LimitError
 from sgpc.frames.rows import alike
 
 NORMALS = (("normal_x", "normal_y", "normal_z"), ("nx", "ny", "nz"))
@@ -58,11 +59,15 @@ def _in_world(frame: PointCloud) -> PointCloud:
         raise ValueError(f"a pose must be finite, with the last row 0 0 0 1; got {pose.tolist()}")
     frame, turn = frame[frame.valid], pose[:3, :3]
     attributes = dict(frame.attributes)
-    for names in NORMALS:
-        if all(name in attributes and attributes[name].dtype.kind == "f" for name in names):
-            turned = np.tensordot(turn, [attributes[name] for name in names], 1)
-            attributes |= {name: row.astype(attributes[name].dtype) for name, row in zip(names, turned, strict=True)}
-    return PointCloud(frame.points @ turn.T + pose[:3, 3], frame.labels, frame.schema, attributes, unit=frame.unit)
+    with np.errstate(all="ignore"):
+        for names in NORMALS:
+            if all(name in attributes and attributes[name].dtype.kind == "f" for name in names):
+                for name, row in zip(names, np.tensordot(turn, [attributes[name] for name in names], 1), strict=True):
+                    attributes[name] = row.astype(attributes[name].dtype)
+        points = frame.points @ turn.T + pose[:3, 3]
+    if not np.isfinite(points).all():
+        raise LimitError("a frame's pose takes its points past the largest float64")
+    return PointCloud(points, frame.labels, frame.schema, attributes, unit=frame.unit)
 
 
 class _Thinner:
@@ -75,9 +80,10 @@ class _Thinner:
     def __call__(self, cloud: PointCloud) -> PointCloud:
         if not len(cloud):
             return cloud
-        cells = np.floor(cloud.points / self._voxel)
-        self._middle = np.floor(np.median(cells, axis=0)) if self._middle is None else self._middle
-        cells, half = cells - self._middle, 1 << AXIS_BITS - 1
+        with np.errstate(all="ignore"):
+            cells = np.floor(cloud.points / self._voxel)
+            self._middle = np.floor(np.median(cells, axis=0)) if self._middle is None else self._middle
+            cells, half = cells - self._middle, 1 << AXIS_BITS - 1
         farthest = int(np.nan_to_num(np.abs(cells).max(), nan=1e18, posinf=1e18))
         limits.check(farthest, half - 1, "voxels from the first frame to a point", "use a larger voxel")
         keys, rows = np.unique((cells.astype(np.int64) + half) @ (1 << AXIS_BITS * np.arange(3)), return_index=True)

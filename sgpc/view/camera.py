@@ -4,7 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-MARGIN_PERCENT = 0.7  # Of the points at each edge, so that a far outlier does not shrink the rest to a dot.
+PERCENTILES = (
+    0,
+    0.7,
+    99.3,
+    100,
+)  # The inner two bound the picture, so that an outlier does not shrink the rest to a dot.
+NEAR = 0.16  # Of the width between them.
 
 
 @dataclass(frozen=True)
@@ -31,11 +37,14 @@ class Camera:
         right = np.array([np.cos(turn), np.sin(turn), 0])
         away = np.array([-np.sin(turn) * np.cos(tilt), np.cos(turn) * np.cos(tilt), -np.sin(tilt)])
         axes = np.array([right, np.cross(away, right), away])
-        ends = np.percentile(
-            (sample - middle) @ axes.T, [MARGIN_PERCENT, 100 - MARGIN_PERCENT], axis=0, method="nearest"
+        least, low, high, most = np.percentile((sample - middle) @ axes.T, PERCENTILES, axis=0, method="nearest")
+        near = (high - low) * NEAR  # A room's or a tile's corners are shown, and a scan's far returns are not.
+        low, high = (
+            np.where(low - least <= near, least, low - near / 3),
+            np.where(most - high <= near, most, high + near / 3),
         )
-        span = float(max(np.ptp(ends[:, :2], axis=0) / [width, height])) * 1.15 or 1.0
-        return cls(axes * zoom / span, middle + (ends.min(0) + ends.max(0)) / 2 @ axes / zoom, width, height)
+        span = float(max((high - low)[:2] / [width, height])) * 1.04 or 1.0
+        return cls(axes * zoom / span, middle + (low + high) / 2 @ axes / zoom, width, height)
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """(..., 3): column, row and depth, in pixels."""

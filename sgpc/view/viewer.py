@@ -1,8 +1,11 @@
 """Scenes in Rerun, frame by frame."""
 
 import os
+import shutil
 import sysconfig
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +29,7 @@ def open_viewer(frames: Frames) -> int:
     stream = rerun.RecordingStream("sgpc")
     try:
         stream.spawn()
-        count = sum(1 for _ in _logged(rerun, stream, frames))
+        count = _log_frames(rerun, stream, frames)
         stream.flush()
     except RuntimeError as error:
         raise OSError(f"cannot open Rerun ({error}); an OUT that ends in .rrd saves the frames for it") from None
@@ -34,25 +37,46 @@ def open_viewer(frames: Frames) -> int:
 
 
 def save_recording(frames: Frames, path: Path) -> int:
-    """Returns the number of frames. Rerun's own file writer would hang on a full disk."""
+    """Returns the number of frames."""
     rerun = require("rerun", "view")
     stream = rerun.RecordingStream("sgpc")
-    encoded, count = stream.binary_stream(), 0
-    with path.open("wb") as file:
-        for _ in _logged(rerun, stream, frames):
-            file.write(encoded.read() or b"")
-            count += 1
-        file.write(encoded.read() or b"")
-    return count
+    with _relayed(path) as entrance:
+        stream.save(entrance)
+        try:
+            return _log_frames(rerun, stream, frames)
+        finally:
+            stream.disconnect()
 
 
-def _logged(rerun: Any, stream: Any, frames: Frames) -> Iterator[None]:
-    """Yields after each frame."""
+@contextmanager
+def _relayed(path: Path) -> Iterator[str]:
+    """Yield the name of a pipe that leads to `path`. Rerun hangs once a write fails, as one to a full disk does."""
+    if not Path("/dev/fd").is_dir():
+        yield str(path)
+        return
+    reading, writing = os.pipe()
+
+    def copy() -> None:
+        with os.fdopen(reading, "rb") as pipe:
+            try:
+                with path.open("wb") as file:
+                    shutil.copyfileobj(pipe, file)
+            finally:
+                while pipe.read(1 << 20):
+                    pass
+
+    with ThreadPoolExecutor(1) as pool, os.fdopen(writing, "wb"):
+        copying = pool.submit(copy)
+        yield f"/dev/fd/{writing}"
+    copying.result()
+
+
+def _log_frames(rerun: Any, stream: Any, frames: Frames) -> int:
     stream.log("/", rerun.ViewCoordinates.RIGHT_HAND_Z_UP, static=True)
-    origin = None
-    for number, (cloud, scene) in enumerate(frames):
+    count, origin = 0, None
+    for count, (cloud, scene) in enumerate(frames, 1):
         stream.reset_time()
-        stream.set_time("frame", sequence=number)
+        stream.set_time("frame", sequence=count - 1)
         if cloud.stamp is not None and abs(cloud.stamp) < 2**63:
             stream.set_time("time", timestamp=np.datetime64(cloud.stamp, "ns"))
         pose = np.eye(4) if cloud.pose is None else cloud.pose
@@ -65,7 +89,7 @@ def _logged(rerun: Any, stream: Any, frames: Frames) -> Iterator[None]:
         stream.log("cloud", rerun.Transform3D(translation=translation, mat3x3=pose[:3, :3]))
         stream.log("cloud/points", rerun.Points3D(scene.points - shift, colors=scene.colours))
         _log_graph(rerun, stream, scene, shift)
-        yield
+    return count
 
 
 def _log_graph(rerun: Any, stream: Any, scene: Scene, shift: np.ndarray) -> None:

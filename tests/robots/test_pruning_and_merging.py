@@ -92,6 +92,7 @@ def test_frames_that_cannot_merge_are_refused(drive, scan):
         ((drive, [np.eye(4)]), {}, "fewer poses"),
         (([scan], [np.eye(4)] * 2), {}, "more poses"),
         (([scan], [np.full((4, 4), np.nan)]), {}, "must be finite"),
+        (([scan], [np.diag([1e308, 1, 1, 1])]), {}, "largest float64"),
         (([drive[0], drive[1].without("intensity")],), {}, "same attributes"),
         ((drive,), {"voxel": 0}, "above 0"),
         ((drive,), {"voxel": 1e-6}, "larger voxel"),

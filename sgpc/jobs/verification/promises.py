@@ -46,7 +46,8 @@ def check_fields(original: PointCloud, info: Info) -> None:
     for name, values in _columns(original).items():
         other = _columns(stored)[name]
         if (values.dtype, values.shape[1:]) != (other.dtype, other.shape[1:]):
-            raise BrokenError(f"{name} is {values.dtype} {values.shape[1:] or ''} in the original, and not in the file")
+            kinds = (f"{side.dtype}{list(side.shape[1:]) or ''}" for side in (values, other))
+            raise BrokenError("{} is {} in the original, and {} in the file".format(name, *kinds))
     if original.source is not None and original.source != stored.source:
         raise BrokenError("the original's header is not the one that is stored")
     for name in ("grid", "unit", "stamp", "pose"):
