@@ -19,7 +19,7 @@ from sgpc.schema import Schema
 from sgpc.tolerance import Tolerance
 
 if TYPE_CHECKING:
-    from sgpc import kernels, ros
+    from sgpc import kernels, ros, segmentation, simulator
     from sgpc.frames.split import split
     from sgpc.metrics import compare
     from sgpc.robots.merging import merge
@@ -43,7 +43,9 @@ _LAZY = {
     "prune": "sgpc.robots.pruning",
     "ros": "sgpc.ros",
     "segment": "sgpc.segmentation",
+    "segmentation": "sgpc.segmentation",
     "simulate": "sgpc.simulator",
+    "simulator": "sgpc.simulator",
     "split": "sgpc.frames.split",
 }
 
@@ -83,7 +85,9 @@ __all__ = [
     "read",
     "ros",
     "segment",
+    "segmentation",
     "simulate",
+    "simulator",
     "split",
     "write",
 ]

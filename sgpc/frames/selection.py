@@ -110,7 +110,8 @@ class Selection:
             chosen &= _has_class(cloud, [key for key, layer in class_layers(cloud).items() if layer in self.layers])
         if self.box is not None:
             for values, low, high in zip(cloud.points.T, *self.box, strict=True):
-                chosen &= (low <= values) & (values <= high)
+                with np.errstate(invalid="ignore"):  # A missed shot may be a signalling NaN.
+                    chosen &= (low <= values) & (values <= high)
         return chosen
 
 

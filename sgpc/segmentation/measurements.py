@@ -48,6 +48,7 @@ def _colours(fields: Columns, scalars: Columns) -> list[np.ndarray] | None:
     return None
 
 
+@np.errstate(invalid="ignore")  # Casting a signalling NaN.
 def _finite(values: np.ndarray) -> np.ndarray:
     """A marker, such as NaN or the largest float, is no measurement."""
     values = values.astype(np.float64)

@@ -197,3 +197,10 @@ def test_a_base_with_its_rest_is_one_file(street, tmp_path):
     for wrong in (rest, base + rest[:-1], base + rest + rest, sgpc.split(data, 900)[0] + rest):
         with pytest.raises(sgpc.Error):
             sgpc.decode(wrong)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_box_leaves_out_signalling_nans_quietly():
+    points = np.ones((4, 3), np.float32)
+    points.view(np.uint32)[1] = 0x7F800001
+    assert len(sgpc.decode(sgpc.encode(points), box=((0, 0, 0), (2, 2, 2)))) == 3

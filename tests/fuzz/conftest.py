@@ -6,6 +6,7 @@ import os
 import random
 import sys
 import time
+import traceback
 import warnings
 from contextlib import suppress
 
@@ -91,7 +92,7 @@ def fuzz(request):
     """Calls `attempt(mutator)` for each seed. It must return or raise an sgpc.Error, and only sgpc may warn."""
 
     def run(attempt):
-        tried = accepted = 0
+        tried, accepted, faults = 0, 0, {}
         for seed in seeds():
             faulthandler.dump_traceback_later(HANG_SECONDS, exit=True, file=sys.__stderr__)
             tried += 1
@@ -101,12 +102,14 @@ def fuzz(request):
                         warnings.simplefilter("ignore", expected)
                     attempt(Mutator(seed))
                     accepted += 1
-            except Exception as error:
+            except Exception as error:  # The run goes on, and keeps the first fault from each line.
                 error.add_note(f"seed {seed}")
-                raise
+                faults.setdefault(traceback.extract_tb(error.__traceback__)[-1][:2], error)
             finally:
                 faulthandler.cancel_dump_traceback_later()
         print(f"\n{request.node.name}: {accepted} of {tried} inputs were accepted")
+        if faults:
+            raise ExceptionGroup("faults", list(faults.values()))
         assert 0 < accepted < tried  # Else the changes never reach the inner code, or never matter.
 
     return run
