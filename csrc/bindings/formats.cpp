@@ -33,18 +33,25 @@ py::bytes format_rows(const std::vector<py::array>& arrays, char separator, char
   return py::bytes(text);
 }
 
-py::tuple parse_rows(const py::bytes& data, size_t width, char separator, char decimal_mark) {
+py::list as_bytes(const std::vector<std::string_view>& texts) {
+  py::list list;
+  for (std::string_view text : texts) list.append(py::bytes(text.data(), text.size()));
+  return list;
+}
+
+py::tuple parse_rows(const py::bytes& data, const std::vector<bool>& is_word, char separator, char decimal_mark) {
+  const size_t width = is_word.size();
   if (width < 2) throw py::value_error("a row must have 2 columns or more");
   const std::string_view text = data;
   sgpc::ParsedRows parsed;
   {
     py::gil_scoped_release release;
-    parsed = sgpc::parse_rows(text, width, separator, decimal_mark);
+    parsed = sgpc::parse_rows(text, is_word, separator, decimal_mark);
   }
-  py::list other_lines;
-  for (std::string_view line : parsed.other_lines) other_lines.append(py::bytes(line.data(), line.size()));
+  py::list words;
+  for (const auto& column : parsed.words) words.append(as_bytes(column));
   const std::vector<size_t> shape{parsed.numbers.size() / width, width};
-  return py::make_tuple(py::array_t<double>(shape, parsed.numbers.data()), other_lines);
+  return py::make_tuple(py::array_t<double>(shape, parsed.numbers.data()), words, as_bytes(parsed.other_lines));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <limits>
+#include <unordered_map>
 
 #include "formats/text.hpp"
 
@@ -34,10 +35,12 @@ class Cells {
     return true;
   }
 
-  // False if the line has no further cell, or one that is neither empty nor a number.
-  bool next(double& value) {
-    if (!has_next_) return false;
-    if (!take_short_decimal(value) && !take_any_number(value)) return false;
+  // Each is false if the line has no further cell, or one of another kind.
+  bool next(double& value) { return has_next_ && (take_short_decimal(value) || take_any_number(value)) && end_cell(); }
+  bool next(std::string_view& word) { return has_next_ && take_word(word) && end_cell(); }
+
+ private:
+  bool end_cell() {
     const bool is_spaced = skip_spaces();
     has_next_ = separator_ == ' ' ? is_spaced && at_ != end_ : take(separator_);
     if (!has_next_ && at_ != end_) return false;
@@ -45,7 +48,17 @@ class Cells {
     return true;
   }
 
- private:
+  // Not one that has a quote inside it, or that might start a comment.
+  bool take_word(std::string_view& word) {
+    if (take('#') || take('/') || take('%')) return false;
+    const bool is_quoted = take('"');
+    const char* start = at_;
+    while (at_ != end_ && *at_ != '"' && (is_quoted || (separator_ == ' ' ? !is_space(*at_) : *at_ != separator_)))
+      ++at_;
+    word = std::string_view(start, static_cast<size_t>(at_ - start));
+    return !is_quoted || take('"');
+  }
+
   // Nearly every cell. Up to 15 digits and their power of ten are exact doubles, so one division rounds correctly.
   bool take_short_decimal(double& value) {
     static constexpr double kPowers[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
@@ -108,24 +121,33 @@ class Cells {
 
 }  // namespace
 
-ParsedRows parse_rows(std::string_view text, size_t width, char separator, char decimal_mark) {
+ParsedRows parse_rows(std::string_view text, const std::vector<bool>& is_word, char separator, char decimal_mark) {
+  const size_t width = is_word.size();
   ParsedRows parsed;
+  parsed.words.resize(width);
+  std::vector<std::unordered_map<std::string_view, size_t>> places(width);
+  std::vector<double> numbers(width);
+  std::vector<std::string_view> words(width);
   for (size_t start = 0, end = 0; start < text.size(); start = ++end) {
     while (end < text.size() && text[end] != '\n' && text[end] != '\r') ++end;
     const std::string_view line = text.substr(start, end - start);
     Cells cells(line, separator, decimal_mark);
     if (cells.is_blank_from_here()) continue;
-    const size_t before = parsed.numbers.size();
-    double value;
     size_t count = 0;
-    for (; count < width && cells.next(value); ++count) {
+    for (; count < width && (is_word[count] ? cells.next(words[count]) : cells.next(numbers[count])); ++count) {
       if (count == 0 && cells.is_blank_from_here()) break;  // A count of points, as a spreadsheet saves it.
-      parsed.numbers.push_back(value);
     }
     if (count < width || !cells.is_blank_from_here()) {
-      parsed.numbers.resize(before);
       parsed.other_lines.push_back(line);
+      continue;
     }
+    for (size_t column = 0; column < width; ++column) {
+      if (!is_word[column]) continue;
+      const auto [place, is_new] = places[column].try_emplace(words[column], places[column].size());
+      if (is_new) parsed.words[column].push_back(words[column]);
+      numbers[column] = static_cast<double>(place->second);
+    }
+    parsed.numbers.insert(parsed.numbers.end(), numbers.begin(), numbers.end());
   }
   return parsed;
 }

@@ -17,12 +17,13 @@ using TextColumn = std::variant<const float*, const double*, const int64_t*, con
 std::string format_rows(const std::vector<TextColumn>& columns, size_t rows, char separator, char decimal_mark);
 
 struct ParsedRows {
-  std::vector<double> numbers;                // Row by row.
-  std::vector<std::string_view> other_lines;  // Those that are neither empty nor such a row.
+  std::vector<double> numbers;                       // Row by row. A word is its place among its column's words.
+  std::vector<std::vector<std::string_view>> words;  // For each column, in the order of their first use.
+  std::vector<std::string_view> other_lines;         // Those that are neither empty nor such a row.
 };
 
-// The lines of `width` numbers (2 or more), which may be quoted. An empty cell is NaN, and empty cells may follow the
-// last. A separator of ' ' stands for any run of spaces and tabs.
-ParsedRows parse_rows(std::string_view text, size_t width, char separator, char decimal_mark);
+// The lines that have a number or a word, quoted or not, for each of 2 or more columns. An empty number is NaN, and
+// empty cells may follow the last. A separator of ' ' stands for any run of spaces and tabs.
+ParsedRows parse_rows(std::string_view text, const std::vector<bool>& is_word, char separator, char decimal_mark);
 
 }  // namespace sgpc

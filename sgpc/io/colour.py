@@ -31,12 +31,10 @@ def as_8_bits(export: Export) -> Export:
     full = _full_scale(export, RGB)
     if full is None:
         return export
-    if export.origin == "las" and full != 1:  # Writers widen 8 bits by any of these factors.
-        for factor in (1,) if full == 255 else (257, 256):
-            if all(not (block[name] % np.uint16(factor)).any() for block in export.blocks() for name in RGB):
-                las = export.description.las | ({} if factor == 257 else {"colour_factor": factor})
-                export = replace(export, description=replace(export.description, las=las))
-                return export.replaced(RGB, lambda block: {k: (block[k] // np.uint16(factor)).astype("u1") for k in RGB})  # noqa: B023
+    if export.origin == "las" and full != 1 and (factor := _widening_factor(export, full)):
+        las = export.description.las | ({} if factor == 257 else {"colour_factor": int(factor)})
+        export = replace(export, description=replace(export.description, las=las))
+        return export.replaced(RGB, lambda block: {name: (block[name] // factor).astype("u1") for name in RGB})
     return _rescaled(export, RGB, full, np.dtype("u1"), 255)
 
 
@@ -83,6 +81,12 @@ def packed(export: Export) -> Export:
         return {"rgba": np.asarray(bits)} if "alpha" in channels else {"rgb": np.asarray(bits).view(np.float32)}
 
     return export.replaced(channels, pack)
+
+
+def _widening_factor(export: Export, full: int) -> np.uint16 | None:
+    """Writers of LAS multiply 8-bit colour by 1, 256 or 257. None if this colour has more bits."""
+    factors = map(np.uint16, (1,) if full == 255 else (257, 256))
+    return next((f for f in factors if not any((b[name] % f).any() for b in export.blocks() for name in RGB)), None)
 
 
 def _is_bytes(export: Export, name: str) -> bool:

@@ -8,21 +8,8 @@ from sgpc.io.forms import UTF8, has_form
 from sgpc.io.notes import from_json, to_json
 
 UINT32, TIMES = range(1 << 32), range(-(2**64), 2**64)
-FORM = (
-    UTF8,
-    [(UTF8, UINT32, range(256), UINT32)],
-    UTF8,
-    UINT32,
-    UINT32,
-    bool,
-    bool,
-    UINT32,
-    range(1, 3),
-    UTF8,
-    TIMES,
-    TIMES,
-    UINT32,
-)
+FIELD = (UTF8, UINT32, range(256), UINT32)
+FORM = (UTF8, [FIELD], UTF8, UINT32, UINT32, bool, bool, UINT32, range(1, 3), UTF8, TIMES, TIMES, UINT32)  # In order.
 
 
 class Envelope(NamedTuple):

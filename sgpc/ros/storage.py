@@ -1,6 +1,7 @@
 """Serialised messages in and out of bags. rosbags refuses MCAP with the ROS 1 profile, so mcap handles that format."""
 
 import re
+import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -72,11 +73,14 @@ def write_messages(path: Path, ros_version: int, messages: Iterable[tuple[Envelo
     else:
         writer = require("rosbags.rosbag2", "ros").Writer(target, version=8)
     connections: dict[str, Any] = {}
-    with writer:
-        for envelope, data in messages:
-            if (topic := envelope.topic) not in connections:
-                connections[topic] = writer.add_connection(topic, POINT_CLOUD, typestore=typestore(ros_version))
-            writer.write(connections[topic], envelope.log_time, data)
+    try:
+        with writer:
+            for envelope, data in messages:
+                if (topic := envelope.topic) not in connections:
+                    connections[topic] = writer.add_connection(topic, POINT_CLOUD, typestore=typestore(ros_version))
+                writer.write(connections[topic], envelope.log_time, data)
+    except sqlite3.OperationalError as error:
+        raise OSError(f"cannot write {path.name}; the disk may be full ({error})") from None
     if target != path:
         next(target.glob("*.db3")).rename(path)
         (target / "metadata.yaml").unlink()

@@ -97,6 +97,7 @@ def text_files(folder):
     yield {"a.txt": b"// lon lat alt i\n8.5 47.25 400 n/a\n# more\n\n8.75 47.5 401 0.5\n"}
     yield {"a.csv": b'\xef\xbb\xbfx,y,z,id,\n"1,234.5",2,3,18446744073709551615,\n4,5,6,1,\n'}
     yield {"a.pts": b"1\n1 2 3 -7 4 5 6\n2\n1.5 2 3 9 4 5 6\n7 8 9 0 1 2 3\n"}
+    yield {"a.csv": b'id,x,y,z,code\n007,+1.5e3,"2",,oak tree\nid,x,y,z,code\nP2,4,5,6,"a,b"\n'}
     yield {"a.xyzn": b"1 2 3 0 0 1\n4 5 6 0 1 0\n"}
     yield {"a.asc": b"1.5|2|3|0|0|255\n4|5|6|9|1|0\n"}
 

@@ -164,7 +164,7 @@ def test_laz_whose_last_chunk_is_empty_or_full(survey, point_format, count):
 
 def test_side_files_are_named(survey, made):
     made("in.wdp", b"")
-    with pytest.warns(NotStoredWarning, match="in.wdp"):
+    with pytest.warns(NotStoredWarning, match=r"keep: in\.wdp$"):
         io.read(survey())
 
 

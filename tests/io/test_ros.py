@@ -157,6 +157,19 @@ def test_a_log_time_that_a_bag_cannot_hold(recorded, tmp_path, quietly):
         ros.write_bag(tmp_path / "a.db3", [replace(cloud, source=late)])
 
 
+@pytest.mark.parametrize("name", ["a.bag", "a.mcap", "a.db3", "a"])
+def test_a_full_disk_is_an_os_error_and_leaves_nothing(tmp_path, name):
+    resource = pytest.importorskip("resource")
+    cloud, before = PointCloud(np.random.default_rng(0).random((500_000, 3))), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 23, before[1]))
+    try:
+        with pytest.raises(OSError, match=r"too large|may be full"):
+            ros.write_bag(tmp_path / name, [cloud])
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert not list(tmp_path.iterdir())
+
+
 def test_real_bags_come_back(data, tmp_path, quietly, assert_same):
     for name, count in (("luminar_ros1.bag", 5), ("ouster_os1_ros1.mcap", 2)):
         clouds = list(ros.read_bag(data / "ros" / name))

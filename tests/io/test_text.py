@@ -60,6 +60,7 @@ def test_text_as_people_save_it(made, through, assert_same, content):
         ("x,y,z\n1,2,3\n+-4,5,6\n", "line 3 has '\\+-4'"),
         ("x,y,z\n1,2,3\n4 4,5,6\n", "line 3 has '4 4'"),
         ("x,y,z\n1,2,3\n4,5,6,7\n", "line 3 has 4 columns"),
+        ("x,y,z,Intensity\n1,2,3,12\n1,2,3,#DIV/0!\n", "column Intensity has '#DIV/0!'"),
         ("Dear reader\n", "no rows"),
         ("x,y,z\n1,2,3\n".encode("utf-16"), "UTF-8"),
     ],
@@ -90,6 +91,11 @@ def test_a_layout_names_and_types_the_columns(made):
     assert (cloud.points.tolist(), cloud.attributes["id"].dtype) == ([[10.5, 20.5, 3]], np.uint16)
 
 
+def test_padded_labels_and_colours_are_numbers(made):
+    cloud = io.read(made("in.csv", "x,y,z,class,red,id\n1,2,3,06,012,07\n1,2,3,02,255,09\n"))
+    assert (cloud.labels.tolist(), cloud.attributes["red"].tolist()) == ([6, 2], [12, 255])
+
+
 def test_types_labels_and_degrees(made):
     content = "lat,lon,alt,Class,t,v\n47.5,8.5,400,2,1714506077250967979,\n47.6,8.6,401,6,1714506077250967980,0.5\n"
     cloud = io.read(made("in.csv", content))
@@ -109,6 +115,16 @@ def test_types_labels_and_degrees(made):
 def test_a_tidy_file_comes_back_as_it_was(made, tmp_path, name, content):
     io.write(tmp_path / f"out{name}", io.read(made(name, content)))
     assert (tmp_path / f"out{name}").read_bytes() == content.encode()
+
+
+def test_words_keep_their_numbers_through_a_long_table(made, tmp_path):
+    kinds = ["oak tree", '"a,b"', "", "7", "née", *(f"p{number}" for number in range(30_000))]
+    rows = [f"{kinds[number % 5 if number % 2 else number]},1.5,2.5,{number}\n" for number in range(30_000)]
+    names = "kind,x,y,z\n"
+    cloud = io.read(made("in.csv", "".join([names, *rows[:500], names, "# a,1,2,3\n", *rows[500:]])))
+    assert cloud.attributes["kind"][:8].tolist() == [0, 1, 2, 3, 4, 0, 5, 2]
+    io.write(tmp_path / "out.csv", cloud)
+    assert (tmp_path / "out.csv").read_text("utf-8").replace(".0\n", "\n") == "".join(["# a,1,2,3\n", names, *rows])
 
 
 def test_words_that_another_format_cannot_hold_are_named(made, through):

@@ -96,7 +96,9 @@ class LasFile:
         if self._was_copc:
             warn(COPC_NOTICE)
         beside = (self._path.with_suffix(case(suffix)) for suffix in SIDE_FILES for case in (str.lower, str.upper))
-        if names := {file.name.lower(): file.name for file in beside if file.is_file()}:
-            warn(f"not stored, so keep: {', '.join(names.values())}")
+        if found := {file.name.lower() for file in beside if file.is_file()}:
+            # Some disks find a file under any letter case, so only the listing has its name.
+            names = sorted(file.name for file in self._path.parent.iterdir() if file.name.lower() in found)
+            warn(f"not stored, so keep: {', '.join(names)}")
         elif self._header["encoding"] & 4 and "wavepacket_index" in self._layout.fields:
             warn(f"the waveforms of {self._path.name} are in a separate .wdp file, which is not stored")
