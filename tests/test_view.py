@@ -1,5 +1,6 @@
 import dataclasses
 import re
+import shutil
 import sys
 
 import numpy as np
@@ -78,6 +79,18 @@ def test_a_recording_goes_to_rerun_frame_by_frame(scan, tmp_path, capsys):
     assert points_by_frame(tmp_path / "last.rrd") == {0: counts[2]}
     with pytest.raises(ValueError, match="no frame 3"):
         view(tmp_path / "drive.sgpc", tmp_path / "out.png", frame=3)
+
+
+def test_the_viewer_is_found_without_an_active_environment(scan, tmp_path, monkeypatch):
+    def spawn(stream):
+        assert shutil.which("rerun")
+        raise RuntimeError("no display")
+
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(pytest.importorskip("rerun").RecordingStream, "spawn", spawn)
+    sgpc.write(tmp_path / "a.ply", scan[:9])
+    with pytest.raises(OSError, match=r"no display.*\.rrd"):
+        view(tmp_path / "a.ply", rerun=True)
 
 
 def test_a_folder_and_a_bag_are_recordings(scan, tmp_path, capsys):

@@ -26,6 +26,7 @@ PEERS: dict[str, Callable[[PointCloud, int, float], Coder]] = {
     "zstd-fast": partial(peers.zstd, level=3),
 }
 CODECS = (*OWN, *PEERS)
+EXACT = "exact"  # As a setting.
 TOLERANCES = (0.0, 0.005, 0.02, 0.08, 0.3)  # Metres.
 RATES = {"latent": (1.8, 3.6), "latent-coded": (0.4, 0.9, 1.8, 3.6)}  # Bits a point.
 
@@ -45,7 +46,7 @@ def _settings(codec: str, tolerances: Sequence[float]) -> Iterator[Contender]:
         yield from (Contender(codec, f"{bits:g} bits", partial(_unbounded, OWN[codec], bits)) for bits in RATES[codec])
         return
     for tolerance in tolerances:
-        yield Contender(codec, f"{tolerance:g} m" if tolerance else "exact", partial(_bounded, codec, tolerance))
+        yield Contender(codec, f"{tolerance:g} m" if tolerance else EXACT, partial(_bounded, codec, tolerance))
 
 
 def _bounded(codec: str, metres: float, cloud: PointCloud, threads: int) -> Coder:

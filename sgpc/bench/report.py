@@ -6,15 +6,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import sgpc
-from sgpc.bench.contenders import PEERS
+from sgpc.bench.contenders import CODECS, EXACT, PEERS
 from sgpc.bench.measure import Result, Skipped
 from sgpc.text import strict_json
 from sgpc.view.figure import new_figure
 
 HEADING = ("codec", "setting", "files", "bytes", "bits/pt", "Chamfer", "largest", "PSNR", "enc ms", "dec ms", "peak MB")
 AVERAGED = ("bits_per_point", "chamfer", "plane", "iou", "d1_psnr", "encode_ms", "decode_ms")
+NO_ERROR = 1e-6  # Metres. A tolerance finer than a cloud's grid gives none, and has no place on a log axis.
 PLOTTED = {"chamfer": "Chamfer distance, m", "plane": "Plane distance, m", "d1_psnr": "D1 PSNR, dB"}
 
 
@@ -33,7 +35,7 @@ def summary(results: Iterable[Result]) -> list[Result]:
             memory_mb=max((row.memory_mb for row in rows if row.memory_mb is not None), default=None),
             **{name: fmean(getattr(row, name) for row in rows) for name in AVERAGED},  # type: ignore[arg-type]
         )
-        for rows in groups.values()
+        for rows in sorted(groups.values(), key=lambda rows: (CODECS.index(rows[0].codec), rows[0].setting != EXACT))
     ]
 
 
@@ -59,7 +61,7 @@ def _cells(row: Result) -> list[str]:
         f"{row.bits_per_point:.2f}",
         f"{row.chamfer:.4f}",
         f"{row.max_error:.4f}",
-        "-" if row.setting == "exact" else f"{row.d1_psnr:.1f}",
+        "-" if row.setting == EXACT else f"{row.d1_psnr:.1f}",
         *(f"{value:.1f}" for value in (row.encode_ms, row.decode_ms)),
         "-" if row.memory_mb is None else f"{row.memory_mb:.0f}",
     ]
@@ -73,20 +75,41 @@ def to_json(results: Iterable[Result], skipped: Iterable[Skipped], **settings: o
 
 
 def plot(rows: Sequence[Result], path: Path) -> None:
-    """Rate against error. Exact settings have no place on these axes."""
-    figure = new_figure(14, 4.8, "bench")
+    """Rate against each kind of error, and bars for the exact settings. Rows that lack a file would mislead."""
+    most_files = max(int(row.file) for row in rows)
+    rows = [row for row in rows if int(row.file) == most_files]
+    exact = [row for row in rows if row.setting == EXACT]
+    lossy = [row for row in rows if row.setting != EXACT and row.chamfer > NO_ERROR]
+    metrics = list(PLOTTED) if lossy else []
+    count = max(len(metrics) + bool(exact), 1)
+    figure = new_figure(4.2 * count + 1.5, 4.8, "bench")
+    panels = figure.subplots(1, count, squeeze=False)[0]
+    for axes, metric in zip(panels, metrics, strict=False):
+        _draw_curves(axes, lossy, metric)
+    if exact:
+        codecs, rates = [row.codec for row in exact], [row.bits_per_point for row in exact]
+        panels[-1].bar_label(panels[-1].barh(codecs, rates, color=[*map(_colour, codecs)]), fmt="%.1f", padding=3)
+        panels[-1].set(xlabel="Bits per point, exact", xmargin=0.15)
+        panels[-1].invert_yaxis()
+    if lossy:
+        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
+    figure.savefig(path)
+
+
+def _draw_curves(axes: Any, rows: Sequence[Result], metric: str) -> None:
     from matplotlib.ticker import LogLocator
 
-    lossy = [row for row in rows if row.setting != "exact" and row.chamfer > 1e-6]
-    for axes, (metric, title) in zip(figure.subplots(1, len(PLOTTED)), PLOTTED.items(), strict=True):
-        for codec in dict.fromkeys(row.codec for row in lossy):
-            curve = sorted((row.bits_per_point, getattr(row, metric)) for row in lossy if row.codec == codec)
-            axes.plot(*zip(*curve, strict=True), "s--" if codec in PEERS else "o-", label=codec, markersize=4)
-        axes.set(xlabel="Bits per point", ylabel=title, xscale="log", yscale="linear" if metric == "d1_psnr" else "log")
-        for axis in (axes.xaxis, axes.yaxis):
-            if axis.get_scale() == "log":
-                axis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter="")
-        axes.grid(which="both", alpha=0.25)
-    if lossy:
-        figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
-    figure.savefig(path)
+    for codec in dict.fromkeys(row.codec for row in rows):
+        curve = sorted((row.bits_per_point, getattr(row, metric)) for row in rows if row.codec == codec)
+        style = "s--" if codec in PEERS else "o-"
+        axes.plot(*zip(*curve, strict=True), style, color=_colour(codec), label=codec, markersize=4)
+    axes.set(xlabel="Bits per point", xscale="log")
+    axes.set(ylabel=PLOTTED[metric], yscale="linear" if metric == "d1_psnr" else "log")
+    for axis in (axes.xaxis, axes.yaxis):
+        if axis.get_scale() == "log":
+            axis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter="")
+    axes.grid(which="both", alpha=0.25)
+
+
+def _colour(codec: str) -> str:
+    return f"C{CODECS.index(codec)}"

@@ -25,7 +25,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("sgpc").setLevel(logging.INFO)
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that partial output is removed.
+    stops = _raise_on_signals()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal cannot show is escaped. A line that cannot be written fails here, and not at exit.
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
@@ -36,6 +36,8 @@ def main() -> None:
     except typer.Abort:  # Typer's name for an EOFError.
         fail("the input ended too soon")
     except FAULTS as error:
+        if stops:  # A library took the interruption for a failed read or write.
+            sys.exit(128 + stops[0])
         fail(describe(error))
     except Exception as error:
         if not hasattr(error, "format_message"):  # A usage error, whose class differs between versions of Typer.
@@ -43,6 +45,20 @@ def main() -> None:
         if type(error).__name__ == "NoArgsIsHelpError":
             sys.exit(error.format_message())
         fail(f"{error.format_message().rstrip('.')}; see --help", status=2)
+
+
+def _raise_on_signals() -> list[int]:
+    """So that partial output is removed. The list gets each signal's number."""
+    stops: list[int] = []
+
+    def stop(number: int, _: object) -> None:
+        stops.append(number)
+        raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, stop)
+    return stops
 
 
 def application(arguments: list[str]) -> typer.Typer:

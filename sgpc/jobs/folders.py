@@ -1,5 +1,6 @@
 """A folder as one task for each of its files. Output paths come from the input's paths, never from inside a file."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -107,11 +108,17 @@ def _plan(source: Path, paths: list[Path], target: Path, name: Callable[[Path], 
     if not paths:
         raise FormatError(f"{source} holds no cloud file")
     targets = [target / path.parent.relative_to(source) / name(path) for path in paths]
-    claims = Counter(targets)
-    tasks = [Task(_transfer if claims[to] == 1 else _clash, path, to) for path, to in zip(paths, targets, strict=True)]
+    claims = Counter(map(_place, targets))
+    pairs = zip(paths, targets, strict=True)
+    tasks = [Task(_transfer if claims[_place(to)] == 1 else _clash, path, to) for path, to in pairs]
     used = listing.used_files(paths, job.labels)
     others = listing.left_out(source, [*used, *targets], target)
     return tasks, [f"{left}: {some(others)}"] if others else []
+
+
+def _place(path: Path) -> str:
+    """The usual file systems of Windows and macOS ignore letter case."""
+    return str(path) if sys.platform == "linux" else str(path).lower()
 
 
 def _transfer(source: Path, target: Path, job: Job, tick: Tick) -> Outcome:

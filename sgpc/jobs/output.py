@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -68,11 +68,11 @@ def scratch_folder() -> Iterator[Path]:
 
 @contextmanager
 def _removed_if_killed(folder: Path) -> Iterator[None]:
-    """A shell waits on a pipe that closes only if this process dies. Windows has no such shell, and goes without."""
+    """A shell waits on a pipe that closes only if this process dies. A system with no shell goes without."""
     script = 'read _; rm -rf "$0"' + '; rmdir "${0%/*}"' * folder.parent.name.startswith(PREFIX)
+    command, quiet = ["/bin/sh", "-c", script, str(folder.absolute())], subprocess.DEVNULL
     with ExitStack() as stack:
-        with suppress(OSError):
-            command, quiet = ["/bin/sh", "-c", script, str(folder.absolute())], subprocess.DEVNULL
+        if os.name == "posix" and Path(command[0]).exists():
             shell = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True)
             stack.callback(stack.enter_context(shell).kill)
         yield

@@ -20,7 +20,8 @@ COLOURS = {
     "manmade": "f0b858", "wall": "f0d8a8", "fence": "d87838", "low-veg": "b4cc78", "medium-veg": "78b858",
     "vegetation": "3c9850", "trunk": "805028", "pole": "f0d800", "sign": "e82828", "cycl": "20c8c8",
     "person": "f03890", "adult": "f03890", "truck": "6848c8", "bus": "9050e0", "car": "3880f0",
-    "ceiling": "dcdce4", "clutter": "98a0a8", "window": "58a8e0", "table": "3c9850", "column": "d87838", "sofa": "20c8c8",
+    "ceiling": "dcdce4", "clutter": "98a0a8", "window": "58a8e0", "table": "3c9850",
+    "column": "d87838", "sofa": "20c8c8",
 }  # fmt: skip
 RAMP = np.array([[48, 60, 150], [40, 150, 200], [110, 200, 130], [250, 215, 70], [225, 50, 40]])
 LEGEND_CLASSES = 20

@@ -51,7 +51,7 @@ def save_recording(frames: Frames, path: Path) -> int:
 @contextmanager
 def _relayed(path: Path) -> Iterator[str]:
     """Yield the name of a pipe that leads to `path`. Rerun hangs once a write fails, as one to a full disk does."""
-    if not Path("/dev/fd").is_dir():
+    if os.name != "posix":
         yield str(path)
         return
     reading, writing = os.pipe()

@@ -1,4 +1,5 @@
 import json
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 
 import sgpc
+from sgpc.progress import progress
 
 
 @pytest.fixture
@@ -109,6 +111,14 @@ def test_the_users_notes_are_kept_or_named(run, original):
     run("convert a.sgpc b.sgpc")
     assert inspect("b.sgpc").notes == notes
     assert "holds the notes: name, keep, layout" in run("decode b.sgpc").out and Path("b.ply").is_file()
+
+
+def test_a_title_stays_text_in_the_progress_bar(monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    with progress("[/b]\x1b]0;x\x07", 1) as show:
+        show(1)
+    assert "[/b]\\x1b]0;x\\x07" in capsys.readouterr().err
 
 
 def test_info(run, original):
