@@ -8,7 +8,6 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from sgpc.jobs.output import check_output as check_output
 from sgpc.schema import BUILT_IN, Schema, as_schema
 from sgpc.text import printable
 from sgpc.tolerance import Tolerance

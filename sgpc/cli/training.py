@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from sgpc.cli.common import check_output, say, size_text
+from sgpc.cli.common import say, size_text
 from sgpc.extras import require
+from sgpc.jobs.output import check_output
 
 Clouds = Annotated[list[Path], typer.Argument(metavar="IN...", help="Clouds, or folders of them.")]
 WeightsOutput = Annotated[Path, typer.Argument(metavar="OUT", help="The weights file to write, a .safetensors.")]

@@ -35,7 +35,7 @@ def all_files(folder: Path) -> list[Path]:
         folders[:] = [name for name in folders if not name.startswith(atomic.PREFIX)]
         found += [Path(parent, name) for name in names]
         found += [Path(parent, name) for name in folders if Path(parent, name).is_symlink()]
-    return sorted(found)
+    return sorted(found, key=lambda path: path.parts)  # Windows would ignore letter case.
 
 
 def clouds_in(folder: Path) -> list[Path]:

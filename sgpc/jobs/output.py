@@ -73,7 +73,7 @@ def _removed_if_killed(folder: Path) -> Iterator[None]:
     command, quiet = ["/bin/sh", "-c", script, str(folder.absolute())], subprocess.DEVNULL
     with ExitStack() as stack:
         if os.name == "posix" and Path(command[0]).exists():
-            shell = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True)
+            shell = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0)
             stack.callback(stack.enter_context(shell).kill)
         yield
 

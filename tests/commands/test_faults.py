@@ -82,7 +82,7 @@ def test_a_stopped_folder_keeps_only_whole_files(run, files, tree):
     assert "2 files encoded, 1 file already done" in run("encode in out --fast").out
 
 
-@pytest.mark.parametrize("arguments", WRITERS)
+@pytest.mark.parametrize("arguments", [*WRITERS, "decode run.sgpc b.db3"])
 def test_a_full_disk_leaves_nothing(files, tree, tmp_path, arguments):
     import resource
 
