@@ -93,11 +93,13 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module 'sgpc' has no attribute {name!r}")
-    module = importlib.import_module(_LAZY[name])
-    return module if module.__name__ == f"sgpc.{name}" else getattr(module, name)
+if not TYPE_CHECKING:  # A type checker would accept any name.
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'sgpc' has no attribute {name!r}")
+        module = importlib.import_module(_LAZY[name])
+        return module if module.__name__ == f"sgpc.{name}" else getattr(module, name)
 
 
 def __dir__() -> list[str]:

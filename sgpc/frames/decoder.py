@@ -77,6 +77,7 @@ class FrameReader:
             cloud.graph = graph
             return cloud if selection.is_everything else cloud[selection.mask(cloud)]
 
+        @np.errstate(all="ignore")  # A damaged file's numbers may overflow anywhere.
         def decode(chunk: Chunk) -> PointCloud:
             job = self.decoding(chunk, threads // workers)
             cloud = self.codec.decode(self.parts(self.file.load(chunk.entry)), job)

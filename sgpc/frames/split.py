@@ -57,6 +57,7 @@ def split(
     return base, b"".join([*map(writer.add, records), writer.end(indexed=False)])
 
 
+@np.errstate(all="ignore")
 def _finest_base(
     reader: FrameReader, splitters: list[Splitter], max_bytes: int, threads: int
 ) -> tuple[bytes, list[Base]]:

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from scipy.spatial import cKDTree
@@ -73,6 +73,7 @@ def test_ordered_keeps_every_row_within_the_tolerance(case, method):
 
 @settings(max_examples=300)
 @given(CLOUDS, st.booleans())
+@example((np.int8([[1, 1, 1]]), 1.35e154), False)
 def test_octree_is_within_the_tolerance_both_ways(case, merge):
     points, tolerance = case
     rows = {"row": np.arange(len(points))}

@@ -89,7 +89,6 @@ class Lattice:
         found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
         return found[keys[found] == wanted]
 
-    @np.errstate(all="ignore")  # A damaged grid may overflow.
     def centres(self, keys: np.ndarray) -> np.ndarray:
         return self.corner + (coordinates(keys) + 0.5) * self.widths
 
@@ -110,8 +109,7 @@ class Lattice:
             sizes = np.resize(reader.array(np.float32, 1 if shape == Shape.CUBES else 3), 3).tolist()
         first = tuple(reader.sint() for _ in range(3))
         lattice = cls(Shape(shape), tuple(sizes), first, bool(rest % 2), blank, rest // 2)
-        with np.errstate(all="ignore"):
-            reader.check(np.isfinite(lattice.widths).all() and lattice.widths.all(), "its cells have no size")
+        reader.check(np.isfinite(lattice.widths).all() and lattice.widths.all(), "its cells have no size")
         return lattice
 
 
@@ -136,7 +134,7 @@ def cells_within(cloud: PointCloud, bound: Bound, may_fold: bool) -> tuple[Latti
             return lattice, cells
         centres = nearest_storable(lattice.centres(cells.keys), blank)
         errors = np.abs(np.repeat(centres, np.diff(cells.starts), axis=0) - points.take(cells.rows, 0))
-        holds = (errors <= bound.axes).all() and np.einsum("ij,ij->i", errors, errors).max() <= bound.distance**2
+        holds = (errors <= bound.axes).all() and np.linalg.norm(errors, axis=1).max() <= bound.distance
     return (lattice, cells) if holds and PointCloud(centres).valid.all() else None
 
 

@@ -29,6 +29,7 @@ class Base(NamedTuple):
 class Splitter:
     """Holds one chunk, decoded."""
 
+    @np.errstate(all="ignore")  # A damaged file's numbers may overflow anywhere.
     def __init__(self, parts: Parts[Reader], job: Decoding) -> None:
         self._streams = {name: bytes(stream.rest) for name, stream in parts}
         self._blank, self._weights = job.blank, job.needed_weights
@@ -44,6 +45,7 @@ class Splitter:
             self.finest = float(np.linalg.norm(lattice.widths)) / 2
         self.cloud = replace(self.cloud, attributes={})
 
+    @np.errstate(all="ignore")
     def base(self, distance: float) -> Base:
         """With the widest cells whose half diagonal is within `distance`, and at least the chunk's own."""
         parts = empty_parts(octree.PARTS, self.cloud)
@@ -56,6 +58,7 @@ class Splitter:
         job = Encoding(Octree(), Tolerance(distance), self._weights, 1)
         return Base(parts, octree.encode(self.cloud, job, parts) if len(self.cloud) else self.cloud, distance, None)
 
+    @np.errstate(all="ignore")
     def rest(self, base: Base) -> Parts[Writer]:
         """Everything but the tree depends only on the finest cells, and stays as it is."""
         parts = empty_parts(octree.PARTS, self._blank)
