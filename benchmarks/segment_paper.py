@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from sgpc.models.segmenter.settings import WIDTHS
 from sgpc.segmentation import segment
-from sgpc.segmentation.settings import WIDTHS
 from sgpc.training.clouds import find_scenes, read_cloud
 from sgpc.training.segmenter.recipes import RECIPES
 from sgpc.training.segmenter.scenes import gridded, to_scene
@@ -33,7 +33,7 @@ def recipe_of(widths, points, grid):
 
 
 def trained(variant, options, bits=8):
-    from sgpc.models import randla_weights
+    from sgpc.models.segmenter import weights as segmenter_weights
     from sgpc.training.segmenter.train import Run, train
 
     paths = {each: options.models / "{}-{}-{}-{}bit.safetensors".format(*variant, each) for each in (8, 32)}
@@ -43,7 +43,7 @@ def trained(variant, options, bits=8):
         network = train(recipe, find_scenes([options.train]), run)
         options.models.mkdir(exist_ok=True)
         for each, path in paths.items():
-            randla_weights.save(path, network, recipe.settings, eight_bit=each == 8)
+            segmenter_weights.save(path, network, recipe.settings, eight_bit=each == 8)
     return paths[bits]
 
 

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from sgpc.cloud import PointCloud
-from sgpc.container.records import RecordReader, as_file
-from sgpc.container.storage import in_memory
-from sgpc.errors import FormatError
+from sgpc.container.records import as_file
+from sgpc.container.storage import Bytes
 from sgpc.frames.budget import fitted_frame
-from sgpc.frames.catalogue import Catalogue
-from sgpc.frames.decoder import FrameReader
+from sgpc.frames.decoder import only_frame
 from sgpc.frames.encoder import Settings, frame_records, model_records, storable
 from sgpc.frames.info import Info
 from sgpc.frames.selection import Names, Selection
@@ -21,8 +19,6 @@ from sgpc.options import Method
 from sgpc.parallel import thread_count
 from sgpc.schema import SchemaLike
 from sgpc.tolerance import Tolerance
-
-Bytes: TypeAlias = bytes | bytearray | memoryview
 
 
 def encode(
@@ -91,13 +87,3 @@ def as_cloud(points: Any, labels: Any = None, attributes: Any = None, schema: An
         schema=points.schema if schema is None else schema,
         attributes={**points.attributes, **(attributes or {})},
     )
-
-
-def only_frame(data: Bytes, models: Iterable[ModelLike] = ()) -> FrameReader:
-    if not isinstance(data, bytes | bytearray | memoryview):
-        raise TypeError(f"expected the bytes of a .sgpc file, not {type(data).__name__}; sgpc.read takes a path")
-    file, catalogue = RecordReader(in_memory(data)), Catalogue()
-    catalogue.add(file.walk())
-    if len(catalogue) != 1:
-        raise FormatError(f"the file is a recording of {len(catalogue)} frames; read them with sgpc.open")
-    return FrameReader(file, catalogue, catalogue.frame(0), models)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sgpc.cloud import PointCloud
-from sgpc.sampling import spread_rows
+from sgpc.sampling import median, spread_rows
 from sgpc.schema import as_schema, layer_id
 
 LARGEST_DEFAULT = 0.01
@@ -148,7 +148,7 @@ def middle_side(cloud: PointCloud) -> float:
     # Percentiles that are real rows, so that a lone outlier in a small cloud has no part in them.
     ordered, outer = np.sort(points.T, axis=1).astype(np.float64), math.ceil(0.05 * (len(points) - 1))
     with np.errstate(over="ignore"):
-        return max(float(np.median(ordered[:, -1 - outer] - ordered[:, outer])), 0.0)
+        return max(median(ordered[:, -1 - outer] - ordered[:, outer]), 0.0)
 
 
 def _checked(value: Any) -> float:

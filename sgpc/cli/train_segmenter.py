@@ -35,8 +35,8 @@ def train_segmenter(
 ) -> None:
     """Train a model for sgpc segment. Run the same command again to resume."""
     check_run(output, force, minutes)
-    from sgpc.models import randla_weights
-    from sgpc.segmentation.settings import WIDTHS
+    from sgpc.models.segmenter import weights as segmenter_weights
+    from sgpc.models.segmenter.settings import WIDTHS
     from sgpc.training.clouds import find_scenes
     from sgpc.training.loop import rank
     from sgpc.training.segmenter.plan import plan
@@ -57,7 +57,7 @@ def train_segmenter(
     run = Run(limit, minutes or math.inf, batch, device, workers, seed, output.with_name(f"{output.name}.checkpoint"))
     network = train(recipe, labelled, run, extra)
     if rank() == 0:
-        randla_weights.save(output, network, recipe.settings, eight_bit)
+        segmenter_weights.save(output, network, recipe.settings, eight_bit)
         run.remove_checkpoints()
     skipped = [f"skipped {len(scenes) - len(labelled)} with no labels"] if len(labelled) < len(scenes) else []
     report(f"{len(settings.classes)} classes on {len(labelled)} clouds", output, skipped)

@@ -5,13 +5,15 @@ import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+Bytes = bytes | bytearray | memoryview
+
 
 class Storage(NamedTuple):
     read: Callable[[int, int], memoryview]  # From an offset and a size. It is short only at the end.
     size: int
 
 
-def in_memory(data: bytes | bytearray | memoryview) -> Storage:
+def in_memory(data: Bytes) -> Storage:
     view = memoryview(bytes(data))  # Copies only what could change.
     return Storage(lambda offset, size: view[offset : offset + size], len(view))
 

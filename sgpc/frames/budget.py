@@ -8,7 +8,9 @@ from typing import NamedTuple, cast
 from sgpc.cloud import PointCloud
 from sgpc.codecs.interface import BoundedCodec
 from sgpc.container.records import Record, as_file
+from sgpc.frames.decoder import only_frame
 from sgpc.frames.encoder import Settings, frame_records
+from sgpc.frames.info import Info
 from sgpc.tolerance import Tolerance
 
 AIM = 0.98  # Of the budget.
@@ -25,9 +27,7 @@ class Trial(NamedTuple):
 
 class TooSmallError(ValueError):
     def __init__(self, smallest: Trial, max_bytes: int) -> None:
-        from sgpc.api import inspect
-
-        sizes = inspect(as_file(smallest.records)).sizes
+        sizes = Info(only_frame(as_file(smallest.records)), smallest.size).sizes
         parts = ", ".join(f"{name} {size:,}" for name, size in sorted(sizes.items(), key=lambda item: -item[1]))
         super().__init__(f"cannot fit max_bytes={max_bytes:,}: the smallest size is {smallest.size:,} bytes ({parts})")
 

@@ -11,7 +11,8 @@ from sgpc.codecs.interface import Decoding, Parts, codec_for
 from sgpc.container.binary import Reader
 from sgpc.container.metadata import read_packed
 from sgpc.container.records import Record, RecordReader
-from sgpc.errors import CorruptError, LimitError
+from sgpc.container.storage import Bytes, in_memory
+from sgpc.errors import CorruptError, FormatError, LimitError
 from sgpc.frames.catalogue import Catalogue, Chunk, Frame
 from sgpc.frames.chunks import read_parts
 from sgpc.frames.header import read_header
@@ -146,3 +147,13 @@ class FrameReader:
         body = Reader(self.file.load(self.catalogue.models[model_id]).body, "model")
         data = read_packed(body, "the model", limits.MODEL_BYTES)
         return store.Weights(data, "the model inside the file").of_kind(method)
+
+
+def only_frame(data: Bytes, models: Iterable[store.ModelLike] = ()) -> FrameReader:
+    if not isinstance(data, Bytes):
+        raise TypeError(f"expected the bytes of a .sgpc file, not {type(data).__name__}; sgpc.read takes a path")
+    file, catalogue = RecordReader(in_memory(data)), Catalogue()
+    catalogue.add(file.walk())
+    if len(catalogue) != 1:
+        raise FormatError(f"the file is a recording of {len(catalogue)} frames; read them with sgpc.open")
+    return FrameReader(file, catalogue, catalogue.frame(0), models)

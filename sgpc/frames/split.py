@@ -7,13 +7,13 @@ from numbers import Integral
 
 import numpy as np
 
-from sgpc.api import Bytes, only_frame
 from sgpc.codecs.octree import guess_tolerance
 from sgpc.codecs.octree.refinement import Base, Splitter
 from sgpc.container.records import END_SIZE, Record, RecordWriter, Type, as_file
+from sgpc.container.storage import Bytes
 from sgpc.frames.catalogue import Chunk
 from sgpc.frames.chunks import Summary, chunk_record, summarise
-from sgpc.frames.decoder import FrameReader
+from sgpc.frames.decoder import FrameReader, only_frame
 from sgpc.models.store import ModelLike
 from sgpc.parallel import ordered_map, thread_count
 from sgpc.tolerance import Tolerance

@@ -38,7 +38,7 @@ class NodeTable:
         kept = self.rows[:, COUNT] > 0
         kept[0] = True
         rows = self.rows[kept]
-        used = np.unique(rows[1:, CLASS])
+        used = np.flatnonzero(np.bincount(rows[1:, CLASS]))  # np.unique would import numpy.ma: 4 ms of a command.
         class_map = np.full(len(self.classes) + 1, -1)
         class_map[used] = np.arange(len(used))
         rows[:, [CLASS, STANDS_ON]] = class_map[rows[:, [CLASS, STANDS_ON]]]

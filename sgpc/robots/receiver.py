@@ -6,15 +6,15 @@ from itertools import islice
 from typing import NamedTuple
 
 from sgpc import limits
-from sgpc.api import Bytes, only_frame
 from sgpc.cloud import PointCloud, concatenate
+from sgpc.container.storage import Bytes
 from sgpc.errors import CorruptError, Error, FormatError, LimitError
-from sgpc.frames.decoder import FrameReader
+from sgpc.frames.decoder import FrameReader, only_frame
 from sgpc.frames.packet import Packet
 from sgpc.frames.rows import alike, row_bytes
 from sgpc.frames.selection import Selection
 from sgpc.graph import fit_graph
-from sgpc.models.store import ModelLike
+from sgpc.models.store import ModelLike, as_list
 from sgpc.robots.lock import BOOKKEEPING
 
 REMEMBERED = 1 << 14  # Packets, and scans that were handed out: over a minute of one sender at 1.75 Mb/s.
@@ -52,7 +52,7 @@ class Receiver:
         self.repeats = self.rejected = 0
         self.last_error: Error | None = None  # Why the last datagram was rejected.
         self._wait, self._max_memory, self._memory = wait, max_memory, 0
-        self._models = models if isinstance(models, str) or not isinstance(models, Iterable) else list(models)
+        self._models = as_list(models)
         self._open: dict[Packet, dict[int, Piece]] = {}
         self._seen, self._closed = OrderedDict[int, bool](), OrderedDict[int, bool]()  # By hash.
 

@@ -11,11 +11,11 @@ from sgpc.api import as_cloud
 from sgpc.cloud import PointCloud
 from sgpc.extras import require
 from sgpc.models import store
+from sgpc.models.segmenter.settings import KIND
 from sgpc.parallel import thread_count
 from sgpc.progress import progress
 from sgpc.segmentation.cells import to_cells
 from sgpc.segmentation.measurements import measurements
-from sgpc.segmentation.settings import KIND
 from sgpc.segmentation.tiles import Spill, Tiler
 
 __all__ = ["BATCH", "Segmenter", "has_labels", "labelled", "segment"]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from sgpc.models.segmenter.settings import Settings
 from sgpc.segmentation.measurements import COLOURS
-from sgpc.segmentation.settings import Settings
 
 COLUMN_WIDTHS = (2, 8, 32)  # Cells. Heights are taken from the lowest and highest points of 3 x 3 such columns.
 FULL_CELL = 32  # Points. A map may hold any number more.

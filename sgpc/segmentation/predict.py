@@ -5,15 +5,15 @@ from functools import lru_cache
 import numpy as np
 import torch
 
-from sgpc.models import randla_weights
-from sgpc.models.randla import RandLANet, Rows
 from sgpc.models.runtime import workers
+from sgpc.models.segmenter import weights as segmenter_weights
+from sgpc.models.segmenter.network import RandLANet, Rows
+from sgpc.models.segmenter.settings import Settings
 from sgpc.segmentation.features import features_of, positions_of
-from sgpc.segmentation.settings import Settings
 
 CELLS_A_THREAD = 2000  # Fewer are not worth starting one.
 
-load = lru_cache(maxsize=4)(randla_weights.load)
+load = lru_cache(maxsize=4)(segmenter_weights.load)
 
 
 def probabilities(cells: np.ndarray, network: RandLANet, settings: Settings, threads: int) -> np.ndarray:

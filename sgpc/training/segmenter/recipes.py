@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from sgpc.cloud import PointCloud
+from sgpc.models.segmenter.settings import Settings
 from sgpc.schema import Schema
 from sgpc.segmentation.measurements import Columns
-from sgpc.segmentation.settings import Settings
 from sgpc.training.segmenter import augment, simulated
 from sgpc.training.segmenter.augment import Draw, Rng
 

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sgpc.models import randla_weights
-from sgpc.models.randla import RandLANet, Rows
+from sgpc.models.segmenter import weights as segmenter_weights
+from sgpc.models.segmenter.network import RandLANet, Rows
 from sgpc.parallel import thread_count
 from sgpc.segmentation.predict import probabilities
 from sgpc.training.clouds import read_cloud
@@ -66,7 +66,7 @@ def train(recipe: Recipe, labelled: Sequence[Path], run: Run, unlabelled: Sequen
     device = training_device(run.device)
     on_gpu = device.type == "cuda"
     torch.manual_seed(run.seed)
-    network = randla_weights.untrained(recipe.settings).to(device)
+    network = segmenter_weights.untrained(recipe.settings).to(device)
     sampler = Sampler(recipe, labelled, run.batch or (max(GPU_BATCH_CELLS // recipe.points, 1) if on_gpu else 1))
     workers = on_gpu * min(thread_count(None), MOST_WORKERS) if run.workers is None else run.workers
     outputs = torch.arange(len(recipe.settings.classes), device=device)
@@ -87,13 +87,13 @@ def train(recipe: Recipe, labelled: Sequence[Path], run: Run, unlabelled: Sequen
     with tempfile.TemporaryDirectory() as folder:
         if unlabelled:
             stage(0, TEACHER_SHARE, run.teacher_checkpoint)
-            teacher = randla_weights.folded(network, recipe.settings).to(device)
+            teacher = segmenter_weights.folded(network, recipe.settings).to(device)
             sampler.guessed = [(path, Path(folder, f"{number}.npy")) for number, path in enumerate(unlabelled)]
             for path, guesses in sampler.guessed:
                 np.save(guesses, _guessed_labels(teacher, path, recipe))
             log.info("the teacher labelled %d clouds", len(unlabelled))
         stage(1, 1 - TEACHER_SHARE * bool(unlabelled), run.checkpoint)
-    return randla_weights.folded(network, recipe.settings)
+    return segmenter_weights.folded(network, recipe.settings)
 
 
 def _cross_entropy_and_jaccard(logits: Tensor, truth: Tensor) -> Tensor:

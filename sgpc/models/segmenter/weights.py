@@ -6,9 +6,9 @@ import numpy as np
 from torch.nn.utils import fuse_linear_bn_eval
 
 from sgpc.models import store
-from sgpc.models.randla import Dense, RandLANet
 from sgpc.models.runtime import loaded
-from sgpc.segmentation.settings import KIND, Settings
+from sgpc.models.segmenter.network import Dense, RandLANet
+from sgpc.models.segmenter.settings import KIND, Settings
 
 SMALLEST_QUANTISED = 2048  # Values in a matrix. The smaller ones are 2% of a network, and the most sensitive.
 

@@ -1,0 +1,1 @@
+"""The light RandLA-Net that labels points."""
