@@ -1,0 +1,56 @@
+"""Files that a release wrote must decode to the same for ever. If one fails, fix the code: never the file."""
+
+import json
+import runpy
+from contextlib import nullcontext
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import sgpc
+
+FOLDER = Path(__file__).parent
+FILES = sorted(FOLDER.glob("version-*/*.json"))
+contents = runpy.run_path(str(FOLDER / "contents.py"))["contents"]
+
+
+def golden(name):
+    return (FOLDER / "version-1" / f"{name}.sgpc").read_bytes()
+
+
+@pytest.mark.parametrize("vector_path", ["baseline", "avx2", "avx512"])
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_a_golden_file_decodes_to_what_it_did(path, vector_path, monkeypatch):
+    monkeypatch.setenv("SGPC_VECTOR", vector_path)
+    frames = json.loads(path.read_text("utf-8"))
+    if frames[0]["method"] == "latent":
+        pytest.importorskip("torch")
+    for frame in frames:
+        frame.update({"boxes": pytest.approx(frame["boxes"], rel=1e-9)} if "boxes" in frame else {})
+    with pytest.warns(sgpc.UnfinishedWarning) if "unfinished" in path.stem else nullcontext():
+        assert contents(path.with_suffix(".sgpc").read_bytes()) == frames
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("version-*/*.npy")), ids=lambda path: path.stem)
+def test_latent_points_are_the_same_up_to_rounding(path):
+    pytest.importorskip("torch")
+    distances = np.linalg.norm(sgpc.read(path.with_suffix(".sgpc")).points - np.load(path), axis=1)
+    assert np.mean(distances < 1e-3) >= 0.99  # Rounding may change which of two equally likely points a patch keeps.
+
+
+def test_golden_packets_assemble():
+    packets = [path.read_bytes() for path in (FOLDER / "version-1").glob("packet-*.sgpc")]
+    assert len(packets) > 1
+    assert len(sgpc.assemble(packets)) == sum(sgpc.inspect(packet).point_count for packet in packets)
+
+
+@pytest.mark.parametrize("suffix", ["ply", "pcd", "csv", "npz", "mcap"])
+def test_a_stored_header_still_writes_its_format(suffix, tmp_path):
+    cloud, path = sgpc.decode(golden(f"from-{suffix}")), tmp_path / f"a.{suffix}"
+    if suffix == "mcap":
+        sgpc.ros.write_bag(path, [cloud])
+    else:
+        sgpc.write(path, cloud)
+    (back,) = sgpc.ros.read_bag(path) if suffix == "mcap" else [sgpc.read(path)]
+    assert np.array_equal(back.points, cloud.points) and np.array_equal(back.labels, cloud.labels)
