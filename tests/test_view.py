@@ -63,7 +63,11 @@ def test_next_to_nothing_and_odd_names(points, tmp_path, capsys):
 
 def points_by_frame(path):
     chunks = pytest.importorskip("rerun.chunk").RrdReader(path).stream()
-    tables = [chunk.to_record_batch() for chunk in chunks if chunk.entity_path == "/cloud/points"]
+    tables = [
+        chunk.to_record_batch().select(["frame", "Points3D:positions"])
+        for chunk in chunks
+        if chunk.entity_path == "/cloud/points"
+    ]
     return {row["frame"]: len(row["Points3D:positions"]) for table in tables for row in table.to_pylist()}
 
 
