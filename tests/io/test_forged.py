@@ -106,6 +106,13 @@ def test_a_label_file_that_is_no_array(made, content):
         io.read(made("a.xyz", "1 2 3\n" * 3), labels=made("labels.npy", content))
 
 
+@pytest.mark.parametrize(("point_format", "head"), [(1, 28), (6, 70)])
+def test_a_stream_outside_the_coders_range_does_not_reach_lazrs(survey, made, point_format, head):
+    data = survey("a.laz", point_format, 300).read_bytes()
+    with pytest.raises(FormatError, match="its compressed points are damaged"):
+        io.read(made("b.laz", patched(data, (struct.unpack_from("<I", data, 96)[0] + 8 + head, "q", -1))))
+
+
 def test_a_laszip_record_must_describe_the_point_format(survey, made):
     data = survey("a.laz", 6).read_bytes()
     with pytest.raises(FormatError, match="not one for format 6"):

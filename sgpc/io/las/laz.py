@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
+from itertools import accumulate, compress
 from typing import Any, BinaryIO
 
 import lazrs
@@ -61,10 +62,13 @@ class Points:
             if not is_usual or vlr.item_size() != self._size or (self._is_layered and not is_chunked):
                 raise FormatError(f"its LASzip record is not one for format {point_format} with {self._size} bytes")
             self._chunks = self._read_chunk_table(file, vlr) if is_chunked else []
-            if is_chunked:
-                self._check_count(file, vlr)
             if self._is_layered:
                 self._check_layers(file)
+            else:
+                chunks = accumulate((size for _, size in self._chunks[:-1]), initial=self._start + 8 * is_chunked)
+                _check_streams(file, (start + self._size for start in chunks if self._count))
+            if is_chunked:
+                self._check_count(file, vlr)
 
     def reader(self, file: BinaryIO) -> Any:
         """A function that fills an array with the next records."""
@@ -119,10 +123,12 @@ class Points:
         layers, start = sum(LAYERS.get(kind, size) for kind, size in _items(self._vlr)), self._start + 8
         for number, (count, size) in enumerate(self._chunks, 1):
             file.seek(start + self._size + 4)
-            stated = self._size + 4 + 4 * layers + sum(np.fromfile(file, "<u4", layers).tolist())
+            sizes = np.fromfile(file, "<u4", layers).tolist()
+            stated = (head := self._size + 4 + 4 * layers) + sum(sizes)
             is_unread = not count and (not size or number == len(self._chunks))
             if size != stated and not is_unread:
                 raise FormatError(f"chunk {number} of its compressed points is damaged")
+            _check_streams(file, compress(accumulate(sizes, initial=start + head), sizes if count else ()))
             start += size
 
     def _has_more(self, file: BinaryIO, start: int, count: int) -> bool:
@@ -163,6 +169,12 @@ def write(file: BinaryIO, header: Header, extra_bytes: int, blocks: Iterable[np.
         raise OSError(f"cannot write the compressed points; the disk may be full ({error})") from None
     if needs_check and size and _checksum(file, header, record, size) != checksum:
         raise FormatError("LAZ would change the waveform fields of these scanner channels; write .las")
+
+
+def _check_streams(file: BinaryIO, starts: Iterable[int]) -> None:
+    """No arithmetic coder starts with 32 ones, which lie outside its range. lazrs panics on them."""
+    if any(_integer_at(file, start, 4) == -1 and file.tell() == start + 4 for start in starts):
+        raise FormatError("its compressed points are damaged")
 
 
 def _laszip_record(point_format: int, extra_bytes: int) -> bytes:
