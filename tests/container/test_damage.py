@@ -123,3 +123,15 @@ def test_a_chunk_that_claims_more_points_than_its_streams_hold_is_refused(method
     frame, (_, _, body) = take_apart(sgpc.encode(points, method=method, tolerance=0.01, graph=False))
     with pytest.raises(sgpc.CorruptError):
         sgpc.decode(build([frame, (CHUNK, uint(2**22 + 1), body)]))
+
+
+def test_shuffled_rows_refuse_cells_that_give_one_point_each(street):
+    data = sgpc.encode(street().points.repeat(2, 0)[np.random.default_rng(0).permutation(1200)], graph=False)
+    frame, (_, summary, body) = take_apart(data)
+    faults = []
+    for at in np.flatnonzero(np.frombuffer(body, np.uint8) == 2):  # One of them is the filling "every point".
+        try:
+            sgpc.decode(build([frame, (CHUNK, summary, body[:at] + b"\1" + body[at + 1 :])]))
+        except sgpc.CorruptError as error:
+            faults.append(str(error))
+    assert any("do not give its number of points" in fault for fault in faults)

@@ -87,6 +87,7 @@ def read_filling(
         return _at_centres(_code_fields(parts, lattice.blank, keys, counts, tools), keys, counts, lattice), counts
     fields = _code_fields(parts, lattice.blank, keys, None, tools)
     if filling == Filling.CENTRE:
+        stream.check(len(keys) == count, "its cells do not give its number of points")
         return _at_centres(fields, keys, 1, lattice), np.ones(len(keys), np.int64)
     points, counts = read_folding(
         stream, keys, lattice, fields.labels, network(tools.weights, "folding"), tools.threads
