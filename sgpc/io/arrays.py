@@ -183,7 +183,7 @@ def _write_archive(path: Path, export: Export) -> None:
     key = _member_name(export.style("numpy").get("key", ""))
     key = key if plain(key) in POINT_NAMES else "points"
     export = export.renamed({name: _member_name(name) for name in export.fields})
-    export = export.renamed({name: f"{name}_2" for name in (key, NOTES) if name in export.attributes})
+    export = export.renamed({name: f"{name}_2" for name in (key, NOTES) if name in export.fields})
     if export.label and export.origin != "numpy" and "labels" not in export.fields:
         export = export.renamed({export.label: "labels"})
     with zipfile.ZipFile(path, "w") as archive:

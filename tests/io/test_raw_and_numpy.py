@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -121,3 +123,12 @@ def test_other_arrays_are_refused(tmp_path, array, message):
     np.save(tmp_path / "in.npy", array)
     with pytest.raises(FormatError, match=message):
         io.read(tmp_path / "in.npy")
+
+
+@pytest.mark.parametrize("name", ["points", "sgpc"])
+def test_labels_named_like_an_archives_own_arrays_do_not_replace_them(tmp_path, name):
+    rows = np.array([(1, 2, 3, 7), (4, 5, 6, 8)], [("x", "f4"), ("y", "f4"), ("z", "f4"), (name, "u1")])
+    np.save(tmp_path / "a.npy", rows)
+    io.write(tmp_path / "b.npz", replace(io.read(tmp_path / "a.npy", labels=name), stamp=5))
+    cloud = io.read(tmp_path / "b.npz")
+    assert (cloud.points.tolist(), cloud.labels.tolist(), cloud.stamp) == ([[1, 2, 3], [4, 5, 6]], [7, 8], 5)
