@@ -68,9 +68,9 @@ def features(cloud: sgpc.PointCloud, with_torch: bool) -> Iterator[Feature]:
     bare, size = cloud.without(*cloud.attributes), len(cloud) // 5 + 400
     command = f"encode in.bin a.sgpc -f --method octree --drop intensity,instance --max-bytes {size}"
     yield "max_bytes, octree", partial(sgpc.encode, bare, method="octree", max_bytes=size), command
-    if is_scan:
-        yield "packets", (send := partial(sgpc.packets, bare, method="octree", tolerance=0.15)), None
-        yield "assemble", partial(sgpc.assemble, send()), None
+    send = partial(sgpc.packets, bare, method="octree", tolerance=0.15) if is_scan else None
+    yield "packets", send, None
+    yield "assemble", send and partial(sgpc.assemble, send()), None
     if with_torch:
         yield "segment", partial(sgpc.segment, cloud, "street"), "segment in.bin out.ply -f --model street --relabel"
 

@@ -179,5 +179,10 @@ def _iou(device: Device, original: Array, decoded: Array, voxel: list[float]) ->
         offsets = device.convert(cells - cells.min(), "int64")
         keys = keys * (offsets.max() + 1) + offsets
         key_count = float(keys.max()) + 1
-    both, first, second = (len(library.unique(part)) for part in (keys, keys[: len(original)], keys[len(original) :]))
+    both, first, second = map(_distinct, (keys, keys[: len(original)], keys[len(original) :]))
     return (first + second - both) / both
+
+
+def _distinct(keys: Any) -> int:
+    """np.unique hashes, which takes many times as long as this sort."""
+    return len(keys.unique()) if is_tensor(keys) else 1 + int(np.count_nonzero(np.diff(np.sort(keys))))
