@@ -27,6 +27,7 @@ NARROWEST = 0.02  # Radians from its middle. No sensor sees a scan so narrow; a 
 PAIRS = 1500
 
 
+@np.errstate(all="ignore")  # The fits divide by whatever the rows give, and test the results.
 def find_tracks(points: np.ndarray, valid: np.ndarray, rings: np.ndarray | None, metre: float) -> Tracks:
     """`points` are float64, and `rings` numbers the lasers if the cloud says which shot each row."""
     count, rows = len(points), np.flatnonzero(valid)
