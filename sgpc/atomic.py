@@ -10,6 +10,11 @@ from pathlib import Path
 PREFIX = ".sgpc-"
 
 
+def check_folder(path: Path) -> None:
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: the folder {path.parent} does not exist")
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str], check: Callable[[Path, Path], None] | None = None) -> Iterator[Path]:
     """Yield a path to write to, with the name of `path`. What is written there or beside it then moves into place.
@@ -18,8 +23,7 @@ def replacing(path: str | os.PathLike[str], check: Callable[[Path, Path], None] 
     moves and nothing is left behind.
     """
     path = Path(path)
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {path}: the folder {path.parent} does not exist")
+    check_folder(path)
     with _workspace(path) as folder:
         yield folder / path.name
         # The named file moves last, so whoever sees it also sees its side files.

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
@@ -19,6 +20,14 @@ class cached_property(functools.cached_property[Result]):
     def __init__(self, function: Callable[[Any], Result]) -> None:
         super().__init__(function)
         self.lock = nullcontext()
+
+
+def fork_safe_lock() -> threading.Lock:
+    """fork() waits for it, so a child finds it free and what it guards whole. Make it once: its hooks stay for good."""
+    lock = threading.Lock()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+    return lock
 
 
 def thread_count(threads: int | None) -> int:

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
-from sgpc.atomic import PREFIX, replacing
+from sgpc.atomic import PREFIX, check_folder, replacing
 
 
 def check_output(path: Path, force: bool, *inputs: Path) -> None:
@@ -20,8 +20,7 @@ def check_output(path: Path, force: bool, *inputs: Path) -> None:
         raise ValueError(f"{path} is the input; name another output")
     if os.path.lexists(path) and not force:
         raise ValueError(f"{path} exists; pass --force to overwrite it")
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {path}: the folder {path.parent} does not exist")
+    check_folder(path)
 
 
 def free_names(stem: str, suffixes: Iterable[str], force: bool) -> list[Path]:

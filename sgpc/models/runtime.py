@@ -1,6 +1,5 @@
 """Loading and running networks inside a caller's process, whose own use of PyTorch must not matter or change."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -13,12 +12,11 @@ from torch import nn
 
 from sgpc.errors import ModelError
 from sgpc.models.store import Weights
+from sgpc.parallel import fork_safe_lock
 
 Network = TypeVar("Network", bound=nn.Module)
 
-_starting = threading.Lock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_starting.acquire, after_in_parent=_starting.release, after_in_child=_starting.release)
+_starting = fork_safe_lock()
 
 
 def find_device(name: str | None) -> torch.device:

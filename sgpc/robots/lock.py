@@ -1,11 +1,5 @@
 """One lock for the brief bookkeeping of all senders and receivers. Coding happens outside it."""
 
-import os
-import threading
+from sgpc.parallel import fork_safe_lock
 
-BOOKKEEPING = threading.Lock()
-
-if hasattr(os, "register_at_fork"):  # So that a child finds no sender or receiver locked, or changed halfway.
-    os.register_at_fork(
-        before=BOOKKEEPING.acquire, after_in_parent=BOOKKEEPING.release, after_in_child=BOOKKEEPING.release
-    )
+BOOKKEEPING = fork_safe_lock()

@@ -83,9 +83,8 @@ def decode(parts: Parts[Reader], job: Decoding) -> PointCloud:
     found = decode_cells(parts, job)
     if isinstance(found, PointCloud):
         return found
-    return read_filling(parts, parts["folding"], job.count, found[1], found[0], Tools(job.needed_weights, job.threads))[
-        0
-    ]
+    (lattice, keys), tools = found, Tools(job.needed_weights, job.threads)
+    return read_filling(parts, parts["folding"], job.count, keys, lattice, tools)[0]
 
 
 def decode_cells(parts: Parts[Reader], job: Decoding) -> tuple[Lattice, np.ndarray] | PointCloud:
