@@ -13,7 +13,7 @@ from typing import TypeAlias
 from sgpc.atomic import replacing
 from sgpc.cloud import PointCloud
 from sgpc.errors import Error, FormatError, LimitError
-from sgpc.io import label_files
+from sgpc.io import label_files, notes
 from sgpc.io.suffixes import ARRAYS, FORMATS, RAW, TEXT
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -76,6 +76,14 @@ def write_batches(path: PathLike, batches: Iterable[PointCloud]) -> None:
     with replacing(path) as temporary:
         module.write_file(temporary, _alike(iter(batches)))
         label_files.refuse_stale(Path(path), temporary)
+
+
+def is_from_text(cloud: PointCloud) -> bool:
+    """Whether the cloud's numbers were read from digits: a table of text, or an ASCII PLY or PCD."""
+    if cloud.source is None or cloud.source.format not in ("text", "ply", "pcd"):
+        return False
+    style = notes.from_json(cloud.source.header).get("style")
+    return cloud.source.format == "text" or (isinstance(style, dict) and style.get("encoding") == "ascii")
 
 
 def is_supported(path: PathLike) -> bool:

@@ -186,3 +186,12 @@ def test_public_samples_read_right_and_come_back(data, tmp_path, quietly, assert
         io.write(out, cloud)
         assert_same(io.read(out), cloud)
         assert path.suffix != ".las" or out.read_bytes() == path.read_bytes()
+
+
+def test_a_cloud_knows_whether_it_came_from_text(made, through):
+    ply = "ply\nformat ascii 1.0\nelement vertex 1\nproperty float x\nproperty float y\nproperty float z\nend_header\n"
+    pcd = "FIELDS x y z\nWIDTH 1\nDATA ascii\n"
+    for name, top in {"a.xyz": "", "a.ply": ply, "a.pcd": pcd}.items():
+        assert io.is_from_text(io.read(made(name, top + "1 2 3\n")))
+    for name in ("b.ply", "b.pcd", "b.las", "b.bin", "b.npy"):
+        assert not io.is_from_text(through(name, PointCloud(np.eye(3))))
