@@ -113,7 +113,7 @@ def _code_fields(
             up, side, kinds = lasts[up][cell_of], lasts[side][cell_of], kinds[cell_of]
             kinds[1:][cell_of[1:] == cell_of[:-1]] &= 3
         chain.ups, chain.side, chain.kinds, chain.shape = [up], side, kinds, keys[cell_of] >> 2 * AXIS_BITS
-    return chain.finish(np.empty((len(cell_of), 3), cloud.points.dtype))
+    return chain.finish(np.zeros((len(cell_of), 3), cloud.points.dtype))
 
 
 def _at_centres(fields: PointCloud, keys: np.ndarray, counts: np.ndarray | int, lattice: Lattice) -> PointCloud:
