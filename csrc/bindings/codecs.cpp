@@ -61,7 +61,7 @@ PYBIND11_MODULE(_codecs, module) {
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
       if (thrown) std::rethrow_exception(thrown);
-    } catch (const DamagedStream& error) {
+    } catch (const Error& error) {
       const std::string message = std::string("damaged chunk: ") + error.what();
       py::set_error(py::module_::import("sgpc.errors").attr("CorruptError"), message.c_str());
     }

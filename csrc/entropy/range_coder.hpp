@@ -4,24 +4,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
-#include "util/portable.hpp"
+#include "util/error.hpp"
 
 namespace sgpc {
-
-// A stream says something that no encoder writes.
-struct DamagedStream : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-[[noreturn]] SGPC_NOINLINE inline void refuse(const char* fault) { throw DamagedStream(fault); }
-
-SGPC_INLINE void expect(bool condition, const char* fault) {
-  if (!condition) refuse(fault);
-}
 
 constexpr uint64_t kMinRange = uint64_t{1} << 32;
 

@@ -1,0 +1,109 @@
+// A cloud as the core sees it: a table of numbers in the caller's memory.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "util/array.hpp"
+
+namespace sgpc {
+
+// Files name these by position.
+enum class NumberType : uint8_t { u8, u16, u32, u64, i8, i16, i32, i64, f16, f32, f64, boolean };
+enum class Unit : uint8_t { metres, feet, us_feet, degrees };
+
+size_t size_of(NumberType type);
+bool is_float(NumberType type);
+bool is_signed(NumberType type);  // Of the integers.
+
+// One number a row. It need not be aligned. An encoder only reads it.
+struct Channel {
+  NumberType type = NumberType::f64;
+  std::byte* data = nullptr;  // Null in a decoder that does not want it.
+  ptrdiff_t stride = 0;       // In bytes.
+};
+
+struct Attribute {
+  std::string name;
+  NumberType type;
+  bool is_matrix = false;         // Of shape (N, k), even if k is 0 or 1.
+  std::vector<Channel> channels;  // One, or k.
+};
+
+// Along each axis, a coordinate is `integer * scale + offset` in float64.
+struct Grid {
+  std::array<double, 3> scale, offset;
+};
+
+struct SemanticClass {
+  int64_t id;  // The low 64 bits.
+  std::string name;
+  int layer;  // 1 to 4.
+};
+
+struct Schema {
+  std::vector<SemanticClass> classes;  // In rising order of their ids.
+  bool packs_instances = false;        // SemanticKITTI keeps instance ids in the top 16 bits of its labels.
+};
+
+struct Cloud {
+  size_t count = 0;
+  std::array<Channel, 3> points;  // x, y and z, of one type.
+  std::optional<Channel> labels;
+  std::vector<Attribute> attributes;
+  std::optional<Grid> grid;
+  Unit unit = Unit::metres;
+  Schema schema;
+  size_t width = 0;  // The columns of an organised cloud, or 0. Only an encoder may use it.
+
+  NumberType point_type() const { return points[0].type; }
+};
+
+// A cloud with its own memory.
+struct OwnedCloud : Cloud {
+  OwnedCloud() = default;
+  OwnedCloud(OwnedCloud&&) = default;
+  OwnedCloud& operator=(OwnedCloud&&) = default;
+  std::vector<Array<std::byte>> storage;
+};
+
+OwnedCloud allocate_like(const Cloud& like, size_t count);  // Filled with zeros.
+OwnedCloud take_rows(const Cloud& cloud, const Array<int32_t>& rows);
+Cloud slice(const Cloud& cloud, size_t begin, size_t end);
+
+// Integers by value, modulo 2^64. A float gives its bits, as a signed integer of its width.
+Array<int64_t> load_integers(const Channel& channel, size_t count);
+void store_integers(const Array<int64_t>& values, const Channel& channel);
+Array<double> load_reals(const Channel& channel, size_t count);
+
+// Labels without instance ids.
+Array<int64_t> class_ids(const Cloud& cloud);
+
+// Coordinates in float64, axis by axis.
+struct Points {
+  std::array<Array<double>, 3> axes;
+
+  size_t size() const { return axes[0].size(); }
+};
+
+Points load_points(const Cloud& cloud);
+// Moves each point to the nearest that has the cloud's number type, and lies on its grid if it has one.
+void round_to_storable(Points& points, const Cloud& cloud);
+// The points must be storable.
+void store_points(const Points& points, const Cloud& cloud);
+// The usual step between storable coordinates, around these finite points.
+double resolution(const Points& points, const Cloud& cloud);
+// With degrees, x is scaled at the latitude of the first valid row, and z is taken as metres.
+std::array<double, 3> metres_per_unit(const Cloud& cloud);
+
+// Whether this cloud's rows of zeros are missed shots. They are points in integers, in surveys, and where there is
+// only one. It is asked of a whole frame, since a chunk cannot tell.
+bool zeros_are_missed(const Cloud& cloud);
+// 0 for a missed shot, and 1 for a point. A row that is not finite is always a missed shot.
+Array<uint8_t> valid_rows(const Points& points, bool zeros_are_missed);
+
+}  // namespace sgpc
