@@ -49,7 +49,7 @@ function(sgpc_module name library)
   endif()
 endfunction()
 
-foreach(part geometry graph codecs formats)
+foreach(part geometry graph version1 formats)
   add_subdirectory(csrc/${part})
 endforeach()
 

@@ -1,8 +1,8 @@
 // The module sgpc._codecs, and the range coder for tables that Python supplies.
 #include "bindings/codecs.hpp"
 
-#include "codecs/permutation.hpp"
 #include "entropy/range_coder.hpp"
+#include "version1/permutation.hpp"
 
 namespace sgpc::bindings {
 namespace {

@@ -9,9 +9,12 @@
 #include <string_view>
 #include <vector>
 
+namespace sgpc::version1 {}
+
 namespace sgpc::bindings {
 
 namespace py = pybind11;
+using namespace version1;
 
 template <class T>
 using Array = py::array_t<T, py::array::c_style>;

@@ -1,7 +1,7 @@
 #include "bindings/codecs.hpp"
-#include "codecs/columns.hpp"
-#include "codecs/nearby.hpp"
-#include "entropy/network.hpp"
+#include "version1/columns.hpp"
+#include "version1/nearby.hpp"
+#include "version1/network.hpp"
 
 namespace sgpc::bindings {
 namespace {
@@ -30,7 +30,9 @@ Column column_of(size_t count, const Arrays& arrays, int model, int64_t size, co
 
 void bind_columns(py::module_& module) {
   py::class_<ColumnNetwork, Network>(module, "ColumnNetwork")
-      .def(py::init([](const Network& learned, const Network& levels) { return ColumnNetwork{learned, levels}; }))
+      .def(py::init([](const Network& learned, const Network& levels) {
+        return ColumnNetwork{learned, levels};
+      }))
       .def_readonly("levels", &ColumnNetwork::levels);
   module.attr("LARGEST_ALPHABET") = kLargestAlphabet;
   module.def("encode_column", [](const Array<int64_t>& values, const Arrays& arrays, int model, int64_t size,

@@ -1,5 +1,5 @@
 #include "bindings/codecs.hpp"
-#include "entropy/network.hpp"
+#include "version1/network.hpp"
 
 namespace sgpc::bindings {
 

@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "bindings/codecs.hpp"
-#include "codecs/octree/folding.hpp"
-#include "codecs/octree/occupancy.hpp"
+#include "version1/octree/folding.hpp"
+#include "version1/octree/occupancy.hpp"
 
 namespace sgpc::bindings {
 namespace {

@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "bindings/codecs.hpp"
-#include "codecs/scan/rows.hpp"
-#include "codecs/scan/scan.hpp"
-#include "entropy/network.hpp"
+#include "version1/network.hpp"
+#include "version1/scan/rows.hpp"
+#include "version1/scan/scan.hpp"
 
 namespace sgpc::bindings {
 namespace {

@@ -1,0 +1,106 @@
+// A shot's range, from the shots before it and the two tracks above: by a network, or by tables alone.
+#pragma once
+
+#include "version1/mixture.hpp"
+
+namespace sgpc::version1 {
+
+// Each pointer is into a track's ranges, and may be read 10 rows back. The tracks above may be read 4 rows ahead.
+struct Neighbourhood {
+  const int32_t* own;           // The row to code.
+  const int32_t *up, *up_left;  // The nearest in the track above, now and for the row before.
+  const int32_t* far_up;
+  int32_t advance;  // From the row before, in sixteenths of the usual.
+  int32_t offset;   // In azimuth from `up`, likewise.
+  int32_t elevation;
+};
+
+// How far a range moved, for its size: 0 to 3.
+SGPC_INLINE int jump_class(int32_t change, int32_t range) {
+  change = std::abs(change);
+  return (change > 1 + (range >> 8)) + (change > 3 + (range >> 6)) + (change > 6 + (range >> 4));
+}
+
+class LearnedRanges {
+ public:
+  explicit LearnedRanges(const Network& network) : mixture_(network) {}
+
+  template <class Path, class Coder>
+  SGPC_INLINE int64_t code_change(Path path, Coder& coder, int64_t change, const Neighbourhood& near) {
+    const int32_t left = near.own[-1], up = near.up[0], up_left = near.up_left[0], far_up = near.far_up[0];
+    int32_t* m = evidence_.measures;
+    for (int k = 0; k < 8; ++k) m[k] = near.own[k - 9] - left;
+    for (int k = 0; k < 8; ++k) m[8 + k] = near.up[k - 4] - up_left;
+    m[8] = up_left - left;
+    m[16] = near.far_up[-2] - far_up, m[17] = near.far_up[-1] - far_up, m[18] = near.far_up[1] - far_up;
+    m[19] = far_up - up, m[20] = up - left, m[21] = 2 * up - far_up - left;
+    m[22] = behind_[0] - left, m[23] = behind_[1] - left;
+    for (int k = 0; k < 24; ++k) m[k] *= 16;
+    m[24] = left, m[25] = near.advance - 16, m[26] = 4 * near.offset, m[27] = near.elevation >> 22;
+    m[28] = own_error_ >> 6, m[29] = above_error_ >> 6, m[30] = slow_error_ >> 8, m[31] = (trend_ >> 4) - 16 * left;
+
+    const int32_t slope = jump_class(up - up_left, up) < 3 ? up - up_left : 0;
+    int32_t* centres = evidence_.centres;
+    centres[1] = slope, centres[2] = up - left, centres[3] = behind_[0] - left;
+    centres[4] = within(left - near.own[-2], 1 << 20);
+    change = mixture_.code(path, coder, change, evidence_);
+
+    const auto moved = static_cast<int32_t>(within<int64_t>(change, 1 << 21));
+    const int32_t own_error = 32 * log_128(std::abs(moved));
+    own_error_ += (own_error - own_error_) >> 3;
+    above_error_ += (32 * log_128(std::abs(moved - slope)) - above_error_) >> 3;
+    const int jump = jump_class(moved, left);
+    if (jump < 2) slow_error_ += (8 * own_error - slow_error_) >> 8;
+    if (jump >= 2) behind_[1] = behind_[0], behind_[0] = left;
+    // A level and a slope that follow the surface through the noise, in 1/256 of a step.
+    const int32_t surprise = within(256 * (left + moved) - trend_, 1 << 20);
+    pace_ = jump >= 2 ? 0 : within(pace_ + (surprise >> 5), 1 << 20);
+    trend_ = jump >= 2 ? 256 * (left + moved) : trend_ + (surprise >> 2) + pace_;
+    return change;
+  }
+
+ private:
+  MixtureCoder mixture_;
+  Evidence evidence_;
+  int32_t behind_[2] = {};  // The ranges before the last two jumps.
+  int32_t own_error_ = 0, above_error_ = 0, slow_error_ = 0, trend_ = 0, pace_ = 0;
+};
+
+class TabledRanges {
+ public:
+  template <class Path, class Coder>
+  SGPC_INLINE int64_t code_change(Path, Coder& coder, int64_t change, const Neighbourhood& near) {
+    const int32_t left = near.own[-1], slope = near.up[0] - near.up_left[0];
+    // Noise pulls the next range back toward the ones before; a slope carries it on.
+    const int32_t recent = within(near.own[-3] + near.own[-2] - 2 * left, 3);
+    const int32_t guess = is_sloping_ ? left - near.own[-2] : 0;
+    const int level = std::min(error_ >> 11, 11), above = jump_class(slope, left);
+    const int context = (level * 3 + (near.advance > 24 ? 2 : (above + 1) / 2)) * 3 + (recent > 1) + 2 * (recent < -1);
+
+    // Small changes are symbols of their own.
+    const int64_t error = minus(change, guess);
+    const int symbol = small_[context].code(coder, magnitude(error) <= 7 ? static_cast<int>(error) + 7 : 15);
+    const int64_t coded = symbol < 15 ? symbol - 7 : code_large(coder, error, level, above);
+    change = plus(coded, guess);
+
+    const auto moved = static_cast<int32_t>(within<int64_t>(change, 1 << 21));
+    error_ += (32 * log_128(std::abs(moved - guess)) - error_) >> 2;
+    const int32_t gain = log_128(std::abs(moved)) - log_128(std::abs(moved - (left - near.own[-2])));
+    slope_gain_ += (gain - slope_gain_) >> 1;
+    is_sloping_ = slope_gain_ > 48;
+    return change;
+  }
+
+ private:
+  template <class Coder>
+  SGPC_NOINLINE int64_t code_large(Coder& coder, int64_t error, int level, int above) {
+    return large_.code(coder, error, level * 2 + (above == 3));
+  }
+
+  int32_t error_ = 0, slope_gain_ = 0;
+  bool is_sloping_ = false;
+  SymbolModel small_[12 * 3 * 3];
+  IntegerModel<24> large_;
+};
+
+}  // namespace sgpc::version1
