@@ -1,0 +1,12 @@
+// Whether a cloud is a range sensor's scan, which decides whether it is lossy by default.
+#pragma once
+
+#include "cloud/cloud.hpp"
+
+namespace sgpc {
+
+// True for binary floats whose rows are shots from one origin: rings, a rosette, or an organised image. False for
+// maps, objects, voxels and whatever is doubtful. It reads a sample of the rows.
+bool is_scan(const Cloud& cloud);
+
+}  // namespace sgpc
