@@ -1,0 +1,17 @@
+// What the labels and attributes of points in a tree's order are predicted from.
+#pragma once
+
+#include "cloud/cloud.hpp"
+#include "entropy/raster.hpp"
+
+namespace sgpc {
+
+struct Links {
+  Raster raster;  // Of runs. Each row is linked to the two nearest points before the previous one.
+  Plane kinds;    // 0 to 15: how far the previous point is, times 4, plus how far the nearer link is.
+};
+
+// Both sides must pass the same `points`: decoded ones.
+Links link_points(const Points& points);
+
+}  // namespace sgpc
