@@ -1,0 +1,1 @@
+sgpc_sources(attributes.cpp column.cpp field.cpp)
