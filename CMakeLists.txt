@@ -34,6 +34,8 @@ else()
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-ffp-contract=off;-fno-math-errno;-fno-trapping-math>")
 endif()
 
+include(cmake/sources.cmake)
+
 if(SGPC_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 CONFIG REQUIRED)
@@ -49,8 +51,11 @@ function(sgpc_module name library)
   endif()
 endfunction()
 
-foreach(part geometry graph version1 formats)
-  add_subdirectory(csrc/${part})
+file(GLOB parts CONFIGURE_DEPENDS csrc/*/CMakeLists.txt csrc/methods/*/CMakeLists.txt csrc/methods/CMakeLists.txt)
+list(REMOVE_DUPLICATES parts)
+foreach(part IN LISTS parts)
+  cmake_path(GET part PARENT_PATH folder)
+  add_subdirectory(${folder})
 endforeach()
 
 if(NOT SGPC_PYTHON)

@@ -71,16 +71,30 @@ struct OwnedCloud : Cloud {
   std::vector<Array<std::byte>> storage;
 };
 
-OwnedCloud allocate_like(const Cloud& like, size_t count);  // Filled with zeros.
+// x, y, z, the labels if there are any, and then each attribute's.
+std::vector<Channel*> channels_of(Cloud& cloud);
+std::vector<const Channel*> channels_of(const Cloud& cloud);
+size_t row_size(const Cloud& cloud);  // In bytes.
+
+// Filled with zeros. If `like` has rows, a channel that it does not want gets no memory here either.
+OwnedCloud allocate_like(const Cloud& like, size_t count);
 OwnedCloud take_rows(const Cloud& cloud, const Array<int32_t>& rows);
 Cloud slice(const Cloud& cloud, size_t begin, size_t end);
+
+// Between clouds with the same fields. They pass over a channel that either does not want.
+void copy_rows(const Cloud& from, const Cloud& to);                                 // to[i] = from[i]
+void gather_rows(const Cloud& from, const Array<int32_t>& rows, const Cloud& to);   // to[i] = from[rows[i]]
+void scatter_rows(const Cloud& from, const Array<int32_t>& rows, const Cloud& to);  // to[rows[i]] = from[i]
+
+// All rows, or `wanted` of them in order at uneven steps, which cannot fall in with a sensor's rings.
+Array<int32_t> spread_rows(size_t count, size_t wanted);
 
 // Integers by value, modulo 2^64. A float gives its bits, as a signed integer of its width.
 Array<int64_t> load_integers(const Channel& channel, size_t count);
 void store_integers(const Array<int64_t>& values, const Channel& channel);
 Array<double> load_reals(const Channel& channel, size_t count);
 
-// Labels without instance ids.
+// Labels without instance ids. Empty if there are none.
 Array<int64_t> class_ids(const Cloud& cloud);
 
 // Coordinates in float64, axis by axis.

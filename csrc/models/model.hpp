@@ -28,5 +28,7 @@ struct Model {
 
 // `file` must outlive the model.
 Model parse_model(std::string_view file);
+ModelId model_id(std::string_view file);
+std::string to_hex(const ModelId& id);
 
 }  // namespace sgpc

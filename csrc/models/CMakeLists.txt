@@ -1,0 +1,1 @@
+sgpc_sources(json.cpp model.cpp sha256.cpp)
