@@ -25,7 +25,7 @@ void code_amounts(Stream& stream, Plane& values, const Raster& raster, const Amo
 double estimate_amounts(const Plane& values, const Raster& raster, const AmountContext& context,
                         const Networks& networks);
 
-// Gives each hole the last value before it in its lane, or 0.
+// Gives each hole, in the margins too, the last value before it in its lane, or else the first after it.
 void fill_holes(Plane& values, const Raster& raster);
 
 }  // namespace sgpc

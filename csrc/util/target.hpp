@@ -32,18 +32,20 @@ struct TargetTag {
 
 // SGPC_BUILT_TARGETS has bit n set if target n is built.
 template <int kNumber = 3, class Choose>
-auto for_chosen_target(Choose choose) {
+auto for_target(Target target, Choose choose) {
   constexpr bool kHasNarrower = (SGPC_BUILT_TARGETS & ((1 << kNumber) - 1)) != 0;
   constexpr TargetTag<static_cast<Target>(kNumber)> tag;
   if constexpr (!kHasNarrower) {
     return choose(tag);
   } else if constexpr (SGPC_BUILT_TARGETS >> kNumber & 1) {
-    return chosen_target() == tag.value ? choose(tag) : for_chosen_target<kNumber - 1>(choose);
+    return target == tag.value ? choose(tag) : for_target<kNumber - 1>(target, choose);
   } else {
-    return for_chosen_target<kNumber - 1>(choose);
+    return for_target<kNumber - 1>(target, choose);
   }
 }
 
-#define SGPC_DISPATCH(function) ::sgpc::for_chosen_target([](auto tag) { return &function<decltype(tag)::value>; })
+// It reads the environment, so call it once for a loop and not once for a row.
+#define SGPC_DISPATCH(function) \
+  ::sgpc::for_target(::sgpc::chosen_target(), [](auto tag) { return &function<decltype(tag)::value>; })
 
 }  // namespace sgpc

@@ -1,0 +1,128 @@
+// A shot's range, from the shots before it and the two rings above.
+#include "entropy/predictors/walk.hpp"
+
+namespace sgpc {
+namespace {
+
+template <bool kLarge>
+class RangePredictor {
+ public:
+  static constexpr int kComponents = kLarge ? 5 : 3;
+  static constexpr NetworkShape kShape = kLarge ? NetworkShape{"ranges", "mixture", 40, {48, 32}, 16}
+                                                : NetworkShape{"ranges_small", "mixture", 20, {24}, 12};
+
+  void start(Ints first_value, Ints log_unit) {
+    record_.start(log_unit);
+    behind_[0] = behind_[1] = first_value;
+  }
+
+  template <class Mixture>
+  SGPC_INLINE void predict(const Site& site, int lane, LaneNetwork& network, Mixture& mixture, Ints value,
+                           Ints is_active) {
+    const Window near = site.values();
+    const auto measure = [&](Floats difference) { return record_.measure(difference); };
+    const Floats range = abs(to_floats(near.origin));
+    const Floats up = near.above(1);
+    const Floats up_left = near.above(1, -1);
+    const Floats rise = -near.before(2);
+    const Floats behind = near.relative(behind_[0]);
+    // The ring above tells the slope, unless it crosses an edge here.
+    const Floats slope = abs(up - up_left) < range * (1.f / 16) + 6.f ? up - up_left : Floats{};
+    edge_ = range * (1.f / 64) + 3.f;
+
+    record_.predictions[0] = Floats{};
+    record_.predictions[1] = slope;
+    record_.predictions[2] = rise;
+    record_.predictions[3] = trend_;
+    const Ints common[] = {
+        measure(rise),
+        measure(near.before(3)),
+        measure(near.before(4)),
+        measure(trend_),
+        measure(up),
+        measure(up_left),
+        measure(up - up_left),
+        measure(near.above(1, 1) - up),
+        measure(near.above(1, -2) - up_left),
+        measure(behind),
+        log_input(record_.log_unit) - 16,
+        log_input(log_error(range)) - 80,
+        record_.excess(record_.errors[0]),
+        record_.excess(record_.errors[1]),
+        record_.excess(record_.errors[2]),
+        record_.excess(record_.errors[3]),
+        record_.excess(record_.quick),
+        flag(site.is_hole(site.to_left())) + flag(site.is_hole(2 * site.to_left())),
+        flag(site.is_hole(site.to_up())) + flag(site.is_hole(site.to_up() + site.to_left())),
+        measure(rise + near.before(3) - near.before(2)),  // The bend of the lane's last three.
+    };
+    network.set_inputs(lane, common);
+    if constexpr (kLarge) {
+      const Floats far = near.above(2);
+      const Ints more[] = {
+          measure(near.before(5)),
+          measure(near.before(6)),
+          measure(near.before(7)),
+          measure(near.before(9)),
+          measure(near.above(1, 2) - up),
+          measure(near.above(1, 3) - up),
+          measure(near.above(1, -3) - up_left),
+          measure(near.above(1, 1)),
+          measure(far - up),
+          measure(far - near.above(2, -1)),
+          measure(near.above(2, 1) - far),
+          measure(up + up - far),  // Where the two rings above point to.
+          measure(rise - (up_left - near.above(1, -2))),
+          measure(near.relative(behind_[1])),
+          measure(behind - up),
+          record_.excess(record_.last),
+          record_.excess(noise_),
+          log_input(log_error(to_floats(since_edge_))) - 24,
+          flag(site.is_hole(-site.to_left())),  // The next cell.
+          companded(pace_ * record_.per_unit * 4.f),
+      };
+      network.set_inputs(lane, more, std::size(common));
+      mixture.predict(lane, {trend_, slope, up, rise, behind}, record_.unit(), value, is_active);
+    } else {
+      mixture.predict(lane, {trend_, (slope + rise) * 0.5f, up}, record_.unit(), value, is_active);
+    }
+  }
+
+  SGPC_INLINE void learn(const Site& site, Ints coded, Ints is_active) {
+    const Floats change = to_floats(coded);
+    const Ints is_edge = abs(change) > edge_;
+    record_.learn(change, is_active);
+    if constexpr (kLarge) {
+      behind_[1] = is_edge ? behind_[0] : behind_[1];
+      follow<7>(noise_, record_.last, is_active & ~is_edge);
+      since_edge_ = is_edge ? Ints{} : since_edge_ + 1;
+    }
+    behind_[0] = is_edge ? site.values().origin : behind_[0];
+
+    // A level and a pace that follow the surface through the noise.
+    const Floats surprise = change - trend_;
+    const Floats pace = is_edge ? Floats{} : pace_ + surprise * (1.f / 16) + kTiny;
+    const Floats trend = is_edge ? Floats{} : pace - surprise * 0.625f;
+    pace_ = is_active ? pace : pace_;
+    trend_ = is_active ? trend : trend_;
+  }
+
+ private:
+  static constexpr float kTiny = 1e-6f;  // Keeps what decays from going subnormal.
+
+  TrackRecord<4> record_;
+  Ints behind_[2];  // The ranges before the last two edges.
+  Ints noise_;      // The usual error away from edges.
+  Ints since_edge_;
+  Floats edge_;  // A change beyond this is the edge of an object.
+  Floats trend_, pace_;
+};
+
+}  // namespace
+
+template <>
+void walk_ranges<kTarget>(Stream& stream, const AmountWalk& job) {
+  walk<RangePredictor>(stream, job);
+}
+
+}  // namespace sgpc

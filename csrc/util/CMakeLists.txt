@@ -1,0 +1,1 @@
+sgpc_sources(target.cpp)
