@@ -91,15 +91,15 @@ def is_supported(path: PathLike) -> bool:
     return Path(path).suffix.lower() in FORMATS and not label_files.is_label_file(Path(path))
 
 
-def find_clouds(folder: PathLike) -> list[Path]:
-    """The cloud files in and below a folder, sorted. Hidden files and those that go with a data set are left out."""
+def find_clouds(folder: PathLike, layout: str | None = None) -> list[Path]:
+    """The cloud files in and below a folder, sorted. Text counts if its suffix, its header or `layout` says so."""
     if not Path(folder).is_dir():
         raise NotADirectoryError(f"{folder} is not a folder")
     found: list[Path] = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
         found += [Path(parent, name) for name in names if not name.startswith(".") and is_supported(name)]
-    return sorted(path for path in found if _is_cloud(path))
+    return sorted(path for path in found if _is_cloud(path, layout))
 
 
 def writable_name(name: str) -> str:
@@ -117,8 +117,9 @@ def _naming(path: Path) -> Iterator[None]:
         raise LimitError(f"cannot read {path.name}: the points that it declares do not fit in memory") from None
 
 
-def _is_cloud(path: Path) -> bool:
-    return path.suffix.lower() not in (".txt", ".csv", ".tsv", ".asc") or _module(path).looks_like_points(path)
+def _is_cloud(path: Path, layout: str | None) -> bool:
+    is_general = path.suffix.lower() in (".txt", ".csv", ".tsv", ".asc")
+    return not is_general or _module(path).looks_like_points(path, layout)
 
 
 def _module(path: Path) -> ModuleType:

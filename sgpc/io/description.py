@@ -16,6 +16,7 @@ LAS_FORM = {
 STYLE_FORMS = {
     "ply": {"encoding": "ascii|binary_(little|big)_endian", "obj_info": [LINE], "lists": [str]},
     "pcd": {"encoding": "ascii|binary|binary_compressed", "padding": {str: range(1, 1 << 24)}, "viewpoint": ["[!-~]+"]},
+    "crs": {},  # A cloud that has outlived the rest of its source.
     "raw": {"layout": str},
     "numpy": {"is_matrix": bool, "key": str},
     "text": {

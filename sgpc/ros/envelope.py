@@ -35,7 +35,7 @@ class Envelope(NamedTuple):
         if cloud.source is None or cloud.source.format != "ros":
             return cls()
         values = from_json(cloud.source.header, list)
-        if not has_form(values, FORM):
+        if not has_form(values, FORM if len(values) != 1 else FORM[:1]):  # A packet has only the frame id.
             raise FormatError("the cloud's ROS source is damaged")
         envelope = cls(*values)
         return envelope._replace(fields=tuple((*field,) for field in envelope.fields))

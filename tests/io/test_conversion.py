@@ -161,7 +161,7 @@ def test_a_failed_write_leaves_the_old_file(made, tmp_path):
 
 
 def test_find_clouds(made, tmp_path):
-    clouds = [made("a.bin", ""), made("b/c.LAZ", ""), made("d.txt", "1 2 3\n"), made("e.csv", "x,y,z\n")]
+    clouds = [made("a.bin", ""), made("b/c.LAZ", ""), made("d.xyz", "1 2 3\n"), made("e.csv", "x,y,z\n")]
     for name in ("a.label", "a_lidarseg.bin", "._a.bin", ".trash/f.las", "g.sgpc"):
         made(name, "")
     made("notes.txt", "Flown on 3 May, in 2 passes.\n")

@@ -11,6 +11,8 @@ from sgpc.io.las.header import WKT_BIT, Header, Record
 USER = b"LASF_Projection"
 WKT, KEYS, DOUBLES, TEXT = 2112, 34735, 34736, 34737  # Record ids.
 MODEL_TYPE, GEOGRAPHIC_TYPE, PROJECTED_TYPE, LINEAR_UNITS = 1024, 2048, 3072, 3076  # GeoTIFF keys.
+VERTICAL_TYPE, VERTICAL_UNITS = 4096, 4099
+EPSG_CODES = range(1024, 32767)  # 32767 means that other keys spell the system out.
 EPSG_UNITS = {9001: "m", 9002: "ft", 9003: "us-ft", 9102: "deg"}
 
 
@@ -40,6 +42,27 @@ def records(crs: dict[str, Any], as_wkt: bool) -> list[Record]:
     return [Record.new((USER, number), data) for number, data in parts.items() if data]
 
 
+def to_text(crs: dict[str, Any]) -> str:
+    if "wkt" in crs:
+        return crs["wkt"]
+    return _epsg_codes(crs) or f"user-defined GeoTIFF keys {crs.get('keys', [])[4:]} {crs.get('doubles', [])}"
+
+
+def _epsg_codes(crs: dict[str, Any]) -> str | None:
+    keys = _short_keys(crs.get("keys", []))
+    is_projected = PROJECTED_TYPE in keys or keys.get(MODEL_TYPE) == 1
+    horizontal, vertical = keys.get(PROJECTED_TYPE if is_projected else GEOGRAPHIC_TYPE), keys.get(VERTICAL_TYPE)
+    if horizontal not in EPSG_CODES:
+        return None
+    return f"EPSG:{horizontal}+{vertical}" if vertical in EPSG_CODES else f"EPSG:{horizontal}"
+
+
+def _short_keys(directory: list[int]) -> dict[int, int]:
+    """The GeoTIFF keys whose value is one integer."""
+    entries = zip(*(directory[start::4] for start in (4, 5, 7)), strict=False)
+    return {key: value for key, location, value in entries if location == 0}
+
+
 def unit(header: Header) -> str | None:
     """Of x and y."""
     crs = read(header)
@@ -54,8 +77,7 @@ def unit(header: Header) -> str | None:
 
 
 def _geotiff_unit(directory: list[int]) -> str | None:
-    entries = zip(*(directory[start::4] for start in (4, 5, 7)), strict=False)
-    keys = {key: value for key, location, value in entries if location == 0}
+    keys = _short_keys(directory)
     if keys.get(MODEL_TYPE) == 2 or (GEOGRAPHIC_TYPE in keys and not keys.keys() & {MODEL_TYPE, PROJECTED_TYPE}):
         return "deg"
     code = keys.get(PROJECTED_TYPE, 0)

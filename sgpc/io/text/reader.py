@@ -62,7 +62,7 @@ def open_file(path: Path, layout: str | None) -> Table:
     return Table("text", count, in_memory(named), Description(comments=top.comments, style=style))
 
 
-def looks_like_points(path: Path) -> bool:
+def looks_like_points(path: Path, layout: str | None) -> bool:
     """Whether a file of a general suffix is a cloud, and not a README, a list of poses or a calibration."""
     if re.fullmatch(r"poses?|calib.*|times(tamps)?|readme.*|licen[cs]e.*", path.stem.lower()):
         return False
@@ -72,10 +72,10 @@ def looks_like_points(path: Path) -> bool:
     try:
         top = read_top(lines, has_layout=True)
     except FormatError:  # A faulty cloud is listed all the same, so that reading it names the fault.
-        return sum(map(str.isdigit, text)) > len(text) / 4
+        return bool(layout) and sum(map(str.isdigit, text)) > len(text) / 4
     cells = [cell for line in lines[top.first_row :] for cell in top.dialect.split(line)]
     is_numeric = 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in cells) > len(cells)
-    return top.names is not None or top.count == 0 or (is_numeric and top.first_row <= len(lines) / 2)
+    return top.names is not None or (bool(layout) and is_numeric and top.first_row <= len(lines) / 2)
 
 
 def _guess_names(path: Path, columns: list[np.ndarray], words: dict[int, list[str]]) -> list[str]:
