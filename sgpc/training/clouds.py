@@ -34,7 +34,8 @@ def read_cloud(path: Path, most: int | None = None) -> PointCloud:
     """A scene. With `most`, a file that can be read in batches gives only that many rows."""
     if path.is_dir():
         return _room(path / ANNOTATIONS)
-    with warnings.catch_warnings(action="ignore", category=NotStoredWarning):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", NotStoredWarning)
         return read(path) if most is None or is_sgpc(path) else next(io.read_batches(path, most))
 
 

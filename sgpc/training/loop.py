@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import safetensors.torch
@@ -67,17 +68,18 @@ def fit(
     schedule: Schedule,
     checkpoint: Path | None = None,
     fixed_shapes: bool = False,
+    optimizer_type: Callable[..., torch.optim.Optimizer] | None = None,
 ) -> None:
     """Train `model` where it lies, going on from `checkpoint` if that exists.
 
-    With `fixed_shapes`, a GPU replays one captured step. `loss` must then never wait for the device.
+    With `fixed_shapes`, a GPU replays one captured step. `loss` must then never wait for the device. The optimizer is
+    AdamW unless another type is given.
     """
     device = next(model.parameters()).device
     on_gpu, shared = device.type == "cuda", torch.distributed.is_initialized()
     rate, done = torch.zeros((), device=device), torch.zeros((), device=device)
-    optimizer = torch.optim.AdamW(
-        model.parameters(), rate, weight_decay=schedule.weight_decay, fused=True, capturable=on_gpu
-    )
+    optimizer_type = optimizer_type or partial(torch.optim.AdamW, fused=True, capturable=on_gpu)
+    optimizer = optimizer_type(model.parameters(), rate, weight_decay=schedule.weight_decay)
     steps, seconds = _resume(checkpoint, model, optimizer) if checkpoint and checkpoint.exists() else (0, 0.0)
     if shared:
         for value in model.state_dict().values():

@@ -8,8 +8,8 @@ template <bool kLarge>
 class ImagePredictor {
  public:
   static constexpr int kComponents = kLarge ? 4 : 2;
-  static constexpr NetworkShape kShape =
-      kLarge ? NetworkShape{"image", "mixture", 40, {48, 32}, 12} : NetworkShape{"image_small", "mixture", 20, {24}, 8};
+  static constexpr NetworkShape kShape = kLarge ? NetworkShape{"levels", "mixture", 40, {48, 32}, 12}
+                                                : NetworkShape{"levels_small", "mixture", 20, {24}, 8};
 
   void start(Ints, Ints log_unit) { record_.start(log_unit); }
 

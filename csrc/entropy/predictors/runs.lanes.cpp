@@ -8,8 +8,8 @@ template <bool kLarge>
 class RunPredictor {
  public:
   static constexpr int kComponents = kLarge ? 4 : 2;
-  static constexpr NetworkShape kShape =
-      kLarge ? NetworkShape{"runs", "mixture", 36, {48, 32}, 12} : NetworkShape{"runs_small", "mixture", 20, {24}, 8};
+  static constexpr NetworkShape kShape = kLarge ? NetworkShape{"columns", "mixture", 36, {48, 32}, 12}
+                                                : NetworkShape{"columns_small", "mixture", 20, {24}, 8};
 
   void start(Ints first_value, Ints log_unit) {
     record_.start(log_unit);
