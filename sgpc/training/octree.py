@@ -1,82 +1,161 @@
 """What the two networks of `octree` learn from."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from sgpc.api import encode
 from sgpc.cloud import PointCloud
 from sgpc.options import Octree
-from sgpc.tolerance import middle_side
-from sgpc.training.codec_networks import Role
-from sgpc.training.ordered import thinned
+from sgpc.simulator import SENSORS, Sensor, simulate, survey
+from sgpc.training.recording import Encode, Recipe
 
+# The outputs of csrc/methods/octree/proposals.lanes.cpp.
 SET_SIZES = (1, 2, 4, 8, 16)
 DENSITY = 3 * sum(SET_SIZES)  # The output after the sets' points: log2 of the expected number of points.
-MEMBERS = 16  # Recorded for each cell.
-GENEROSITY = (-0.5, 2.0)  # A cell gets the set for its expected number of points, times 2 to a power in this range.
-SCAN_TOLERANCES = (0.03, 0.6)  # Metres.
-OTHER_TOLERANCES = (1 / 1500, 1 / 60)  # Of the middle side.
+BIASES = (-0.25, 1.75)  # A cell gets the set for its expected number of points, times 2 to a power in this range.
+
+# A coarse tree has few cells, so a cloud is coded once in each range.
+SCAN_TOLERANCES = ((0.015, 0.15), (0.1, 0.3), (0.2, 0.6), (0.3, 1.0))  # Metres. Less for a scan of a room.
+OTHER_TOLERANCES = ((1 / 3000, 1 / 300), (1 / 400, 1 / 50))  # Of the cloud's middle side.
+
+TILT = math.radians(1)  # The usual lean of a vehicle.
+
+
+def _terms_of_logits() -> Tensor:
+    """By occupancy and output: whether it counts toward its child's logit, as in occupancy.lanes.cpp."""
+    children = np.arange(256)[:, None] >> np.arange(8) & 1
+    earlier = children.cumsum(1) - children
+    after_sibling = children[:, np.tril_indices(8, -1)[1]]
+    terms = [np.ones_like(children), after_sibling, earlier[:, 1:7] == 0, earlier[:, 2:] > 1]
+    return torch.tensor(np.hstack(terms), dtype=torch.float32)
+
+
+TERMS = _terms_of_logits()
+CHILD_OF_OUTPUT = torch.eye(8)[np.r_[:8, np.tril_indices(8, -1)[0], 1:7, 2:8]]
 
 
 def occupancy_bits(outputs: Tensor, targets: Tensor) -> Tensor:
-    """Child i is coded by the output at heap position 1, then the bits of the children before it."""
-    children = torch.arange(8, device=targets.device)
-    bits = targets.long() >> children & 1
-    nodes = (256 + (bits << 7 - children).sum(1, keepdim=True)) >> 8 - children
-    logits = outputs.gather(1, nodes) * math.log(2)
-    losses = torch.nn.functional.binary_cross_entropy_with_logits(logits, bits.to(outputs), reduction="none")
-    return (losses * (nodes != 128)).sum(1).mean() / math.log(2)  # If no other child exists, the last one does.
+    """`targets` are occupancies."""
+    occupancy = targets[:, 0].long()
+    logits = (outputs * TERMS.to(outputs)[occupancy]) @ CHILD_OF_OUTPUT.to(outputs) * math.log(2)
+    children = occupancy[:, None] >> torch.arange(8, device=targets.device) & 1
+    losses = torch.nn.functional.binary_cross_entropy_with_logits(logits, children.to(outputs), reduction="none")
+    certain = losses[:, 7] * (occupancy == 128)  # If no other child exists, the last one does.
+    return (losses.sum() - certain.sum()) / (len(targets) * math.log(2))
 
 
 def folding_loss(outputs: Tensor, targets: Tensor) -> Tensor:
-    """Each cell's share of the Chamfer distance, in cell widths, and the error of its expected number of points."""
-    counts, density = targets[:, 0].float(), outputs[:, DENSITY]
+    """Each cell's share of the Chamfer distance, in cell widths, and the error of its expected number of points.
+
+    `targets` are the number of points in the cell, then 16 of them, with a byte each for x, y and z.
+    """
+    counts, density = targets[:, 0], outputs[:, DENSITY]
     shifts = torch.arange(0, 24, 8, device=targets.device)[:, None]
-    members = ((targets[:, None, 1:] >> shifts & 255) + 0.5) / 256 - 0.5
-    levels = (density.detach() + torch.empty_like(density).uniform_(*GENEROSITY)).floor().clamp(0, len(SET_SIZES) - 1)
-    sizes = (2**levels).long()[:, None]
-    picks = torch.arange(SET_SIZES[-1], device=targets.device) % sizes + sizes - 1
-    proposed = outputs[:, :DENSITY].view(len(outputs), -1, 3).transpose(1, 2) / 4
-    points = proposed.gather(2, picks[:, None].expand(-1, 3, -1))
+    members = ((targets[:, None, 1:].int() >> shifts & 255) + 0.5) / 256 - 0.5
+    levels = (density.detach() + torch.empty_like(density).uniform_(*BIASES)).floor().clamp(0, len(SET_SIZES) - 1)
+    order = levels.argsort()
+    lengths = torch.bincount(levels.long(), minlength=len(SET_SIZES)).tolist()
+    chamfer = outputs.new_zeros(())
+    for size, rows, own_outputs in zip(SET_SIZES, order.split(lengths), outputs[order].split(lengths), strict=True):
+        points = own_outputs[:, 3 * (size - 1) : 3 * (2 * size - 1)].unflatten(1, (size, 3)).transpose(1, 2) / 4
+        chamfer = chamfer + _chamfer(points, members[rows], counts[rows])
+    return chamfer / len(targets) + 0.1 * (density - counts.log2()).square().mean()
+
+
+def _chamfer(points: Tensor, members: Tensor, counts: Tensor) -> Tensor:
+    """Summed over cells. Both sets are (cells, 3, N)."""
+    size = points.shape[2]
     with torch.no_grad():
-        squares = (points.transpose(1, 2) @ members) * -2 + points.square().sum(1)[..., None]
-        to_point, to_member = squares.argmin(1), (squares + members.square().sum(1)[:, None]).argmin(2)
-    forward = _lengths(members - points.gather(2, to_point[:, None].expand(-1, 3, -1)))
-    backward = _lengths(points - members.gather(2, to_member[:, None].expand(-1, 3, -1)))
+        squares = sum((points[:, axis, :, None] - members[:, axis, None]).square() for axis in range(3))
+        to_point, to_member = torch.min(squares, 1).indices, torch.min(squares, 2).indices
+    forward = _mean_length(members - points.gather(2, to_point[:, None].expand(-1, 3, -1)))
+    backward = _mean_length(points - members.gather(2, to_member[:, None].expand(-1, 3, -1)))
     outside = (points.abs() - 0.5).clamp(min=0).sum(1).mean(1)
-    # The roots keep the few cells next to the sensor from drowning the rest.
-    chamfer = (counts * forward + sizes[:, 0] * (backward + outside)) / (counts + sizes[:, 0]) ** 0.3
-    return chamfer.mean() + 0.1 * (density - counts.log2()).square().mean()
+    # The root keeps the few cells next to the sensor from drowning the rest.
+    return ((counts * forward + size * (backward + outside)) / (counts + size) ** 0.3).sum()
 
 
-def _lengths(offsets: Tensor) -> Tensor:
+def _mean_length(offsets: Tensor) -> Tensor:
     return (offsets.square().sum(1) + 1e-6).sqrt().mean(1)
 
 
-def _encode(cloud: PointCloud, model: Path, generator: np.random.Generator) -> bytes:
-    """The cloud turned about z, maybe mirrored, thinned or without labels, at a random tolerance."""
-    metres = cloud.metres_per_unit
-    is_scan = bool(np.abs(np.nanmedian(cloud.points[::50] * metres, axis=0)).max() < 10 and middle_side(cloud) > 12)
-    if is_scan and generator.random() < 0.25:
-        cloud = thinned(cloud, generator)
+def _encodes(cloud: PointCloud, generator: np.random.Generator) -> Iterator[Encode]:
+    """The cloud turned about z, and maybe mirrored, thinned or without labels, at random tolerances."""
     cloud = cloud[cloud.valid]
-    points = (cloud.points - (0 if is_scan else cloud.points[0] + [0, 0, -500])) * metres
-    angle = generator.uniform(0, 2 * np.pi) if generator.random() < 0.4 else generator.integers(4) * np.pi / 2
-    sine, cosine = np.sin(angle), np.cos(angle)
-    points = points @ np.array([[cosine, sine, 0], [-sine, cosine, 0], [0, 0, 1]]) * [generator.choice([-1, 1]), 1, 1]
-    labels = cloud.labels if generator.random() < 0.4 else None
-    turned = replace(cloud, points=points, labels=labels, attributes={}, grid=None, unit=None, source=None)
-    limits = SCAN_TOLERANCES if is_scan else np.multiply(OTHER_TOLERANCES, middle_side(turned) or 1)
-    tolerance = float(np.exp(generator.uniform(*np.log(limits))))
-    return encode(turned, method=Octree(model=model), tolerance=tolerance, graph=False, threads=1)
+    points = cloud.points * cloud.metres_per_unit
+    middle, side = np.median(points[::16], axis=0), float(np.median(np.ptp(np.percentile(points[::16], (5, 95), 0), 0)))
+    is_scan = np.abs(middle).max() < side and side > 3
+    ranges = np.multiply(SCAN_TOLERANCES, min(side / 20, 1)) if is_scan else np.multiply(OTHER_TOLERANCES, side or 1)
+    for limits in ranges:
+        rows = _thinned(cloud, generator)
+        moved = _moved(points[rows] - (0 if is_scan else middle), generator, is_scan)
+        labels = cloud.labels[rows] if cloud.labels is not None and generator.random() < 0.4 else None
+        turned = PointCloud(moved + (0 if is_scan else 100 * side), labels, None if labels is None else cloud.schema)
+        yield Encode(turned, Octree(), float(np.exp(generator.uniform(*np.log(limits)))))
 
 
-ROLES = {
-    "occupancy": Role((256, 128, 128, 128, 256), 1, occupancy_bits, _encode, keep_one_in=1, most_at_once=12_000),
-    "folding": Role((152, 128, 128, 96), 1 + MEMBERS, folding_loss, _encode, keep_one_in=1, most_at_once=12_000),
-}
+def _thinned(cloud: PointCloud, generator: np.random.Generator) -> np.ndarray:
+    """Often all rows. Otherwise those of fewer lasers, or a random share."""
+    if generator.random() < 0.6:
+        return np.arange(len(cloud))
+    if "ring" in cloud.attributes:
+        every = generator.choice([2, 2, 2, 3, 4])
+        rows = np.flatnonzero((cloud.attributes["ring"] + generator.integers(every)) % every == 0)
+    else:
+        rows = np.flatnonzero(generator.random(len(cloud)) < generator.uniform(0.1, 1))
+    return rows if len(rows) else np.arange(len(cloud))
+
+
+def _moved(points: np.ndarray, generator: np.random.Generator, is_scan: bool) -> np.ndarray:
+    # Streets and walls often follow the axes.
+    turn = generator.uniform(0, math.tau) if generator.random() < 0.45 else generator.integers(4) * math.tau / 4
+    lean = generator.normal(0, TILT * generator.random(), 3) * (is_scan or generator.random() < 0.3)
+    sine, cosine = np.sin(turn + 4 * lean[2]), np.cos(turn + 4 * lean[2])
+    matrix = np.array([[cosine, sine, lean[0]], [-sine, cosine, lean[1]], [0, 0, 1]])
+    return points @ matrix * [generator.choice([-1, 1]), 1, 1] * generator.uniform(0.8, 1.2)
+
+
+def _simulated(generator: np.random.Generator) -> PointCloud:
+    seed, draw = int(generator.integers(1 << 30)), generator.random()
+    if draw < 0.15:
+        return _surfaces(generator)
+    if draw < 0.2:
+        return survey(seed, density=generator.uniform(1, 8))
+    sensor = Sensor.random(generator) if draw < 0.45 else SENSORS["hdl32" if draw < 0.55 else "hdl64"]
+    varied = replace(sensor, travel=generator.uniform(0, 1.2), dropout=generator.choice([0.005, 0.02, 0.06]))
+    scan = simulate(seed, sensor=replace(varied, range_noise=generator.uniform(0.008, 0.025)))
+    return replace(scan, points=_warped(scan.points, generator, generator.uniform(0, 0.04), (1.5, 15)))
+
+
+def _warped(
+    points: np.ndarray, generator: np.random.Generator, height: float, wavelengths: tuple[float, float]
+) -> np.ndarray:
+    """Real surfaces are not as even as simulated ones. `height` is the waves' usual one, along each axis."""
+    waves = 8
+    numbers = generator.normal(size=(3, waves)) * np.pi / np.exp(generator.uniform(*np.log(wavelengths), waves))
+    phases = (points @ numbers + generator.uniform(0, math.tau, waves)).astype(np.float32)
+    return points + np.sin(phases) @ generator.normal(0, height / 2, (waves, 3))
+
+
+def _surfaces(generator: np.random.Generator) -> PointCloud:
+    """A room of boxes or a bumpy object, evenly sampled, as laser scanners and photographs give them."""
+    is_room, shapes = generator.random() < 0.5, []
+    for number in range(generator.integers(2, 12)):
+        half_sides = generator.uniform(0.4, 1, 3) if number == 0 else generator.uniform(0.02, 0.4, 3)
+        directions = generator.normal(size=(int(2e5 * np.mean(half_sides) ** 2), 3))
+        on_surface = directions / np.linalg.norm(directions, np.inf if is_room else 2, axis=1, keepdims=True)
+        shapes.append(on_surface * half_sides + generator.uniform(-0.5, 0.5, 3) * (number > 0))
+    points = _warped(np.concatenate(shapes), generator, generator.uniform(0, 0.002 if is_room else 0.05), (0.1, 1.5))
+    return PointCloud(points + generator.normal(0, generator.uniform(0, 0.002 if is_room else 0.0005), points.shape))
+
+
+RECIPE = Recipe(
+    networks=("occupancy", "folding"),
+    losses={"occupancy": occupancy_bits, "folding": folding_loss},
+    encodes=_encodes,
+    simulate=_simulated,
+)

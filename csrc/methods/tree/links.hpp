@@ -3,6 +3,7 @@
 
 #include "cloud/cloud.hpp"
 #include "entropy/raster.hpp"
+#include "util/target.hpp"
 
 namespace sgpc {
 
@@ -10,6 +11,9 @@ struct Links {
   Raster raster;  // Of runs. Each row is linked to the two nearest points before the previous one.
   Plane kinds;    // 0 to 15: how far the previous point is, times 4, plus how far the nearer link is.
 };
+
+template <Target>
+Links link_nearest(const Points& points);
 
 // Both sides must pass the same `points`: decoded ones.
 Links link_points(const Points& points);

@@ -1,0 +1,113 @@
+#include "methods/octree/folding.hpp"
+
+#include <algorithm>
+
+#include "fields/column.hpp"
+#include "methods/octree/proposals.hpp"
+
+namespace sgpc {
+namespace {
+
+// The bias is added to each cell's density, in sixteenths of a doubling. More points than a cell holds still lie nearer
+// to those that it does hold. With the least bias, every cell gives one.
+constexpr int kMostBias = 24;
+constexpr int kLeastBias = -256;
+constexpr int kDensities = 256;
+
+int set_size(int density, int bias) { return 1 << std::clamp((density + bias) >> 4, 0, 4); }
+
+// As many points as help, and never more than `most`.
+int choose_bias(const Proposals& proposals, size_t cells, size_t most) {
+  size_t counts[kDensities] = {};
+  for (size_t cell = 0; cell < cells; ++cell) ++counts[proposals.density(cell)];
+  for (int bias = kMostBias; bias > kLeastBias; --bias) {
+    size_t total = 0;
+    for (int density = 0; density < kDensities; ++density) total += counts[density] * set_size(density, bias);
+    if (total <= most) return bias;
+  }
+  return kLeastBias;
+}
+
+Array<uint8_t> class_groups(const Cloud& cells) {
+  const std::vector<SemanticClass>& classes = cells.schema.classes;
+  if (!cells.labels || classes.empty()) return {};
+  const Array<int64_t> ids = class_ids(cells);
+  Array<uint8_t> groups(ids.size());
+  for (size_t cell = 0; cell < ids.size(); ++cell) {
+    if (cell > 0 && ids[cell] == ids[cell - 1]) {
+      groups[cell] = groups[cell - 1];
+      continue;
+    }
+    const auto found = std::lower_bound(classes.begin(), classes.end(), ids[cell],
+                                        [](const SemanticClass& known, int64_t id) { return known.id < id; });
+    if (found == classes.end() || found->id != ids[cell]) continue;
+    groups[cell] = uint8_t(found->name.find("vegetation") == std::string::npos ? found->layer : kClassGroups);
+  }
+  return groups;
+}
+
+// The cells whose size is 0, as the gaps between them.
+void code_unfolded(Stream& stream, Array<uint8_t>& sizes) {
+  Column gaps;
+  for (size_t cell = 0, last = 0; stream.is_writing() && cell < sizes.size(); ++cell) {
+    if (sizes[cell] > 0) continue;
+    gaps.push_back(cell - last);
+    last = cell;
+  }
+  const size_t count = stream.uint(gaps.size(), sizes.size(), "the number of unfolded cells");
+  if (count > 0) code_counts(stream, gaps, count, sizes.size() - 1);
+  size_t cell = 0;
+  for (const int64_t gap : gaps) sizes[cell += gap] = 0;
+}
+
+Filling place_points(const Level& level, const Proposals& proposals, const Array<uint8_t>& sizes,
+                     const Lattice& lattice, size_t most) {
+  size_t count = 0;
+  for (const uint8_t size : sizes) count += size + (size == 0);
+  expect(count <= most, "its cells give more points than it has");
+  Filling filling;
+  filling.cell_of.resize(count);
+  for (Array<double>& axis : filling.points.axes) axis.resize(count);
+  const std::array<double, 3> corner = lattice.corner();
+  const std::array<double, 3> widths = lattice.widths();
+  size_t row = 0;
+  for (size_t cell = 0; cell < level.size(); ++cell) {
+    const int size = sizes[cell];
+    const Spot* spots = proposals.set(cell, std::max(size, 1));
+    for (int point = 0; point < std::max(size, 1); ++point, ++row) {
+      filling.cell_of[row] = int32_t(cell);
+      for (int axis = 0; axis < 3; ++axis) {
+        // In 512ths of a cell.
+        const int32_t inside = size ? 2 * spot_along(spots[point * kLaneGroup], axis) + 1 : 256;
+        filling.points.axes[axis][row] =
+            corner[axis] + (512 * level[cell].coordinates[axis] + inside) * (widths[axis] / 512);
+      }
+    }
+  }
+  return filling;
+}
+
+}  // namespace
+
+Filling code_folding(Stream& stream, const Tree& tree, const Cloud& cell_fields, size_t most,
+                     const Networks& networks) {
+  const Cells& cells = tree.cells;
+  const Viewpoint view = tree.lattice.viewpoint(cell_fields);
+  const Hints hints = code_hints(stream, cells, view);
+  const Level level(cells.keys);
+  const Proposals proposals =
+      SGPC_DISPATCH(propose_points)(level, hints, class_groups(cell_fields), cells, view, networks);
+
+  int bias = stream.is_writing() ? choose_bias(proposals, cells.size(), most) : 0;
+  bias = kMostBias - stream.uint(kMostBias - bias, kMostBias - kLeastBias, "the bias of its densities");
+  Array<uint8_t> sizes(cells.size());
+  for (size_t cell = 0; cell < cells.size(); ++cell) sizes[cell] = uint8_t(set_size(proposals.density(cell), bias));
+  if (stream.is_writing()) SGPC_DISPATCH(enforce_reach)(level, proposals, cells, sizes);
+  code_unfolded(stream, sizes);
+
+  Filling filling = place_points(level, proposals, sizes, tree.lattice, most);
+  round_to_storable(filling.points, cell_fields);
+  return filling;
+}
+
+}  // namespace sgpc

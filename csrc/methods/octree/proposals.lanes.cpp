@@ -1,0 +1,120 @@
+#include "methods/octree/proposals.hpp"
+
+#include "methods/tree/inputs.hpp"
+
+namespace sgpc {
+namespace {
+
+constexpr int kHintInputs = 16;
+constexpr int kOutputs = 96;  // x, y and z of each point, then the density.
+constexpr int kDensityOutput = 3 * kProposedPoints;
+constexpr NetworkShape kShape = {"folding", "folding", kCellInputs + kHintInputs, {112, 80}, kOutputs};
+constexpr int kRecordedMembers = 16;
+
+// What the lanes' cells know from their blocks and their labels.
+class LaneHints {
+ public:
+  SGPC_INLINE void put(int lane, const Block& block, int group) {
+    density_[lane] = block.density;
+    cell_count_[lane] = block.cell_count;
+    group_[lane] = group;
+    SGPC_UNROLLED for (int axis = 0; axis < 3; ++axis) {
+      offsets_[axis][lane] = block.offsets[axis];
+      middle_[axis][lane] = block.middle[axis];
+    }
+  }
+
+  SGPC_INLINE void set_inputs(LaneNetwork& network, int lane, const LaneCells& cells, int usual_density) const {
+    const Ints is_hinted = density_.vector(lane) > 0;
+    const auto offset = [&](int axis) { return offsets_[axis].vector(lane) * (128 / kOffsetSteps); };
+    const auto from_middle = [&](int axis) {
+      return (256 * (cells.coordinates(lane, axis) & 3) - middle_[axis].vector(lane)) >> 4 & is_hinted;
+    };
+    const auto is_in_group = [&](int group) { return (group_.vector(lane) == group) & kTrue; };
+    const Ints inputs[kHintInputs] = {
+        ints(3 * usual_density - 24),
+        is_hinted & kTrue,
+        8 * density_.vector(lane),
+        is_hinted & cell_count_.vector(lane),
+        cell_count_.vector(lane) - 16,
+        offset(0),
+        offset(1),
+        offset(2),
+        from_middle(0),
+        from_middle(1),
+        from_middle(2),
+        is_in_group(1),
+        is_in_group(2),
+        is_in_group(3),
+        is_in_group(4),
+        is_in_group(kClassGroups),
+    };
+    network.set_inputs(lane, inputs, kCellInputs);
+  }
+
+ private:
+  LaneValues density_, cell_count_, group_, offsets_[3], middle_[3];
+};
+
+// An output of 1 is a quarter of the cell from its centre, or twice the points.
+SGPC_INLINE void store_outputs(const LaneNetwork& network, int lane, size_t cell, Proposals& proposals) {
+  const auto byte = [&](int output) {
+    return clamp(128 + (network.output(output, lane) >> (kOutputBits - 6)), 0, 255);
+  };
+  SGPC_UNROLLED for (int point = 0; point < kProposedPoints; ++point) {
+    store(proposals.at(cell, point), byte(3 * point) | byte(3 * point + 1) << 8 | byte(3 * point + 2) << 16);
+  }
+  store(proposals.at(cell, kProposedPoints), clamp(network.output(kDensityOutput, lane) >> (kOutputBits - 4), 0, 255));
+}
+
+// The targets are the number of members, then the spots of evenly chosen ones.
+void record(LaneNetwork& network, int lane, size_t first_cell, const Cells& cells) {
+  Floats targets[1 + kRecordedMembers] = {};
+  Ints is_active{};
+  for (int own = 0; own < kWidth && first_cell + own < cells.size(); ++own) {
+    const int64_t count = cells.count_in(first_cell + own);
+    is_active[own] = -1;
+    targets[0][own] = float(count);
+    for (int i = 0; i < kRecordedMembers; ++i) {
+      const Member& member =
+          cells.members[cells.starts[first_cell + own] + (2 * i + 1) * count / (2 * kRecordedMembers)];
+      Spot spot = 0;
+      for (int axis = 0; axis < 3; ++axis) spot |= place_along(member.place, axis) >> (kPlaceBits - 8) << 8 * axis;
+      targets[1 + i][own] = float(spot);
+    }
+  }
+  network.record(lane, targets, 1 + kRecordedMembers, is_active);
+}
+
+}  // namespace
+
+template <>
+Proposals propose_points<kTarget>(const Level& level, const Hints& hints, const Array<uint8_t>& groups,
+                                  const Cells& cells, const Viewpoint& view, const Networks& networks) {
+  LaneNetwork network(kShape, networks);
+  Proposals proposals(level.size());
+  LaneCells lane_cells;
+  LaneHints lane_hints;
+  const Block* block = hints.blocks.data();
+  for (size_t first = 0; first < level.size(); first += kBlockLanes) {
+    const auto lanes = int(level.size() - first < kBlockLanes ? level.size() - first : kBlockLanes);
+    for (int lane = 0; lane < lanes; ++lane) {
+      const size_t cell = first + lane;
+      block += int32_t(cell) == block->first_cell + block->cell_count;
+      lane_cells.put(lane, level[cell]);
+      lane_hints.put(lane, *block, groups.empty() ? 0 : groups[cell]);
+    }
+    for (int lane = 0; lane < lanes; lane += kWidth) {
+      lane_cells.set_inputs(network, lane, view);
+      lane_hints.set_inputs(network, lane, lane_cells, hints.usual_density);
+    }
+    network.run(lanes);
+    for (int lane = 0; lane < lanes; lane += kWidth) {
+      store_outputs(network, lane, first + lane, proposals);
+      if (network.is_recording()) record(network, lane, first + lane, cells);
+    }
+  }
+  return proposals;
+}
+
+}  // namespace sgpc

@@ -1,0 +1,204 @@
+// A level is cut into runs of cells, one a lane, and the network sees one cell of each at a time. The children's bits
+// go through one range coder: a tree may have only a few hundred bytes, and a state for each lane would add dozens.
+
+#include "methods/tree/occupancy.hpp"
+
+#include "entropy/logistic.hpp"
+#include "fields/scalar.hpp"
+#include "methods/tree/inputs.hpp"
+
+namespace sgpc {
+namespace {
+
+// The neighbours across a face or an edge that may come earlier in a run. Their occupancy is 0 until it is coded.
+constexpr int kEarlier[] = {
+    adjacent(-1, 0, 0),  adjacent(0, -1, 0),  adjacent(0, 0, -1), adjacent(-1, -1, 0),
+    adjacent(-1, 0, -1), adjacent(0, -1, -1), adjacent(1, -1, 0), adjacent(-1, 1, 0),
+    adjacent(1, 0, -1),  adjacent(-1, 0, 1),  adjacent(0, 1, -1), adjacent(0, -1, 1),
+};
+constexpr int kEarlierWords = 3;
+constexpr int kGrowthInputs = 4;
+constexpr int kFirstGrowth = kCellInputs + 32 * kEarlierWords;
+
+// A child's logit is the sum of its own output, one for each earlier sibling that is there, one if there is none, and
+// one if there are several. These are where each kind of output begins.
+constexpr int kAfterSibling = 8;
+constexpr int kAfterNone = kAfterSibling + 28;  // For children 1 to 6. The last child is certain then.
+constexpr int kAfterSeveral = kAfterNone + 6;   // For children 2 to 7.
+constexpr NetworkShape kShape = {
+    "occupancy", "occupancy", kFirstGrowth + kGrowthInputs, {96, 64, 64}, kAfterSeveral + 6};
+
+// A cell at the edge of a run has fewer coded neighbours, so short runs cost bits. Few lanes cost time.
+constexpr size_t kShortestRun = 32;
+constexpr size_t kShortestRunOfMany = 128;
+
+int count_lanes(size_t cells) {
+  return cells < 32 * kShortestRunOfMany ? int(clamped<size_t>(cells / kShortestRun, 1, 16)) : 32;
+}
+
+// A spinning sensor sees only some elevations. Biases learn which, for cells small enough to tell them apart. The
+// farther a cell is in its own widths, the finer are the bins of slopes.
+constexpr int kSlopeTables = 4;
+constexpr int kFinestSlopeBins = 1024;
+constexpr int kNoSlope = kSlopeTables * kFinestSlopeBins;
+constexpr int kSlowness = 8;  // Of the biases' learning.
+
+constexpr int kGrowthBits = 16;  // Below the point, in a mean number of children.
+
+class LevelCoder {
+ public:
+  explicit LevelCoder(const Networks& networks) : network_(kShape, networks), by_slope_(kNoSlope + kBlockLanes) {}
+
+  template <class Coder>
+  void code(Coder& coder, const Level& level, Occupancy& occupancy, const Viewpoint& view) {
+    const size_t count = level.size();
+    const size_t steps = (count - 1) / count_lanes(count) + 1;
+    known_.assign(count + 1, 0);
+    occupancy.resize(count);
+    size_t children = 0;
+    for (size_t step = 0; step < steps; ++step) {
+      const auto lanes = int((count - step - 1) / steps + 1);
+      for (int lane = 0; lane < lanes; ++lane) {
+        put(lane, level[lane * steps + step]);
+        wanted_[lane] = occupancy[lane * steps + step];
+      }
+      for (int lane = 0; lane < lanes; lane += kWidth) set_inputs(lane, view, step == 0);
+      network_.run(lanes);
+      code_children(coder, lanes);
+      for (int lane = 0; lane < lanes; ++lane) {
+        known_[lane * steps + step + 1] = uint8_t(coded_[lane]);
+        children += kChildCounts[coded_[lane]];
+      }
+      if (network_.is_recording()) record(lanes);
+    }
+    std::copy(known_.begin() + 1, known_.end(), occupancy.begin());
+    growth_above_ = level_growth_;
+    level_growth_ = int32_t((uint64_t(children) << kGrowthBits) / count);
+  }
+
+ private:
+  SGPC_INLINE void put(int lane, const Cell& cell) {
+    cells_.put(lane, cell);
+    const uint8_t* known = known_.data();
+    SGPC_UNROLLED for (int word = 0; word < kEarlierWords; ++word) {
+      uint32_t bytes = 0;
+      SGPC_UNROLLED for (int i = 0; i < 4; ++i) bytes |= uint32_t{known[cell.neighbours[kEarlier[4 * word + i]]]}
+                                                         << 8 * i;
+      earlier_[word][lane] = int32_t(bytes);
+    }
+  }
+
+  SGPC_INLINE void set_inputs(int lane, const Viewpoint& view, bool starts_run) {
+    set_slope_bins(lane, cells_.set_inputs(network_, lane, view), view.has_sensor);
+    SGPC_UNROLLED for (int word = 0; word < kEarlierWords; ++word) {
+      set_bit_inputs(network_, lane, earlier_[word].vector(lane), kCellInputs + 32 * word);
+    }
+    // Running means of the number of children, along the run.
+    Ints quick = ints(level_growth_);
+    Ints slow = quick;
+    if (!starts_run) {
+      const Ints latest = siblings_.vector(lane) << kGrowthBits;
+      quick = quick_growth_.vector(lane) + ((latest - quick_growth_.vector(lane)) >> 3);
+      slow = slow_growth_.vector(lane) + ((latest - slow_growth_.vector(lane)) >> 6);
+    }
+    quick_growth_.set(lane, quick);
+    slow_growth_.set(lane, slow);
+    const auto as_input = [](Ints growth) {
+      return (to_log(to_floats(growth)) >> (kLogBits - 5)) - 32 * (kGrowthBits + 1);
+    };
+    const Ints inputs[kGrowthInputs] = {as_input(quick), as_input(slow), as_input(ints(level_growth_)),
+                                        as_input(ints(growth_above_))};
+    network_.set_inputs(lane, inputs, kFirstGrowth);
+  }
+
+  SGPC_INLINE void set_slope_bins(int lane, const Sight& sight, bool has_sensor) {
+    const Ints unused = kNoSlope + lane + lane_numbers();
+    if (!has_sensor) {
+      for (LaneValues& bins : slope_bins_) bins.set(lane, unused);
+      return;
+    }
+    const Floats inverse = 1.f / sight.flat;
+    const Floats slope = sight.z * inverse;
+    const Floats lean = -0.25f * slope * inverse * inverse;
+    const Ints table = min((to_log(sight.range * (1.f / 24)) >> kLogBits), ints(kSlopeTables - 1));
+    const Floats half_bins = from_log((table - kSlopeTables) * (1 << kLogBits)) * float(kFinestSlopeBins);
+    SGPC_UNROLLED for (int child = 0; child < 8; ++child) {
+      const Floats outward = (child & 1 ? sight.x : -sight.x) + (child & 2 ? sight.y : -sight.y);
+      const Floats own = slope + (child & 4 ? 0.25f : -0.25f) * inverse + lean * outward;
+      const Ints bin = table * kFinestSlopeBins + truncated((clamp(own, -0.99f, 0.99f) + 1.f) * half_bins);
+      slope_bins_[child].set(lane, table < 0 ? unused : bin);
+    }
+  }
+
+  SGPC_INLINE Ints logit_of(int child, int lane) const {
+    Ints logit = network_.output(child, lane);
+    const Ints coded = coded_.vector(lane);
+    for (int sibling = 0; sibling < child; ++sibling) {
+      logit += network_.output(kAfterSibling + child * (child - 1) / 2 + sibling, lane) & -(coded >> sibling & 1);
+    }
+    if (child >= 1 && child < 7) logit += network_.output(kAfterNone + child - 1, lane) & (coded == 0);
+    if (child >= 2) logit += network_.output(kAfterSeveral + child - 2, lane) & (siblings_.vector(lane) > 1);
+    return logit * (1 << (kLogitBits - kOutputBits));
+  }
+
+  template <class Coder>
+  SGPC_INLINE void code_children(Coder& coder, int lanes) {
+    coded_ = siblings_ = {};
+    LaneValues logits;
+    LaneValues bits;
+    int32_t* by_slope = by_slope_.data();
+    for (int child = 0; child < 8; ++child) {
+      for (int lane = 0; lane < lanes; lane += kWidth) logits.set(lane, logit_of(child, lane));
+      for (int lane = 0; lane < lanes; ++lane) {
+        const bool is_wanted = wanted_[lane] >> child & 1;
+        const bool is_certain = child == 7 && coded_[lane] == 0;
+        bits[lane] =
+            is_certain || code_by_votes<kSlowness>(coder, is_wanted, logits[lane], by_slope[slope_bins_[child][lane]]);
+      }
+      for (int lane = 0; lane < lanes; lane += kWidth) {
+        coded_.set(lane, coded_.vector(lane) | bits.vector(lane) << child);
+        siblings_.set(lane, siblings_.vector(lane) + bits.vector(lane));
+      }
+    }
+  }
+
+  void record(int lanes) {
+    for (int lane = 0; lane < lanes; lane += kWidth) {
+      const Floats target = to_floats(coded_.vector(lane));
+      network_.record(lane, &target, 1, lane + lane_numbers() < lanes);
+    }
+  }
+
+  LaneNetwork network_;
+  Occupancy known_;  // By a cell's index plus 1.
+  Array<int32_t> by_slope_;
+  int32_t level_growth_ = 3 << kGrowthBits;  // The mean number of children at the level above,
+  int32_t growth_above_ = 3 << kGrowthBits;  // and at the one above that.
+
+  LaneCells cells_;
+  LaneValues earlier_[kEarlierWords];
+  LaneValues slope_bins_[8];
+  LaneValues quick_growth_, slow_growth_;
+  LaneValues wanted_, coded_;  // Occupancies.
+  LaneValues siblings_;        // How many children have been found.
+};
+
+}  // namespace
+
+template <>
+void code_occupancy<kTarget>(Stream& stream, std::vector<Occupancy>& levels, const Keys& start, size_t most,
+                             const Viewpoint& view, const Networks& networks) {
+  LevelCoder model(networks);
+  Level level(start, most);
+  code_block(stream, [&](auto& coder) {
+    for (size_t done = 0; done < levels.size(); ++done) {
+      if (done > 0) level.descend(levels[done - 1]);
+      model.code(coder, level, levels[done], view.coarser(int(levels.size() - done)));
+      size_t children = 0;
+      for (const uint8_t occupancy : levels[done]) children += kChildCounts[occupancy];
+      expect(children <= most, "its tree has more cells than it has points");
+    }
+  });
+}
+
+}  // namespace sgpc
