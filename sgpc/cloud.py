@@ -44,6 +44,8 @@ class PointCloud:
     unit: str | None = None  # Of x and y: a key of METRES_PER_UNIT. An unknown one is taken as metres.
     graph: "SceneGraph | None" = None
     node_ids: np.ndarray | None = None  # (N,) ids of `graph`'s nodes; -1 for a missed shot.
+    error_bound: float | None = None  # After lossy coding, the tightest tolerance that the points were held to.
+    _zeros_are_missed: bool | None = None  # Set only in a part of a cloud, where its own rows would mislead.
 
     def __post_init__(self) -> None:
         self.points = _checked_points(self.points)

@@ -9,6 +9,10 @@ class CorruptError(Error):
     """A `.sgpc` file is damaged or cut off."""
 
 
+class CutOffError(CorruptError):
+    """A `.sgpc` file ends inside a record, or before its end record."""
+
+
 class FormatError(Error):
     """A file cannot be read as its format, or a format cannot hold a cloud."""
 

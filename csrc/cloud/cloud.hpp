@@ -43,11 +43,13 @@ struct SemanticClass {
   int64_t id;  // The low 64 bits.
   std::string name;
   int layer;  // 1 to 4.
+  bool is_past_int64 = false;
 };
 
 struct Schema {
   std::vector<SemanticClass> classes;  // In rising order of their ids.
   bool packs_instances = false;        // SemanticKITTI keeps instance ids in the top 16 bits of its labels.
+  std::string name = {};               // Only the built-in schemas have one.
 };
 
 struct Cloud {
@@ -58,7 +60,8 @@ struct Cloud {
   std::optional<Grid> grid;
   Unit unit = Unit::metres;
   Schema schema;
-  size_t width = 0;  // The columns of an organised cloud, or 0. Only an encoder may use it.
+  size_t width = 0;                            // The columns of an organised cloud, or 0. Only an encoder may use it.
+  std::optional<bool> known_zeros_are_missed;  // What was found of the frame that these rows are from.
 
   NumberType point_type() const { return points[0].type; }
 };
@@ -114,9 +117,11 @@ double resolution(const Points& points, const Cloud& cloud);
 // With degrees, x is scaled at the latitude of the first valid row, and z is taken as metres.
 std::array<double, 3> metres_per_unit(const Cloud& cloud);
 
-// Whether this cloud's rows of zeros are missed shots. They are points in integers, in surveys, and where there is
-// only one. It is asked of a whole frame, since a chunk cannot tell.
+// Whether rows of zeros are missed shots in this cloud. They are points in integers, in surveys, and where there is
+// only one. A part of a frame cannot tell, so it must have `known_zeros_are_missed`.
 bool zeros_are_missed(const Cloud& cloud);
+bool may_have_missed_zeros(const Cloud& cloud);  // Not in integers and surveys.
+int count_zero_rows(const Cloud& cloud);         // It stops at 2.
 // 0 for a missed shot, and 1 for a point. A row that is not finite is always a missed shot.
 Array<uint8_t> valid_rows(const Points& points, bool zeros_are_missed);
 

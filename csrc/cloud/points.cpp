@@ -32,16 +32,16 @@ double cosine_of_latitude(double degrees) {
 }
 
 template <class T>
-bool has_two_rows_of_zeros(const Cloud& cloud) {
+int count_up_to_two_zero_rows(const Cloud& cloud) {
   int found = 0;
   const auto [x, y, z] = cloud.points;
   const auto is_zero = [](const Channel& channel, ptrdiff_t row) {
     return double(load_unaligned<T>(channel.data + row * channel.stride)) == 0;
   };
   for (ptrdiff_t row = 0; row < ptrdiff_t(cloud.count); ++row) {
-    if (is_zero(x, row) && is_zero(y, row) && is_zero(z, row) && ++found == 2) return true;
+    if (is_zero(x, row) && is_zero(y, row) && is_zero(z, row) && ++found == 2) break;
   }
-  return false;
+  return found;
 }
 
 }  // namespace
@@ -106,9 +106,18 @@ std::array<double, 3> metres_per_unit(const Cloud& cloud) {
   return {metres, metres, 1};
 }
 
+bool may_have_missed_zeros(const Cloud& cloud) {
+  return is_float(cloud.point_type()) && !cloud.grid && cloud.unit == Unit::metres;
+}
+
+int count_zero_rows(const Cloud& cloud) {
+  return with_number_type(cloud.point_type(),
+                          [&](auto zero) { return count_up_to_two_zero_rows<decltype(zero)>(cloud); });
+}
+
 bool zeros_are_missed(const Cloud& cloud) {
-  if (!is_float(cloud.point_type()) || cloud.grid || cloud.unit != Unit::metres) return false;
-  return with_number_type(cloud.point_type(), [&](auto zero) { return has_two_rows_of_zeros<decltype(zero)>(cloud); });
+  if (!may_have_missed_zeros(cloud)) return false;
+  return cloud.known_zeros_are_missed ? *cloud.known_zeros_are_missed : count_zero_rows(cloud) != 1;
 }
 
 Array<uint8_t> valid_rows(const Points& points, bool zeros_are_missed) {

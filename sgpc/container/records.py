@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sgpc.container.binary import Reader, uint_bytes
 from sgpc.container.storage import Storage
-from sgpc.errors import CorruptError, FormatError
+from sgpc.errors import CorruptError, CutOffError, FormatError
 from sgpc.parallel import cached_property
 
 MAGIC = b"SGPC"
@@ -52,10 +52,6 @@ class Entry(NamedTuple):
     body_size: int
     offset: int
     size: int
-
-
-class CutOffError(CorruptError):
-    """The file ends inside a record, or before its end record."""
 
 
 class RecordWriter:

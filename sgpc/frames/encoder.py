@@ -178,3 +178,12 @@ def by_class(tolerance: Tolerance, cloud: PointCloud) -> Tolerance:
     layers = class_layers(cloud)
     classes = {key: tolerance.layers[layer] for key, layer in layers.items() if layer in tolerance.layers}
     return replace(tolerance, classes={**classes, **tolerance.classes}, layers={})
+
+
+def recorded_samples(cloud: PointCloud, method: Any, tolerance: Any, weights: Any, every: int = 1) -> dict[str, Any]:
+    """By network, the loss, the widths, and one in `every` of the inputs and targets that it meets in this cloud."""
+    from sgpc.frames import trial
+
+    samples = trial.core.Samples(every)
+    trial.encode(cloud, method, tolerance, weights, samples=samples)
+    return samples.arrays()

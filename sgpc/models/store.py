@@ -67,6 +67,7 @@ def bundled_names(kind: str) -> list[str]:
 
 def load(model: ModelLike, kind: str) -> Weights:
     """A bundled model of this kind by name, or a weights file."""
+    model = "open" if (model, kind) == ("default", "codec") else model
     is_bundled = model in bundled_names(kind)
     path = BUNDLED / kind / f"{model}.safetensors" if is_bundled else Path(model)
     if not path.is_file():

@@ -1,0 +1,1 @@
+sgpc_sources(bounds.cpp chunks.cpp decoder.cpp encoder.cpp split.cpp)

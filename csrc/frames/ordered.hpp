@@ -1,0 +1,10 @@
+#pragma once
+
+#include "methods/chunk.hpp"
+
+namespace sgpc {
+
+Outcome encode_ordered(const Cloud& cloud, const ChunkOptions& options, Parts& parts);
+void decode_ordered(Parts& parts, const ChunkOptions& options, const Cloud& cloud);
+
+}  // namespace sgpc
