@@ -1,0 +1,1 @@
+sgpc_sources(ordered.cpp scan_form.cpp)

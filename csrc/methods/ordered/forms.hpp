@@ -1,0 +1,16 @@
+// The forms of an `ordered` chunk beside paths. Each encoder writes the whole chunk and returns its points as they
+// decode. If the form does not suit the cloud it returns nothing, and what it wrote is thrown away.
+#pragma once
+
+#include <optional>
+
+#include "methods/paths/groups.hpp"
+
+namespace sgpc {
+
+// The shots of a spinning sensor.
+std::optional<Points> encode_as_scan(Parts& parts, const Cloud& cloud, const Source& source,
+                                     const ChunkOptions& options);
+void decode_as_scan(Parts& parts, const Cloud& cloud, const ChunkOptions& options);
+
+}  // namespace sgpc

@@ -1,0 +1,71 @@
+#include "methods/paths/chunk.hpp"
+
+#include <cmath>
+
+#include "methods/paths/time_order.hpp"
+
+namespace sgpc {
+namespace {
+
+constexpr double kFarMetres = 10'000;
+
+// Times are first, since they say where a point lies. Its place then finds the neighbours that predict the rest.
+Groups code_in_order(Parts& parts, const Cloud& cloud, Source* source, const ChunkOptions& options) {
+  AttributeCoder fields(cloud, parts.labels, parts.attributes, options.attribute_tolerances, options.networks);
+  const Pulses pulses = fields.code_pulses();
+  Groups coded = code_groups(parts.points, cloud, source, options.bounds, pulses, options.networks);
+  // Only a sensor's own points tell its ranges and angles.
+  const bool are_points_telling = !cloud.grid && !cloud.attributes.empty();
+  if (coded.points.size() == 0 && source) coded.points = std::move(source->points);
+  if (coded.points.size() == 0 && are_points_telling) coded.points = load_points(cloud);
+  const Paths& paths = coded.paths;
+  if (has_fields(cloud)) {
+    fields.code_rest({&paths.raster, &paths.depths, &paths.kinds, are_points_telling ? &coded.points : nullptr});
+  }
+  return coded;
+}
+
+Points encode_by_time(Parts& parts, const Cloud& cloud, const Array<int32_t>& rows, Source& source,
+                      const ChunkOptions& options) {
+  const OwnedCloud sorted = take_rows(cloud, rows);
+  ChunkOptions sorted_options = options;
+  for (size_t i = 0; i < options.bound_of_row.size(); ++i)
+    sorted_options.bound_of_row[i] = options.bound_of_row[rows[i]];
+  Source sorted_source = prepare_source(sorted, sorted_options);
+  const Groups coded = code_in_order(parts, sorted, &sorted_source, sorted_options);
+  code_time_order(parts.layout, rows, coded.paths.raster, options.networks);
+  for (int axis = 0; axis < 3; ++axis) {
+    for (size_t i = 0; i < rows.size(); ++i) source.points.axes[axis][rows[i]] = coded.points.axes[axis][i];
+  }
+  return std::move(source.points);
+}
+
+void decode_by_time(Parts& parts, const Cloud& cloud, const ChunkOptions& options) {
+  expect(has_fields(cloud), "a chunk without times is sorted by them");
+  const OwnedCloud sorted = allocate_like(cloud, cloud.count);
+  const Groups coded = code_in_order(parts, sorted, nullptr, options);
+  scatter_rows(sorted, code_time_order(parts.layout, {}, coded.paths.raster, options.networks), cloud);
+}
+
+}  // namespace
+
+bool is_survey(const Cloud& cloud) {
+  const Channel* times = find_column(cloud, "gps_time");
+  if (!times || !cloud.grid) return false;
+  const Cloud middle = slice(points_only(cloud), cloud.count / 2, cloud.count / 2 + 1);
+  const Points point = load_points(middle);
+  const std::array<double, 3> metres = metres_per_unit(middle);
+  return std::abs(point.axes[0][0] * metres[0]) > kFarMetres || std::abs(point.axes[1][0] * metres[1]) > kFarMetres;
+}
+
+Points code_path_chunk(Parts& parts, const Cloud& cloud, Source* source, const ChunkOptions& options) {
+  const Array<int32_t> rows = source ? find_time_order(cloud, source->points) : Array<int32_t>();
+  if (!parts.layout.flag(!rows.empty(), "whether rows are sorted by time")) {
+    return code_in_order(parts, cloud, source, options).points;
+  }
+  if (source) return encode_by_time(parts, cloud, rows, *source, options);
+  decode_by_time(parts, cloud, options);
+  return {};
+}
+
+}  // namespace sgpc
