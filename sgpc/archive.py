@@ -1,37 +1,34 @@
 """`sgpc.open`: recordings of many frames, and maps too large to hold at once."""
 
-import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from io import FileIO, TextIOBase
 from operator import index as as_index
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 
 from sgpc.cloud import PointCloud
 from sgpc.container.records import HEADER, RecordReader
-from sgpc.container.storage import in_file
+from sgpc.container.salvage import Salvage
+from sgpc.container.storage import Storage, in_file
 from sgpc.errors import CorruptError, UnfinishedWarning
 from sgpc.frames.catalogue import Catalogue
 from sgpc.frames.decoder import FrameReader
 from sgpc.frames.header import checked_stamp, read_stamp
 from sgpc.frames.info import Info
 from sgpc.frames.selection import Selection
+from sgpc.handles import OpenFile, PathOrFile
 from sgpc.models import store
 from sgpc.parallel import cached_property, thread_count
-
-if TYPE_CHECKING:
-    from sgpc.recorder import Recorder
-
-PathOrFile = str | os.PathLike[str] | BinaryIO
+from sgpc.recorder import Recorder
+from sgpc.resuming import RECOVER
 
 
 @overload
 def open(path_or_file: PathOrFile, mode: Literal["r"] = "r", **options: Any) -> "Archive": ...
 @overload
-def open(path_or_file: PathOrFile, mode: Literal["w", "x", "a"], **options: Any) -> "Recorder": ...
+def open(path_or_file: PathOrFile, mode: Literal["w", "x", "a"], **options: Any) -> Recorder: ...
 def open(path_or_file: PathOrFile, mode: str = "r", **options: Any) -> "Archive | Recorder":
     """An `Archive` to read ("r"), or a `Recorder` to write anew ("w"), to create only ("x") or to add to ("a").
 
@@ -42,32 +39,7 @@ def open(path_or_file: PathOrFile, mode: str = "r", **options: Any) -> "Archive 
         return Archive(path_or_file, **options)
     if mode not in ("w", "x", "a"):
         raise ValueError(f"mode must be 'r', 'w', 'x' or 'a', not {mode!r}")
-    from sgpc.recorder import Recorder
-
     return Recorder(path_or_file, mode, **options)
-
-
-class OpenFile:
-    """Closes a file only if it opened it."""
-
-    def __init__(self, path_or_file: Any, mode: str) -> None:
-        self._is_own = isinstance(path_or_file, str | os.PathLike)
-        is_file = hasattr(path_or_file, "read" if mode == "r" else "write") and not isinstance(path_or_file, TextIOBase)
-        if not (self._is_own or is_file):
-            kind = type(path_or_file).__name__
-            raise TypeError(f"expected a path or a binary file, not {kind}; for bytes pass io.BytesIO(data)")
-        # Unbuffered, so that a failed write leaves nothing queued.
-        self._file: Any = FileIO(path_or_file, mode) if self._is_own else path_or_file
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        if self._is_own:
-            self._file.close()
 
 
 class Archive(OpenFile):
@@ -80,13 +52,16 @@ class Archive(OpenFile):
         self._threads = thread_count(threads)
         super().__init__(path_or_file, "r")
         try:
-            self._records = RecordReader(in_file(self._file, self._is_own))
-            self._catalogue, fault = whole_frames(self._records)
+            storage = in_file(self._file, self._is_own)
+            self._records = RecordReader(storage)
             self.is_finished = self._records.is_finished
-            if fault and not len(self) and self._records.size > len(HEADER):
-                raise fault
+            self._catalogue, fault = _leading_frames(self._records)
+            # Each frame's position in the catalogue, or None if it is damaged.
+            self._places: Sequence[int | None] = range(len(self._catalogue))
             if fault:
-                warnings.warn(f"{fault}; whole frames found: {len(self):,}", UnfinishedWarning, 3)
+                self._places = [*self._places, *self._after_damage(storage, fault)]
+                warnings.warn(f"{fault}; whole frames found: {len(self._catalogue):,}", UnfinishedWarning, 3)
+            self.has_gaps = len(self) > len(self._catalogue)  # Whether opening it found frames that cannot be read.
         except BaseException:
             self.close()
             raise
@@ -95,7 +70,7 @@ class Archive(OpenFile):
         return f"Archive({len(self)} frames, {self._records.size} bytes)"
 
     def __len__(self) -> int:
-        return len(self._catalogue)
+        return len(self._places)
 
     def __iter__(self) -> Iterator[PointCloud]:
         return map(self.read, range(len(self)))
@@ -110,7 +85,8 @@ class Archive(OpenFile):
     @property
     def stamps(self) -> list[int | None]:
         """Each frame's time in nanoseconds."""
-        return [read_stamp(next(self._catalogue.records(index)).summary) for index in range(len(self))]
+        records = self._catalogue.records
+        return [None if place is None else read_stamp(next(records(place)).summary) for place in self._places]
 
     def at(self, stamp: int, **selection: Any) -> PointCloud:
         """The frame whose stamp is nearest to `stamp` nanoseconds; of two, the earlier."""
@@ -150,11 +126,33 @@ class Archive(OpenFile):
     def _frame(self, index: int) -> FrameReader:
         if not -len(self) <= as_index(index) < len(self):
             raise IndexError(f"no frame {index}: the file has {len(self)}")
-        return FrameReader(self._records, self._catalogue, self._catalogue.frame(int(index) % len(self)), self._models)
+        if (place := self._places[index]) is None:
+            raise CorruptError(f"frame {index % len(self)} is damaged; {RECOVER}")
+        return FrameReader(self._records, self._catalogue, self._catalogue.frame(place), self._models)
+
+    def _after_damage(self, storage: Storage, fault: CorruptError) -> list[int | None]:
+        """Adds the whole frames that follow the damage, as far as their numbers are certain."""
+        catalogue, places = self._catalogue, list[int | None]()
+        rest = Salvage(storage, catalogue.frame(len(catalogue) - 1).end if len(catalogue) else len(HEADER))
+        if (self.is_finished and not rest.gaps) or (rest.has_refinement and not len(catalogue)):
+            raise fault
+        has_points = any(frame.header and frame.chunks for frame in rest.frames)
+        while rest.frames and not (self.is_finished or rest.frames[-1].is_whole):  # Where the writer stopped.
+            rest.frames.pop()
+        catalogue.add(rest.models)
+        for frame in rest.frames:
+            places.append(len(catalogue) if frame.is_whole else None)
+            if frame.header and frame.is_whole:
+                catalogue.add([frame.header, *frame.records])
+            if frame.may_hide_frames:
+                break
+        if not len(catalogue) and self._records.size > len(HEADER):
+            raise type(fault)(f"{fault}; {RECOVER}") if has_points else fault
+        return places
 
 
-def whole_frames(records: RecordReader) -> tuple[Catalogue, CorruptError | None]:
-    """A file's frames, and what is wrong after the last: the file is unfinished, or its index had to be rebuilt."""
+def _leading_frames(records: RecordReader) -> tuple[Catalogue, CorruptError | None]:
+    """All the frames that the index lists or, without one, those before the first fault."""
     if records.index:
         with suppress(CorruptError):
             (catalogue := Catalogue()).add(records.indexed(records.index))
@@ -162,7 +160,5 @@ def whole_frames(records: RecordReader) -> tuple[Catalogue, CorruptError | None]
     try:
         (catalogue := Catalogue()).add(records.walk())
     except CorruptError as fault:
-        if records.is_finished and not (records.index and records.index.offset == catalogue.end):
-            raise
         return catalogue, fault
     return catalogue, None

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -13,19 +14,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sgpc.api import as_cloud
-from sgpc.archive import OpenFile, PathOrFile, whole_frames
 from sgpc.cloud import PointCloud, concatenate
-from sgpc.container.records import HEADER, CutOffError, Record, RecordReader, RecordWriter, Type
+from sgpc.container.records import HEADER, Record, RecordWriter, Type
 from sgpc.container.storage import in_file
-from sgpc.errors import CorruptError, FormatError
+from sgpc.errors import Error
 from sgpc.frames.budget import AIM, aimed, fitted_frame
 from sgpc.frames.encoder import Settings, frame_records, model_records, storable
-from sgpc.frames.header import read_header
 from sgpc.frames.rows import BATCH, alike
 from sgpc.frames.tiles import gathered, tiled
+from sgpc.handles import OpenFile, PathOrFile
 from sgpc.options import Ordered
+from sgpc.resuming import LARGEST_SCAN, resume
 from sgpc.schema import SchemaLike, as_schema
-from sgpc.tolerance import LARGEST_DEFAULT, Tolerance
+from sgpc.tolerance import Tolerance, default_tolerance
 
 
 class Recorder(OpenFile):
@@ -47,7 +48,7 @@ class Recorder(OpenFile):
     ) -> None:
         self._settings, self._schema = Settings.of(**options), None if schema is None else as_schema(schema)
         self._models = model_records(self._settings)
-        self._default: float | None = None  # Tolerance, once a cloud has fixed it.
+        self._usual_schema: SchemaLike = None  # That of a resumed file, for labels that come without one.
         self._next_tolerance: Tolerance | None = None  # Where the search for max_bytes begins.
         self._writer, self._count, self._lock = RecordWriter(), 0, threading.RLock()
         self._is_closed = self._is_torn = False
@@ -55,7 +56,9 @@ class Recorder(OpenFile):
         beside = Path(self._file.name).absolute().parent if self._is_own else None
         self._folder = Path(temporary_folder) if temporary_folder else beside
         try:
-            if not (mode == "a" and self._reopen()):
+            if mode == "a" and in_file(self._file).size:
+                self._resume(options)
+            else:
                 self._write(HEADER)
         except BaseException:
             super().close()
@@ -79,12 +82,14 @@ class Recorder(OpenFile):
 
         `stamp` (nanoseconds), `pose` and `shape` replace the cloud's own. `notes` are stored as JSON.
         """
+        if self._is_inherited:
+            raise Error("a forked process cannot add to its parent's recording; give each process a file of its own")
         is_map = _is_batches(cloud)
         if is_map and (labels is not None or attributes):
             raise ValueError("each batch brings its own labels and attributes; pass them as PointClouds")
         given: Any = {name: value for name, value in (("stamp", stamp), ("pose", pose)) if value is not None}
         pieces: Any = cloud if is_map else [cloud]
-        batches = alike(replace(as_cloud(piece, labels, attributes, self._schema), **given) for piece in pieces)
+        batches = alike(replace(self._as_cloud(piece, labels, attributes), **given) for piece in pieces)
         with self._lock:
             if self._is_closed or self._is_torn:
                 raise ValueError("the recording is closed" if self._is_closed else "the recording ends in a torn frame")
@@ -93,6 +98,9 @@ class Recorder(OpenFile):
             self._models, self._count = [], self._count + 1
 
     def close(self) -> None:
+        if self._is_inherited:  # The parent goes on writing.
+            super().close()
+            return
         with self._lock:
             is_open, self._is_closed = not (self._is_closed or self._is_torn), True
             try:
@@ -100,6 +108,10 @@ class Recorder(OpenFile):
                     self._write(self._writer.end())
             finally:
                 super().close()
+
+    def _as_cloud(self, points: Any, labels: ArrayLike | None, attributes: dict[str, Any] | None) -> PointCloud:
+        cloud = as_cloud(points, labels, attributes, self._schema)
+        return as_cloud(cloud, schema=self._usual_schema) if cloud.labels is not None and not cloud.schema else cloud
 
     def _records(self, batches: Iterator[PointCloud], settings: Settings, is_map: bool) -> Iterator[Record]:
         batches = (storable(batch, settings) for batch in batches)
@@ -110,25 +122,11 @@ class Recorder(OpenFile):
             yield from (*self._models, *trial.records[len(before) :])
             return
         if is_map:
+            batches, settings = _with_default_tolerance(batches, settings)
             is_ordered = isinstance(settings.method, Ordered)
             batches = gathered(batches, BATCH) if is_ordered else tiled(batches, BATCH, self._folder)
-        first = next(batches)
-        settings, default = self._with_default(settings, first)
-        batches = chain(iter([first]), batches)
-        del first
         yield from self._models
         yield from frame_records(batches, settings)
-        self._default = default
-
-    def _with_default(self, settings: Settings, cloud: PointCloud) -> tuple[Settings, float | None]:
-        """The first cloud with points fixes the default tolerance. One that is exact by its kind stays so."""
-        given, default = settings.tolerance, self._default
-        is_exact = cloud.points.dtype.kind != "f" or cloud.grid is not None or cloud.unit == "deg"
-        if not settings.codec.BOUNDED or given.default is not None or given.axes or is_exact:
-            return settings, default
-        if default is None and cloud.valid.any():
-            default = given.resolved(cloud).default
-        return replace(settings, tolerance=replace(given, default=default)), default
 
     def _add(self, records: Iterator[Record]) -> None:
         """All the records or, where the file can be cut back, none."""
@@ -153,31 +151,31 @@ class Recorder(OpenFile):
         if hasattr(self._file, "flush"):
             self._file.flush()
 
-    def _reopen(self) -> bool:
-        """Take off the end of the file, and any part of a frame before it. False if the file is empty."""
-        storage = in_file(self._file)
-        if not storage.size:
-            return False
-        records = RecordReader(storage)
-        catalogue, fault = whole_frames(records)
-        is_torn = isinstance(fault, CutOffError) or records.is_blank_from(catalogue.end)
-        if fault and not (is_torn or records.is_finished):
-            raise CorruptError(f"cannot add to the recording without losing data: {fault}")
-        end, self._count = len(HEADER), len(catalogue)
-        if self._count:
-            last = catalogue.frame(self._count - 1)
-            if last.chunks[0].base:
-                raise FormatError("cannot add frames to a base with its refinement")
-            end, tolerance = last.end, read_header(records.load(last.header)).tolerance
-            if tolerance and tolerance.default and tolerance.default <= LARGEST_DEFAULT:
-                self._default = tolerance.default
-            for entry in records.walk():
-                self._writer.add(records.load(entry))
-                self._models = [model for model in self._models if (entry.type, entry.summary) != model[:2]]
-                if entry.offset + entry.size == end:
-                    break
-        self._file.truncate(self._file.seek(end))
-        return True
+    def _resume(self, given: dict[str, Any]) -> None:
+        """Go on from the last whole frame. Nothing changes in the file until all is known to be well."""
+        found = resume(in_file(self._file), given)
+        self._settings, self._usual_schema = Settings.of(**found.options), found.schema
+        self._models = [model for model in model_records(self._settings) if model.summary not in found.models]
+        self._writer, self._count = found.writer, found.frames
+        self._file.truncate(self._file.seek(found.end))
+
+
+def _with_default_tolerance(batches: Iterator[PointCloud], settings: Settings) -> tuple[Iterator[PointCloud], Settings]:
+    """The default is judged on the whole frame, not on a batch or a tile. More points than a scan has are a map."""
+    given = settings.tolerance
+    if not settings.codec.BOUNDED or given.default is not None or given.axes:
+        return batches, settings
+    held, count, default = deque[PointCloud](), 0, 0.0
+    for batch in batches:
+        held.append(batch)
+        count += len(batch)
+        if count > LARGEST_SCAN or batch.grid is not None or batch.points.dtype.kind != "f":
+            break
+    else:
+        whole = concatenate(held)
+        default = default_tolerance(replace(whole, shape=settings.shape or whole.shape))
+    again = chain((held.popleft() for _ in range(len(held))), batches)
+    return again, replace(settings, tolerance=replace(given, default=default))
 
 
 def _is_batches(cloud: Any) -> bool:

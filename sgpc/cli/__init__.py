@@ -7,15 +7,18 @@ import io
 import logging
 import signal
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import typer
+import typer.core
 
 import sgpc
 from sgpc.cli.common import fail
 from sgpc.jobs.outcome import FAULTS, describe
 
-COMMANDS = ("demo", "encode", "decode", "convert", "merge", "info", "verify", "view", "segment", "bench")
+COMMANDS = ("demo", "encode", "decode", "convert", "merge", "info", "verify", "recover", "view", "segment", "bench")
 TRAINED = ("ordered", "octree", "latent", "segmenter")
 
 
@@ -73,14 +76,26 @@ def application(arguments: list[str]) -> typer.Typer:
     ) -> None: ...
 
     for name in _wanted(COMMANDS, arguments[:1]) if arguments[:1] != ["train"] else ():
-        app.command(name)(_function(name))
+        app.command(name, cls=_Command)(_function(name))
     if not set(arguments[:1]) & set(COMMANDS):
         train = _group("Fit a model to your own clouds.")
         train.callback()(lambda: None)
         for name in _wanted(TRAINED, arguments[1:2]) if arguments[:1] == ["train"] else ():
-            train.command(name)(_function(f"train_{name}"))
+            train.command(name, cls=_Command)(_function(f"train_{name}"))
         app.add_typer(train, name="train")
     return app
+
+
+class _Command(typer.core.TyperCommand):
+    """Refuses an option that is given twice and takes one value. Typer would use the last without a word."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given: Any = self.make_parser(ctx).parse_args(list(args))[2]
+        for option, count in Counter(given).items():
+            is_plain_flag = getattr(option, "is_flag", False) and not option.secondary_opts
+            if count > 1 and not (option.multiple or is_plain_flag):
+                ctx.fail(f"{option.opts[0]} is given {count} times, but takes one value")
+        return super().parse_args(ctx, args)
 
 
 def _group(description: str) -> typer.Typer:

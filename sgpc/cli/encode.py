@@ -122,6 +122,11 @@ def _method(name: str, given: dict[str, Any]) -> Method:
 
 def _pairs(values: flags.Names, option: str) -> dict[str, float]:
     try:
-        return {name: float(error) for name, error in (pair.rsplit("=", 1) for pair in common.split_list(values) or ())}
+        pairs = [(name, float(error)) for name, error in (p.rsplit("=", 1) for p in common.split_list(values) or ())]
     except ValueError:
         raise ValueError(f"{option} takes NAME=ERROR between commas, not {','.join(values or ())!r}") from None
+    errors = dict(pairs)
+    for name, error in pairs:
+        if errors[name] != error:
+            raise ValueError(f"{option} gives {name} both {error:g} and {errors[name]:g}")
+    return errors

@@ -13,7 +13,7 @@ from sgpc.archive import Archive
 from sgpc.cli.common import size_text, tolerance_text
 from sgpc.frames.info import Info
 from sgpc.jobs.outcome import noting
-from sgpc.jobs.sources import check_archive, frame_range
+from sgpc.jobs.sources import check_archive, frames_of
 from sgpc.schema import LAYERS, Schema
 from sgpc.text import printable, strict_json
 from sgpc.tolerance import Tolerance
@@ -28,8 +28,9 @@ def info(
     """Show a file's header, its bytes by part and its scene graph."""
     notes: list[str] = []
     with noting(notes), Archive(file) as archive:
-        check_archive(archive)
-        chosen = frame_range(len(archive), frame)
+        if frame is None:
+            check_archive(archive)
+        chosen = frames_of(archive, frame)
         details = archive.info(chosen[0]) if chosen else None
         size, stamps = file.stat().st_size, [stamp for stamp in archive.stamps if stamp is not None]
         if as_json:

@@ -46,8 +46,12 @@ def file_target(source: Path, target: Path | None, job: Job) -> Path:
 def _peek(source: Path, job: Job) -> tuple[bool, str | None]:
     """Whether the input gives a recording, and the suffix that suits a `.sgpc` file's cloud best."""
     if is_sgpc(source):
-        with suppress(*FAULTS), noting([]), Archive(source) as archive:  # Decoding it will tell what is wrong.
-            info = archive.info() if len(archive) else None
+        with (
+            suppress(*FAULTS, IndexError),
+            noting([]),
+            Archive(source) as archive,
+        ):  # Decoding it will tell what is wrong.
+            info = archive.info(job.frame or 0) if len(archive) else None
             origin = info.fields.source if info else None
             is_recording = info is None or len(archive) > 1 or stored_name(info) is not None
             suffix = f".{origin.format}" if origin and origin.format in ("las", "pcd") else None

@@ -14,13 +14,14 @@ from typing import Any
 from sgpc import io
 from sgpc.archive import Archive
 from sgpc.cloud import PointCloud
-from sgpc.errors import FormatError, NotStoredWarning
+from sgpc.errors import CorruptError, FormatError, NotStoredWarning
 from sgpc.files import is_sgpc
 from sgpc.frames.info import Info
 from sgpc.frames.rows import BATCH
 from sgpc.jobs import listing, tracks
 from sgpc.jobs.job import Job
 from sgpc.jobs.outcome import Promise, some
+from sgpc.resuming import RECOVER
 
 CHECKED_WHOLE = 1 << 22  # Bytes. Of a larger file, a selection checks only the records that it reads.
 NAME, EDITS = "name", "sgpc"  # The keys of a frame's notes that the commands use.
@@ -69,8 +70,8 @@ def opened(path: Path, job: Job, output: Path | None = None) -> Iterator[Input]:
         if job.labels is not None or job.layout is not None:
             raise ValueError("a .sgpc file names its own labels and fields")
         with Archive(path, job.models, job.threads) as archive:
-            is_part = (job.keep or job.frame is not None) and path.stat().st_size > CHECKED_WHOLE
-            if not (is_part and archive.is_finished):
+            is_part = job.keep and archive.is_finished and path.stat().st_size > CHECKED_WHOLE
+            if job.frame is None and not is_part:
                 check_archive(archive)
             yield _archive(archive, path, job)
     else:
@@ -79,8 +80,11 @@ def opened(path: Path, job: Job, output: Path | None = None) -> Iterator[Input]:
 
 def check_archive(archive: Archive) -> None:
     """Raise for any damage, unless this is a recording that is cut off: its whole frames are worth having."""
-    if archive.is_finished or len(archive) < 2:
-        archive.check()
+    try:
+        if archive.is_finished or archive.has_gaps or len(archive) < 2:
+            archive.check()
+    except CorruptError as error:
+        raise CorruptError(f"{error}; {RECOVER}") from None
 
 
 def stored_name(info: Info) -> str | None:
@@ -94,6 +98,15 @@ def frame_range(count: int, frame: int | None) -> range:
     if frame is not None and not -count <= frame < count:
         raise ValueError(f"no frame {frame}: the input has {count:,}, numbered from 0")
     return range(count) if frame is None else range(frame % count, frame % count + 1)
+
+
+def frames_of(archive: Archive, frame: int | None) -> range:
+    try:
+        return frame_range(len(archive), frame)
+    except ValueError:
+        if archive.has_gaps:
+            raise CorruptError(f"the file is damaged, and no frame {frame} can be told in it; {RECOVER}") from None
+        raise
 
 
 def _one_frame(whole: Input, job: Job) -> Input:
@@ -117,7 +130,7 @@ def _archive(archive: Archive, path: Path, job: Job) -> Input:
         notes = {key: value for key, value in info.notes.items() if key != EDITS and not (key == NAME and name)}
         return Scan(partial(archive.batches, index), info.point_count, info.shape, name, True, notes)
 
-    chosen = frame_range(len(archive), job.frame)
+    chosen = frames_of(archive, job.frame)
     return Input(map(scan, chosen), len(chosen), [path], [Promise.of(archive.info(index)) for index in chosen[:1]])
 
 

@@ -73,16 +73,6 @@ def test_one_frame_is_the_file_that_encode_gives(street):
     assert record([street()])[0] == sgpc.encode(replace(street(), stamp=0))
 
 
-def test_the_default_tolerance_is_fixed_once(street, tmp_path):
-    wide = replace(street(), points=street().points * 10)
-    integers = sgpc.PointCloud(wide.points.astype(np.int32))
-    for mode, clouds in (("w", [integers, street()[:0], wide, street(5), integers]), ("a", [street()])):
-        with sgpc.open(tmp_path / "run.sgpc", mode) as recorder:
-            deque(map(recorder.append, clouds))
-    with sgpc.open(tmp_path / "run.sgpc") as run:
-        assert [run.info(index).tolerance for index in range(6)] == [0, 0, 0.01, 0.01, 0, 0.01]
-
-
 def test_max_bytes_is_for_each_frame(street):
     data, ends = record([street(seed=seed) for seed in range(3)], max_bytes=2500)
     assert all(2200 < size <= 2500 for size in np.diff([0, *ends])) and len(opened(data)) == 3

@@ -1,0 +1,24 @@
+"""sgpc recover"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sgpc.cli import common
+from sgpc.cli.running import counted
+from sgpc.files import SUFFIX, is_sgpc
+from sgpc.jobs import recovery
+
+
+def recover(
+    source: Annotated[Path, typer.Argument(metavar="IN", help="A damaged .sgpc file.", show_default=False)],
+    target: Annotated[Path, typer.Argument(metavar="OUT", help="A new .sgpc file.", show_default=False)],
+    force: common.Force = False,
+) -> None:
+    """Save every sound frame and chunk of a damaged file, and say what is gone."""
+    if not is_sgpc(target):
+        raise ValueError(f"the output's name must end in {SUFFIX}")
+    outcome = recovery.recover(source, target, force)
+    saved = f"{counted(outcome.frames, 'frame')} and {counted(outcome.points, 'point')}"
+    common.say(f"{source} -> {target}: saved {saved}", outcome.notes)
