@@ -6,6 +6,7 @@ import numpy as np
 
 from sgpc.cloud import PointCloud, concatenate
 from sgpc.simulator.ground import TERRAIN, Ground
+from sgpc.simulator.intensity import reported_intensity
 from sgpc.simulator.sensor import Sensor, Shots
 from sgpc.simulator.solids import Hits, cast
 
@@ -92,9 +93,7 @@ def _measured(echoes: Echoes, shots: Shots, sensor: Sensor, rng: np.random.Gener
     seen = (signal > rng.uniform(0.05, 0.25, count)) & (rng.random(count) >= sensor.dropout)
     seen &= (distance > MIN_RANGE) & (distance < sensor.max_range)
 
-    gains = np.repeat(1 + 0.1 * np.sin(2.4 * np.arange(len(sensor.elevations))), sensor.columns)
-    brightness = np.clip(brightness * gains + rng.normal(0, 0.022, count), 0, 0.99)
-    intensity = seen * np.rint(brightness * sensor.intensity_levels) * sensor.intensity_max / sensor.intensity_levels
+    intensity = seen * reported_intensity(brightness, sensor, rng)
     attributes = {"intensity": intensity.astype(np.float32), "instance": echoes.instance * seen}
     if sensor.with_ring:
         attributes["ring"] = np.repeat(np.argsort(np.argsort(sensor.elevations)).astype(np.uint16), sensor.columns)

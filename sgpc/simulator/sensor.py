@@ -40,6 +40,8 @@ class Sensor:
     intensity_levels: int = 255
     with_ring: bool = False
     with_time: bool = False
+    intensity_noise: float = 0.022  # As a share of `intensity_max`.
+    powers: int = 1  # That a laser chooses among, by the strength of its last returns.
 
     def __post_init__(self) -> None:
         if min(len(self.elevations), self.columns, self.returns) < 1:
@@ -89,6 +91,8 @@ class Sensor:
             intensity_levels=int(rng.choice([100, 255])),
             with_ring=rng.random() < 0.5,
             with_time=rng.random() < 0.4,
+            intensity_noise=0.003 * 10 ** rng.random(),
+            powers=int(rng.choice([1, 4, 6, 8])),
         )
 
     def shots(self, rng: np.random.Generator) -> Shots:
