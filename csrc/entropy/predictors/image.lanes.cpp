@@ -8,7 +8,7 @@ template <bool kLarge>
 class ImagePredictor {
  public:
   static constexpr int kComponents = kLarge ? 4 : 2;
-  static constexpr NetworkShape kShape = kLarge ? NetworkShape{"levels", "mixture", 40, {48, 32}, 12}
+  static constexpr NetworkShape kShape = kLarge ? NetworkShape{"levels", "mixture", 40, {32, 24}, 12}
                                                 : NetworkShape{"levels_small", "mixture", 20, {24}, 8};
 
   void start(Ints, Ints log_unit) { record_.start(log_unit); }
@@ -95,7 +95,8 @@ class ImagePredictor {
           flag(zero == 0) - flag(zero == up),
       };
       network.set_inputs(lane, more, std::size(common));
-      mixture.predict(lane, {Floats{}, guided, up, zero}, record_.unit(), value, is_active);
+      const Floats alternative = record_.errors[4] < record_.errors[3] ? second : up;
+      mixture.predict(lane, {Floats{}, guided, alternative, zero}, record_.unit(), value, is_active);
     } else {
       mixture.predict(lane, {guided, (kinds & 1) != 0 ? zero : Floats{}}, record_.unit(), value, is_active);
     }

@@ -8,7 +8,7 @@ template <bool kLarge>
 class RunPredictor {
  public:
   static constexpr int kComponents = kLarge ? 4 : 2;
-  static constexpr NetworkShape kShape = kLarge ? NetworkShape{"columns", "mixture", 36, {48, 32}, 12}
+  static constexpr NetworkShape kShape = kLarge ? NetworkShape{"columns", "mixture", 36, {32, 24}, 12}
                                                 : NetworkShape{"columns_small", "mixture", 20, {24}, 8};
 
   void start(Ints first_value, Ints log_unit) {
