@@ -101,6 +101,20 @@ class Decoder {
     return value;
   }
 
+  // The same without a branch, for bits that are hard to foresee.
+  SGPC_INLINE bool branchless_bit(uint32_t one) {
+    const uint64_t split = (range_ >> 16) * one;
+    const bool value = offset_ < split;
+    const uint64_t if_zero = uint64_t{value} - 1;
+    offset_ -= split & if_zero;
+    range_ = split + (((range_ & ~uint64_t{0xFFFF}) - 2 * split) & if_zero);
+    if (range_ < kMinRange) {
+      refill();
+      range_ <<= 32;
+    }
+    return value;
+  }
+
   SGPC_INLINE uint32_t bits(uint32_t, int count) {
     const uint32_t value = peek(count);
     narrow(value, 1, count);

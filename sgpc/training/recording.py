@@ -21,7 +21,6 @@ SMALL = "_small"  # Ends the name of a network's small size.
 MOST_POINTS = 320_000  # Of one cloud at a time.
 MOST_FILES = 256  # Of one folder. They stay in memory.
 SAMPLES_PER_ENCODE = 8192  # At most, for each network, so that a few large clouds do not outweigh the rest.
-KEEP_ONE_IN = 4  # Of the values that an encode codes.
 
 Source = Callable[[np.random.Generator], PointCloud]
 Loss = Callable[[Tensor, Tensor], Tensor]  # Of outputs and targets.
@@ -41,6 +40,7 @@ class Recipe:
     losses: Mapping[str, Loss]  # By the names that the codec gives them.
     encodes: Callable[[PointCloud, np.random.Generator], Iterable[Encode]]  # Of one cloud, varied at random.
     simulate: Source
+    keep_one_in: int = 4  # Of the values that an encode codes.
 
 
 class Samples(NamedTuple):
@@ -62,7 +62,7 @@ def record(
     with progress("sampling", draws) as show:
         for draw in range(draws):
             for encode in recipe.encodes(sources[draw % len(sources)](generator), generator):
-                for name, recorded in recorded_samples(*encode, weights, KEEP_ONE_IN).items():
+                for name, recorded in recorded_samples(*encode, weights, recipe.keep_one_in).items():
                     samples = Samples(*recorded)
                     if name.removesuffix(SMALL) in networks and len(samples.inputs):
                         rows = generator.permutation(len(samples.inputs))[:share]
