@@ -1,27 +1,24 @@
 """Other tools' file formats. A format's module is imported when it is first used."""
 
 import importlib
-import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
-from typing import TypeAlias
+from typing import Any
 
 from sgpc.atomic import replacing
 from sgpc.cloud import PointCloud
 from sgpc.errors import Error, FormatError, LimitError
-from sgpc.io import label_files, notes
-from sgpc.io.suffixes import ARRAYS, FORMATS, RAW, TEXT
-
-PathLike: TypeAlias = str | os.PathLike[str]
-IMPORTED_BY = os.getpid()  # Any other process that sees this is a forked child.
+from sgpc.io import label_files, notes, process  # noqa: F401  (`process` notes who imports it first.)
+from sgpc.io.places import PathLike, Place, Readable, Stream, files_in, is_url, locate
+from sgpc.io.suffixes import ARRAYS, FORMATS, GENERAL_TEXT, RAW, TEXT, Format
 
 
-def read(path: PathLike, *, labels: PathLike | None = None, layout: str | None = None) -> PointCloud:
-    """A whole file.
+def read(path: Readable, *, labels: Readable | None = None, layout: str | None = None) -> PointCloud:
+    """A whole file, from a path, a URL or a binary file object.
 
     `labels` is a label file or the name of a field; by default a scan's own labels are found. `layout` gives the
     fields of a raw `.bin` or the columns of text, as in "x,y,z,intensity" or "x:f4,y:f4,z:f4,ring:u2".
@@ -31,38 +28,39 @@ def read(path: PathLike, *, labels: PathLike | None = None, layout: str | None =
 
 
 def read_batches(
-    path: PathLike, size: int, *, labels: PathLike | None = None, layout: str | None = None
+    path: Readable, size: int, *, labels: Readable | None = None, layout: str | None = None
 ) -> Iterator[PointCloud]:
     """A file as one or more clouds of at most `size` points, all with the same fields and `source`."""
-    path = Path(path)
+    place = locate(path)
     if size < 1:
         raise ValueError(f"a batch must hold at least 1 point, not {size}")
-    module = _module(path)
-    if layout is not None and FORMATS[path.suffix.lower()] not in (RAW, TEXT, ARRAYS):
-        raise ValueError(f"{path.name} names its own fields; a layout is for .bin, text and NumPy files")
-    label_file = label_files.choose(path, labels)
-    label_field = None if labels is None or label_file else os.fspath(labels)
-    with _naming(path):
-        file = module.open_file(path, layout)
+    if layout is not None and _format(place) not in (RAW, TEXT, ARRAYS):
+        raise ValueError(f"{place.name} names its own fields; a layout is for .bin, text and NumPy files")
+    reader = _reader(place)
+    label_file = label_files.choose(place, labels)
+    label_field = None if labels is None or label_file else str(labels)
+    with _naming(place):
+        file = reader.open_file(place, layout)
         batches = file.batches(size, label_field)
         yield from label_files.attach(batches, label_file, file.count) if label_file else batches
 
 
-def count_points(path: PathLike, *, layout: str | None = None) -> int | None:
+def count_points(path: Readable, *, layout: str | None = None) -> int | None:
     """The number of points, or None where finding it takes as long as reading the file, or the file is unreadable."""
-    module = _module(Path(path))
+    reader = _reader(place := locate(path))
     try:
-        return module.count_points(Path(path), layout)
+        return reader.count_points(place, layout)
     except Error:
         return None
 
 
-def shape_of(path: PathLike, *, layout: str | None = None) -> tuple[int, int] | None:
+def shape_of(path: Readable, *, layout: str | None = None) -> tuple[int, int] | None:
     """The rows and columns of an organised cloud, which its batches cannot tell."""
-    if FORMATS.get(Path(path).suffix.lower()) in (RAW, TEXT):
+    place = locate(path)
+    if _format(place) in (RAW, TEXT):
         return None
-    with _naming(Path(path)):
-        return _module(Path(path)).open_file(Path(path), layout).shape
+    with _naming(place):
+        return _reader(place).open_file(place, layout).shape
 
 
 def write(path: PathLike, cloud: PointCloud) -> None:
@@ -72,9 +70,13 @@ def write(path: PathLike, cloud: PointCloud) -> None:
 
 def write_batches(path: PathLike, batches: Iterable[PointCloud]) -> None:
     """Write clouds that have the same fields as one file, holding about two of them in memory at a time."""
-    module = _module(Path(path))
+    if is_url(path):
+        raise ValueError(f"a URL can only be read; write a local file and copy it to {locate(path)}")
+    writer = _format(Path(path)).writer
+    if writer is None:
+        raise FormatError(f"{Path(path).suffix} files are only read; write .ply, .pcd or .laz")
     with replacing(path) as temporary:
-        module.write_file(temporary, _alike(iter(batches)))
+        importlib.import_module(writer).write_file(temporary, _alike(iter(batches)))
         label_files.refuse_stale(Path(path), temporary)
 
 
@@ -82,24 +84,23 @@ def is_from_text(cloud: PointCloud) -> bool:
     """Whether the cloud's numbers were read from digits: a table of text, or an ASCII PLY or PCD."""
     if cloud.source is None or cloud.source.format not in ("text", "ply", "pcd"):
         return False
-    style = notes.from_json(cloud.source.header).get("style")
+    style = notes.from_json(cloud.source.header.partition(b"\0")[0]).get("style")
     return cloud.source.format == "text" or (isinstance(style, dict) and style.get("encoding") == "ascii")
 
 
-def is_supported(path: PathLike) -> bool:
+def is_supported(path: Readable) -> bool:
     """Whether the name is that of a cloud file, and not of a label file."""
-    return Path(path).suffix.lower() in FORMATS and not label_files.is_label_file(Path(path))
+    place = locate(path)
+    return place.suffix.lower() in FORMATS and not label_files.is_label_file(place)
 
 
-def find_clouds(folder: PathLike, layout: str | None = None) -> list[Path]:
+def find_clouds(folder: Readable, layout: str | None = None) -> list[Any]:
     """The cloud files in and below a folder, sorted. Text counts if its suffix, its header or `layout` says so."""
-    if not Path(folder).is_dir():
-        raise NotADirectoryError(f"{folder} is not a folder")
-    found: list[Path] = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in names if not name.startswith(".") and is_supported(name)]
-    return sorted(path for path in found if _is_cloud(path, layout))
+    place = locate(folder)
+    if isinstance(place, Stream) or not place.is_dir():
+        raise NotADirectoryError(f"{place} is not a folder")
+    found: list[Any] = [file for file in files_in(place) if is_supported(file) and _is_cloud(file, layout)]
+    return sorted(found)
 
 
 def writable_name(name: str) -> str:
@@ -108,24 +109,27 @@ def writable_name(name: str) -> str:
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def _naming(place: Place) -> Iterator[None]:
     try:
         yield
     except (FormatError, LimitError) as error:
-        raise type(error)(f"cannot read {path.name}: {error}") from None
+        raise type(error)(f"cannot read {place.name}: {error}") from None
     except MemoryError:
-        raise LimitError(f"cannot read {path.name}: the points that it declares do not fit in memory") from None
+        raise LimitError(f"cannot read {place.name}: the points that it declares do not fit in memory") from None
 
 
-def _is_cloud(path: Path, layout: str | None) -> bool:
-    is_general = path.suffix.lower() in (".txt", ".csv", ".tsv", ".asc")
-    return not is_general or _module(path).looks_like_points(path, layout)
+def _is_cloud(place: Place, layout: str | None) -> bool:
+    return place.suffix.lower() not in GENERAL_TEXT or _reader(place).looks_like_points(place, layout)
 
 
-def _module(path: Path) -> ModuleType:
-    if path.suffix.lower() not in FORMATS:
-        raise FormatError(f"{path.name} has no supported suffix; use one of {' '.join(FORMATS)}")
-    return importlib.import_module(FORMATS[path.suffix.lower()])
+def _format(place: Place) -> Format:
+    if place.suffix.lower() not in FORMATS:
+        raise FormatError(f"{place.name} has no supported suffix; use one of {' '.join(FORMATS)}")
+    return FORMATS[place.suffix.lower()]
+
+
+def _reader(place: Place) -> ModuleType:
+    return importlib.import_module(_format(place).reader)
 
 
 def _alike(batches: Iterator[PointCloud]) -> Iterator[PointCloud]:

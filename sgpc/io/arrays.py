@@ -7,53 +7,47 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from sgpc import limits
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
-from sgpc.io import notes
+from sgpc.io import headerless, notes
 from sgpc.io.description import Description
-from sgpc.io.export import Export, exporting, warn
-from sgpc.io.table import (
-    BLOCK,
-    MAX_COLUMNS,
-    Columns,
-    Table,
-    fields_of,
-    in_memory,
-    parse_layout,
-    plain,
-    to_records,
-    unique,
-    usual_names,
-)
+from sgpc.io.export import Export
+from sgpc.io.names import parse_layout, plain, unique
+from sgpc.io.outgoing import exporting
+from sgpc.io.places import Place
+from sgpc.io.table import MAX_COLUMNS, Columns, Table, fields_of, in_memory, to_records
 
 POINT_NAMES = ("points", "xyz", "coords", "coord", "coordinates", "positions", "pos", "vertices", "arr0")
 NOTES = "sgpc"  # The array of a .npz that holds them, as one string.
+MAX_HEADER = 1 << 20  # Bytes.
 ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
-def open_file(path: Path, layout: str | None) -> Table:
-    if path.suffix.lower() == ".npz":
-        return _open_archive(path, layout)
-    array = mapped(path)
+def open_file(place: Place, layout: str | None) -> Table:
+    if place.suffix.lower() == ".npz":
+        return _open_archive(place, layout)
+    array = load(place)
     rows, shape = _as_rows(array)
     names = _column_names(rows, layout)
+    # A map is made anew each time, so that its pages do not add up in memory. Fortran's order has been copied by now.
+    is_mapped = isinstance(array, np.memmap) and array.flags.c_contiguous
 
     def read(start: int, stop: int) -> Columns:
-        # Mapped anew each time, so that its pages do not add up in memory. Other orders cannot be, and are copied.
-        block = np.array((_as_rows(mapped(path))[0] if array.flags.c_contiguous else rows)[start:stop])
-        return _columns(block, names)
+        return _columns(np.array((_as_rows(load(place))[0] if is_mapped else rows)[start:stop]), names)
 
     style = {"is_matrix": rows.ndim == 2}
     return Table("numpy", len(rows), read, Description(style=style), {"shape": shape})
 
 
-def count_points(path: Path, layout: str | None) -> int | None:
-    return None if path.suffix.lower() == ".npz" else len(_as_rows(mapped(path))[0])
+def count_points(place: Place, layout: str | None) -> int | None:
+    return len(_as_rows(load(place))[0]) if isinstance(place, Path) and place.suffix.lower() == ".npy" else None
 
 
 def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
@@ -96,9 +90,12 @@ def _explained() -> Iterator[None]:
         raise FormatError(f"it is not a whole .npz archive: {error}") from None
 
 
-def mapped(path: Path) -> np.ndarray:
+def load(place: Place) -> np.ndarray:
+    """A `.npy`, which is mapped if it is a local file."""
     with _explained():
-        return np.lib.format.open_memmap(path, "r", max_header_size=1 << 20)
+        if isinstance(place, Path):
+            return np.lib.format.open_memmap(place, "r", max_header_size=MAX_HEADER)
+        return np.lib.format.read_array(place.open("rb", 1 << 22), max_header_size=MAX_HEADER)
 
 
 def _as_rows(array: np.ndarray) -> tuple[np.ndarray, list[int] | None]:
@@ -118,7 +115,10 @@ def _column_names(rows: np.ndarray, layout: str | None) -> list[str]:
     if rows.dtype.names:
         return []
     _check_numbers("its array", rows)
-    names = list(parse_layout(layout)) if layout else usual_names(list(rows[:BLOCK].T))
+    sample = list(rows[: headerless.SAMPLE].T)
+    if not layout:
+        headerless.check_axes_come_first(sample)
+    names = list(parse_layout(layout)) if layout else headerless.usual_names(sample)
     if len(names) != rows.shape[1]:
         raise FormatError(f"it has {rows.shape[1]} columns, but the layout names {len(names)}")
     return names
@@ -143,19 +143,30 @@ def _check_numbers(what: str, values: np.ndarray) -> None:
         raise FormatError(f"{what} is {values.dtype} of {values.ndim} dimensions, not one or a row of numbers a point")
 
 
-def _load_archive(path: Path) -> dict[str, np.ndarray]:
-    with _explained(), zipfile.ZipFile(path) as archive:
+def _load_archive(place: Place) -> tuple[dict[str, np.ndarray], dict[str, bytes]]:
+    """The arrays, and the members that are no arrays of plain values, unread. Nothing is unpickled."""
+    arrays, others = {}, {}
+    with _explained(), place.open("rb", 1 << 22) as file, zipfile.ZipFile(file) as archive:
         members = archive.infolist()
         # NumPy uses no other compression, and others can expand a millionfold.
         if any(
-            m.header_offset not in range(path.stat().st_size) or m.compress_type not in ZIP_METHODS for m in members
+            m.header_offset not in range(place.stat().st_size) or m.compress_type not in ZIP_METHODS for m in members
         ):
             raise zipfile.BadZipFile("its directory is damaged, or it is compressed with another method than deflate")
-        return {m.filename.removesuffix(".npy"): np.lib.format.read_array(archive.open(m)) for m in members}
+        for member in members:
+            with archive.open(member) as stored:
+                is_pickled = b"'|O'" in stored.readline(MAX_HEADER)
+                stored.seek(0)
+                if is_pickled or not member.filename.endswith(".npy"):
+                    limits.check(member.file_size, limits.METADATA_BYTES, f"bytes of {member.filename}")
+                    others[member.filename] = stored.read()
+                else:
+                    arrays[member.filename.removesuffix(".npy")] = np.lib.format.read_array(stored)
+    return arrays, others
 
 
-def _open_archive(path: Path, layout: str | None) -> Table:
-    arrays = _load_archive(path)
+def _open_archive(place: Place, layout: str | None) -> Table:
+    arrays, others = _load_archive(place)
     noted = notes.from_json(str(arrays.pop(NOTES))) if NOTES in arrays and arrays[NOTES].dtype.kind == "U" else {}
     key = next((name for spelling in POINT_NAMES for name in arrays if plain(name) == spelling), None)
     key = next(iter(arrays)) if len(arrays) == 1 else key
@@ -171,12 +182,15 @@ def _open_archive(path: Path, layout: str | None) -> Table:
     lengths = [len(v) for k, v in (columns or arrays).items() if v.ndim and (columns or plain(k) == "x")]
     count = lengths[0] if lengths else 0
     fields = {name: values for name, values in arrays.items() if values.shape[:1] == (count,) and _is_numbers(values)}
-    if lengths and (left := [name for name in arrays if name not in fields]):
-        warn(f"{', '.join(left)} of {path.name} are not stored, not being numbers for each point")
+    for name in arrays.keys() - fields.keys():
+        np.save(saved := BytesIO(), arrays[name])
+        others[f"{name}.npy"] = saved.getvalue()
     if not lengths:
         raise FormatError(f"it has no array named points, xyz or x; its arrays are {', '.join(arrays) or 'none'}")
     named = dict(zip(unique([*columns, *fields]), [*columns.values(), *fields.values()], strict=True))
-    return Table("numpy", count, in_memory(named), Description(style={"key": key}), noted)
+    names = sorted(others)
+    attached = ([_member_name(name) for name in names], [others[name] for name in names]) if others else None
+    return Table("numpy", count, in_memory(named), Description(style={"key": key}), noted, attached)
 
 
 def _write_archive(path: Path, export: Export) -> None:
@@ -194,6 +208,9 @@ def _write_archive(path: Path, export: Export) -> None:
             with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                 empty = export.fields[name]
                 _write_array(file, (export.count, *empty.shape[1:]), empty.dtype, export.column(name))
+        if attachment := export.description.attachment:
+            for name, data in zip(attachment.names, attachment.parts, strict=False):
+                archive.writestr(unique([*archive.namelist(), _member_name(name)])[-1], data)
         if noted := export.all_notes():
             with archive.open(f"{NOTES}.npy", "w") as file:
                 np.save(file, notes.to_json(noted))
@@ -201,7 +218,7 @@ def _write_archive(path: Path, export: Export) -> None:
 
 def _member_name(name: str) -> str:
     """One that ZIP can hold, and that no tool unpacks as a path."""
-    return re.sub(r"[\0/\\\ud800-\udfff]", "_", name[:1000])
+    return re.sub(r"[\0\r\n/\\\ud800-\udfff]", "_", name[:1000])
 
 
 def _write_array(file: Any, shape: tuple[int, ...], dtype: np.dtype, blocks: Iterator[np.ndarray]) -> None:

@@ -11,6 +11,7 @@ from sgpc.io.table import Columns
 
 RGB = ("red", "green", "blue")
 SPELLINGS = (RGB, ("r", "g", "b"), ("rf", "gf", "bf"), ("diffusered", "diffusegreen", "diffuseblue"))
+SIGNED_OFFSET = 2048  # PTS has intensities from -2048 to 2047. PDAL adds the same.
 INTENSITY = ("intensity", "i", "remission", "reflectance")
 
 
@@ -50,18 +51,16 @@ def as_16_bits(export: Export) -> Export:
     if name is None or export.fields[name].ndim != 1:
         return export
     export = export.renamed({name: "intensity"})
-    if export.fits("intensity", np.uint16):
+    low, high = finite_range(export, ["intensity"])
+    is_pts = export.style("text").get("suffix") == ".pts" and export.fields["intensity"].dtype.kind != "f"
+    is_signed = low < 0 or (is_pts and high < SIGNED_OFFSET)
+    if not is_signed and export.fits("intensity", np.uint16):
         return export
-    low, high = _finite_range(export, ["intensity"])
-    factor = 65535 if high <= 1 else 1 if high <= 65535 else 65535 / high
+    scale, offset = (1, SIGNED_OFFSET) if is_signed else (65535 if high <= 1 else 1, 0)
 
     def levels(block: Columns) -> Columns:
-        values = np.nan_to_num(block["intensity"].astype(np.float64))
-        if low < 0:
-            values, scale = values - low, 1 if 255 < high - low <= 65535 else 65535 / max(high - low, 1)
-        else:
-            scale = factor
-        rounded = np.rint(values * scale).clip(0, 65535).astype("u2")
+        values = np.nan_to_num(block["intensity"].astype(np.float64) * scale + offset)
+        rounded = np.rint(values).clip(0, 65535).astype("u2")
         return {"intensity": rounded, EXACT + "intensity": block["intensity"]}
 
     return export.replaced(["intensity"], levels)
@@ -116,7 +115,7 @@ def _unpacked(export: Export) -> Export:
     return export
 
 
-def _finite_range(export: Export, names: Sequence[str]) -> tuple[float, float]:
+def finite_range(export: Export, names: Sequence[str]) -> tuple[float, float]:
     ends = [
         float(end(block[name], initial=0, where=np.isfinite(block[name])))
         for block in export.blocks()
@@ -130,7 +129,7 @@ def _full_scale(export: Export, names: Sequence[str]) -> int | None:
     """The value of white, or None if these fields are missing or are no colour."""
     if not all(name in export.attributes and export.fields[name].ndim == 1 for name in names):
         return None
-    low, high = _finite_range(export, names)
+    low, high = finite_range(export, names)
     is_float = any(export.fields[name].dtype.kind == "f" for name in names)
     return None if low < 0 else next((full for full in (1, 255, 65535)[not is_float :] if high <= full), None)
 

@@ -1,26 +1,21 @@
 """A cloud on its way into a file: named columns, which a writer can look through before it commits to a form."""
 
-import re
-import tempfile
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sgpc import limits
-from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError, NotStoredWarning
-from sgpc.io import notes
+from sgpc.io import digits
 from sgpc.io.description import Description
-from sgpc.io.forms import UNWRITABLE
+from sgpc.io.names import AXES, implied_schema, label_candidates, plain, unique
 from sgpc.io.numbers import cast_exactly
-from sgpc.io.suffixes import FORMATS, TEXT
-from sgpc.io.table import AXES, BLOCK, MAX_COLUMNS, Columns, find_axes, implied_schema, label_candidates, plain, unique
+from sgpc.io.table import MAX_COLUMNS, Columns
 
 EXACT = "exact_"  # Starts the name of a field's own values, where a format's form of that field rounds them.
 
@@ -34,6 +29,7 @@ class Export:
     notes: dict[str, Any]  # See notes.of.
     description: Description  # Of the file that the cloud came from.
     origin: str | None  # That file's format.
+    error_bound: float | None = None  # Of points that were coded with loss.
 
     def __post_init__(self) -> None:
         self.fields = {name: values[:0] for name, values in next(self.blocks()).items()}
@@ -53,6 +49,11 @@ class Export:
         if self.fields[name].dtype == dtype:
             return True
         return all(cast_exactly(values, dtype) is not None for values in self.column(name))
+
+    def remainders(self) -> list[str]:
+        """The fields that text holds as further digits of another."""
+        names = [name for name in self.fields if digits.is_remainder(self.fields, name)]
+        return [name for name in names if all(digits.is_remainder(block, name) for block in self.blocks())]
 
     def mapped(self, change: Callable[[Columns], Columns]) -> "Export":
         return replace(self, blocks=lambda: map(change, self.blocks()))
@@ -76,7 +77,8 @@ class Export:
         return self.replaced(names, lambda block: {})
 
     def renamed(self, names: dict[str, str]) -> "Export":
-        """A name that is taken gets a number."""
+        """A name that is taken gets a number. A remainder follows its field."""
+        names = {old + digits.REMAINDER: new + digits.REMAINDER for old, new in names.items()} | names
         kept = [name for name in self.fields if names.get(name, name) == name]
         changed = [name for name in self.fields if names.get(name, name) != name]
         if not changed:
@@ -163,69 +165,3 @@ class Export:
 
 def warn(message: str) -> None:
     warnings.warn(message, NotStoredWarning, stacklevel=3)
-
-
-@contextmanager
-def exporting(batches: Iterator[PointCloud], path: Path | None, keep_las_integers: bool = False) -> Iterator[Export]:
-    """Several batches wait in a temporary file beside `path`."""
-    first = next(batches)
-    description, meaning = _describe(first)
-    fields = description.fields
-    axes = find_axes(fields) if fields else AXES[0]
-    wanted = description.label or ("classification" if first.schema == "asprs" else "label")
-    label = unique([*axes, *first.attributes, "label" if wanted in first.attributes else wanted])[-1]
-    names = unique([*axes, *[label] * (first.labels is not None), *first.attributes])
-    limits.check(len(names), MAX_COLUMNS, "fields")
-    order = [*(name for name in fields if name in names), *(name for name in names if name not in fields)]
-
-    def blocks_of(clouds: Iterable[PointCloud]) -> Iterator[Columns]:
-        for cloud in clouds:
-            arrays = [*cloud.points.T, *([] if cloud.labels is None else [cloud.labels]), *cloud.attributes.values()]
-            columns = dict(zip(names, arrays, strict=True))
-            for start in range(0, max(len(cloud), 1), BLOCK):
-                block = {name: columns[name][start : start + BLOCK] for name in order}
-                yield block if keep_las_integers else meaning(block)
-
-    words = [name for name in names if name in description.style.get("words", ())]
-    if words and not (path and FORMATS[path.suffix.lower()] == TEXT):
-        warn(f"only a text file can hold the words of {', '.join(words)}, so they are stored as numbers")
-
-    def export(blocks: Callable[[], Iterator[Columns]], count: int, shape: Any) -> Export:
-        noted = notes.of(first) | notes.cloud_fields({"shape": shape}, count)
-        origin = first.source.format if first.source else None
-        own = Export(blocks, count, axes, None if first.labels is None else label, noted, description, origin)
-        return own.renamed({name: re.sub(f"[{UNWRITABLE}]", "_", name) for name in names})
-
-    second = next(batches, None)
-    with np.errstate(all="ignore"):  # Any float may be huge or a signalling NaN. Writers check their results instead.
-        if second is None:
-            yield export(lambda: blocks_of([first]), len(first), first.shape and list(map(int, first.shape)))
-            return
-        with tempfile.TemporaryDirectory(dir=path and path.parent) as folder:
-            yield export(*_spool(blocks_of(chain([first, second], batches)), Path(folder, "rows")), description.shape)
-
-
-def _describe(cloud: PointCloud) -> tuple[Description, Callable[[Columns], Columns]]:
-    """Of the cloud's file, with a function from stored numbers to those that they stand for."""
-    if cloud.source and cloud.source.format == "las":
-        from sgpc.io.las.origin import Origin
-
-        return Origin.of(cloud.source).describe()
-    return Description.of(cloud.source), lambda block: block
-
-
-def _spool(blocks: Iterator[Columns], path: Path) -> tuple[Callable[[], Iterator[Columns]], int]:
-    counts = []
-    with path.open("wb") as file:
-        for block in blocks:
-            counts.append(len(next(iter(block.values()))))
-            for values in block.values():
-                file.write(np.ascontiguousarray(values).data)
-    types = {name: np.dtype((values.dtype, values.shape[1:])) for name, values in block.items()}
-
-    def replay() -> Iterator[Columns]:
-        with path.open("rb") as file:
-            for count in counts:
-                yield {name: np.fromfile(file, dtype, count) for name, dtype in types.items()}
-
-    return replay, sum(counts)

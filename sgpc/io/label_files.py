@@ -1,45 +1,51 @@
 """Labels in a file of their own, as SemanticKITTI and nuScenes keep them."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
+from io import TextIOWrapper
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.io.numbers import cast_exactly
+from sgpc.io.places import Place, Readable, Stream, Url, is_url, locate
 from sgpc.schema import BUILT_IN
 
 LIDARSEG = "_lidarseg.bin"
 SAMPLE = 1 << 20  # Labels looked at to recognise a schema.
+Named = TypeVar("Named", Path, Url)
 
 
-def is_label_file(path: Path) -> bool:
+def is_label_file(path: Place) -> bool:
     return path.name.lower().endswith((".label", LIDARSEG))
 
 
-def is_nuscenes(scan: Path) -> bool:
+def is_nuscenes(scan: Place) -> bool:
     return scan.name.lower().endswith(".pcd.bin")
 
 
-def beside(scan: Path) -> Path:
+def beside(scan: Named) -> Named:
     if is_nuscenes(scan):
         return scan.with_name(scan.name[: -len(".pcd.bin")] + LIDARSEG)
     return scan.with_suffix(".label")
 
 
-def choose(scan: Path, labels: str | os.PathLike[str] | None) -> Path | None:
+def choose(scan: Place, labels: Readable | None) -> Place | None:
     """The label file that `labels` names, or else a raw scan's own. None if `labels` is the name of a field."""
-    if labels is not None:
+    if isinstance(labels, str) and not is_url(labels):
         file = Path(labels)
-        return file if file.is_file() or not isinstance(labels, str) or file.suffix or len(file.parts) > 1 else None
-    if scan.suffix.lower() != ".bin":
+        return file if file.is_file() or file.suffix or len(file.parts) > 1 else None
+    if labels is not None:
+        return locate(labels)
+    if scan.suffix.lower() != ".bin" or isinstance(scan, Stream):
         return None
-    own = beside(scan)
+    whole: Any = scan.absolute() if isinstance(scan, Path) else scan
+    own = beside(whole)
     names = (own.name, own.stem + own.suffix.upper())
-    folders = (scan.parent, scan.absolute().parent.parent / "labels")
+    folders = (scan.parent, whole.parent.parent / "labels")
     return next((folder / name for folder in folders for name in names if (folder / name).is_file()), None)
 
 
@@ -49,7 +55,7 @@ def refuse_stale(scan: Path, staged: Path) -> None:
         raise FormatError(f"the cloud has no labels, but {beside(scan)} would be read as its labels; remove that file")
 
 
-def attach(batches: Iterator[PointCloud], file: Path, count: int) -> Iterator[PointCloud]:
+def attach(batches: Iterator[PointCloud], file: Place, count: int) -> Iterator[PointCloud]:
     values = _load(file)
     if len(values) != count:
         raise FormatError(f"it has {count} points, but {file.name} has {len(values)} labels")
@@ -70,26 +76,28 @@ def attach(batches: Iterator[PointCloud], file: Path, count: int) -> Iterator[Po
         yield replace(cloud, labels=labels, schema=schema, attributes=attributes)
 
 
-def _load(file: Path) -> np.ndarray:
+def _load(file: Place) -> np.ndarray:
     """Mapped where possible, since a map's labels may not fit in memory."""
     suffix, size = file.suffix.lower(), file.stat().st_size
     if suffix in (".label", ".bin"):
         dtype = np.dtype("<u4" if suffix == ".label" else "u1")
         if size % dtype.itemsize:
             raise FormatError(f"{file.name} is not a label file: its {size} bytes are not whole labels of 4 bytes")
-        return np.memmap(file, dtype, "r") if size else np.empty(0, dtype)
+        return (
+            np.memmap(file, dtype, "r") if size and isinstance(file, Path) else np.frombuffer(file.read_bytes(), dtype)
+        )
     from sgpc.io import arrays, rows  # Here, since they would slow `import sgpc`.
 
     try:
         if suffix == ".npy":
-            values = arrays.mapped(file)
+            values = arrays.load(file)
         else:
-            with file.open(encoding="utf-8-sig") as lines:
-                values = rows.load((line.partition("#")[0] for line in lines), np.dtype(np.float64))
+            with TextIOWrapper(file.open("rb"), "utf-8-sig") as lines:
+                values = rows.load([line.partition("#")[0] for line in lines], np.float64)
     except (ValueError, FormatError) as error:
         raise FormatError(f"{file.name} is not a label file: {error}") from None
     whole = cast_exactly(values, np.int32) if values.dtype.kind == "f" else values
-    if whole is None or whole.dtype.kind not in "iu" or whole.shape[1:] not in ((), (1,)):
+    if whole is None or whole.dtype.kind not in "iu" or (whole.size and whole.shape[1:] not in ((), (1,))):
         raise FormatError(f"{file.name} does not hold one whole number a point")
     return whole.reshape(-1)
 

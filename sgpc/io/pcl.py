@@ -1,18 +1,116 @@
-"""The names and types that the Point Cloud Library's tools look for, in PCD files and in ROS messages."""
+"""The names and types that the Point Cloud Library's tools look for, in PCD files and in ROS messages.
 
-from sgpc.io import colour
-from sgpc.io.export import Export
+Open3D, and PCL before 1.15, read float64 coordinates as zeros, and RViz refuses them. So they become float32 wherever
+that keeps each point on its grid or within its tolerance. A PCD's notes say how to get the float64 back.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from sgpc.io import colour, notes
+from sgpc.io.export import EXACT, Export
+from sgpc.io.forms import has_form
+from sgpc.io.table import Columns, Table
 
 USUAL_NAMES = {"nx": "normal_x", "ny": "normal_y", "nz": "normal_z", "intensity": "intensity"}
+FLOAT_FIELDS = ("intensity", "normal_x", "normal_y", "normal_z", "curvature")  # PCL finds them only as float32.
+DECIMALS = range(8)  # Counts of decimal places that are tried as a grid.
+TOLERANCE_SHARE = 0.01  # How much of a lossy cloud's tolerance the rounding may take.
+
+Snap = Callable[[np.ndarray], np.ndarray]  # From float32 to the nearest float64 on a grid.
 
 
 def in_usual_form(export: Export) -> Export:
-    """Types change only where no value does, and only for a cloud from another kind of file."""
-    export = colour.packed(export.respelled(USUAL_NAMES))
-    if export.origin in (None, "ros"):
-        return export
-    types: dict[str, str] = {}
-    for names, dtype in ((export.axes, "f4"), (["intensity"], "f4"), (["label"], "u4")):
-        if all(name in export.fields and export.fits(name, dtype) for name in names):
-            types |= dict.fromkeys(names, dtype)
-    return export.cast(types)
+    return narrowed(colour.packed(export.respelled(USUAL_NAMES)))
+
+
+def narrowed(export: Export) -> Export:
+    """With PCL's types. A field that float32 would change has its exact values beside it."""
+    places = {name: _decimal_places(export, name) for name in (*export.axes, *FLOAT_FIELDS) if _is_plain(export, name)}
+    types = {name: "f4" for name in places if places[name] is not None or export.fits(name, "f4")}
+    grid = export.notes.get("grid")
+    if grid and all(_survives(export, name, snap) for name, snap in zip(export.axes, _on_grid(grid), strict=True)):
+        places |= dict.fromkeys(export.axes)
+        types |= dict.fromkeys(export.axes, "f4")
+    elif not types.keys() >= set(export.axes):
+        places |= dict.fromkeys(export.axes)
+        types = {name: "f4" for name in types if name not in export.axes}
+        types |= dict.fromkeys(export.axes if _is_within_tolerance(export) else (), "f4")
+    rounded = [name for name in FLOAT_FIELDS if name in places and name not in types]
+    rounded = [name for name in rounded if EXACT + name not in export.fields]
+    types |= dict.fromkeys(rounded, "f4")
+    if "label" in export.fields and export.fits("label", "u4"):
+        types["label"] = "u4"
+    noted = {"decimals": {name: count for name, count in places.items() if count is not None}, "exact": rounded}
+    export = replace(export, notes=export.notes | {key: value for key, value in noted.items() if value})
+    return export.mapped(lambda block: {**block, **{EXACT + name: block[name] for name in rounded}}).cast(types)
+
+
+def restored(table: Table, axes: tuple[str, ...]) -> Table:
+    """Undoes `narrowed`, as far as the notes still suit the values: tools that move points may keep the comments."""
+    fields = table.rows(0, 0)
+    noted = table.notes.get("decimals", {})
+    snaps = {name: _to_places(n) for name, n in noted.items()} if has_form(noted, {str: DECIMALS}) else {}
+    if grid := notes.cloud_fields(table.notes, table.count).get("grid"):
+        snaps = dict(zip(axes, _on_grid(grid), strict=True)) | snaps
+    exact = table.notes["exact"] if has_form(table.notes.get("exact"), [str]) else []
+    makers: dict[str, Callable[[Columns], np.ndarray]] = {name: partial(_snapped, name, snaps[name]) for name in snaps}
+    makers |= {name: partial(_snapped, EXACT + name, np.asarray) for name in exact if EXACT + name in fields}
+    with np.errstate(all="ignore"):
+        makers = {
+            name: make
+            for name, make in makers.items()
+            if name in fields
+            and fields[name].dtype == np.float32
+            and all(np.array_equal(make(rows).astype("f4"), rows[name], equal_nan=True) for rows in table.blocks())
+        }
+    if not makers:
+        return table
+
+    def read(start: int, stop: int) -> Columns:
+        rows = table.rows(start, stop)
+        used = [EXACT + name for name in exact if name in makers]
+        return {name: makers[name](rows) if name in makers else rows[name] for name in rows if name not in used}
+
+    table.description.style["is_narrowed"] = True
+    return replace(table, rows=read)
+
+
+def _snapped(name: str, snap: Snap, rows: Columns) -> np.ndarray:
+    return snap(rows[name])
+
+
+def _is_plain(export: Export, name: str) -> bool:
+    return name in export.fields and export.fields[name].ndim == 1
+
+
+def _to_places(count: int) -> Snap:
+    return lambda values: np.rint(values.astype(np.float64) * 10**count) / 10**count
+
+
+def _on_grid(grid: tuple) -> list[Snap]:
+    def snap(scale: float, offset: float, values: np.ndarray) -> np.ndarray:
+        return np.rint((values.astype(np.float64) - offset) / scale) * scale + offset
+
+    return [partial(snap, scale, offset) for scale, offset in zip(*grid, strict=True)]
+
+
+def _survives(export: Export, name: str, snap: Snap) -> bool:
+    return all(np.array_equal(snap(values.astype("f4")), values, equal_nan=True) for values in export.column(name))
+
+
+def _decimal_places(export: Export, name: str) -> int | None:
+    """Of a float64 that is no float32, but can be told from one, as numbers with few digits can."""
+    if export.fields[name].dtype != np.float64 or export.fits(name, "f4"):
+        return None
+    return next((count for count in DECIMALS if _survives(export, name, _to_places(count))), None)
+
+
+def _is_within_tolerance(export: Export) -> bool:
+    if not export.error_bound or export.notes.get("unit") == "deg":
+        return False
+    largest = max(map(abs, colour.finite_range(export, export.axes)))
+    return bool(np.spacing(np.float32(largest)) / 2 * 3**0.5 <= TOLERANCE_SHARE * export.error_bound)

@@ -119,7 +119,8 @@ class Url(_Elsewhere):
 
     @property
     def parent(self) -> "Url":
-        return Url(f"{str(self).rpartition('/')[0]}/{self._parts[1]}")
+        above = str(self).rpartition("/")[0]
+        return self if above.endswith(":/") else Url(f"{above}/{self._parts[1]}")
 
     def with_name(self, name: str) -> "Url":
         return self.parent / name

@@ -9,30 +9,36 @@ from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.io import colour, label_files
 from sgpc.io.description import Description
-from sgpc.io.export import Export, exporting, warn
-from sgpc.io.table import Table, on_disk, parse_layout, to_records
+from sgpc.io.export import Export, warn
+from sgpc.io.names import parse_layout
+from sgpc.io.outgoing import exporting
+from sgpc.io.places import Place, read_array
+from sgpc.io.table import Table, on_disk, to_records
 
 KITTI, NUSCENES = "x,y,z,intensity", "x,y,z,intensity,ring"
 SPELLINGS = {"intensity": colour.INTENSITY, "ring": ("ring", "channel", "laserid")}
 MAX_ROUNDING = 1e-4  # Of a value cast to float32, in its own unit: coordinates within 2 km of the origin pass.
-SAMPLE = 4096  # Rows looked at to confirm a usual layout.
+PIECES, PIECE_ROWS = 8, 480  # The sample that confirms a usual layout. Each number of PERIODS divides a piece.
+PERIODS = (2, 3, 4, 5)  # Rows of the usual layout that one wider record may be taken for.
+UNLIKE = 0.3  # The greatest gap between two columns' cumulative distributions, above which they are different things.
+SAME_FIRING = np.radians(20)  # Azimuths of neighbouring shots differ by less.
 
 
-def open_file(path: Path, layout: str | None) -> Table:
-    record = _record(layout or _usual_layout(path))
-    count, rest = divmod(path.stat().st_size, record.itemsize)
-    if rest or (layout is None and not _is_plausible(path, record.itemsize // 4)):
-        fault = f"its {path.stat().st_size} bytes are not whole" if rest else "its numbers do not look like"
+def open_file(place: Place, layout: str | None) -> Table:
+    record = _record(layout or _usual_layout(place))
+    count, rest = divmod(place.stat().st_size, record.itemsize)
+    if rest or (layout is None and not _is_plausible(place, record.itemsize // 4)):
+        fault = f"its {place.stat().st_size} bytes are not whole" if rest else "its numbers do not look like"
         raise FormatError(
-            f"{fault} {record.itemsize}-byte records of {layout or _usual_layout(path)}; "
+            f"{fault} {record.itemsize}-byte records of {layout or _usual_layout(place)}; "
             "if it is not cut off, state its layout, such as 'x,y,z' or 'x:f4,y:f4,z:f4,ring:u2'"
         )
-    is_usual = record == _record(_usual_layout(path))
-    return Table(None if is_usual else "raw", count, on_disk(path, 0, record), Description(style={"layout": layout}))
+    is_usual = record == _record(_usual_layout(place))
+    return Table(None if is_usual else "raw", count, on_disk(place, 0, record), Description(style={"layout": layout}))
 
 
-def count_points(path: Path, layout: str | None) -> int:
-    return path.stat().st_size // _record(layout or _usual_layout(path)).itemsize
+def count_points(place: Place, layout: str | None) -> int:
+    return place.stat().st_size // _record(layout or _usual_layout(place)).itemsize
 
 
 def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
@@ -90,18 +96,22 @@ def _rounding(export: Export, name: str, dtype: np.dtype, path: Path) -> float:
     raise FormatError(f"{path.name} holds {name} as {dtype.name}, which would change it; write .ply, .pcd or .las")
 
 
-def _usual_layout(path: Path) -> str:
-    return NUSCENES if label_files.is_nuscenes(path) else KITTI
+def _usual_layout(place: Place) -> str:
+    return NUSCENES if label_files.is_nuscenes(place) else KITTI
 
 
 def _record(layout: str) -> np.dtype:
     return np.dtype([(name, "<f4" if dtype is None else dtype) for name, dtype in parse_layout(layout).items()])
 
 
-def _is_plausible(path: Path, width: int) -> bool:
-    """Whether the file reads as rows of `width` float32 with an intensity in the fourth."""
-    middle = max(path.stat().st_size // (4 * width) - SAMPLE, 0) // 2
-    values = np.fromfile(path, "<f4", SAMPLE * width, offset=middle * width * 4)
+def _is_plausible(place: Place, width: int) -> bool:
+    """Whether the file reads as rows of `width` float32 with an intensity in the fourth, and in no other way."""
+    count = place.stat().st_size // (4 * width)
+    step = max(count // PIECES // PIECE_ROWS, 1) * PIECE_ROWS
+    with place.open("rb", 0) as file:
+        starts = range(0, max(count, 1), step)[: 2 * PIECES]
+        pieces = [read_array(file, 4 * width * at, "<f4", width * min(PIECE_ROWS, count - at)) for at in starts]
+    values = np.concatenate(pieces)
     values = np.where(np.isfinite(values), values, np.float32(0)).astype(np.float64)
     sizes = np.abs(values[values != 0])
     if (values[3::width] < 0).any() or ((sizes < 1e-20) | (sizes > 1e12)).sum() > 0.01 * len(sizes):
@@ -110,4 +120,27 @@ def _is_plausible(path: Path, width: int) -> bool:
         return True
     # A number is most like the one that is a row before it. Interleaved lasers make two rows back a little closer.
     change = {lag: np.abs(values[lag:] - values[:-lag]).mean() for lag in range(3, 12)}
-    return all(change[lag] >= change[width] * (0.7 if lag % width else 0.05) for lag in change)
+    if any(change[lag] < change[width] * (0.7 if lag % width else 0.05) for lag in change):
+        return False
+    return not _is_part_of_wider_rows(values.reshape(-1, width))
+
+
+def _is_part_of_wider_rows(rows: np.ndarray) -> bool:
+    """Every second row, say, is unlike the others. Interleaved lasers are too, but they point the same way."""
+    is_shot = np.count_nonzero(rows[:, :3], axis=1) > 0
+    turns = np.diff(np.arctan2(rows[:, 1], rows[:, 0]))[is_shot[1:] & is_shot[:-1]]
+    if not len(turns) or np.median(np.cos(turns)) > np.cos(SAME_FIRING):
+        return False
+    for period in PERIODS:
+        is_first = np.arange(len(rows)) % period == 0
+        first, others = rows[is_first & is_shot], rows[~is_first & is_shot]
+        if min(len(first), len(others)) >= 100 and max(map(_distribution_gap, first.T, others.T)) > UNLIKE:
+            return True
+    return False
+
+
+def _distribution_gap(first: np.ndarray, second: np.ndarray) -> float:
+    """Kolmogorov and Smirnov's statistic."""
+    both = np.concatenate([first, second])
+    below = [np.searchsorted(np.sort(values), both, "right") / len(values) for values in (first, second)]
+    return float(np.abs(below[0] - below[1]).max())

@@ -1,12 +1,24 @@
-"""The module that handles each suffix. It has `open_file`, `count_points` and `write_file`."""
+"""The modules that handle each suffix. A reader has `open_file` and `count_points`, and a writer `write_file`."""
 
-RAW, TEXT, ARRAYS = "sgpc.io.raw", "sgpc.io.text", "sgpc.io.arrays"
+from typing import NamedTuple
+
+
+class Format(NamedTuple):
+    reader: str
+    writer: str | None
+
+
+LAS = Format("sgpc.io.las.reader", "sgpc.io.las.writer")
+TEXT = Format("sgpc.io.text.reader", "sgpc.io.text.writer")
+RAW = Format("sgpc.io.raw", "sgpc.io.raw")
+ARRAYS = Format("sgpc.io.arrays", "sgpc.io.arrays")
 FORMATS = {
-    **dict.fromkeys((".las", ".laz"), "sgpc.io.las"),
-    ".ply": "sgpc.io.ply",
-    ".pcd": "sgpc.io.pcd",
+    **dict.fromkeys((".las", ".laz"), LAS),
+    ".ply": Format("sgpc.io.ply.reader", "sgpc.io.ply.writer"),
+    ".pcd": Format("sgpc.io.pcd.reader", "sgpc.io.pcd.writer"),
     ".bin": RAW,
     **dict.fromkeys((".npy", ".npz"), ARRAYS),
     **dict.fromkeys((".xyz", ".xyzn", ".xyzrgb", ".csv", ".tsv", ".txt", ".asc", ".pts"), TEXT),
-    ".cdr": "sgpc.ros.cdr",
+    ".cdr": Format("sgpc.ros.cdr", "sgpc.ros.cdr"),
 }
+GENERAL_TEXT = (".txt", ".csv", ".tsv", ".asc")  # Suffixes that do not say that a file is a cloud.

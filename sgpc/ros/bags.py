@@ -8,8 +8,8 @@ from pathlib import Path
 from sgpc.atomic import replacing
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
-from sgpc.io import PathLike
 from sgpc.io.export import warn
+from sgpc.io.places import PathLike
 from sgpc.ros import storage
 from sgpc.ros.envelope import Envelope
 from sgpc.ros.messages import LAST_TIME, POINT_CLOUD, SECOND, deserialise, from_message, serialise

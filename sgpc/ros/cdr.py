@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sgpc.cloud import PointCloud, concatenate
+from sgpc.io.places import Place
 from sgpc.ros.messages import deserialise, from_message, serialise
 
 
 class MessageFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Place) -> None:
         self._message = deserialise(path.read_bytes(), 2)
         self.count = self._message.height * self._message.width
         self.shape = (self._message.height, self._message.width) if self._message.height > 1 else None
@@ -18,11 +19,11 @@ class MessageFile:
         yield from [cloud] if len(cloud) <= size else (cloud[at : at + size] for at in range(0, len(cloud), size))
 
 
-def open_file(path: Path, layout: None) -> MessageFile:
+def open_file(path: Place, layout: None) -> MessageFile:
     return MessageFile(path)
 
 
-def count_points(path: Path, layout: None) -> None:
+def count_points(path: Place, layout: None) -> None:
     return None
 
 

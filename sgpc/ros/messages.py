@@ -14,8 +14,10 @@ from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.extras import require
 from sgpc.io import pcl
-from sgpc.io.export import Export, exporting, warn
-from sgpc.io.table import MAX_PADDING, Table, fields_of, find_axes, in_memory, to_records, unique
+from sgpc.io.export import Export, warn
+from sgpc.io.names import find_axes, unique
+from sgpc.io.outgoing import exporting
+from sgpc.io.table import MAX_PADDING, Table, fields_of, in_memory, to_records
 from sgpc.ros.envelope import Envelope
 
 POINT_CLOUD = "sensor_msgs/msg/PointCloud2"

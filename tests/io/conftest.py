@@ -22,7 +22,8 @@ def made(tmp_path):
 
 @pytest.fixture
 def quietly():
-    with warnings.catch_warnings(action="ignore", category=NotStoredWarning):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", NotStoredWarning)
         yield
 
 

@@ -53,10 +53,11 @@ def test_what_a_cloud_knows_survives(through, assert_same, suffix):
     pose = np.random.default_rng(0).normal(size=(3, 4))
     grid = sgpc.Grid((0.5, 0.5, 0.5), (0.0, 1.0, 2.0))
     cloud = PointCloud(
-        np.ones((6, 3)), np.arange(6, dtype="u1"), [(1, "a\ncafé", 2)], attributes, grid, (2, 3), 10**18, pose
+        np.ones((6, 3)), np.arange(6, dtype="u4"), [(1, "a\ncafé", 2)], attributes, grid, (2, 3), 10**18, pose
     )
     assert_same(through(f"a.{suffix}", replace(cloud, unit="ft")), replace(cloud, unit="ft"))
     unlabelled = PointCloud(cloud.points, attributes=attributes)
+    unlabelled.points = unlabelled.points / 3
     assert_same(through(f"a.{suffix}", unlabelled), unlabelled)
     assert through(f"a.{suffix}", replace(cloud, points=cloud.points + 0.1)).grid is None
 
@@ -182,6 +183,8 @@ def test_public_samples_read_right_and_come_back(data, tmp_path, quietly, assert
         assert (len(cloud), len(finite)) == (int(row["points"]), int(row["finite_points"])), path.name
         if len(finite):
             bounds = [*finite.min(axis=0).tolist(), *finite.max(axis=0).tolist()]
+            if io.is_from_text(cloud) and b'"widened"' in cloud.source.header:  # The table has the declared type.
+                bounds = np.float32(bounds).tolist()
             assert bounds == pytest.approx(list(map(float, f"{row['min_xyz']} {row['max_xyz']}".split())), rel=1e-12)
         io.write(out, cloud)
         assert_same(io.read(out), cloud)

@@ -193,4 +193,4 @@ def test_a_source_cannot_ask_for_huge_padding(tmp_path):
     assert (tmp_path / "a.pcd").stat().st_size < 999
     pytest.importorskip("rosbags")
     header = ros.from_message(ros.to_message(cloud)).source.header.replace(b",12,", b",9999999,")
-    assert ros.to_message(replace(cloud, source=Source("ros", header))).point_step == 24
+    assert ros.to_message(replace(cloud, source=Source("ros", header))).point_step == 12

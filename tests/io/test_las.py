@@ -171,8 +171,7 @@ def test_side_files_are_named(survey, made):
 def test_copc_comes_back_as_plain_laz(survey, tmp_path):
     path = survey("in.laz", 6, vlrs=[laspy.VLR("cop_", 1, "", bytes(160))], evlrs=[laspy.VLR("cop_", 1000, "", b"x")])
     path.write_bytes(path.read_bytes().replace(b"cop_", b"copc"))
-    with pytest.warns(NotStoredWarning, match="COPC"):
-        cloud = sgpc.decode(sgpc.encode(io.read(path)))
+    cloud = sgpc.decode(sgpc.encode(io.read(path)))
     with pytest.warns(NotStoredWarning, match="COPC"):
         io.write(tmp_path / "out.laz", cloud)
     assert b"copc" not in (tmp_path / "out.laz").read_bytes()
@@ -262,8 +261,6 @@ def test_a_scaled_extra_field_has_its_meaning_in_other_formats(survey, through):
 
 
 def test_what_las_cannot_hold(tmp_path):
-    with pytest.raises(FormatError, match="NaN"):
-        io.write(tmp_path / "out.las", PointCloud([[0, np.nan, 0]]))
     with pytest.raises(FormatError, match="too far"):
         io.write(tmp_path / "out.las", PointCloud([[0, 0.123, 0], [0, 1e12, 0]]))
     assert not list(tmp_path.iterdir())

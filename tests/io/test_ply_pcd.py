@@ -6,7 +6,7 @@ import plyfile
 import pytest
 
 import sgpc
-from sgpc import FormatError, NotStoredWarning, PointCloud, io
+from sgpc import FormatError, PointCloud, io
 
 XYZ = "property float x\nproperty float y\nproperty float z\n"
 
@@ -38,27 +38,20 @@ def test_ply_keeps_names_types_order_comments_and_encoding(tmp_path, form):
     assert after["vertex"].data.tobytes() == before["vertex"].data.tobytes()
 
 
-def test_faces_are_named(made):
-    after = "element edge 0\nproperty int a\nelement face 1\nproperty list uchar int vertex_indices\n"
-    path = made("in.ply", ply(8, "1 2 3.1\n" * 8 + "3 0 1 2\n", XYZ.replace("float", "float64"), after))
-    with pytest.warns(NotStoredWarning, match="faces.*: 1 face$"):
-        assert io.read(path).points.tolist() == [[1, 2, 3.1]] * 8
-
-
 @pytest.mark.parametrize("text", [False, True])
 def test_vertices_with_lists_after_faces(tmp_path, text):
     faces = np.array([([0, 1, 1],)], [("vertex_indices", "i4", (3,))])
     vertices = np.array([(1, 2, 3, [4, 5]), (6, 7, 8, [9, 0])], [*((axis, "f4") for axis in "xyz"), ("uv", "f4", (2,))])
     elements = [plyfile.PlyElement.describe(faces, "face"), plyfile.PlyElement.describe(vertices, "vertex")]
     plyfile.PlyData(elements, text=text).write(tmp_path / "in.ply")
-    with pytest.warns(NotStoredWarning, match="face"):
-        cloud = io.read(tmp_path / "in.ply")
+    cloud = io.read(tmp_path / "in.ply")
     assert np.hstack([cloud.points, cloud.attributes["uv"]]).tolist() == [[1, 2, 3, 4, 5], [6, 7, 8, 9, 0]]
     io.write(tmp_path / "out.ply", cloud)
     assert np.stack(plyfile.PlyData.read(tmp_path / "out.ply")["vertex"]["uv"]).tolist() == [[4, 5], [9, 0]]
+    assert plyfile.PlyData.read(tmp_path / "out.ply")["face"]["vertex_indices"][0].tolist() == [0, 1, 1]
 
 
-@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.filterwarnings("ignore:loadtxt")  # plyfile's, for an empty list.
 @pytest.mark.parametrize(
     ("encoding", "body"),
     [
@@ -66,12 +59,13 @@ def test_vertices_with_lists_after_faces(tmp_path, text):
         ("binary_big_endian", struct.pack(">H2i3fBH3fB", 2, 0, 1, 1, 2, 3, 0, 0, 4, 5, 6, 0)),
     ],
 )
-def test_lists_of_different_lengths_are_named(made, encoding, body):
+def test_lists_of_different_lengths_come_back_row_by_row(made, tmp_path, encoding, body):
     header = ply(2, "", f"property list ushort int near\n{XYZ}property list uchar int none\n")
-    path = made("in.ply", header.replace("ascii", encoding).encode() + body)
-    with pytest.warns(NotStoredWarning, match="near is not stored"):
-        cloud = io.read(path)
-    assert (cloud.points.tolist(), cloud.attributes) == ([[1, 2, 3], [4, 5, 6]], {})
+    cloud = io.read(made("in.ply", header.replace("ascii", encoding).encode() + body))
+    assert (cloud.points.tolist(), cloud.attributes["near_length"].tolist()) == ([[1, 2, 3], [4, 5, 6]], [2, 0])
+    io.write(tmp_path / "out.ply", cloud[::-1])
+    vertex = plyfile.PlyData.read(tmp_path / "out.ply")["vertex"]
+    assert (vertex.data.dtype.names, [near.tolist() for near in vertex["near"]]) == (("near", *"xyz"), [[], [0, 1]])
 
 
 def test_a_ply_with_64_bit_integers_comes_back(made, tmp_path):
@@ -92,7 +86,7 @@ def test_an_organised_cloud_keeps_its_shape_through_batches(tmp_path):
         ("a.ply", ply(1, "1,5 2,25 3,0\n"), "decimal comma"),
         ("a.ply", ply(3, "1.0 2.0 3.0\n4.0 5.0 6.0\n"), "says 3 vertices, but it holds 2"),
         ("a.ply", ply(1, "1 2 3\n4 5 6\n"), "says 1 vertices, but it holds 2"),
-        ("a.ply", ply(1, "1 2 3\n", after="comment é\n").replace("\n", "\r"), "carriage return"),
+        ("a.ply", ply(1, "1 2 3\n3 0 0 0\n", after="element face 2\nproperty list uchar int v\n"), "cut off"),
         ("a.ply", ply(10**15, "1 2 3\n"), "cut off"),
         ("a.ply", ply(1, "1 2 3 300\n", XYZ + "property uchar red\n"), "red is declared as uint8"),
         ("a.ply", ply(1, "1 2\n", "property float u\nproperty float v\n"), "no x, y and z"),
@@ -118,9 +112,18 @@ def test_a_label_that_is_not_whole_stays_an_attribute(made):
         io.read(path, labels="other")
 
 
-def test_digits_that_float32_loses_are_named(made):
-    with pytest.warns(NotStoredWarning, match="more digits"):
-        io.read(made("in.pcd", pcd(1, "289814.15 4320978.61 1\n")))
+@pytest.mark.parametrize("newline", ["\r", "\r\n"])
+@pytest.mark.parametrize("is_text", [False, True])
+def test_headers_with_other_line_ends(made, newline, is_text):
+    points = np.frombuffer(b"\n\r\n?" * 6, "<f4").reshape(2, 3)  # Bytes that look like line ends too.
+    body = ("".join("{} {} {}\n".format(*row) for row in points.tolist())).replace("\n", newline).encode()
+    headers = {
+        "a.ply": ply(2, "").replace("ascii", "ascii" if is_text else "binary_little_endian").encode(),
+        "a.pcd": pcd(2, "", data="ascii" if is_text else "binary"),
+    }
+    for name, header in headers.items():
+        content = header.replace(b"\n", newline.encode()) + (body if is_text else points.tobytes())
+        assert np.array_equal(io.read(made(name, content)).points, points)
 
 
 @pytest.mark.parametrize("data", ["ascii", "binary", "binary_compressed"])

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import sgpc
 from sgpc import FormatError, NotStoredWarning, PointCloud, io
 
 
@@ -100,9 +101,9 @@ def test_npy_comes_back(tmp_path, array):
 
 def test_npz(tmp_path):
     arrays = {"xyz": scan(3), "label": np.arange(600), "colors": scan(6)[:, 3:]}
-    np.savez_compressed(tmp_path / "in.npz", **arrays, pose=np.eye(4))
-    with pytest.warns(NotStoredWarning, match="pose"):
-        cloud = io.read(tmp_path / "in.npz")
+    arrays |= {"pose": np.eye(4), "name": np.array("hall")}
+    np.savez_compressed(tmp_path / "in.npz", **arrays)
+    cloud = io.read(tmp_path / "in.npz")
     assert np.array_equal(cloud.labels, arrays["label"])
     io.write(tmp_path / "out.npz", cloud)
     assert {k: v.tobytes() for k, v in np.load(tmp_path / "out.npz").items()} == {
@@ -132,3 +133,36 @@ def test_labels_named_like_an_archives_own_arrays_do_not_replace_them(tmp_path, 
     io.write(tmp_path / "b.npz", replace(io.read(tmp_path / "a.npy", labels=name), stamp=5))
     cloud = io.read(tmp_path / "b.npz")
     assert (cloud.points.tolist(), cloud.labels.tolist(), cloud.stamp) == ([[1, 2, 3], [4, 5, 6]], [7, 8], 5)
+
+
+def test_an_archives_pickled_array_comes_back_unread(tmp_path):
+    np.savez(tmp_path / "in.npz", xyz=scan(3), meta={"site": 4})
+    io.write(tmp_path / "out.npz", sgpc.decode(sgpc.encode(io.read(tmp_path / "in.npz"), tolerance=0.01)))
+    assert np.load(tmp_path / "out.npz", allow_pickle=True)["meta"].item() == {"site": 4}
+
+
+@pytest.mark.parametrize("name", ["a.bin", "a.pcd.bin"])
+@pytest.mark.parametrize("rows_in_a_record", [2, 3, 4])
+def test_a_wider_record_is_not_taken_for_several_points(made, name, rows_in_a_record):
+    rng, width = np.random.default_rng(0), 4 + (name != "a.bin")
+    shots = rng.permutation(street()) if rows_in_a_record == 3 else street()
+    content = np.c_[shots, rng.random((len(shots), width * rows_in_a_record - 3))].astype("<f4").tobytes()
+    with pytest.raises(FormatError, match="state its layout"):
+        io.read(made(name, content))
+
+
+@pytest.mark.parametrize("order", ["interleaved lasers", "shuffled", "second returns missing"])
+def test_a_scan_in_any_order_is_read(made, order):
+    rng, rows = np.random.default_rng(0), np.c_[street(), np.arange(4000) % 2 / 2]
+    if order == "shuffled":
+        rows = rng.permutation(rows)
+    if order == "second returns missing":
+        rows[1::2] *= rng.random((2000, 1)) < 0.3
+    assert len(io.read(made("a.bin", rows.astype("<f4").tobytes()))) == 4000
+
+
+def street():
+    """A laser that meets the ground and one that meets walls, firing in turn."""
+    rng, azimuth = np.random.default_rng(1), np.linspace(-np.pi, np.pi, 4000)
+    ranges = np.tile([6, 20], 2000) * rng.uniform(0.8, 1.2, 4000)
+    return np.c_[ranges * np.cos(azimuth), ranges * np.sin(azimuth), np.tile([-1.7, 0.4], 2000) * ranges / 6]

@@ -62,7 +62,8 @@ def test_any_layout_comes_back(order, row_padding):
 def test_a_changed_cloud_gets_a_layout_that_fits(assert_same):
     cloud = ros.from_message(message(">", 5))[1:4].without("ring")
     cloud.points = cloud.points + np.float64(5e6 + 0.001)
-    assert_same(ros.from_message(ros.to_message(cloud)), cloud)
+    back = ros.from_message(ros.to_message(cloud))
+    assert_same(back, replace(cloud, labels=None if cloud.labels is None else cloud.labels.astype(np.uint32)))
 
 
 def test_a_plain_cloud_takes_the_usual_form():

@@ -60,7 +60,7 @@ def test_text_as_people_save_it(made, through, assert_same, content):
         ("x,y,z\n1,2,3\n+-4,5,6\n", "line 3 has '\\+-4'"),
         ("x,y,z\n1,2,3\n4 4,5,6\n", "line 3 has '4 4'"),
         ("x,y,z\n1,2,3\n4,5,6,7\n", "line 3 has 4 columns"),
-        ("x,y,z,Intensity\n1,2,3,12\n1,2,3,#DIV/0!\n", "column Intensity has '#DIV/0!'"),
+        ("x,y,z,Intensity\n1,2,3,12\n1,2,3,#DIV/0!\n", "line 3 has '#DIV/0!' .* column Intensity"),
         ("Dear reader\n", "no rows"),
         ("x,y,z\n1,2,3\n".encode("utf-16"), "UTF-8"),
     ],

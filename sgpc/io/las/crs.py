@@ -13,6 +13,7 @@ WKT, KEYS, DOUBLES, TEXT = 2112, 34735, 34736, 34737  # Record ids.
 MODEL_TYPE, GEOGRAPHIC_TYPE, PROJECTED_TYPE, LINEAR_UNITS = 1024, 2048, 3072, 3076  # GeoTIFF keys.
 VERTICAL_TYPE, VERTICAL_UNITS = 4096, 4099
 EPSG_CODES = range(1024, 32767)  # 32767 means that other keys spell the system out.
+UNIT_NAMES = {"m": "metre", "ft": "foot", "us-ft": "US survey foot"}
 EPSG_UNITS = {9001: "m", 9002: "ft", 9003: "us-ft", 9102: "deg"}
 
 
@@ -46,6 +47,67 @@ def to_text(crs: dict[str, Any]) -> str:
     if "wkt" in crs:
         return crs["wkt"]
     return _epsg_codes(crs) or f"user-defined GeoTIFF keys {crs.get('keys', [])[4:]} {crs.get('doubles', [])}"
+
+
+def with_wkt(crs: dict[str, Any]) -> dict[str, Any]:
+    """With WKT made from the GeoTIFF keys, where they name the system by its code."""
+    system = None if "wkt" in crs else _parsed(crs)
+    return crs if system is None else crs | {"wkt": system.to_wkt("WKT1_GDAL") or system.to_wkt()}
+
+
+def needs_geotiff(crs: dict[str, Any]) -> bool:
+    """Whether only point formats below 6 can state the system: its keys spell it out, and have no WKT."""
+    keys = _short_keys(crs.get("keys", []))
+    return bool(keys.keys() & {PROJECTED_TYPE, GEOGRAPHIC_TYPE}) and "wkt" not in with_wkt(crs)
+
+
+def name(crs: dict[str, Any]) -> str:
+    system = _parsed(crs)
+    if system is None:
+        return next(iter(re.findall(r'"([^"]+)"', crs.get("wkt", ""))), crs.get("text", "").split("|")[0]) or "unnamed"
+    code = system.to_json_dict().get("id")
+    return f"{system.name} ({code['authority']}:{code['code']})" if code else system.name
+
+
+def are_same(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    if first == second or not (first and second):
+        return first == second
+    one, other = _parsed(first), _parsed(second)
+    if one is None or other is None:
+        return to_text(first) == to_text(second)
+    return one.equals(other, ignore_axis_order=True) or one.to_epsg() == other.to_epsg() is not None
+
+
+def _parsed(crs: dict[str, Any]) -> Any:
+    """As a CRS of pyproj's, or None."""
+    import pyproj
+
+    keys = _short_keys(crs.get("keys", []))
+    try:
+        if "wkt" in crs:
+            return pyproj.CRS.from_wkt(crs["wkt"])
+        if not (codes := _epsg_codes(crs)):
+            return None
+        units = (keys.get(LINEAR_UNITS), keys.get(VERTICAL_UNITS))
+        parts = [_in_unit(pyproj.CRS.from_epsg(c), u) for c, u in zip(codes[5:].split("+"), units, strict=False)]
+        if len(parts) == 1 or not parts[1].is_vertical:
+            return parts[0]
+        return pyproj.crs.CompoundCRS(" + ".join(part.name for part in parts), parts)
+    except pyproj.exceptions.CRSError:
+        return None
+
+
+def _in_unit(system: Any, code: int | None) -> Any:
+    """A key for the unit overrides that of the system's code, as with a system in metres and points in feet."""
+    unit = EPSG_UNITS.get(code or 0, "deg")
+    if unit == "deg" or system.is_geographic or not system.axis_info:
+        return system
+    if abs(system.axis_info[0].unit_conversion_factor - METRES_PER_UNIT[unit]) < 1e-9:
+        return system
+    described = {key: value for key, value in system.to_json_dict().items() if key != "id"}
+    for axis in described.get("coordinate_system", {}).get("axis", ()):
+        axis["unit"] = {"type": "LinearUnit", "name": UNIT_NAMES[unit], "conversion_factor": METRES_PER_UNIT[unit]}
+    return system.from_json_dict(described)
 
 
 def _epsg_codes(crs: dict[str, Any]) -> str | None:

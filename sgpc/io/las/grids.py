@@ -67,10 +67,6 @@ def extent(export: Export, axis: str) -> tuple[float, float]:
     ends = np.array(
         [(values.min(), values.max()) for values in export.column(axis) if len(values)] or [(0, 0)], np.float64
     )
-    if not np.isfinite(ends).all():
-        raise FormatError(
-            f"LAS cannot hold the NaN or infinite values of {axis}; write .ply or .pcd, or only cloud[cloud.valid]"
-        )
     return float(ends.min()), float(ends.max())
 
 

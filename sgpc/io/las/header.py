@@ -11,8 +11,8 @@ from sgpc.cloud import Grid
 from sgpc.errors import FormatError
 
 COMPRESSED = 0x80  # A bit of the point format.
-WKT_BIT = 0x10  # A bit of the global encoding.
-SIZES = {0: 227, 1: 227, 2: 227, 3: 235, 4: 375}  # Of the public header block, by minor version.
+ADJUSTED_TIME_BIT, WKT_BIT, TIME_OFFSET_BIT = 0x01, 0x10, 0x40  # Of the global encoding.
+SIZES = {0: 227, 1: 227, 2: 227, 3: 235, 4: 375, 5: 393}  # Of the public header block, by minor version.
 BLOCK = np.dtype(
     [
         *[("signature", "S4"), ("source_id", "<u2"), ("encoding", "<u2"), ("guid", "V16")],
@@ -22,9 +22,11 @@ BLOCK = np.dtype(
         *[("scale", "<f8", 3), ("offset", "<f8", 3), ("bounds", "<f8", (3, 2))],  # Each axis: greatest, least.
         ("waveform_start", "<u8"),
         *[("evlr_start", "<u8"), ("evlr_count", "<u4"), ("count", "<u8"), ("by_return", "<u8", 15)],
+        *[("gps_times", "<f8", 2), ("time_offset", "<u2")],  # The greatest and the least; millions of seconds.
     ]
 )
 VLR, EVLR = struct.Struct("<2x16sHH32s"), struct.Struct("<2x16sHQ32s")
+LAS_INDEX = (b"LAStools", 30)  # A spatial index, which counts on the order of the points.
 LASZIP = (b"laszip encoded", 22204)
 
 
@@ -74,11 +76,11 @@ class Header:
         first = _block(start)
         minor, size, points_start = int(first["minor"]), int(first["size"]), int(first["points_start"])
         if len(start) == SIZES[0] and (first["major"] != 1 or minor not in SIZES):
-            raise FormatError(f"it is LAS {first['major']}.{minor}; versions 1.0 to 1.4 are supported")
+            raise FormatError(f"it is LAS {first['major']}.{minor}; versions 1.0 to 1.5 are supported")
         data = start + read_metadata(file, max(points_start - len(start), 0))
         if len(data) < max(points_start, SIZES[0]):
             raise FormatError("it is cut off inside its header")
-        if not SIZES[0] <= size <= points_start or (minor == 4 and size < SIZES[4]):
+        if not SIZES[0] <= size <= points_start or (minor >= 4 and size < SIZES[minor]):
             raise FormatError(f"its header is damaged: it has {size} bytes, and the points start at {points_start}")
         scale, offset = first["scale"].tolist(), first["offset"].tolist()
         if 0 in scale or not all(abs(number) < 1e100 for number in scale + offset):
@@ -111,13 +113,13 @@ class Header:
     def find(self, key: tuple[bytes, int]) -> list[bytes]:
         return [record.data for record in self.vlrs + self.evlrs() if record.key == key]
 
-    def remove(self, user: bytes, number: int | None = None) -> None:
+    def remove(self, user: bytes, number: int | None = None, only_extended: bool = False) -> None:
         """Drop the VLRs and EVLRs of a user id, or those of them with one record id."""
 
         def kept(record: Record) -> bool:
             return record.key[0] != user or number not in (None, record.key[1])
 
-        self.vlrs = list(filter(kept, self.vlrs))
+        self.vlrs = self.vlrs if only_extended else list(filter(kept, self.vlrs))
         records = self.evlrs()
         if all(map(kept, records)):
             return

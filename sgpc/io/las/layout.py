@@ -11,11 +11,14 @@ import numpy as np
 
 from sgpc.errors import FormatError
 from sgpc.io.las.header import Header
-from sgpc.io.table import BLOCK, Columns, unique
+from sgpc.io.names import unique
+from sgpc.io.table import BLOCK, Columns
 
 EXTRA_BYTES = (b"LASF_Spec", 4)
 EXTRA_TYPES = ("u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8")  # Data types 1 to 10.
 DESCRIPTOR = struct.Struct("<2xBB32s76x3d3d32x")  # Data type, options, name, scales, offsets.
+HAS_NO_DATA, HAS_RANGE, HAS_SCALE, HAS_OFFSET = 0b1, 0b110, 0b1000, 0b10000  # Bits of the options.
+NO_DATA_START, RANGE = 40, slice(64, 112)  # In a descriptor. The range is the least and the greatest values.
 UNDESCRIBED = "extra_bytes"
 
 
@@ -34,13 +37,20 @@ class Field(NamedTuple):
         return not self.mask or bool(values.max(initial=0) <= self.mask >> self.shift)
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
-        """What an extra field's numbers stand for."""
+        """What an extra field's numbers stand for, with NaN for its no-data value."""
         kind, options, _, *numbers = DESCRIPTOR.unpack(self.descriptor or bytes(DESCRIPTOR.size))
-        if not kind or not options & 0b11000 or (values.dtype, values.shape[1:]) != (self.dtype.base, self.dtype.shape):
+        if not kind or (values.dtype, values.shape[1:]) != (self.dtype.base, self.dtype.shape):
             return values
-        width = self.dtype.shape[0] if self.dtype.shape else 1
-        scale, offset = numbers[:width] if options & 8 else 1.0, numbers[3 : 3 + width] if options & 16 else 0.0
-        return values.astype(np.float64) * scale + offset
+        width, result = self.dtype.shape[0] if self.dtype.shape else 1, values
+        if options & (HAS_SCALE | HAS_OFFSET):
+            scale = numbers[:width] if options & HAS_SCALE else 1.0
+            result = values.astype(np.float64) * scale + (numbers[3 : 3 + width] if options & HAS_OFFSET else 0.0)
+        # No float holds every 64-bit integer.
+        if options & HAS_NO_DATA and (result.dtype.kind == "f" or result.itemsize < 8):
+            marker = np.frombuffer(self.descriptor, f"<{values.dtype.kind}8", width, NO_DATA_START)
+            result = result.astype(np.promote_types(result.dtype, np.float32))
+            result[values == marker.astype(values.dtype)] = np.nan
+        return result
 
 
 @dataclass
@@ -107,6 +117,16 @@ def standard_layout(point_format: int) -> Layout:
 
 def describe_extra(name: str, dtype: np.dtype) -> bytes:
     return DESCRIPTOR.pack(EXTRA_TYPES.index(dtype.str[1:]) + 1, 0, name.encode(), *[0.0] * 6)
+
+
+def without_ranges(descriptors: bytes) -> bytes:
+    """Less each extra field's least and greatest value, for other points than they were found for."""
+    table = np.frombuffer(descriptors, np.uint8, len(descriptors) // DESCRIPTOR.size * DESCRIPTOR.size)
+    table = table.reshape(-1, DESCRIPTOR.size).copy()
+    is_typed = table[:, 2] != 0  # For plain bytes, the options are their number.
+    table[is_typed, 3] &= 0xFF ^ HAS_RANGE
+    table[is_typed, RANGE] = 0
+    return table.tobytes() + descriptors[table.size :]
 
 
 def _extra_fields(descriptors: bytes, start: int, end: int) -> Iterator[tuple[str, Field]]:

@@ -14,11 +14,13 @@ import numpy as np
 
 from sgpc import limits
 from sgpc.errors import FormatError
-from sgpc.io import IMPORTED_BY
+from sgpc.io import process
 from sgpc.io.las.header import LASZIP, Header, Record
 from sgpc.io.las.layout import standard_layout
+from sgpc.io.places import read_array
 
 BATCH_BYTES = 1 << 25  # Of records handed to lazrs at a time: enough chunks to keep 16 cores busy.
+CHUNK_SIZE = 12  # Where the LASzip record has the points of a chunk.
 ITEMS = 34  # Where the LASzip record starts its list of items: type, size and version.
 POINTWISE = 1  # The oldest kind of compressor, which has no chunks.
 LAYERS = {10: 9, 11: 1, 12: 2, 13: 1}  # By type of item; extra bytes have one each.
@@ -29,7 +31,7 @@ MAX_PARALLEL_CHUNK = 1 << 27  # Bytes. The parallel decoder sets a whole chunk a
 
 def _can_use_threads() -> bool:
     """lazrs's thread pool hangs in a forked child, also if it was laspy that used it in the parent."""
-    return os.getpid() == IMPORTED_BY
+    return not process.is_forked()
 
 
 @contextmanager
@@ -55,6 +57,8 @@ class Points:
             raise FormatError(f"its header says {self._count} points, but it holds far fewer")
         point_format = header["format"] & 0x3F
         self._is_layered, is_chunked = point_format >= 6, self._vlr[0] != POINTWISE
+        if not is_chunked:  # LASzip 1.x left any value as the size of a chunk, and lazrs acts on it.
+            self._vlr = self._vlr[:CHUNK_SIZE] + struct.pack("<I", 2**32 - 2) + self._vlr[CHUNK_SIZE + 4 :]
         with _explained(self._count):
             vlr = lazrs.LazVlr(self._vlr)
             extra_bytes = max(self._size - standard_layout(point_format).size, 0)
@@ -122,8 +126,7 @@ class Points:
         """A chunk is its first record, its count, the size of each layer, and the layers."""
         layers, start = sum(LAYERS.get(kind, size) for kind, size in _items(self._vlr)), self._start + 8
         for number, (count, size) in enumerate(self._chunks, 1):
-            file.seek(start + self._size + 4)
-            sizes = np.fromfile(file, "<u4", layers).tolist()
+            sizes = read_array(file, start + self._size + 4, "<u4", layers).tolist() if size else []
             stated = (head := self._size + 4 + 4 * layers) + sum(sizes)
             is_unread = not count and (not size or number == len(self._chunks))
             if size != stated and not is_unread:

@@ -7,7 +7,7 @@ from sgpc.io import notes
 from sgpc.io.las import crs
 from sgpc.io.las.header import Header, Record
 from sgpc.io.las.layout import Layout
-from sgpc.io.table import find_field
+from sgpc.io.names import find_field
 
 NOTES = (b"sgpc", 1)  # The VLR that holds them, as JSON.
 

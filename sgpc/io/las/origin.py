@@ -10,7 +10,7 @@ from sgpc.cloud import Source
 from sgpc.errors import FormatError
 from sgpc.io.description import Description
 from sgpc.io.las import crs
-from sgpc.io.las.header import Header
+from sgpc.io.las.header import ADJUSTED_TIME_BIT, TIME_OFFSET_BIT, Header
 from sgpc.io.las.layout import Layout
 from sgpc.io.table import Columns
 
@@ -43,13 +43,15 @@ class Origin:
         return cls(header, label, checksum, was_copc)
 
     def describe(self) -> tuple[Description, Callable[[Columns], Columns]]:
-        """For other formats: the CRS, and a function that applies the scales of extra fields."""
+        """For other formats: the CRS, and a function that applies the scales and no-data values of extra fields."""
         system, fields = crs.read(self.header), Layout.of(self.header).fields
 
         def scaled(block: Columns) -> Columns:
-            return {name: fields[name].scaled(values) if name in fields else values for name, values in block.items()}
+            return {k: fields[k].scaled(v) if k in fields and k != self.label else v for k, v in block.items()}
 
         las: dict[str, Any] = {"crs": system} if system else {}
-        if self.header["encoding"] & 1:
+        if self.header["encoding"] & ADJUSTED_TIME_BIT:
             las["gps_time"] = "adjusted"  # Not seconds of the week.
+        if self.header["minor"] >= 5 and self.header["encoding"] & TIME_OFFSET_BIT:
+            las["time_offset"] = self.header["time_offset"]
         return Description(label=self.label, las=las), scaled

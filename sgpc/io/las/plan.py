@@ -8,12 +8,19 @@ from sgpc.errors import FormatError
 from sgpc.io import colour
 from sgpc.io.export import Export
 from sgpc.io.las import crs, grids, meaning
-from sgpc.io.las.header import BLOCK, SIZES, WKT_BIT, Header, Record
-from sgpc.io.las.layout import EXTRA_BYTES, Field, Layout, describe_extra, standard_layout
+from sgpc.io.las.header import ADJUSTED_TIME_BIT, BLOCK, SIZES, TIME_OFFSET_BIT, WKT_BIT, Header, Record
+from sgpc.io.las.layout import EXTRA_BYTES, Field, Layout, describe_extra, standard_layout, without_ranges
 from sgpc.io.las.origin import Origin
-from sgpc.io.table import plain
+from sgpc.io.names import plain
 
-ALIASES = {"returnnum": "return_number", "ptsrcid": "point_source_id", "infrared": "nir"}
+ALIASES = {
+    "returnnum": "return_number",
+    "ptsrcid": "point_source_id",
+    "infrared": "nir",
+    "scanchannel": "scanner_channel",
+}
+# laspy has these for the bytes that hold bit fields, and for the scaled coordinates.
+LASPY_NAMES = ("bit_fields", "raw_classification", "classification_flags", "x", "y", "z")
 SCAN_ANGLE_STEP = 0.006  # Degrees, from format 6 on.
 RETURNS = ("return_number", "number_of_returns")
 MAX_NAME = 32  # Bytes of an extra field's name.
@@ -32,7 +39,14 @@ def new_file(export: Export, origin: Origin | None) -> tuple[Header, Export]:
     if not origin and not export.fields.keys() & set(RETURNS):  # Tools that filter by return drop a return 0.
         export = export.mapped(lambda block: {**block, **dict.fromkeys(RETURNS, np.ones(len(block["X"]), np.uint8))})
     system = export.description.las.get("crs", {})
-    point_format = _point_format(export, origin, "keys" in system and "wkt" not in system)
+    export = _with_scan_angle(export)
+    point_format = _point_format(export, origin, system)
+    if (
+        point_format < 6
+        and export.label
+        and not _holds(export, export.label, standard_layout(0).fields["classification"])
+    ):
+        export = export.renamed({"classification": "label"}) if export.label == "classification" else export
     export = _in_point_format(export, point_format)
     export, extras = _with_extras(export, point_format, old)
 
@@ -45,7 +59,9 @@ def new_file(export: Export, origin: Origin | None) -> tuple[Header, Export]:
     known += [header.grid] if origin else []
     header.block["scale"], header.block["offset"] = grids.choose(export, extents, known)
     header.remove(*EXTRA_BYTES)
-    header.vlrs += [Record.new(EXTRA_BYTES, b"".join(descriptor for _, descriptor in extras))] if extras else []
+    header.vlrs += (
+        [Record.new(EXTRA_BYTES, without_ranges(b"".join(descriptor for _, descriptor in extras)))] if extras else []
+    )
     meaning.write(header, export.label, export.notes)
     header.block["bounds"] = np.nan if export.count else 0  # The writer fills in those of the rounded points.
     return header, export
@@ -66,8 +82,23 @@ def _with_standard_names(export: Export, keeps_label_name: bool) -> Export:
     return export
 
 
-def _point_format(export: Export, origin: Origin | None, needs_geotiff: bool) -> int:
-    """The smallest that has the cloud's standard fields. Formats 6 to 10 want the CRS as WKT."""
+def _with_scan_angle(export: Export) -> Export:
+    """Degrees that the older formats' byte cannot hold go into the newer formats' field, and stay beside it."""
+    fields = standard_layout(0).fields | standard_layout(6).fields
+    names = [name for name in ("scan_angle", "scan_angle_rank") if name in export.attributes]
+    if len(names) != 1 or export.fields[name := names[0]].ndim != 1 or _holds(export, name, fields[name]):
+        return export
+    if not all((np.abs(degrees.astype(np.float64)) <= 180).all() for degrees in export.column(name)):
+        return export
+    return export.replaced(names, lambda b: {"scan_angle": _angle_steps(b[name]), "scan_angle_degrees": b[name]})
+
+
+def _angle_steps(degrees: np.ndarray) -> np.ndarray:
+    return np.rint(degrees.astype(np.float64) / SCAN_ANGLE_STEP).astype(np.int16)
+
+
+def _point_format(export: Export, origin: Origin | None, system: dict[str, Any]) -> int:
+    """The smallest that has the cloud's standard fields. Formats 6 to 10 need the CRS as WKT."""
 
     def has(name: str) -> bool:
         return name in export.fields and _holds(export, name, standard_layout(10).fields[name])
@@ -82,8 +113,8 @@ def _point_format(export: Export, origin: Origin | None, needs_geotiff: bool) ->
         has(name) and not (name in fields and _holds(export, name, fields[name]))
         for name in ("classification", "return_number", "number_of_returns", "nir", "scan_angle", "scanner_channel")
     )
-    prefers_older = origin is not None or needs_geotiff or "scan_angle_rank" in export.fields
-    return older if prefers_older and not outgrown else newer
+    prefers_older = origin is not None or (system and "wkt" not in system) or "scan_angle_rank" in export.fields
+    return older if prefers_older and (not outgrown or crs.needs_geotiff(system)) else newer
 
 
 def _in_point_format(export: Export, point_format: int) -> Export:
@@ -94,9 +125,10 @@ def _in_point_format(export: Export, point_format: int) -> Export:
         and "scan_angle" not in export.fields
         and _holds(export, rank, standard_layout(0).fields[rank])
     ):
-        export = export.replaced([rank], lambda b: {"scan_angle": np.rint(b[rank] / SCAN_ANGLE_STEP).astype(np.int16)})
+        export = export.replaced([rank], lambda b: {"scan_angle": _angle_steps(b[rank])})
     fields = standard_layout(point_format).fields
     misfits = [name for name in export.fields if name in fields and not _holds(export, name, fields[name])]
+    misfits += [name for name in LASPY_NAMES if name in export.fields]
     return export.renamed({name: f"original_{name}" for name in misfits})
 
 
@@ -134,15 +166,20 @@ def _blank_header(export: Export) -> Header:
     for name, value in {"signature": b"LASF", "major": 1, "minor": 2, "size": SIZES[2], "software": b"sgpc"}.items():
         header.block[name] = value
     header.block["system"] = b"OTHER"
-    header.block["encoding"] = export.description.las.get("gps_time") == "adjusted"
+    header.block["encoding"] = ADJUSTED_TIME_BIT * (export.description.las.get("gps_time") == "adjusted")
+    if "time_offset" in export.description.las:
+        header.block["minor"], header.block["size"] = 5, SIZES[5]
+        header.block["encoding"] |= TIME_OFFSET_BIT
+        header.block["time_offset"] = export.description.las["time_offset"]
     if comments := "\n".join(export.description.comments).encode(errors="replace"):
         header.vlrs.append(Record.new(COMMENTS, comments + b"\0"))
     return header
 
 
 def _set_format(header: Header, point_format: int, system: dict[str, Any], is_new: bool) -> None:
+    system = crs.with_wkt(system) if point_format >= 6 and system else system
     as_wkt = "wkt" in system and (point_format >= 6 or "keys" not in system)
-    if is_new or (point_format >= 6 > header["format"] and as_wkt):
+    if is_new or (point_format >= 6 and as_wkt and not (header["encoding"] & WKT_BIT and "keys" not in system)):
         header.remove(crs.USER)
         header.vlrs += crs.records(system, as_wkt)
         header.block["encoding"] |= WKT_BIT * as_wkt

@@ -1,5 +1,6 @@
 """LAS, LAZ and COPC to PointCloud."""
 
+import warnings
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,17 +10,28 @@ import numpy as np
 
 from sgpc.cloud import Grid, PointCloud
 from sgpc.errors import FormatError
-from sgpc.io.export import warn
 from sgpc.io.las import grids, laz, meaning
-from sgpc.io.las.header import COMPRESSED, LASZIP, Header, read_metadata
+from sgpc.io.las.header import COMPRESSED, LAS_INDEX, LASZIP, Header, read_metadata
 from sgpc.io.las.layout import Layout
-from sgpc.io.las.origin import COPC_NOTICE, Origin
+from sgpc.io.las.origin import Origin
+from sgpc.io.places import Place
+from sgpc.sidefiles import SideFileWarning
 
-SIDE_FILES = (".wdp", ".wdz", ".prj", ".lax", ".lasx")
+SIDE_FILES = (".wdp", ".wdz", ".prj")  # Waveforms and a CRS. An index is not among them, since it can be made again.
+READ_AHEAD = 1 << 22  # Bytes.
+
+
+def open_file(place: Place, layout: None) -> "LasFile":
+    return LasFile(place)
+
+
+def count_points(place: Place, layout: None) -> int:
+    with place.open("rb") as file:
+        return Header.read(file).count
 
 
 class LasFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Place) -> None:
         self._path = path
         with path.open("rb") as file:
             self._header = header = Header.read(file)
@@ -34,7 +46,7 @@ class LasFile:
         if self._laz:
             header.remove(*LASZIP)
             header.remove(b"copc")
-            header.remove(b"LAStools", 30)  # A spatial index, which counts on the order of the points.
+            header.remove(*LAS_INDEX)
             header.move_tail(len(header.to_bytes()) + self.count * self._layout.size)
 
     @property
@@ -47,7 +59,8 @@ class LasFile:
         if self.count > size:
             known.pop("shape", None)
         known["grid"] = self._header.grid
-        with self._path.open("rb") as file:
+        file: Any
+        with self._path.open("rb", READ_AHEAD) as file:
             source = Origin(self._header, label, self._checksum(file), self._was_copc).to_source()
             file.seek(self._start)
             fill = self._laz.reader(file) if self._laz and self.count else file.readinto
@@ -93,12 +106,10 @@ class LasFile:
         return checksum
 
     def _name_what_is_left(self) -> None:
-        if self._was_copc:
-            warn(COPC_NOTICE)
+        if not isinstance(self._path, Path):
+            return
         beside = (self._path.with_suffix(case(suffix)) for suffix in SIDE_FILES for case in (str.lower, str.upper))
         if found := {file.name.lower() for file in beside if file.is_file()}:
             # Some disks find a file under any letter case, so only the listing has its name.
             names = sorted(file.name for file in self._path.parent.iterdir() if file.name.lower() in found)
-            warn(f"not stored, so keep: {', '.join(names)}")
-        elif self._header["encoding"] & 4 and "wavepacket_index" in self._layout.fields:
-            warn(f"the waveforms of {self._path.name} are in a separate .wdp file, which is not stored")
+            warnings.warn(f"not stored, so keep: {', '.join(names)}", SideFileWarning, stacklevel=2)

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -10,11 +11,12 @@ import numpy as np
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.io import notes
-from sgpc.io.export import exporting, warn
+from sgpc.io.export import Export, warn
 from sgpc.io.las import grids, laz, meaning, plan
-from sgpc.io.las.header import COMPRESSED, Header
-from sgpc.io.las.layout import Layout, standard_layout
+from sgpc.io.las.header import COMPRESSED, LAS_INDEX, Header, Record
+from sgpc.io.las.layout import EXTRA_BYTES, Layout, standard_layout, without_ranges
 from sgpc.io.las.origin import COPC_NOTICE, Origin
+from sgpc.io.outgoing import exporting
 from sgpc.io.table import Columns
 
 Block = tuple[np.ndarray, Columns]  # (N, 3) integer coordinates, and the other fields.
@@ -31,13 +33,26 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
         _write_as_before(path, first, batches, origin)
         return
     with exporting(chain([first], batches), path, keep_las_integers=True) as export:
-        header, export = plan.new_file(export, origin)
+        header, export = plan.new_file(_without_missed_shots(export), origin)
         grid, axes = header.grid, export.axes
         blocks = (
             (grids.nearest([block[axis] for axis in axes], grid), {k: v for k, v in block.items() if k not in axes})
             for block in export.blocks()
         )
         _write(path, header, blocks, 0)
+
+
+def _without_missed_shots(export: Export) -> Export:
+    def finite(block: Columns) -> Columns:
+        is_kept = np.logical_and.reduce([np.isfinite(block[axis]) for axis in export.axes])
+        return block if is_kept.all() else {name: values[is_kept] for name, values in block.items()}
+
+    count = sum(len(finite(block)[export.axes[0]]) for block in export.blocks())
+    if count == export.count:
+        return export
+    warn(f"LAS has no NaN or infinite coordinates, so {export.count - count:,} such rows are left out")
+    noted = {name: value for name, value in export.notes.items() if name != "shape"}
+    return replace(export.mapped(finite), count=count, notes=noted)
 
 
 def _write_as_before(path: Path, first: PointCloud, rest: Iterator[PointCloud], origin: Origin) -> None:
@@ -95,11 +110,16 @@ class _Summary:
         self.count = self.checksum = 0
         self.by_return = np.zeros(16, np.int64)
         self.bounds = np.tile([-(2**31), 2**31], (3, 1))  # Integers; each axis: greatest, least.
+        self.gps_times = [-np.inf, np.inf]  # The same.
 
     def add(self, integers: np.ndarray, columns: Columns) -> None:
         self.count += len(integers)
         for ends, values in zip(self.bounds, integers.T, strict=True):
             ends[:] = values.max(initial=ends[0]), min(int(values.min()), ends[1])
+        if "gps_time" in columns:
+            latest, earliest = self.gps_times
+            times = columns["gps_time"].astype(np.float64, copy=False)
+            self.gps_times = [np.fmax.reduce(times, initial=latest), np.fmin.reduce(times, initial=earliest)]
         if "return_number" in columns:
             self.by_return += np.bincount(columns["return_number"].astype(np.uint8, copy=False), minlength=16)
 
@@ -109,13 +129,17 @@ class _Summary:
         bounds = np.sort(self.bounds * scale + offset)[:, ::-1] if self.count else np.zeros((3, 2))
         if not (np.abs(header.block["bounds"] - bounds) <= np.abs(scale) * 1e-3).all():
             header.block["bounds"] = bounds
+        if self.count != header.count:
+            header.vlrs = [Record(r.head, without_ranges(r.data)) if r.key == EXTRA_BYTES else r for r in header.vlrs]
+        if header["minor"] >= 5:
+            header.block["gps_times"] = np.nan_to_num(self.gps_times, posinf=0, neginf=0)
         is_small = self.count < 1 << 32
         if header["minor"] < 4 and not is_small:
             raise FormatError(f"LAS 1.{header['minor']} cannot count {self.count} points")
         has_legacy = is_small and (header["format"] < 6 or header["minor"] < 4 or header["legacy_count"] == self.count)
         header.block["legacy_count"] = self.count * has_legacy
         header.block["legacy_by_return"] = self.by_return[1:6] * has_legacy
-        if header["minor"] == 4:
+        if header["minor"] >= 4:
             header.block["count"], header.block["by_return"] = self.count, self.by_return[1:]
 
 
@@ -140,12 +164,13 @@ def _write(path: Path, header: Header, blocks: Iterable[Block], original_checksu
         else:
             file.write(header.to_bytes())
             file.writelines(block.data for block in records())
-        header.move_tail(file.seek(0, 2))
-        file.write(header.tail)
         is_same = summary.count == header.count and summary.checksum == original_checksum
         is_same &= bool(original_checksum) or not summary.count
         if not is_same:
             summary.update(header)
+            header.remove(*LAS_INDEX, only_extended=True)
+        header.move_tail(file.seek(0, 2))
+        file.write(header.tail)
         header.block["format"] |= COMPRESSED * is_compressed
         file.seek(0)
         file.write(header.to_bytes())

@@ -8,7 +8,7 @@ import numpy as np
 
 from sgpc.errors import FormatError
 from sgpc.io import rows
-from sgpc.io.table import unique
+from sgpc.io.names import unique
 
 ORDERS = {"ascii": "<", "binary_little_endian": "<", "binary_big_endian": ">"}
 NAMES = {"i1": "char", "u1": "uchar", "i2": "short", "u2": "ushort", "i4": "int", "u4": "uint", "f4": "float"}
@@ -27,6 +27,7 @@ class Element:
     name: str
     count: int
     properties: list[Property] = field(default_factory=list)
+    declaration: str = ""  # Its lines of the header.
 
     @property
     def lists(self) -> list[str]:
@@ -52,6 +53,8 @@ class Header:
             raise FormatError("it does not start with the line 'ply'")
         while (line := next(lines)).strip() != "end_header":
             header._add(line)
+            if line.split()[:1] in (["element"], ["property"]):
+                header.elements[-1].declaration += line + "\n"
         if not header.encoding:
             raise FormatError("its header has no format line")
         return header

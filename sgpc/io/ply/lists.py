@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
+from sgpc import limits
 from sgpc.errors import FormatError
 from sgpc.io import rows
-from sgpc.io.export import warn
+from sgpc.io.names import find_axes, unique
 from sgpc.io.ply.header import Element
-from sgpc.io.table import Columns, fields_of, find_axes
+from sgpc.io.table import MAX_COLUMNS, Columns, fields_of
 
+LENGTH = "_length"  # Ends the name of the field that says how much of a padded array is each point's list.
+MAX_PADDED = 1 << 28  # Items of such an array.
 Row = list[bytes]  # The items of each property.
 
 
@@ -44,26 +47,33 @@ def binary_rows(file: io.BytesIO, element: Element, order: str) -> Iterator[Row]
 
 
 def from_text(table: list[Row], vertex: Element) -> Columns:
-    record, kept = _regular(table, vertex, "<", lambda cell, _: len(cell.split()))
-    return rows.parse((b" ".join(row).decode("latin-1") for row in kept), record)
+    record, padded, lengths = _regular(table, vertex, "<", lambda cell, _: len(cell.split()), lambda _: b" 0")
+    return rows.parse((b" ".join(row).decode("latin-1") + "\n" for row in padded), record) | lengths
 
 
 def from_binary(table: list[Row], vertex: Element, order: str) -> Columns:
-    record, kept = _regular(table, vertex, order, lambda cell, size: len(cell) // size)
-    return fields_of(np.frombuffer(b"".join(map(b"".join, kept)), record))
+    record, padded, lengths = _regular(table, vertex, order, lambda cell, size: len(cell) // size, bytes)
+    return fields_of(np.frombuffer(b"".join(map(b"".join, padded)), record)) | lengths
 
 
 def _regular(
-    table: list[Row], vertex: Element, order: str, length_of: Callable[[bytes, int], int]
-) -> tuple[np.dtype, Iterator[Row]]:
-    """The record and the rows without the lists that are empty or differ in length."""
-    items, fields = vertex.record(order), {}
+    table: list[Row], vertex: Element, order: str, length_of: Callable[[bytes, int], int], zero: Callable[[int], bytes]
+) -> tuple[np.dtype, list[Row], dict[str, np.ndarray]]:
+    """The record, the rows with each list padded to the longest, and the lengths of the lists that differ in length."""
+    items, fields, ragged = vertex.record(order), [], {}
     for index, (name, each) in enumerate(zip(items.names or (), vertex.properties, strict=True)):
         if not each.length_type:
-            fields[index] = (name, items[name])
-        elif len(lengths := {length_of(row[index], items[name].itemsize) for row in table}) > 1:
-            warn(f"the vertex property {name} is not stored: its lists differ in length")
-        elif any(lengths):
-            fields[index] = (name, np.dtype((items[name], (*lengths,))))
-    find_axes([name for name, _ in fields.values()])
-    return np.dtype(list(fields.values())), ([row[index] for index in fields] for row in table)
+            fields.append((name, items[name]))
+            continue
+        lengths = [length_of(row[index], items[name].itemsize) for row in table]
+        longest = max(lengths, default=0)
+        limits.check(longest, MAX_COLUMNS, f"items in a list {name}")
+        limits.check(longest * len(table), MAX_PADDED, f"items in the padded lists {name}")
+        fields += [(name, np.dtype((items[name], (longest,))))] if longest else []
+        if min(lengths, default=0) < longest:
+            ragged[name + LENGTH] = np.array(lengths, np.min_scalar_type(longest))
+            for row, length in zip(table, lengths, strict=True):
+                row[index] += zero(items[name].itemsize) * (longest - length)
+    names = [name for name, _ in fields]
+    find_axes(names)
+    return np.dtype(fields), table, dict(zip(unique([*names, *ragged])[len(names) :], ragged.values(), strict=True))

@@ -1,50 +1,57 @@
-"""PLY to columns."""
+"""PLY to columns. Faces and other elements become the source's attachment, as they are."""
 
 from collections import deque
 from collections.abc import Callable
 from io import BytesIO
 from itertools import islice
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
 from sgpc.errors import FormatError
 from sgpc.io import notes, rows
 from sgpc.io.description import Description
-from sgpc.io.export import warn
 from sgpc.io.forms import has_form
+from sgpc.io.places import Place
 from sgpc.io.ply import lists
 from sgpc.io.ply.header import ORDERS, Element, Header
 from sgpc.io.table import MAX_COLUMNS, Columns, Table, in_memory, on_disk
 
 
-def open_file(path: Path, layout: None) -> Table:
-    with path.open("rb") as file:
+class Body(NamedTuple):
+    before: bytes  # The elements that precede the vertices.
+    read: Callable[[int, int], Columns]
+    after: bytes
+
+
+def open_file(place: Place, layout: None) -> Table:
+    with place.open("rb") as file:
         header = Header.read(file)
-        start = file.tell()
-    vertex, size = header.vertex, path.stat().st_size - start
-    if sum(e.count * max(len(e.properties), 1) for e in header.elements) > size:
-        raise FormatError(f"it is cut off: its header promises {vertex.count} vertices, but {size} bytes follow")
-    if not vertex.properties:
-        raise FormatError("its vertices have no properties")
-    position = header.elements.index(vertex)
-    before, is_last = header.elements[:position], not any(e.count for e in header.elements[position + 1 :])
-    if header.encoding == "ascii":
-        read = in_memory(_read_text(path, start, before, vertex, is_last))
-    else:
-        read = _read_binary(path, start, before, vertex, is_last, ORDERS[header.encoding])
-    if left := [f"{e.count} {e.name}" for e in header.elements if e.count and e is not vertex]:
-        warn(f"only the vertices of {path.name} are stored, not its faces or other elements: {', '.join(left)}")
+        vertex, size = header.vertex, place.stat().st_size - file.tell()
+        if sum(e.count * max(len(e.properties), 1) for e in header.elements) > size:
+            raise FormatError(f"it is cut off: its header promises {vertex.count} vertices, but {size} bytes follow")
+        if not vertex.properties:
+            raise FormatError("its vertices have no properties")
+        position = header.elements.index(vertex)
+        before, after = header.elements[:position], header.elements[position + 1 :]
+        if header.encoding == "ascii":
+            body = _read_text(file, before, vertex, after)
+        else:
+            body = _read_binary(place, file, before, vertex, after, ORDERS[header.encoding])
     noted, comments = notes.from_comments(header.comments)
     style: dict[str, Any] = {"encoding": header.encoding, "obj_info": header.obj_info or None}
-    description = Description(comments=comments, style=style | {"lists": vertex.lists or None})
+    style |= {"lists": vertex.lists or None, "widened": rows.widened(body.read(0, 0), vertex.record("<"))}
     arrays = noted["arrays"] if has_form(noted.get("arrays"), {str: range(1, MAX_COLUMNS)}) else {}
-    return Table("ply", vertex.count, lambda *ends: _joined(read(*ends), arrays), description, noted)
+    description = Description(comments=comments, style=style)
+    table = Table("ply", vertex.count, lambda *ends: _joined(body.read(*ends), arrays), description, noted)
+    if names := [f"{e.count:,} of element {e.name}" for e in (*before, *after) if e.count]:
+        declared = ["".join(element.declaration for element in side) for side in (before, after)]
+        table.attached = names, [*(text.encode(errors="surrogateescape") for text in declared), body.before, body.after]
+    return table
 
 
-def count_points(path: Path, layout: None) -> int:
-    with path.open("rb") as file:
+def count_points(place: Place, layout: None) -> int:
+    with place.open("rb") as file:
         return Header.read(file).vertex.count
 
 
@@ -53,34 +60,42 @@ def _check_count(vertex: Element, held: int, is_last: bool) -> None:
         raise FormatError(f"its header says {vertex.count} vertices, but it holds {held}")
 
 
-def _read_text(path: Path, start: int, before: list[Element], vertex: Element, is_last: bool) -> Columns:
-    with path.open(encoding="latin-1") as file:
-        file.seek(start)
-        lines, skipped = filter(str.strip, file), sum(element.count for element in before)
-        own = islice(lines, skipped, skipped + vertex.count)
+def _read_text(file: BinaryIO, before: list[Element], vertex: Element, after: list[Element]) -> Body:
+    with rows.as_text(file) as text:
+        lines = filter(str.strip, text)
+        first = "".join(islice(lines, sum(element.count for element in before)))
+        own = islice(lines, vertex.count)
         if vertex.lists:
             columns = lists.from_text(list(lists.text_rows(own, vertex)), vertex)
         else:
             columns = rows.parse(own, vertex.record("<"))
-        _check_count(vertex, len(next(iter(columns.values()))) + (sum(1 for _ in lines) if is_last else 0), is_last)
-    return columns
+        rest = list(lines)
+    held, expected = len(next(iter(columns.values()))), sum(element.count for element in after)
+    _check_count(vertex, held if expected else held + len(rest), not expected)
+    if len(rest) < expected:
+        raise FormatError(f"it is cut off: {len(rest)} of the {expected} rows after its vertices are there")
+    return Body(first.encode("latin-1"), in_memory(columns), "".join(rest).encode("latin-1"))
 
 
 def _read_binary(
-    path: Path, start: int, before: list[Element], vertex: Element, is_last: bool, order: str
-) -> Callable[[int, int], Columns]:
+    place: Place, file: BinaryIO, before: list[Element], vertex: Element, after: list[Element], order: str
+) -> Body:
+    start, size, is_last = file.tell(), place.stat().st_size, not any(element.count for element in after)
     if not any(element.lists for element in (*before, vertex)):
-        start += sum(element.count * element.record(order).itemsize for element in before)
-        _check_count(vertex, max(path.stat().st_size - start, 0) // vertex.record(order).itemsize, is_last)
-        return on_disk(path, start, vertex.record(order))
-    file = BytesIO(path.read_bytes())
-    file.seek(start)
+        record = vertex.record(order)
+        first = file.read(min(sum(element.count * element.record(order).itemsize for element in before), size))
+        _check_count(vertex, (size - file.tell()) // record.itemsize, is_last)
+        file.seek(vertex.count * record.itemsize, 1)
+        return Body(first, on_disk(place, start + len(first), record), b"" if is_last else file.read())
+    body = BytesIO(data := file.read())
     for element in before:
-        deque(lists.binary_rows(file, element, order), maxlen=0)
-    table = list(lists.binary_rows(file, vertex, order))
-    if is_last and file.read().strip():
+        deque(lists.binary_rows(body, element, order), maxlen=0)
+    first = data[: body.tell()]
+    table = list(lists.binary_rows(body, vertex, order))
+    rest = body.read()
+    if is_last and rest.strip():
         raise FormatError(f"its header says {vertex.count} vertices, but it holds more")
-    return in_memory(lists.from_binary(table, vertex, order))
+    return Body(first, in_memory(lists.from_binary(table, vertex, order)), b"" if is_last else rest)
 
 
 def _joined(block: Columns, widths: dict[str, int]) -> Columns:

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from sgpc.errors import FormatError
-from sgpc.io.table import find_axes
+from sgpc.io.names import find_axes
 
 SEPARATORS = ("\t", ";", ",", "|", " ")  # A space stands for any run of white space.
 COMMENT = ("#", "//", "%")
@@ -26,6 +26,7 @@ class Dialect:
     has_count: bool = False  # As the first line of PTS has.
     newline: str = "\n"
     words: dict[str, list[str]] = field(default_factory=dict)  # For a column of text, what its numbers stand for.
+    widths: dict[str, int] = field(default_factory=dict)  # For a column of numbers that are padded with zeros.
 
     def split(self, line: str) -> list[str]:
         if self.separator == " " and '"' not in line:
@@ -57,6 +58,17 @@ class Top:
     comments: list[str]
     first_row: int  # Index of its line.
     count: int | None
+    starts_with_name: bool  # Whether the first column is no coordinate, so that a row may start as a comment does.
+
+    def is_remark(self, line: str) -> bool:
+        """Whether a line between the rows is a comment or a count."""
+        if is_comment(line):
+            return not (self.starts_with_name and _is_marked_row(self.dialect, line))
+        return self.count is not None and bool(COUNT.fullmatch(line))
+
+    def is_row(self, line: str) -> bool:
+        repeats_names = self.names and self.names[-1] in line and self.dialect.split(line) == self.names
+        return not (repeats_names or self.is_remark(line) or self.dialect.is_blank(line))
 
 
 def is_comment(line: str) -> bool:
@@ -71,7 +83,8 @@ def from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA) else cell
 
 
-def read_top(lines: list[str], has_layout: bool) -> Top:
+def read_top(lines: list[str], layout: list[str]) -> Top:
+    """`layout` has the names that the user stated, if any."""
     if any("\0" in line for line in lines):
         raise FormatError("it is not UTF-8 text; if a spreadsheet wrote it, save it as 'CSV UTF-8'")
     if lines and lines[0].lower().split()[:1] == ["ncols"]:
@@ -79,6 +92,11 @@ def read_top(lines: list[str], has_layout: bool) -> Top:
     used = [separator for separator in SEPARATORS if separator == " " or any(separator in line for line in lines)]
     dialect = max(map(Dialect, used), key=lambda own: _score(own, lines))
     named, first = _find_table(dialect, lines)
+    known = layout or (None if named is None else _names(dialect, lines[named]))
+    starts_with_name = known is not None and known[0] not in find_axes(known)
+    if starts_with_name:
+        below = range(0 if named is None else named + 1, first)
+        first = next((at for at in below if is_comment(lines[at]) and _is_marked_row(dialect, lines[at])), first)
     above = {at: line.rstrip("\r\n") for at, line in enumerate(lines[:first]) if not dialect.is_blank(line)}
     names = count = None
     if above and (found := COUNT.fullmatch(above[max(above)])):
@@ -89,13 +107,13 @@ def read_top(lines: list[str], has_layout: bool) -> Top:
     elif first == len(lines) and count != 0:
         start = f"; it starts with {above[min(above)][:60]!r}" if above else ""
         raise FormatError(f"it has no rows of three or more numbers{start}")
-    elif above and first < len(lines) and not has_layout and _is_header(dialect, above[max(above)], lines[first]):
+    elif above and first < len(lines) and not layout and _is_header(dialect, above[max(above)], lines[first]):
         raise FormatError(
             f"its header {above[max(above)][:80]!r} names no x, y and z; state the columns as a layout, like 'id,x,y,z'"
         )
     dialect.newline = "\r\n" if lines[0].endswith("\r\n") else "\n"
     dialect.decimal_mark = _decimal_mark(dialect, lines[first:])
-    return Top(dialect, names, list(above.values()), first, count)
+    return Top(dialect, names, list(above.values()), first, count, starts_with_name)
 
 
 def _find_table(dialect: Dialect, lines: list[str]) -> tuple[int | None, int]:
@@ -127,9 +145,14 @@ def _is_row(cells: list[str]) -> bool:
     return len(cells) >= 3 and sum(map(_is_number, cells)) >= 3
 
 
-def _score(dialect: Dialect, lines: list[str]) -> tuple[int, bool]:
-    rows = sum(_is_row(dialect.split(line)) for line in lines if not is_comment(line))
-    return rows, any(_names(dialect, line) for line in lines)
+def _is_marked_row(dialect: Dialect, line: str) -> bool:
+    """Whether a line that starts as a comment does is a point with a name such as #1."""
+    return not _split_marker(line)[0].endswith(" ") and _is_row(dialect.split(line)[1:])
+
+
+def _score(dialect: Dialect, lines: list[str]) -> tuple[int, bool, int]:
+    rows = [is_comment(line) for line in lines if _is_row(dialect.split(line))]
+    return rows.count(False), any(_names(dialect, line) for line in lines), len(rows)
 
 
 def _split_marker(line: str) -> tuple[str, str]:
@@ -146,6 +169,8 @@ def _names(dialect: Dialect, line: str) -> list[str] | None:
     if dialect.separator == " " and '"' not in text:
         text = re.sub(r"\s(?=[(\[])", "", text)  # A unit belongs to the name before it.
     names = [from_text(cell) for cell in dialect.split(text)]
+    if len(names) < 3:
+        return None
     try:
         find_axes(names)
     except FormatError:

@@ -3,74 +3,71 @@
 import re
 from dataclasses import asdict
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
 from sgpc.errors import FormatError
-from sgpc.io import colour
+from sgpc.io import headerless, rows
 from sgpc.io.description import Description
-from sgpc.io.rows import as_declared
-from sgpc.io.table import LABEL_NAMES, Table, find_axes, in_memory, parse_layout, plain, unique, usual_names
-from sgpc.io.text.cells import as_numbers, open_text, read_body
+from sgpc.io.names import find_axes, parse_layout, unique
+from sgpc.io.places import Place
+from sgpc.io.table import Table, in_memory
+from sgpc.io.text.body import Body, open_text
+from sgpc.io.text.cells import Column
 from sgpc.io.text.dialect import COUNT, NUMBER, is_comment, read_top
 
 SAMPLE = 200  # Lines from which the dialect is worked out.
-NUMERIC_NAMES = (*colour.INTENSITY, *colour.RGB, *colour.SPELLINGS[1], *LABEL_NAMES)
 BY_SUFFIX = {
     (".xyzrgb", 6): "red green blue",
     (".xyzn", 6): "nx ny nz",
+    (".pts", 4): "intensity",
     (".pts", 6): "red green blue",
     (".pts", 7): "intensity red green blue",
 }
 
 
-def open_file(path: Path, layout: str | None) -> Table:
-    with open_text(path) as file:
+def open_file(place: Place, layout: str | None) -> Table:
+    with open_text(place, newline="") as file:
         lines = list(islice(file, SAMPLE))
-    top = read_top(lines, layout is not None)
     stated = parse_layout(layout) if layout else {}
+    top = read_top(lines, list(stated))
     names = list(stated) or top.names
-    columns, words, remarks = read_body(path, top, lines, names)
-    top.comments += filter(is_comment, remarks)
+    body = Body(place, top, lines, names)
+    columns = body.columns()
+    top.comments += filter(is_comment, body.remarks)
     if top.count is not None:  # PTS repeats the count for each scan.
-        top.count += sum(int(found[1]) for found in map(COUNT.fullmatch, remarks) if found)
-    count = len(columns[0]) if columns else 0
+        top.count += sum(int(found[1]) for found in map(COUNT.fullmatch, body.remarks) if found)
+    count = len(columns[0].values) if columns else 0
     if top.count not in (None, count):
         raise FormatError(f"its first line says {top.count} points, but it holds {count}")
-    if names is None:
-        columns = columns or [np.empty(0)] * 3
-        names = _guess_names(path, columns, words)
-    while len(names) > len(columns) > 0 and not names[-1]:
-        names = names[:-1]
-    if columns and len(names) != len(columns):
-        raise FormatError(f"it has {len(columns)} columns, but {len(names)} names: {', '.join(names)}")
-    given, names = names, unique(name or f"column_{number}" for number, name in enumerate(names, 1))
-    for index in [index for index in words if plain(names[index]) in NUMERIC_NAMES]:
-        if (numbers := as_numbers(names[index], words[index], top.dialect)) is not None:
-            columns[index] = numbers[columns[index]]
-            del words[index]
-    described = zip(given, names, columns or [np.empty(0)] * len(names), strict=True)
-    named = {name: values for own, name, values in described if own or not np.isnan(values).all()}
-    for axis in find_axes(names):
-        named[axis] = named[axis].astype(np.promote_types(named[axis].dtype, np.int32), copy=False)
-    for name, dtype in stated.items():
-        if dtype is not None:
-            named[name] = as_declared(name, named[name], dtype)
-    top.dialect.words = {names[index]: table for index, table in words.items()}
-    style = asdict(top.dialect) | {"suffix": path.suffix.lower()}
-    return Table("text", count, in_memory(named), Description(comments=top.comments, style=style))
+    columns = columns or [Column(np.empty(0))] * len(names or "xyz")
+    named = _named(columns, names or _guess_names(place, columns))
+    values = {name: column.values for name, column in named.items()}
+    for axis in find_axes(named):
+        values[axis] = values[axis].astype(np.promote_types(values[axis].dtype, np.int32), copy=False)
+    values |= {name: rows.as_declared(name, values[name], dtype) for name, dtype in stated.items() if dtype is not None}
+    values |= rows.with_remainders(
+        values, {name: own.remainders for name, own in named.items() if not stated.get(name)}
+    )
+    top.dialect.words = {name: column.words for name, column in named.items() if column.words is not None}
+    top.dialect.widths = {name: column.width for name, column in named.items() if column.width}
+    style = asdict(top.dialect) | {"suffix": place.suffix.lower()}
+    return Table("text", count, in_memory(values), Description(comments=top.comments, style=style))
 
 
-def looks_like_points(path: Path, layout: str | None) -> bool:
-    """Whether a file of a general suffix is a cloud, and not a README, a list of poses or a calibration."""
-    if re.fullmatch(r"poses?|calib.*|times(tamps)?|readme.*|licen[cs]e.*", path.stem.lower()):
+def count_points(place: Place, layout: str | None) -> None:
+    return None
+
+
+def looks_like_points(place: Place, layout: str | None) -> bool:
+    """Whether a file of a general suffix is a cloud: its header names the axes, or it is numbers under a layout."""
+    if re.fullmatch(r"poses?|calib.*|times(tamps)?|readme.*|licen[cs]e.*", place.stem.lower()):
         return False
-    with open_text(path) as file:
+    with open_text(place) as file:
         text = file.read(1 << 14)
     lines = text.splitlines(keepends=True)
     try:
-        top = read_top(lines, has_layout=True)
+        top = read_top(lines, list(parse_layout(layout or "x,y,z")))
     except FormatError:  # A faulty cloud is listed all the same, so that reading it names the fault.
         return bool(layout) and sum(map(str.isdigit, text)) > len(text) / 4
     cells = [cell for line in lines[top.first_row :] for cell in top.dialect.split(line)]
@@ -78,18 +75,21 @@ def looks_like_points(path: Path, layout: str | None) -> bool:
     return top.names is not None or (bool(layout) and is_numeric and top.first_row <= len(lines) / 2)
 
 
-def _guess_names(path: Path, columns: list[np.ndarray], words: dict[int, list[str]]) -> list[str]:
-    first = columns[0]
-    if len(columns) < 3:
-        raise FormatError(f"it has {len(columns)} columns, but a point needs x, y and z")
-    if (
-        len(columns) > 3
-        and len(first) > 2
-        and first.dtype.kind != "f"
-        and all(v.dtype.kind == "f" for v in columns[1:4])
-        and (first[1:] > first[:-1]).all()
-    ):
-        raise FormatError("its first column looks like point numbers; state a layout, such as 'id,x,y,z' or 'id,y,x,z'")
-    if known := BY_SUFFIX.get((path.suffix.lower(), len(columns))):
+def _named(columns: list[Column], names: list[str]) -> dict[str, Column]:
+    """Less the columns that have neither a name nor a value."""
+    while len(names) > len(columns) and not names[-1]:
+        names = names[:-1]
+    if len(names) != len(columns):
+        raise FormatError(f"it has {len(columns)} columns, but {len(names)} names: {', '.join(names)}")
+    filled = unique(name or f"column_{number}" for number, name in enumerate(names, 1))
+    described = zip(names, filled, columns, strict=True)
+    return {name: column for own, name, column in described if own or not np.isnan(column.values).all()}
+
+
+def _guess_names(place: Place, columns: list[Column]) -> list[str]:
+    if known := BY_SUFFIX.get((place.suffix.lower(), len(columns))):
         return ["x", "y", "z", *known.split()]
-    return ["x", "y", "z", *[""] * (len(columns) - 3)] if words else usual_names(columns)
+    arrays = [column.values for column in columns]
+    has_words = [column.words is not None for column in columns]
+    headerless.check_axes_come_first(arrays[: [*has_words, True].index(True)])
+    return ["x", "y", "z", *[""] * (len(columns) - 3)] if any(has_words) else headerless.usual_names(arrays)

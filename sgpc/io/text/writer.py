@@ -8,9 +8,9 @@ import numpy as np
 
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
-from sgpc.io import colour
-from sgpc.io.export import Export, exporting
-from sgpc.io.rows import format_block
+from sgpc.io import colour, digits, rows
+from sgpc.io.export import Export
+from sgpc.io.outgoing import exporting
 from sgpc.io.table import Columns
 from sgpc.io.text.dialect import Dialect, as_text
 
@@ -27,19 +27,22 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
             export = replace(export.in_own_types(), description=replace(export.description, comments=[]))
         else:
             (dialect, export, left), comments = _usual_form(export, suffix), []
+        dialect.widths = own.widths
         export = export.flattened()
         # The shortest digits of a float32 are another number to a reader that does not know the type.
         export = export.cast({name: np.float64 for name, values in export.fields.items() if values.dtype.kind == "f"})
+        remainders = export.remainders()
+        names = [name for name in export.fields if name not in remainders]
         top = [as_text(line) if dialect.separator != " " else line for line in comments]
         if dialect.header is not None:
-            top.append(dialect.header + dialect.separator.join(map(dialect.quoted, export.fields)))
+            top.append(dialect.header + dialect.separator.join(map(dialect.quoted, names)))
         top += [str(export.count)] * dialect.has_count
         file.write("".join(line + dialect.newline for line in top).encode(errors="surrogateescape"))
         cells = {
             name: [dialect.quoted(w).encode(errors="surrogateescape") for w in table] for name, table in words.items()
         }
         for block in export.blocks():
-            text = _rows(block, dialect, cells)
+            text = _rows(block, dialect, cells, remainders)
             file.write(text if dialect.newline == "\n" else text.replace(b"\n", b"\r\n"))
         export.name_what_is_left(path, left)
 
@@ -64,21 +67,26 @@ def _usual_form(export: Export, suffix: str) -> tuple[Dialect, Export, list[str]
             return Dialect("," if suffix == ".csv" else "\t", header=""), export, []
         return Dialect(header="# " if export.attributes or export.label or not export.count else None), export, []
     order = [*export.axes, *(name for name in wanted if export.fields[name].ndim == 1)]
+    order += [name for name in export.remainders() if name.removesuffix(digits.REMAINDER) in order]
     left = [name for name in export.fields if name not in order]
     as_fraction = rgb if suffix == ".xyzrgb" else []  # As Open3D, whose format this is, has it.
     export = export.mapped(lambda b: {name: b[name] / 255 if name in as_fraction else b[name] for name in order})
     return Dialect(has_count=suffix == ".pts" or not export.count), export, left
 
 
-def _rows(block: Columns, dialect: Dialect, words: dict[str, list[bytes]]) -> bytes:
-    needs_quotes = dialect.separator == dialect.decimal_mark
-    if not words.keys() & block.keys() and not needs_quotes:
-        return format_block(block, dialect.separator, dialect.decimal_mark)
+def _rows(block: Columns, dialect: Dialect, words: dict[str, list[bytes]], remainders: list[str]) -> bytes:
+    mark, needs_quotes = dialect.decimal_mark, dialect.separator == dialect.decimal_mark
     columns = []
-    for name, values in block.items():
-        if name in words and values.dtype.kind in "iu" and ((values >= 0) & (values < len(words[name]))).all():
+    for name, values in rows.printable(block, remainders).items():
+        is_whole = not isinstance(values, list) and values.dtype.kind in "iu" and (values >= 0).all()
+        if is_whole and name in words and (values < len(words[name])).all():
             columns.append([words[name][code] for code in values.tolist()])
-        else:
-            numbers = format_block({name: values}, " ", dialect.decimal_mark).split()
-            columns.append([b'"%b"' % number for number in numbers] if needs_quotes else numbers)
-    return b"".join(dialect.separator.encode().join(row) + b"\n" for row in zip(*columns, strict=True))
+            continue
+        if isinstance(values, list):
+            values = [cell.replace(b".", mark.encode()) for cell in values]
+        elif is_whole and name in dialect.widths:
+            values = [cell.zfill(dialect.widths[name]) for cell in rows.cells(values)]
+        elif needs_quotes:
+            values = rows.cells(values, " ", mark)
+        columns.append([b'"%b"' % cell for cell in values] if needs_quotes else values)
+    return rows.format_rows(columns, dialect.separator, mark)
