@@ -59,7 +59,7 @@ def resume(storage: Storage, given: dict[str, Any]) -> Resumption:
 
     last = next(backwards(), None)
     options = given if last is None else _options(last, backwards(), given)
-    return Resumption(end, len(catalogue), writer, models, options, last and last.header.blank.schema)
+    return Resumption(end, len(catalogue), writer, models, options, last.header.blank.schema if last else None)
 
 
 def _holds_no_points(storage: Storage, start: int, fault: CorruptError) -> bool:

@@ -2,12 +2,12 @@
 
 import sys
 from collections.abc import Iterable
-from itertools import dropwhile
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
+from sgpc.jobs.tables import read_schema
 from sgpc.schema import BUILT_IN, Schema, as_schema
 from sgpc.text import printable
 from sgpc.tolerance import Tolerance
@@ -54,20 +54,11 @@ def parse_numbers(text: str, count: int, option: str) -> list[float]:
 
 
 def parse_schema(text: str | None) -> Schema | None:
-    """A built-in name, or a CSV file of id, name and layer. Rows above the first id are its title and header."""
+    """A built-in name, or a CSV file of id, name and layer."""
     if text is None:
         return None
-    if text in BUILT_IN or not (Path(text).is_file() or Path(text).suffix):
-        return as_schema(text)
-    import csv
-
-    lines = [line for line in Path(text).read_text("utf-8-sig").splitlines() if line.strip(" \t,;")]
-    separator = max(",;\t", key=lambda candidate: sum(line.count(candidate) >= 2 for line in lines))
-    rows = [[cell.strip() for cell in row[:3]] for row in csv.reader(lines, delimiter=separator)]
-    rows = list(dropwhile(lambda row: not row[0].lstrip("-").isdecimal(), rows))
-    if not rows or not all(row[0].lstrip("-").isdecimal() for row in rows):
-        raise ValueError(f"each row of {text} must be a class's id, name and layer, as in 10,car,agents")
-    return as_schema([(int(row[0]), *row[1:]) for row in rows])  # type: ignore[misc]
+    is_file = text not in BUILT_IN and (Path(text).is_file() or Path(text).suffix)
+    return read_schema(Path(text)) if is_file else as_schema(text)
 
 
 def absolute_if_file(model: str | None) -> str | None:

@@ -28,6 +28,7 @@ def decode(
     drop_layers: flags.DropLayers = None,
     drop_nodes: flags.DropNodes = None,
     drop: flags.Drop = None,
+    only_clouds: flags.OnlyClouds = False,
     frame: flags.Frame = None,
     format_name: flags.Format = None,
     models: common.Models = None,
@@ -41,6 +42,7 @@ def decode(
     """
     job = Job(
         frame=frame,
+        only_clouds=only_clouds,
         models=tuple(models or ()),
         drop=tuple(common.split_list(drop) or ()),
         keep=flags.selection(classes, layers, nodes, box),

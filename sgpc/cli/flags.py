@@ -28,6 +28,7 @@ Frame = Annotated[int | None, typer.Option(help="Only this frame of a recording,
 Stamps = Annotated[Path | None, typer.Option(help="For a folder of scans: a file with each one's time in seconds.")]
 Poses = Annotated[Path | None, typer.Option(help="For a folder of scans: a file with each one's 3x4 pose.")]
 Format = Annotated[str | None, typer.Option("--format", help="Of the files in a folder OUT, such as laz; or rosbag2.")]
+OnlyClouds = Annotated[bool, typer.Option("--only-clouds", help="Leave out whatever in the input is no cloud.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run a folder on this Dask scheduler.")]
 
 

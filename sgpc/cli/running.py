@@ -37,13 +37,19 @@ def run_folder(
     plan: Callable[..., Plan], source: Path, target: Path | None, job: Job, scheduler: str | None, verb: str
 ) -> None:
     """Each file that fails gets a line of its own, and makes the status 1."""
-    tasks, notes = plan(source, target, job)
+    tasks, notes, job = plan(source, target, job)
     outcomes = run(tasks, job, source.name, scheduler)
     failed = [outcome for outcome in outcomes if outcome.error]
-    done = [outcome for outcome in outcomes if not (outcome.error or outcome.was_done)]
+    new = [outcome for outcome in outcomes if not (outcome.error or outcome.was_done)]
+    done = [outcome for outcome in new if not outcome.is_copy]
     for outcome in failed:
         complain(f"{outcome.source}: {outcome.error}")
-    counts = {verb: len(done), "already done": len(outcomes) - len(done) - len(failed), "failed": len(failed)}
+    counts = {
+        verb: len(done),
+        "the same as copied" if verb == "verified" else "copied": len(new) - len(done),
+        "already done": len(outcomes) - len(new) - len(failed),
+        "failed": len(failed),
+    }
     line = ", ".join(f"{counted(count, 'file')} {state}" for state, count in counts.items() if count)
     if done:
         line += ": " + (contents(done) if verb == "verified" else _figures(done, verb == "encoded"))

@@ -18,6 +18,7 @@ def verify(
     original: Annotated[Path | None, typer.Argument(metavar="ORIGINAL", help="What it was made from.")] = None,
     labels: common.Labels = None,
     layout: common.Layout = None,
+    only_clouds: flags.OnlyClouds = False,
     topic: flags.Topic = None,
     stamps: flags.Stamps = None,
     poses: flags.Poses = None,
@@ -35,6 +36,8 @@ def verify(
         topic=topic,
         stamps=stamps,
         poses=poses,
+        only_clouds=only_clouds,
+        keeps_all=True,
         models=tuple(models or ()),
         threads=thread_count(threads),
     )

@@ -63,12 +63,16 @@ def recorded_job(info: Info) -> Job:
         drop=tuple(edits.get("drop", ())),
         keep=edits.get("keep", {}),
         remove=edits.get("remove", {}),
+        topic=edits.get("topic"),
+        only_clouds=edits.get("only_clouds", False),
     )
 
 
 def _is_edit(name: str, value: Any) -> bool:
     match name, value:
-        case ("layout" | "unit" | "label_field", str()) | ("segmented", bool()):
+        case ("layout" | "unit" | "label_field" | "label_file" | "topic" | "digest", str()):
+            return True
+        case ("segmented" | "only_clouds", bool()):
             return True
         case "keep" | "remove", dict():
             return all(kind in SELECTORS and _is_edit(kind, values) for kind, values in value.items())

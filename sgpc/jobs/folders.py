@@ -1,24 +1,30 @@
-"""A folder as one task for each of its files. Output paths come from the input's paths, never from inside a file."""
+"""A folder as one task for each of its files. A cloud's output path comes from its input's path alone."""
 
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from sgpc.archive import Archive
 from sgpc.errors import FormatError
 from sgpc.files import SUFFIX, is_sgpc
-from sgpc.jobs import listing
+from sgpc.jobs import copies, listing
 from sgpc.jobs.job import Job, Tick
 from sgpc.jobs.outcome import FAULTS, Outcome, noting, some
 from sgpc.jobs.runner import Task
-from sgpc.jobs.sources import stored_name
+from sgpc.jobs.sources import stored_edit, stored_name
 from sgpc.jobs.targets import has_format, with_format
 from sgpc.jobs.transfer import ROS2_FOLDER, transfer
+from sgpc.jobs.verification.files import verify
 
-Plan = tuple[list[Task], list[str]]  # The tasks, and notes on the files that have none.
+
+class Plan(NamedTuple):
+    tasks: list[Task]
+    notes: list[str]  # On the files that have no task.
+    job: Job
 
 
 def encoded_name(source: Path) -> str:
@@ -60,36 +66,72 @@ def _peek(source: Path, job: Job) -> tuple[bool, str | None]:
 
 
 def plan_encoding(source: Path, target: Path, job: Job) -> Plan:
-    return _plan(source, _inputs(source), target, encoded_name, job, "not stored, so keep")
+    paths, reasons = listing.sorted_out(source, job)
+    paths += _bags(source)
+    tasks = _tasks(source, paths, target, encoded_name, reasons)
+    others = _others(source, tasks, target, job)
+    if _is_in_place(source, target):  # What is no cloud stays where it is.
+        return Plan(_without_clashes(tasks), [], replace(job, root=source.absolute()))
+    if job.only_clouds:
+        notes = _naming("not stored, so keep", others)
+    else:
+        tasks += [
+            Task(copies.copy, source / path, target / path.parent / copies.archived_name(path)) for path in others
+        ]
+        notes = []
+    notes += [f"taken for no cloud: {reason}" for reason in reasons[:1]]
+    return Plan(_without_clashes(tasks), notes, replace(job, root=source.absolute()))
 
 
 def plan_decoding(source: Path, target: Path, job: Job) -> Plan:
-    return _plan(source, _archives(source), target, lambda path: decoded_name(path, job), job, "not decoded")
+    tasks = _tasks(source, _archives(source), target, lambda path: decoded_name(path, job))
+    # A folder that was encoded in place may still hold its originals.
+    originals = [path for task in tasks if (path := task.source.with_suffix("")).is_file()]
+    others = [] if _is_in_place(source, target) else _others(source, tasks, target, job, originals)
+    if not job.only_clouds:
+        tasks += [
+            Task(copies.copy, source / path, target / path.parent / copies.restored_name(path)) for path in others
+        ]
+    notes = _naming("not copied", others) if job.only_clouds else []
+    return Plan(_without_clashes(tasks), notes, replace(job, root=target.absolute()))
 
 
 def plan_conversion(source: Path, target: Path, job: Job) -> Plan:
     def name(path: Path) -> str:
         return encoded_name(path) if job.format == SUFFIX else decoded_name(path, job)
 
-    paths = listing.clouds_in(source) + (listing.archives_in(source) if job.format != SUFFIX else [])
-    return _plan(source, paths, target, name, job, "not converted")
+    paths = listing.sorted_out(source, job)[0] + (listing.archives_in(source) if job.format != SUFFIX else [])
+    tasks = _tasks(source, paths, target, name)
+    return Plan(_without_clashes(tasks), _naming("not converted", _others(source, tasks, target, job)), job)
 
 
 def plan_verification(folder: Path, originals: Path | None, job: Job) -> Plan:
-    from sgpc.jobs.verification.files import verify
-
+    """Each original must have its `.sgpc` file, or be stored in one, or have its copy."""
     archives = _archives(folder)
     if originals is None:
-        return [Task(verify, path, None) for path in archives], []
+        return Plan([Task(verify, path, None) for path in archives], [], job)
     if not originals.is_dir():
         raise ValueError(f"the originals of a folder must be a folder, which {originals} is not")
+    job = replace(job, root=originals.absolute())
     pairs = {path: originals / path.relative_to(folder).with_suffix("") for path in archives}
-    clouds, paired = _inputs(originals), set(pairs.values())
     tasks = [Task(verify, path, original) for path, original in pairs.items()]
-    tasks += [Task(_missing, path, None) for path in clouds if paired.isdisjoint([path, *path.parents])]
-    used = listing.used_files(clouds, job.labels)
-    others = listing.left_out(originals, used, folder)
-    return tasks, [f"not stored, so keep: {some(others)}"] if others else []
+    others = listing.left_out(originals, listing.used_files(pairs.values(), job.labels), folder, with_empty=True)
+    is_in_place = _is_in_place(originals, folder)
+    if not (is_in_place or job.only_clouds or _holds_only_clouds(archives[0])):
+        copied = (folder / path.parent / copies.archived_name(path) for path in others)
+        tasks += [Task(copies.verify_copy, originals / path, copy) for path, copy in zip(others, copied, strict=True)]
+        return Plan(tasks, [], job)
+    clouds = {*listing.sorted_out(originals, job)[0], *_bags(originals)}
+    tasks += [Task(_missing, originals / path, None) for path in others if originals / path in clouds]
+    left = [] if is_in_place else [path for path in others if originals / path not in clouds]
+    return Plan(tasks, _naming("not stored, so keep", left), job)
+
+
+def _holds_only_clouds(path: Path) -> bool:
+    """Whether the file was made under `--only-clouds`."""
+    with suppress(*FAULTS, IndexError), noting([]), Archive(path) as archive:  # Its own task tells what is wrong.
+        return stored_edit(archive.info(), "only_clouds") is True
+    return False
 
 
 def _archives(folder: Path) -> list[Path]:
@@ -98,29 +140,44 @@ def _archives(folder: Path) -> list[Path]:
     raise FormatError(f"{folder} holds no {SUFFIX} file")
 
 
-def _inputs(folder: Path) -> list[Path]:
-    bags = [path for path in listing.all_files(folder) if listing.is_bag(path) and not path.name.startswith(".")]
-    return listing.clouds_in(folder) + bags
+def _bags(folder: Path) -> list[Path]:
+    return [path for path in listing.all_files(folder) if listing.is_bag(path) and not path.name.startswith(".")]
 
 
-def _plan(source: Path, paths: list[Path], target: Path, name: Callable[[Path], str], job: Job, left: str) -> Plan:
+def _is_in_place(source: Path, target: Path) -> bool:
+    return source.resolve() == target.resolve()
+
+
+def _tasks(
+    source: Path, paths: list[Path], target: Path, name: Callable[[Path], str], reasons: Sequence[str] = ()
+) -> list[Task]:
+    """One for each cloud. `reasons` tell why other files are none."""
     if target.exists() and not target.is_dir():
         raise ValueError(f"{target} is a file; the output of a folder is a folder")
     root, output = source.resolve(), target.resolve()
     if output != root and output.is_relative_to(root):  # An earlier run's output is not input.
         paths = [path for path in paths if not (root / path.relative_to(source)).is_relative_to(output)]
     if not paths:
-        raise FormatError(f"{source} holds no cloud file")
-    targets = [target / path.parent.relative_to(source) / name(path) for path in paths]
-    claims = Counter(map(_place, targets))
-    pairs = zip(paths, targets, strict=True)
-    tasks = [Task(_transfer if claims[_place(to)] == 1 else _clash, path, to) for path, to in pairs]
-    used = listing.used_files(paths, job.labels)
-    others = listing.left_out(source, [*used, *targets], target)
-    return tasks, [f"{left}: {some(others)}"] if others else []
+        raise FormatError("; ".join([f"{source} holds no cloud file", *reasons[:1]]))
+    return [Task(_transfer, path, target / path.parent.relative_to(source) / name(path)) for path in paths]
 
 
-def _place(path: Path) -> str:
+def _others(source: Path, tasks: list[Task], target: Path, job: Job, also_used: Sequence[Path] = ()) -> list[Path]:
+    """What no task reads or writes, relative to `source`."""
+    used = listing.used_files([*(task.source for task in tasks), *also_used], job.labels)
+    return listing.left_out(source, [*used, *(task.other for task in tasks if task.other)], target, with_empty=True)
+
+
+def _naming(title: str, paths: list[Path]) -> list[str]:
+    return [f"{title}: {some(paths)}"] if paths else []
+
+
+def _without_clashes(tasks: list[Task]) -> list[Task]:
+    claims = Counter(_place(task.other) for task in tasks)
+    return [task if claims[_place(task.other)] == 1 else task._replace(work=_clash) for task in tasks]
+
+
+def _place(path: Path | None) -> str:
     """The usual file systems of Windows and macOS ignore letter case."""
     return str(path) if sys.platform == "linux" else str(path).lower()
 
@@ -128,7 +185,7 @@ def _place(path: Path) -> str:
 def _transfer(source: Path, target: Path, job: Job, tick: Tick) -> Outcome:
     target.parent.mkdir(parents=True, exist_ok=True)
     job = job if listing.is_bag(source) else replace(job, topic=None)
-    return transfer(source, target, replace(job, resume=True), tick)
+    return transfer(source, target, replace(job, layout=listing.layout_for(source, job.layout), resume=True), tick)
 
 
 def _clash(source: Path, target: Path, job: Job, tick: Tick) -> Outcome:

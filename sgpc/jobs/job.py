@@ -20,6 +20,8 @@ class Job:
     stamps: Path | None = None
     poses: Path | None = None
     models: tuple[Path, ...] = ()
+    only_clouds: bool = False  # The user lets go of whatever else a file or a folder holds.
+    keeps_all: bool = False  # Unless `only_clouds`, it is an error if something of the input would be left out.
 
     # What to change on the way.
     schema: Schema | None = None
@@ -36,6 +38,7 @@ class Job:
     format: str | None = None  # The suffix of the files that go into a folder.
 
     # These do not change the output.
+    root: Path | None = field(default=None, repr=False)  # The top of a folder's originals, or of its decoded files.
     threads: int = field(default=1, repr=False)
     force: bool = field(default=False, repr=False)
     resume: bool = field(default=False, repr=False)  # Output that is already right is no obstacle.

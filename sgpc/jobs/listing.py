@@ -6,10 +6,19 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sgpc import atomic, io
+from sgpc.errors import FormatError, LimitError
 from sgpc.files import is_sgpc
 from sgpc.io import label_files
+from sgpc.io.suffixes import ARRAYS, FORMATS, RAW, TEXT
+from sgpc.jobs.job import Job
+from sgpc.jobs.outcome import noting
 
 BAG_SUFFIXES = (".bag", ".mcap", ".db3")
+GENERAL_SUFFIXES, GENERAL_TEXT = (
+    (".bin", ".npy", ".npz"),
+    (".txt", ".csv", ".tsv", ".asc"),
+)  # Files of any kind have them.
+UNFINISHED = re.compile(re.escape(atomic.PREFIX) + r"\w{8}")  # The folder of an output that is being written.
 
 
 def is_bag(path: Path) -> bool:
@@ -24,7 +33,7 @@ def is_folder(path: Path) -> bool:
     return path.is_dir() and not is_bag(path)
 
 
-def all_files(folder: Path) -> list[Path]:
+def all_files(folder: Path, with_empty_folders: bool = False) -> list[Path]:
     """In and below a folder, with links to folders as files. A folder that cannot be listed is an error."""
 
     def refuse(error: OSError) -> None:
@@ -32,19 +41,54 @@ def all_files(folder: Path) -> list[Path]:
 
     found: list[Path] = []
     for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if not name.startswith(atomic.PREFIX)]
+        folders[:] = [name for name in folders if not UNFINISHED.fullmatch(name)]
         found += [Path(parent, name) for name in names]
         found += [Path(parent, name) for name in folders if Path(parent, name).is_symlink()]
+        if with_empty_folders and not (folders or names) and Path(parent) != folder:
+            found.append(Path(parent))
     return sorted(found, key=lambda path: path.parts)  # Windows would ignore letter case.
 
 
-def clouds_in(folder: Path) -> list[Path]:
-    """With 2.bin before 10.bin."""
+def clouds_in(folder: Path, layout: str | None = None) -> list[Path]:
+    """By their names, and text by its header too. With 2.bin before 10.bin."""
 
     def order(path: Path) -> list[str]:
         return [re.sub(r"(?<![\d.])\d+", lambda number: number[0].zfill(32), part) for part in path.parts]
 
-    return sorted(io.find_clouds(folder), key=order)
+    return sorted(io.find_clouds(folder, layout), key=order)
+
+
+def sorted_out(folder: Path, job: Job) -> tuple[list[Path], list[str]]:
+    """The clouds of a folder, and why other files that have a cloud's suffix are none.
+
+    Files are tried only for a job that answers for the rest. For any other, reading them names the fault.
+    """
+    if label_file(job.labels):
+        raise ValueError("one label file cannot serve a whole folder; --labels may name a field")
+    paths = clouds_in(folder, job.layout)
+    faults = {path: _fault(path, job) for path in paths} if job.keeps_all or job.only_clouds else {}
+    clouds = [path for path in paths if not faults.get(path)]
+    reasons = list(filter(None, faults.values()))
+    return clouds, reasons
+
+
+def layout_for(path: Path, layout: str | None) -> str | None:
+    """In a folder, a layout is for the files that do not name their own fields."""
+    return layout if FORMATS.get(path.suffix.lower()) in (RAW, TEXT, ARRAYS) else None
+
+
+def _fault(path: Path, job: Job) -> str | None:
+    suffix = path.suffix.lower()
+    if not path.is_file():
+        return f"{path.name} is no file"
+    if suffix not in GENERAL_SUFFIXES and not (job.layout and suffix in GENERAL_TEXT):
+        return None
+    try:
+        with noting([]):
+            next(io.read_batches(path, 1, labels=job.labels, layout=job.layout))
+    except (FormatError, LimitError) as error:
+        return str(error)
+    return None
 
 
 def archives_in(folder: Path) -> list[Path]:
@@ -65,8 +109,6 @@ def files_of(path: Path, labels: str | None = None) -> list[Path]:
 
 def used_files(paths: Iterable[Path], labels: str | None) -> list[Path]:
     """Of the clouds of a folder."""
-    if label_file(labels):
-        raise ValueError("one label file cannot serve a whole folder; --labels may name a field")
     return [file for path in paths for file in files_of(path, labels)]
 
 
@@ -74,15 +116,14 @@ def size_of(files: Iterable[Path]) -> int:
     return sum(file.stat().st_size for file in files)
 
 
-def left_out(folder: Path, used: Iterable[Path], output: Path | None = None) -> list[Path]:
+def left_out(folder: Path, used: Iterable[Path], output: Path | None = None, with_empty: bool = False) -> list[Path]:
     """The files of a folder that are neither `used` nor output, relative to it."""
-    known = {file.absolute() for file in used}
-    inside = output.resolve() if output and output.resolve() != folder.resolve() else None
+    known = {os.path.abspath(file) for file in used}  # noqa: PTH100
     root = folder.resolve()
-    others = (file.relative_to(folder) for file in all_files(folder) if file.absolute() not in known)
+    inside = output.resolve() if output and output.resolve() != root and output.resolve().is_relative_to(root) else None
+    files = (file for file in all_files(folder, with_empty) if os.path.abspath(file) not in known)  # noqa: PTH100
     return [
         file
-        for file in others
-        if not (inside and inside.is_relative_to(root) and (root / file).is_relative_to(inside))
-        and not (output and is_sgpc(file) and (folder / file).with_suffix("").absolute() in known)
+        for file in (file.relative_to(folder) for file in files)
+        if not (inside and (root / file).is_relative_to(inside))
     ]

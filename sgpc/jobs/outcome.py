@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from sgpc.errors import Error, NotStoredWarning, UnfinishedWarning
 from sgpc.frames.info import Info
+from sgpc.sidefiles import SideFileWarning
 from sgpc.tolerance import Tolerance
 
 # Told in one line. Any other is a bug.
@@ -17,7 +18,13 @@ FAULTS = (Error, OSError, MemoryError, RecursionError, ValueError, TypeError, Im
 MOST_NAMES = 5  # In one note.
 
 _notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
+_advice: ContextVar[str | None] = ContextVar("advice", default=None)
+_has_side_files: ContextVar[bool] = ContextVar("has_side_files", default=False)
 _show_warning = warnings.showwarning
+
+
+class LeftOutError(Error):
+    """Something of the input is not stored, and the user did not name it."""
 
 
 class Promise(NamedTuple):
@@ -42,6 +49,7 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
     error: str | None = None
     was_done: bool = False  # By an earlier run.
+    is_copy: bool = False  # Of a file that is no cloud.
 
     def add_promise(self, info: Info) -> None:
         if Promise.of(info) not in self.promises[-1:]:
@@ -77,13 +85,33 @@ def noting(notes: list[str]) -> Iterator[None]:
 @contextmanager
 def only_reading(notes: list[str]) -> Iterator[None]:
     """`noting` for a command that stores no cloud, and so loses nothing."""
-    with noting(notes), warnings.catch_warnings(action="ignore", category=NotStoredWarning):
+    with noting(notes), warnings.catch_warnings():
+        warnings.simplefilter("ignore", NotStoredWarning)
         yield
+
+
+@contextmanager
+def refusing_losses(advice: str | None, has_side_files: bool) -> Iterator[None]:
+    """Inside `noting`: a NotStoredWarning of this thread becomes an error that ends in `advice`, if there is one.
+
+    `has_side_files` says that the job is on a folder, and so sees to the files beside a cloud.
+    """
+    tokens = _advice.set(advice), _has_side_files.set(has_side_files)
+    try:
+        yield
+    finally:
+        _advice.reset(tokens[0])
+        _has_side_files.reset(tokens[1])
 
 
 def _route(message: Warning | str, *details: Any, **named: Any) -> None:
     if _notes.get() is None:
         _show_warning(message, *details, **named)
+    elif isinstance(message, SideFileWarning):
+        if not _has_side_files.get():
+            note(str(message))
+    elif isinstance(message, NotStoredWarning) and _advice.get():
+        raise LeftOutError(f"{message}; {_advice.get()}")
     else:
         note(str(message))
 

@@ -1,9 +1,8 @@
-"""A command's output: whole or not at all, never over an input, and with nothing left after a kill."""
+"""A command's output: whole or not at all, and never over an input."""
 
 import filecmp
 import os
 import signal
-import subprocess
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator
@@ -11,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
-from sgpc.atomic import PREFIX, check_folder, replacing
+from sgpc.atomic import check_folder, replacing
 
 
 def check_output(path: Path, force: bool, *inputs: Path) -> None:
@@ -50,7 +49,6 @@ def published(target: Path, force: bool, inputs: Iterable[Path] = (), may_be_don
         check_output(existing, force or (is_same and (may_be_done or existing != target)))
 
     with ExitStack() as until_moved, replacing(target, check) as staged:
-        until_moved.enter_context(_removed_if_killed(staged.parent))
         yield staged
         # Several files move one by one, and a signal must not stop that halfway.
         for number in (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ():
@@ -60,21 +58,8 @@ def published(target: Path, force: bool, inputs: Iterable[Path] = (), may_be_don
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """In the system's temporary folder."""
-    with ExitStack() as until_removed, tempfile.TemporaryDirectory(prefix="sgpc-") as folder:
-        until_removed.enter_context(_removed_if_killed(Path(folder)))
+    with tempfile.TemporaryDirectory(prefix="sgpc-") as folder:
         yield Path(folder)
-
-
-@contextmanager
-def _removed_if_killed(folder: Path) -> Iterator[None]:
-    """A shell waits on a pipe that closes only if this process dies. A system with no shell goes without."""
-    script = 'read _; rm -rf "$0"' + '; rmdir "${0%/*}"' * folder.parent.name.startswith(PREFIX)
-    command, quiet = ["/bin/sh", "-c", script, str(folder.absolute())], subprocess.DEVNULL
-    with ExitStack() as stack:
-        if os.name == "posix" and Path(command[0]).exists():
-            shell = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0)
-            stack.callback(stack.enter_context(shell).kill)
-        yield
 
 
 def _file_id(path: Path) -> tuple[int, int]:

@@ -64,7 +64,8 @@ def _usable(frame: Remains, file: RecordReader) -> list[Entry]:
     needs_graph = read_header(file.load(frame.header)).method == "latent"
     pairs: list[tuple[Entry | None, Entry]] = []  # Each chunk after its graph, if that is known and sound.
     graph = None
-    for item in sorted([*frame.records, *frame.gaps], key=lambda item: item.offset):
+    items: list[Entry | Gap] = [*frame.records, *frame.gaps]
+    for item in sorted(items, key=lambda item: item.offset):
         if isinstance(item, Gap):
             graph = None if item.type in (None, Type.GRAPH) else graph
         elif item.type == Type.GRAPH:

@@ -2,9 +2,8 @@
 
 import errno
 import os
-import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
@@ -14,13 +13,13 @@ from typing import Any
 from sgpc import io
 from sgpc.archive import Archive
 from sgpc.cloud import PointCloud
-from sgpc.errors import CorruptError, FormatError, NotStoredWarning
+from sgpc.errors import CorruptError, FormatError
 from sgpc.files import is_sgpc
 from sgpc.frames.info import Info
 from sgpc.frames.rows import BATCH
-from sgpc.jobs import listing, tracks
+from sgpc.jobs import listing, poses
 from sgpc.jobs.job import Job
-from sgpc.jobs.outcome import Promise, some
+from sgpc.jobs.outcome import LeftOutError, Promise, note, some
 from sgpc.resuming import RECOVER
 
 CHECKED_WHOLE = 1 << 22  # Bytes. Of a larger file, a selection checks only the records that it reads.
@@ -46,6 +45,7 @@ class Input:
     frames: int
     files: list[Path]
     promises: list[Promise] = field(default_factory=list)  # That of a .sgpc file's first frame.
+    label_file: str | None = None  # Where that frame's labels lay, from its scan's folder. Not to be trusted.
 
 
 def check_exists(path: Path) -> None:
@@ -93,6 +93,20 @@ def stored_name(info: Info) -> str | None:
     return name if isinstance(name, str) and io.is_supported(name) else None
 
 
+def stored_edit(info: Info, name: str) -> Any:
+    edits = info.notes.get(EDITS)
+    return edits.get(name) if isinstance(edits, dict) else None
+
+
+def advice_on_losses(path: Path, job: Job, method: str) -> str | None:
+    """How the user lets go of what a reader of `path` leaves out. None if that was done, or follows from the method."""
+    if job.only_clouds or not job.keeps_all:
+        return None
+    if listing.is_bag(path):
+        return None if job.topic else "name the one topic to keep with --topic"
+    return "pass --only-clouds to do without" if method == "ordered" else None
+
+
 def frame_range(count: int, frame: int | None) -> range:
     """All frames, or the one that the user chose."""
     if frame is not None and not -count <= frame < count:
@@ -131,7 +145,9 @@ def _archive(archive: Archive, path: Path, job: Job) -> Input:
         return Scan(partial(archive.batches, index), info.point_count, info.shape, name, True, notes)
 
     chosen = frames_of(archive, job.frame)
-    return Input(map(scan, chosen), len(chosen), [path], [Promise.of(archive.info(index)) for index in chosen[:1]])
+    infos = [archive.info(index) for index in chosen[:1]]
+    label_file = next((stored_edit(info, "label_file") for info in infos), None)
+    return Input(map(scan, chosen), len(chosen), [path], list(map(Promise.of, infos)), label_file)
 
 
 def _bag(path: Path, job: Job) -> Input:
@@ -148,36 +164,37 @@ def _bag(path: Path, job: Job) -> Input:
 
 
 def _folder(folder: Path, job: Job, output: Path | None) -> Input:
-    paths = listing.clouds_in(folder)
+    paths, reasons = listing.sorted_out(folder, job)
     if not paths:
-        raise FormatError(f"{folder} holds no cloud file")
+        raise FormatError("; ".join([f"{folder} holds no cloud file", *reasons[:1]]))
     common = Path(os.path.commonpath([path.parent for path in paths]))
     names = ["_".join(path.relative_to(common).parts) for path in paths]
     if any(path.parent != common for path in paths):
-        example = max(names, key=len)
-        warnings.warn(f"a recording has no folders, so each name holds them, as in {example}", NotStoredWarning, 1)
+        note(f"a recording has no folders, so each name holds them, as in {max(names, key=len)}")
     files = listing.used_files(paths, job.labels)
     given: dict[str, list[Any]] = {}
     for key, named, usual, read in (
-        ("stamp", job.stamps, folder / tracks.STAMPS, tracks.read_stamps),
-        ("pose", job.poses, folder / tracks.POSES, tracks.read_poses),
+        ("stamp", job.stamps, folder / poses.STAMPS, poses.read_stamps),
+        ("pose", job.poses, folder / poses.POSES, poses.read_poses),
     ):
         # KITTI's own poses.txt is in the camera's frame, so only one that names the scans is taken unasked.
-        if named or (usual.is_file() and (key == "stamp" or names[0].split(".")[0] in _first_words(usual))):
-            with suppress(*() if named else (FormatError,)):
+        if named or (usual.is_file() and (key == "stamp" or poses.names_a_scan(usual, names[0]))):
+            try:
                 given[key] = read(named or usual, names)
                 files.append(named or usual)
+            except FormatError as error:
+                if named:
+                    raise
+                reasons.append(str(error))
     if others := listing.left_out(folder, files, output):
-        warnings.warn(f"not stored, so keep: {some(others)}", NotStoredWarning, 1)
+        left = "; ".join([some(others), *reasons[:1]])
+        if job.keeps_all and not job.only_clouds:
+            ways = "encode the folder into a folder, which keeps all, or pass --only-clouds"
+            raise LeftOutError(f"a recording holds only clouds, not {left}; {ways}")
+        note(f"not stored, so keep: {left}")
 
     def scan(index: int) -> Scan:
-        own = {key: values[index] for key, values in given.items()}
-        return replace(_file(paths[index], job, **own), name=names[index])
+        path, own = paths[index], {key: values[index] for key, values in given.items()}
+        return replace(_file(path, replace(job, layout=listing.layout_for(path, job.layout)), **own), name=names[index])
 
     return Input(map(scan, range(len(paths))), len(paths), files)
-
-
-def _first_words(file: Path) -> set[str]:
-    """Of the lines that are longer than a matrix."""
-    rows = (line.replace(",", " ").split() for line in file.read_text("utf-8-sig", "replace").splitlines())
-    return {row[0].split(".")[0] for row in rows if len(row) in (13, 17)}

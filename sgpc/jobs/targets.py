@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from sgpc import io
 from sgpc.cloud import PointCloud, concatenate
 from sgpc.errors import FormatError
-from sgpc.jobs import listing, tracks
+from sgpc.jobs import listing, poses
 from sgpc.jobs.job import Job
 from sgpc.jobs.outcome import note, some
 from sgpc.jobs.sources import EDITS, NAME, Scan
@@ -53,7 +53,7 @@ def write_scans(folder: Path, scans: Iterable[Scan], suffix: str | None) -> None
         if (folder / name).exists():
             raise FormatError(f"two frames would be written as {name}")
         if not name.lower().endswith(WITH_NOTES):
-            scan = _without_track(scan, folder, name)
+            scan = _without_pose(scan, folder, name)
         write_cloud(folder / name, scan)
 
 
@@ -74,9 +74,7 @@ def _name(stored: str | None, suffix: str | None) -> str | None:
     if stored is None or not (stored.isprintable() and PLAIN_NAME.fullmatch(stored)):
         return None
     name = with_format(stored, suffix)
-    return (
-        name if len(os.fsencode(name)) <= LONGEST_NAME and name.lower() not in (tracks.STAMPS, tracks.POSES) else None
-    )
+    return name if len(os.fsencode(name)) <= LONGEST_NAME and name.lower() not in (poses.STAMPS, poses.POSES) else None
 
 
 def _batches(scan: Scan) -> Iterator[PointCloud]:
@@ -90,13 +88,13 @@ def _whole(scan: Scan) -> PointCloud:
     return replace(cloud, shape=scan.shape) if scan.shape else cloud
 
 
-def _without_track(scan: Scan, folder: Path, name: str) -> Scan:
+def _without_pose(scan: Scan, folder: Path, name: str) -> Scan:
     """The stamp and the pose go into the folder's lists."""
 
     def batches() -> Iterator[PointCloud]:
         clouds = scan.batches()
         first = next(clouds)
-        lines: Any = (tracks.STAMPS, tracks.stamp_line, first.stamp), (tracks.POSES, tracks.pose_line, first.pose)
+        lines: Any = (poses.STAMPS, poses.stamp_line, first.stamp), (poses.POSES, poses.pose_line, first.pose)
         for file_name, line, value in lines:
             if value is not None:
                 with (folder / file_name).open("a", encoding="utf-8") as file:

@@ -1,13 +1,12 @@
 """One input to one output: encoding, decoding and converting are the same job."""
 
 import os
-import shutil
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from sgpc import io
 from sgpc.archive import Archive
@@ -16,12 +15,14 @@ from sgpc.errors import FormatError
 from sgpc.files import is_sgpc
 from sgpc.io import label_files
 from sgpc.jobs import listing, resume, targets
+from sgpc.jobs.copies import is_same
 from sgpc.jobs.edits import edited
 from sgpc.jobs.job import Job, Tick
-from sgpc.jobs.outcome import Outcome, noting
+from sgpc.jobs.outcome import Outcome, noting, refusing_losses
 from sgpc.jobs.output import check_output, published
 from sgpc.jobs.review import review
-from sgpc.jobs.sources import Input, Scan, check_exists, opened
+from sgpc.jobs.sources import Input, Scan, advice_on_losses, check_exists, opened
+from sgpc.options import as_method
 
 ROS2_FOLDER = ".rosbag2"  # As a format.
 
@@ -31,23 +32,55 @@ def transfer(source: Path, target: Path, job: Job, tick: Tick) -> Outcome:
     outcome = Outcome(source, target)
     check_exists(source)
     check_output(target, job.force or job.resume or target.is_dir(), source)
-    work = resume.fingerprint(source, job) if job.resume else b""
-    if job.resume and resume.is_done(target, work):
-        return replace(outcome, was_done=True)
-    with noting(outcome.notes), opened(source, job, target) as given:
+    facts = {"topic": job.topic, "only_clouds": job.only_clouds}
+    if job.resume and is_sgpc(target):
+        digest = resume.digest_of(source, job)
+        if resume.is_done(target, digest):
+            return replace(outcome, was_done=True)
+        facts |= {"digest": digest, "label_file": _label_place(source, job)}
+    advice = advice_on_losses(source, job, as_method(job.encoding.get("method", "ordered")).name)
+    with noting(outcome.notes), refusing_losses(advice, job.root is not None), opened(source, job, target) as given:
         outcome.source_size, outcome.promises = listing.size_of(given.files), given.promises
-        deliver(given, target, job, outcome, tick)
-    if job.resume:
-        resume.mark_done(target, work)
+        deliver(given, target, job, outcome, tick, {key: value for key, value in facts.items() if value})
     return outcome
 
 
-def deliver(given: Input, target: Path, job: Job, outcome: Outcome, tick: Tick = lambda share: None) -> None:
-    """Edit and write the frames, and count them in `outcome`."""
+def deliver(
+    given: Input,
+    target: Path,
+    job: Job,
+    outcome: Outcome,
+    tick: Tick = lambda share: None,
+    facts: Mapping[str, Any] = {},
+) -> None:
+    """Edit and write the frames, and count them in `outcome`. `facts`, of the whole input, go with the first frame."""
     scans = _counted(given, job, outcome, tick)
-    first = list(islice(scans, 1))
+    first = [replace(scan, edits={**scan.edits, **facts}) for scan in islice(scans, 1)]
     write = _encode if is_sgpc(target) else _export
     write(chain(first, scans), first[0] if first else None, given, target, job, outcome)
+
+
+def _label_place(scan: Path, job: Job) -> str | None:
+    """The way from a scan's folder to its label file, if that is in the job's folder and not beside the scan."""
+    file = label_files.choose(scan, job.labels)
+    if job.root is None or file is None or not file.parent.resolve().is_relative_to(job.root.resolve()):
+        return None
+    way = Path(os.path.relpath(file, scan.parent)).as_posix()
+    return None if way == label_files.beside(scan).name else way
+
+
+def _restore_label_file(staged: Path, target: Path, way: Any, job: Job) -> int:
+    """Moves the labels to where they lay, and returns their size. A file can name only a label file in the output."""
+    written = label_files.beside(staged)
+    if not (job.root and isinstance(way, str) and way.isprintable() and written.exists()):
+        return 0
+    place = (target.parent / way).parent.resolve() / Path(way).name
+    if not (place.is_relative_to(job.root.resolve()) and label_files.is_label_file(place)):
+        return 0
+    place.parent.mkdir(parents=True, exist_ok=True)
+    with published(place, job.force, may_be_done=True) as moved:
+        written.replace(moved)
+    return place.stat().st_size
 
 
 def _counted(given: Input, job: Job, outcome: Outcome, tick: Tick) -> Iterator[Scan]:
@@ -65,17 +98,12 @@ def _counted(given: Input, job: Job, outcome: Outcome, tick: Tick) -> Iterator[S
 
 
 def _encode(scans: Iterator[Scan], first: Scan | None, given: Input, target: Path, job: Job, outcome: Outcome) -> None:
-    # The long part of the work goes into a file with no name, which no system leaves behind.
-    with tempfile.TemporaryFile(dir=target.parent) as scratch:
-        targets.write_recording(scratch, scans, job, target.parent, given.frames == 1)
-        with Archive(scratch, job.own_models, job.threads) as archive:
-            review(archive, first, outcome, job.threads)
-        with published(target, job.force, given.files, job.resume) as staged, staged.open("wb") as file:
-            scratch.seek(0)
-            shutil.copyfileobj(scratch, file)
-            outcome.target_size = file.tell()
-            file.flush()
-            os.fsync(file.fileno())  # The original may be deleted next.
+    with published(target, job.force, given.files, job.resume) as staged, staged.open("w+b") as file:
+        targets.write_recording(file, scans, job, target.parent, given.frames == 1)
+        outcome.target_size = file.tell()
+        os.fsync(file.fileno())  # The original may be deleted next.
+        with Archive(file, job.own_models, job.threads) as archive:
+            review(archive, first, outcome, job)
 
 
 def _export(scans: Iterator[Scan], first: Scan | None, given: Input, target: Path, job: Job, outcome: Outcome) -> None:
@@ -103,4 +131,6 @@ def _export(scans: Iterator[Scan], first: Scan | None, given: Input, target: Pat
                 targets.write_cloud(staged, scan)
         for file in staged.parent.iterdir():
             label_files.refuse_stale((target if inside else target.parent) / file.name, file)
-        outcome.target_size = listing.size_of(listing.all_files(staged.parent))
+        outcome.target_size = _restore_label_file(staged, target, given.label_file, job)
+        outcome.target_size += listing.size_of(listing.all_files(staged.parent))
+        outcome.was_done = job.resume and is_same(staged, target) and staged.is_file()

@@ -11,6 +11,7 @@ from sgpc import limits
 from sgpc.cloud import PointCloud, concatenate
 from sgpc.errors import LimitError
 from sgpc.frames.rows import alike
+from sgpc.io import origins
 
 NORMALS = (("normal_x", "normal_y", "normal_z"), ("nx", "ny", "nz"))
 AXIS_BITS = 21  # Of a voxel's key.
@@ -32,7 +33,7 @@ def map_batches(frames: Iterable[PointCloud], voxel: float | None = None) -> Ite
     """The rows of `merge`, a frame at a time."""
     if voxel is not None and not 0 < voxel < math.inf:
         raise ValueError(f"voxel must be a length above 0, not {voxel!r}")
-    batches = alike(map(_in_world, frames))
+    batches = alike(_in_one_crs(map(_in_world, frames)))
     return batches if voxel is None else map(_Thinner(voxel), batches)
 
 
@@ -67,7 +68,17 @@ def _in_world(frame: PointCloud) -> PointCloud:
         points = frame.points @ turn.T + pose[:3, 3]
     if not np.isfinite(points).all():
         raise LimitError("a frame's pose takes its points past the largest float64")
-    return PointCloud(points, frame.labels, frame.schema, attributes, unit=frame.unit)
+    source = origins.essentials(frame.source) if origins.crs_of(frame.source) else None
+    return PointCloud(points, frame.labels, frame.schema, attributes, source=source, unit=frame.unit)
+
+
+def _in_one_crs(frames: Iterator[PointCloud]) -> Iterator[PointCloud]:
+    first = None
+    for frame in frames:
+        first = frame[:0] if first is None else first
+        if origins.crs_of(frame.source) != origins.crs_of(first.source):
+            raise ValueError("the frames differ in their CRS; bring them into one first")
+        yield frame
 
 
 class _Thinner:

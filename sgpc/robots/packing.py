@@ -12,7 +12,6 @@ import numpy as np
 from sgpc import limits
 from sgpc.cloud import PointCloud
 from sgpc.codecs.octree import guess_tolerance
-from sgpc.codecs.octree.tiles import tiles
 from sgpc.container.binary import Writer
 from sgpc.container.records import Record, as_file
 from sgpc.frames.encoder import Settings, by_class, frame_records
@@ -94,7 +93,7 @@ class Packer:
             grid = None
         for is_agents, half in self._halves.items():
             half = replace(half, grid=grid)
-            for tile in [half] if isinstance(method, Ordered) else tiles(half, tolerance, limits.CHUNK_POINTS):
+            for tile in [half] if isinstance(method, Ordered) else _by_bound(half, tolerance):
                 if len(tile) or not (is_agents or len(self._halves[True])):
                     bound = tolerance.bound(*tolerance.distances(tile[:1]).tolist())
                     blocks = blocks_of(tile, Octree() if method.name == "latent" else method, bound)
@@ -136,6 +135,15 @@ class Packer:
             as_file([replace(header, packet=packet._replace(place=place)).record(), *piece.records[1:]])
             for place, piece in enumerate(pieces)
         ]
+
+
+def _by_bound(cloud: PointCloud, tolerance: Tolerance) -> list[PointCloud]:
+    """The valid rows, in one cloud for each tolerance that they have. There is always a first."""
+    cloud = cloud[cloud.valid]
+    if not (tolerance.by_label and len(cloud)):
+        return [cloud]
+    distances = tolerance.distances(cloud)
+    return [cloud[distances == distance] for distance in np.unique(distances)]
 
 
 def _distance(cloud: PointCloud) -> float:

@@ -1,22 +1,23 @@
 """Where to cut a cloud so that each piece codes to about the same number of bytes, without coding it."""
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from sgpc import _codecs
 from sgpc.cloud import PointCloud
-from sgpc.codecs.octree.lattice import cells_within, coordinates
 from sgpc.options import Method, Octree, Ordered
-from sgpc.sampling import spread_rows
+from sgpc.sampling import median, spread_rows
+from sgpc.tiling import divide, rows_by_tile
 from sgpc.tolerance import Bound
 
 # Fitted to the pieces of labelled street scans.
 NODE_BITS = np.array([0, 10.6, 3.4, 5.4, 4.4, 17, 17, 17, 17])  # By its children: even numbers are flat surfaces.
 FIELD_BITS = 4.0
 EXACT_BITS = 64.0  # A point that has no cell.
+AXIS_BITS = 21  # Of a cell's key.
+SHIFTS = AXIS_BITS * np.arange(3)
+LOWEST_BITS = int((1 << SHIFTS).sum())  # Of each axis, in a key.
 
 
 class Blocks(NamedTuple):
@@ -33,21 +34,20 @@ def blocks_of(cloud: PointCloud, method: Method, bound: Bound) -> Blocks:
     if isinstance(method, Ordered):
         bits = 5 * (0.02 / bound.distance) ** 0.4 if 0 < bound.distance < math.inf else EXACT_BITS
         rows = np.arange(len(cloud))
-        return Blocks(rows[:, None], np.full(len(cloud), (min(bits, EXACT_BITS) + field_bits) / 8), rows)
-    found = cells_within(cloud, bound, True) if len(cloud) else None
-    if found is None:
+        return Blocks(np.outer(rows, (1, 0, 0)), np.full(len(cloud), (min(bits, EXACT_BITS) + field_bits) / 8), rows)
+    keys = _cell_keys(cloud, bound)
+    if keys is None:
         return single_rows(cloud, (EXACT_BITS + field_bits) / 8)
-    cells = found[1]
-    parent_keys, parent_of_cell = _grouped(cells.keys)
+    cell_keys, cell_of_row = np.unique(keys, return_inverse=True)
+    parent_keys, parent_of_cell = _grouped(cell_keys)
     block_keys, block_of_parent = _grouped(parent_keys)
     block_of_cell = block_of_parent[parent_of_cell]
-    of_row = np.empty(len(cloud), np.int32)
-    of_row[cells.rows] = np.repeat(block_of_cell, np.diff(cells.starts))
+    of_row = block_of_cell[cell_of_row]
     cell_counts = np.bincount(block_of_cell)
     is_merged = not isinstance(method, Octree) or method.merge
     bits = np.bincount(block_of_parent, NODE_BITS[np.bincount(parent_of_cell)])
     bits = bits + (field_bits * cell_counts if is_merged else field_bits * np.bincount(of_row) + 2 * cell_counts)
-    return Blocks(coordinates(block_keys), bits / 8, of_row)
+    return Blocks(block_keys[:, None] >> SHIFTS & (1 << AXIS_BITS) - 1, bits / 8, of_row)
 
 
 def single_rows(cloud: PointCloud, cost: float) -> Blocks:
@@ -58,7 +58,12 @@ def cut(cloud: PointCloud, blocks: Blocks, count: int) -> list[PointCloud]:
     """Up to `count` compact pieces of about equal cost, each with its rows in their order."""
     if count == 1 or len(blocks.costs) < 2:
         return [cloud]
-    pieces = list(_halves(blocks, np.arange(len(blocks.costs)), count))
+    # Blocks lie on a lattice. A little more for each lets a cut part those of one plane.
+    places = blocks.places + np.linspace(0, 0.5, len(blocks.costs))[:, None] * (blocks.places.dtype.kind == "i")
+    if (cuts := divide(places, count, blocks.costs)) is None:  # All lie in one place.
+        places = np.outer(np.arange(len(places)), (1, 0, 0))
+        cuts = divide(places, count, blocks.costs)
+    pieces = list(rows_by_tile(cuts, places))
     piece_of_block = np.empty(len(blocks.costs), np.min_scalar_type(len(pieces)))
     for number, members in enumerate(pieces):
         piece_of_block[members] = number
@@ -67,18 +72,17 @@ def cut(cloud: PointCloud, blocks: Blocks, count: int) -> list[PointCloud]:
     return [cloud[own] for own in rows]
 
 
-def _halves(blocks: Blocks, members: np.ndarray, count: int) -> Iterator[np.ndarray]:
-    count = min(count, len(members))
-    if count == 1:
-        yield members
-        return
-    axes = blocks.places.take(members, 0).T.astype(np.float64, order="C")
+def _cell_keys(cloud: PointCloud, bound: Bound) -> np.ndarray | None:
+    """Each row's cell in a tree that keeps `bound`, roughly. None if there is no such tree."""
+    widths = 2 * bound.per_axis
+    if not (len(cloud) and widths.all()):
+        return None
+    half, keys = 1 << AXIS_BITS - 1, np.zeros(len(cloud), np.int64)
     with np.errstate(all="ignore"):
-        members = members[np.argsort(axes[axes.var(axis=1).argmax()], kind="stable")]
-    spent, first_count = blocks.costs[members].cumsum(), count // 2
-    middle = np.clip(np.searchsorted(spent, spent[-1] * first_count / count), 1, len(members) - 1)
-    yield from _halves(blocks, members[:middle], first_count)
-    yield from _halves(blocks, members[middle:], count - first_count)
+        for values, width, shift in zip(cloud.points.T, widths, SHIFTS, strict=True):
+            cells = (values.astype(np.float64) - median(values[spread_rows(len(values), 255)])) / width
+            keys |= (np.clip(np.nan_to_num(cells), -half, half - 1) + half).astype(np.int64) << shift
+    return keys
 
 
 def _restless_columns(values: np.ndarray) -> float:
@@ -89,7 +93,4 @@ def _restless_columns(values: np.ndarray) -> float:
 
 def _grouped(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The cells one level up, and the one that each of `keys` lies in."""
-    parents, rows, starts = _codecs.group_cells(keys, 1)
-    parent_of = np.empty(len(keys), np.int32)
-    parent_of[rows] = np.repeat(np.arange(len(parents)), np.diff(starts))
-    return parents, parent_of
+    return np.unique((keys & ~LOWEST_BITS) >> 1, return_inverse=True)

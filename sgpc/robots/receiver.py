@@ -90,9 +90,10 @@ class Receiver:
 
     def _decoded(self, frame: FrameReader, size: int) -> Piece:
         memory = frame.frame.point_count * (row_bytes(frame.header.blank) + 4) + size + PACKET_BYTES
+        memory += len(source.header) if (source := frame.header.blank.source) else 0
         limits.check(memory, self._max_memory, "bytes of a decoded packet", "raise max_memory")
         cloud = frame.cloud(Selection(), 1)
-        cloud.graph = cloud.node_ids = cloud.source = None
+        cloud.graph = cloud.node_ids = None
         return Piece(cloud, memory)
 
     def _hold(self, packet: Packet, piece: Piece) -> list[Scan]:

@@ -11,6 +11,7 @@ from sgpc.cloud import PointCloud
 from sgpc.frames.budget import AIM, GOOD_ENOUGH, Trial, aimed, best_trial
 from sgpc.frames.encoder import Settings, storable
 from sgpc.frames.packet import Packet
+from sgpc.io.origins import essentials
 from sgpc.robots.lock import BOOKKEEPING
 from sgpc.robots.packing import Packer
 from sgpc.schema import SchemaLike
@@ -64,8 +65,10 @@ class Sender:
     ) -> list[bytes]:
         """The next scan's datagrams, in the order to send them."""
         settings = self._settings
-        cloud = storable(as_cloud(cloud, labels, attributes, self._schema), settings)
-        cloud = replace(cloud, source=None, graph=None, node_ids=None)
+        cloud = as_cloud(cloud, labels, attributes, self._schema)
+        # Of a source, only a ROS frame id is short enough for every packet.
+        source = essentials(cloud.source) if cloud.source and cloud.source.format == "ros" else None
+        cloud = replace(storable(cloud, settings), source=source, graph=None, node_ids=None)
         with BOOKKEEPING:
             number, self.scan = self.scan, self.scan + 1
         packer = Packer(cloud, settings, self.size, Packet(self.sender, number, 0, 1, 0))

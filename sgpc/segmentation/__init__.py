@@ -1,7 +1,6 @@
 """Labels for any cloud, from a light RandLA-Net."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +15,7 @@ from sgpc.parallel import thread_count
 from sgpc.progress import progress
 from sgpc.segmentation.cells import to_cells
 from sgpc.segmentation.measurements import measurements
-from sgpc.segmentation.tiles import Spill, Tiler
+from sgpc.segmentation.tiles import Pieces, Tiler
 
 __all__ = ["BATCH", "Segmenter", "has_labels", "labelled", "segment"]
 
@@ -88,23 +87,22 @@ class Segmenter:
 
         All batches are read before the first labels come. Their cells wait in temporary files.
         """
-        with closing(Spill()) as cells, closing(Spill()) as owners, closing(Spill()) as classes:
-            sizes = self._spill(batches, count, cells, owners)
-            with progress("segmenting", cells.count) as report:
-                Tiler(self._classify, self.settings.tile, HALO * self.settings.grid, report).label(cells, classes)
-            for rows, cell_count in sizes:
-                by_cell = np.append(classes.take(cell_count), len(self._labels) - 1)
-                yield self._labels[by_cell][owners.take(rows)]
+        with Pieces() as cells, Pieces() as owners, Pieces() as classes:
+            cell_count = self._spool(batches, count, cells, owners)
+            with progress("segmenting", cell_count) as report:
+                for piece in Tiler(self._classify, self.settings.tile, HALO * self.settings.grid, report).label(cells):
+                    classes.append(piece)
+            for by_cell, rows in zip(classes, owners, strict=True):
+                yield self._labels[np.append(by_cell, len(self._labels) - 1)][rows]
 
     def attach(self, cloud: PointCloud, labels: np.ndarray) -> PointCloud:
         """The cloud with these labels, and without what was derived from any that it had."""
         cloud = cloud.without("instance") if "instance" in cloud.attributes and cloud.labels is not None else cloud
         return replace(cloud, labels=labels, schema=self.settings.label_schema, graph=None, node_ids=None)
 
-    def _spill(
-        self, batches: Iterable[PointCloud], count: int | None, cells: Spill, owners: Spill
-    ) -> list[tuple[int, int]]:
-        sizes, metres = [], None
+    def _spool(self, batches: Iterable[PointCloud], count: int | None, cells: Pieces, owners: Pieces) -> int:
+        """Each batch's cells, and each of its rows' cell. Returns the number of cells."""
+        cell_count, done, metres = 0, 0, None
         with progress("reading", count) as report:
             for batch in batches:
                 valid = batch.valid
@@ -115,9 +113,9 @@ class Segmenter:
                 batch_cells, rows[valid] = to_cells(columns, self._grid)
                 cells.append(batch_cells)
                 owners.append(rows)
-                sizes.append((len(batch), len(batch_cells)))
-                report(owners.count)
-        return sizes
+                cell_count += len(batch_cells)
+                report(done := done + len(batch))
+        return cell_count
 
     def _classify(self, cells: np.ndarray) -> np.ndarray:
         from sgpc.segmentation.predict import probabilities

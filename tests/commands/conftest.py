@@ -57,13 +57,16 @@ def survey():
     """Writes a LAS or LAZ file with another library."""
     import laspy
 
-    def write(path, count=500, seed=0):
+    def write(path, count=500, seed=0, epsg=None):
         rng = np.random.default_rng(seed)
         las = laspy.create(point_format=1)
         las.header.scales, las.header.offsets = [0.01] * 3, [500_000, 5_500_000, 0]
         las.X, las.Y, las.Z = rng.integers(0, (20_000, 20_000, 300), (count, 3)).T
         las.classification, las.intensity = rng.choice([2, 5, 6], count), rng.integers(0, 256, count)
         las.gps_time = np.arange(count) * 1e-5
+        if epsg:  # A projected system, as GeoTIFF keys.
+            keys = np.array([1, 1, 0, 2, 1024, 0, 1, 1, 3072, 0, 1, epsg], "<u2")
+            las.vlrs.append(laspy.VLR("LASF_Projection", 34735, "", keys.tobytes()))
         las.write(path)
 
     return write

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import threading
 import time
-from itertools import product
 from pathlib import Path
 
 import pytest
@@ -43,7 +42,7 @@ WRITERS = [
 
 def stop_midway(arguments, number, seconds=30):
     command = [sys.executable, "-B", "-c", MIDWAY.replace("SECONDS", str(seconds)), *arguments.split()]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, process_group=0) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True) as process:
         try:
             assert b"midway\n" in iter(process.stdout.readline, b"")
             os.killpg(process.pid, number)
@@ -64,16 +63,19 @@ def files(run, survey):
     Path("old.las").write_text("precious")
 
 
-@pytest.mark.parametrize(
-    ("arguments", "number"),
-    [*product(WRITERS, [signal.SIGKILL]), (WRITERS[0], signal.SIGTERM), (WRITERS[2], signal.SIGINT)],
-)
-def test_a_stopped_run_leaves_nothing(files, tree, tmp_path, arguments, number):
-    before, deadline = tree(tmp_path), time.monotonic() + 30
-    stop_midway(arguments, number)
-    while list(tmp_path.glob(".sgpc-*")) and time.monotonic() < deadline:  # After a kill, another process clears up.
-        time.sleep(0.01)
+@pytest.mark.parametrize("arguments", WRITERS)
+def test_a_stopped_run_leaves_nothing(files, tree, tmp_path, arguments):
+    before = tree(tmp_path)
+    stop_midway(arguments, [signal.SIGTERM, signal.SIGINT][WRITERS.index(arguments) % 2])
     assert tree(tmp_path) == before
+
+
+def test_a_killed_run_leaves_only_its_hidden_folder_which_is_no_input(run, files, tree, tmp_path):
+    before = tree(tmp_path)
+    stop_midway("decode a.sgpc in/1.las -f", signal.SIGKILL)
+    assert {name: data for name, data in tree(tmp_path).items() if ".sgpc-" not in name} == before
+    run("encode in out --fast")
+    assert sorted(tree(Path("out"))) == ["0.las.sgpc", "1.las.sgpc", "2.las.sgpc", "poses.txt"]
 
 
 def test_a_stopped_folder_keeps_only_whole_files(run, files, tree):

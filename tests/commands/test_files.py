@@ -1,5 +1,6 @@
 import json
 import sys
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 import sgpc
+from sgpc.io.origins import crs_of
 from sgpc.progress import progress
 
 
@@ -93,9 +95,10 @@ def test_layout_labels_and_schema(run, original):
 
 
 def test_a_unit_is_stored_and_reaches_the_graph(run, original, survey):
-    assert "tolerance 0.01 ft" in run("encode a.bin --unit FT").out
+    assert "tolerance 0.01 ft" in run("encode a.bin --unit FT --tolerance 0.01").out
     assert inspect().fields.unit == "ft"
-    assert inspect().graph.to_json() == sgpc.inspect(sgpc.encode(replace(original, unit="ft"))).graph.to_json()
+    in_feet = sgpc.encode(replace(original, unit="ft"), tolerance=0.01)
+    assert inspect().graph.to_json() == sgpc.inspect(in_feet).graph.to_json()
     assert "although the input says ft" in run("convert a.bin.sgpc b.sgpc --unit m").out
     run("verify b.sgpc a.bin.sgpc")
     survey("a.las")
@@ -108,6 +111,8 @@ def test_the_users_notes_are_kept_or_named(run, original):
     with sgpc.open("a.sgpc", "w") as recorder:
         recorder.append(original, notes=notes)
     run("verify a.sgpc a.bin")
+    run("encode a.bin")
+    run("verify a.bin.sgpc a.sgpc", error="note 'name' is not stored")
     run("convert a.sgpc b.sgpc")
     assert inspect("b.sgpc").notes == notes
     assert "holds the notes: name, keep, layout" in run("decode b.sgpc").out and Path("b.ply").is_file()
@@ -150,6 +155,10 @@ def test_info(run, original):
         ("encode a.bin b.sgpc --topic /points", "for a ROS bag"),
         ("encode a.bin b.sgpc --relabel", "--segment"),
         ("encode a.bin b.sgpc --unit yards", "unknown unit"),
+        ("encode a.bin b.sgpc --tolerance 1 --tolerance=2", "--tolerance is given 2 times"),
+        ("decode a.sgpc b.ply --box 0,0,0,1,1,1 --box 2,2,2,3,3,3", "--box is given 2 times"),
+        ("view a.sgpc --graph --no-graph", "--graph is given 2 times"),
+        ("encode a.bin b.sgpc --class-tolerance car=1 --class-tolerance car=2", "car both 1 and 2"),
         ("encode a.bin a.sgpc", "--force"),
         ("encode a.sgpc a.sgpc --force", "is the input"),
         ("decode a.bin b.ply", "not a .sgpc file"),
@@ -214,12 +223,74 @@ def test_verify_finds_the_field_that_became_the_labels(run, original):
     assert "not compared" not in run("verify a.ply.sgpc a.ply").out
 
 
-def test_only_a_shuffled_cloud_gets_advice(run):
-    points = sgpc.simulate(sensor="vlp16").points
-    np.save("scan.npy", points)
-    np.save("shuffled.npy", np.random.default_rng(0).permutation(points))
-    assert "--no-merge" not in run("encode scan.npy --tolerance 0.02").out
-    assert "--no-merge" in run("encode shuffled.npy --tolerance 0.02").out
+def test_the_closing_line_tells_how_exact_floats_get_smaller(run, survey):
+    np.save("object.npy", np.random.default_rng(0).random((300, 3)) / 50)
+    survey("a.las")
+    assert "--tolerance" in run("encode object.npy").out
+    for line in ("encode object.npy -f --tolerance 0", "convert object.npy b.sgpc", "encode a.las"):
+        assert "--tolerance" not in run(line).out
+
+
+@pytest.mark.parametrize("options", ["--method octree", "--method latent"])
+def test_the_crs_outlives_a_method_that_keeps_less(run, survey, options):
+    if "latent" in options:
+        pytest.importorskip("torch")
+    survey("a.las", epsg=32632)
+    run(f"encode a.las a.sgpc {options}")
+    run("decode a.sgpc b.las")
+    assert crs_of(sgpc.read("b.las").source) == "EPSG:32632"
+
+
+def test_merging_keeps_one_crs_and_refuses_two(run, survey):
+    Path("tiles").mkdir()
+    survey("tiles/a.las", epsg=32632)
+    survey("tiles/b.las", epsg=32632, seed=1)
+    Path("poses.txt").write_text("1 0 0 0.5 0 1 0 0 0 0 1 0\n" * 2)
+    run("merge tiles map.sgpc --poses poses.txt")
+    run("decode map.sgpc map.laz")
+    assert crs_of(sgpc.read("map.laz").source) == "EPSG:32632"
+    survey("tiles/b.las", epsg=32633)
+    run("merge tiles other.laz --poses poses.txt", error="CRS")
+
+
+def test_a_file_beside_the_input_is_named(run, survey):
+    survey("a.las")
+    Path("a.prj").write_text("some words")
+    assert "so keep: a.prj" in run("encode a.las").out and "so keep: a.prj" in run("verify a.las.sgpc a.las").out
+
+
+def test_what_a_reader_leaves_out_fails_until_the_user_lets_it_go(run, original, monkeypatch):
+    def leaving_out(*arguments, read=sgpc.io.read_batches, **options):
+        warnings.warn("the images are not stored", sgpc.NotStoredWarning, 1)
+        return read(*arguments, **options)
+
+    run("encode a.bin early.sgpc")
+    monkeypatch.setattr(sgpc.io, "read_batches", leaving_out)
+    run("encode a.bin", error="the images are not stored; pass --only-clouds")
+    run("verify early.sgpc a.bin", error="the images are not stored")
+    for options in ("--only-clouds", "--method octree"):
+        assert "images" in run(f"encode a.bin --force {options}").out
+        run("verify a.bin.sgpc a.bin")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "layer\tnote\tName\tID\nagents\t\tcar, parked\t10\n1\tx\troad\t40\n",
+        '# ours\r\n"10.0", "car, parked", "4.0"\r\n\r\n40,road,Terrain,\r\n',
+        "sep=|\n10|car, parked|agents\n40|road|1",
+    ],
+)
+def test_a_schema_as_people_save_it(run, original, text):
+    Path("names.csv").write_bytes(text.encode())
+    run("encode a.bin --schema names.csv")
+    assert list(map(tuple, inspect().schema.classes)) == [(10, "car, parked", 4), (40, "road", 1)]
+
+
+@pytest.mark.parametrize("data", [b"1O,car,agents\n40,road,1", b"10,car\n40,road,1", "10,é,4".encode("cp1252")])
+def test_no_row_of_a_schema_is_passed_over(run, original, data):
+    Path("names.csv").write_bytes(data)
+    run("encode a.bin --schema names.csv", error="names.csv")
 
 
 def test_segment_replaces_labels_only_if_asked(run, original):
@@ -227,7 +298,9 @@ def test_segment_replaces_labels_only_if_asked(run, original):
     assert "own labels are kept" in run("encode a.bin --segment street").out
     assert np.array_equal(sgpc.read("a.bin.sgpc").labels, original.labels)
     run("encode a.bin --segment street --relabel --force")
-    assert np.array_equal(sgpc.read("a.bin.sgpc").labels, sgpc.segment(original, "street"))
+    labels = sgpc.read("a.bin.sgpc").labels
+    assert np.array_equal(labels, sgpc.segment(replace(original, labels=None), "street"))
+    assert not np.array_equal(labels, original.labels)
     assert "not compared" in run("verify a.bin.sgpc a.bin").out
 
 

@@ -2,6 +2,7 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import sgpc
@@ -41,11 +42,63 @@ def test_output_inside_the_input_is_not_input(run, surveys):
     assert "4 files already done" in line and "not converted" not in line
 
 
-def test_files_that_are_not_stored_are_named(run, surveys):
-    for name in ("README.txt", "north/a.prj", ".hidden.las"):
+@pytest.fixture
+def others(surveys, scan):
+    """What lies beside real clouds, some of it under a cloud's suffix."""
+    for name in ("README.txt", "north/a.prj", ".hidden.las", "old.sgpc.copy"):
         (surveys / name).write_text("some words")
-    for line in (run("encode in archive").out, run("encode in archive").out, run("verify archive in").out):
-        assert "not stored, so keep: .hidden.las, README.txt, north/a.prj" in line.replace(os.sep, "/")
+    (surveys / "gps.txt").write_text("".join(f"{48 + row / 1e6:.7f} 11.5712345 520.25\n" for row in range(50)))
+    (surveys / "voxels.bin").write_bytes(np.random.default_rng(0).bytes(4096))
+    np.save(surveys / "histogram.npy", np.arange(7))
+    sgpc.write(surveys / "a.las.sgpc", scan(9))
+    (surveys / "empty/inside").mkdir(parents=True)
+    (surveys / "link").symlink_to("north")
+    (surveys / "broken.las").symlink_to("nowhere")
+
+
+def test_a_folder_comes_back_with_all_that_is_no_cloud(run, surveys, others, tree):
+    line = run("encode in archive --tolerance 0").out
+    assert "4 files encoded, 11 files copied" in line and "not stored" not in line
+    assert "15 files already done" in run("encode in archive --tolerance 0").out
+    run("verify archive in")
+    run("decode archive back")
+    assert tree(Path("back")) == tree(surveys) and Path("back/link").readlink() == Path("north")
+    run("decode archive clouds --only-clouds")
+    assert sum(data is not None for data in tree(Path("clouds")).values()) == 4
+
+
+@pytest.mark.parametrize("name", ["north/a.prj", "new.txt", "gps.txt"])
+def test_verify_fails_unless_every_original_can_be_deleted(run, surveys, others, name):
+    run("encode in archive")
+    (surveys / name).write_text("other words")
+    run("verify archive in", error=Path(name).name)
+
+
+def test_only_clouds_names_what_it_leaves(run, surveys, others, survey):
+    for line in (run("encode in archive --only-clouds").out, run("verify archive in").out):
+        assert "not stored, so keep: .hidden.las, README.txt" in line
+    assert len([path for path in Path("archive").rglob("*") if path.is_file()]) == 4
+    survey("in/new.las")
+    run("verify archive in", error="new.las: it has no .sgpc file")
+
+
+def test_text_is_a_cloud_by_its_suffix_its_header_or_a_layout(run, surveys, tree):
+    for name, header in (("a.xyz", ""), ("b.csv", "x y z\n"), ("c.txt", "")):
+        (surveys / name).write_text(header + "1.5 2.5 3.5\n4.5 5.5 6.25\n")
+    (surveys / "speeds.txt").write_text("1.5\n2.5\n")
+    run("encode in plain")
+    assert {"a.xyz.sgpc", "b.csv.sgpc", "c.txt", "speeds.txt"} <= set(tree(Path("plain")))
+    run("encode in told --layout x,y,z")
+    assert {"a.las.sgpc", "c.txt.sgpc", "speeds.txt"} <= set(tree(Path("told")))
+    run("verify told in")
+
+
+def test_a_folder_that_was_encoded_in_place_decodes_elsewhere(run, surveys, tree):
+    (surveys / "a.prj").write_text("some words")
+    before = tree(surveys)
+    run("encode in")
+    run("decode in back")
+    assert tree(Path("back")) == before
 
 
 def test_one_bad_file_does_not_stop_the_rest(run, surveys):
@@ -88,18 +141,33 @@ def test_a_second_run_repairs_damage_and_survives_lost_times(run, surveys):
     os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert "1 file encoded" in run("encode in archive --force").out
     os.utime(file, (1, 1))
-    assert "1 file encoded" in run("encode in archive").out
+    assert "4 files already done" in run("encode in archive").out
     run("verify archive in")
 
 
-def test_label_files_travel_with_their_scans(run, scan):
+def test_label_files_come_back_in_their_own_place(run, scan, tree):
     for folder in ("in/velodyne", "in/labels"):
         Path(folder).mkdir(parents=True)
     sgpc.write("in/velodyne/0.bin", scan())
     Path("in/velodyne/0.label").rename("in/labels/0.label")
-    assert "not stored" not in run("encode in archive").out
+    sgpc.write("in/velodyne/1.bin", scan(seed=1))
+    assert "copied" not in run("encode in archive --tolerance 0").out
+    run("verify archive in")
     run("decode archive back")
-    assert Path("back/velodyne/0.label").read_bytes() == Path("in/labels/0.label").read_bytes()
+    assert tree(Path("back")) == tree(Path("in"))
+    run("decode archive/velodyne part")
+    assert set(tree(Path("part"))) == {"0.bin", "0.label", "1.bin", "1.label"}
+
+
+@pytest.mark.parametrize("way", ["../../a.label", "../a.sh", "../out/a.label", 7])
+def test_a_file_cannot_put_its_labels_outside_the_output(run, scan, tree, way):
+    for folder in ("archive/scans", "back", "elsewhere"):
+        Path(folder).mkdir(parents=True)
+    Path("back/out").symlink_to("../elsewhere")
+    with sgpc.open("archive/scans/a.bin.sgpc", "w") as recorder:
+        recorder.append(scan(9), notes={"sgpc": {"label_file": way}})
+    run("decode archive back")
+    assert [name for name in tree(Path()) if name.endswith((".label", ".sh"))] == ["back/scans/a.label"]
 
 
 def test_two_inputs_never_share_an_output(run, survey):

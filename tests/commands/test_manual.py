@@ -18,8 +18,8 @@ BRIEFLY = {
     "latent": "--steps 2 --simulated 0 --batch 4",
     "segmenter": "--steps 2 --points 1024",
 }
-# These need a cluster, or the data sets of the bundled weights. Only their options are checked.
-ELSEWHERE = re.compile(r"--scheduler|^train \w+ (aerial|semantickitti|s3dis) ")
+EFFORT = re.compile(r"--(minutes|samples|steps|simulated|batch|points) \S+")  # What `BRIEFLY` replaces.
+DATA_SETS = ("aerial", "kitti", "s3dis", "semantickitti", "sensors")  # Folders that the bundled weights learn from.
 
 
 def commands(page):
@@ -38,14 +38,29 @@ def write_inputs(page, lines, survey):
     sgpc.write("scan.pcd", scan)
     sgpc.write("room.ply", scan.points)
     sgpc.write("rooms/a.ply", sgpc.PointCloud(scan.points / 10, scan.labels % 13))
+    for name in named.intersection(DATA_SETS):
+        Path(name).mkdir()
+        if name == "aerial":
+            survey(Path("aerial/a.las"), 5000)
+        else:
+            sgpc.write(f"{name}/a.ply", sgpc.read("rooms/a.ply") if name == "s3dis" else scan)
     frames = [f"sequences/00/{number:06}.bin" for number in range(121)] if "sequences/00" in named else ["scans/0.bin"]
     for name in frames:
         sgpc.write(name, scan[:: len(frames)])
+    sgpc.write("damaged.sgpc", scan)
+    Path("damaged.sgpc").write_bytes(Path("damaged.sgpc").read_bytes()[:-5])
     np.savetxt("lidar_poses.txt", np.tile(np.eye(4)[:3].ravel(), (len(frames), 1)))
     if "drive.mcap" in named:
         sgpc.ros.write_bag("drive.mcap", [scan], topic=next(word for word in named if word.endswith("/points")))
     for name in ("drive", "first", "second") if "merge" in named else ():
         sgpc.write(f"{name}.sgpc", replace(scan, pose=np.eye(4)))
+
+
+def run_on_dask(run, line):
+    distributed = pytest.importorskip("distributed")
+    options = {"processes": False, "host": "127.0.0.1", "dashboard_address": None, "protocol": "inproc"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, silence_logs=50, **options) as cluster:
+        assert "1 file encoded" in run(re.sub(r"tcp://\S+", cluster.scheduler_address, line).replace("/data/", "")).out
 
 
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
@@ -54,10 +69,10 @@ def test_a_pages_commands_run_in_order(page, run, survey):
     write_inputs(page, lines, survey)
     for line in lines:
         command, kind, *_ = line.split()
-        if ELSEWHERE.search(line):
-            assert "Usage" in run(line, "--help").out
+        if "--scheduler" in line:
+            run_on_dask(run, line)
         elif command == "train":
-            run(f"{line} {BRIEFLY[kind]}")
+            run(f"{EFFORT.sub('', line)} {BRIEFLY[kind]}")
         elif command == "decode" and "archive" in line:  # The originals are gone by then.
             Path("surveys").rename("originals")
             run(line)

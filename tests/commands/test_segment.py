@@ -47,6 +47,7 @@ def test_labels_are_kept_unless_asked(run, street, bare):
     run("segment in.ply new.ply --model street --relabel")
     assert np.array_equal(sgpc.read("kept.ply").labels, street.labels)
     assert np.array_equal(sgpc.read("new.ply").labels, sgpc.segment(bare, "street"))
+    assert 0.3 < np.mean((sgpc.read("new.ply").labels == street.labels)[street.valid]) < 1
 
 
 def test_a_folder_is_labelled_file_by_file(run, bare):

@@ -226,3 +226,12 @@ def test_the_udp_example_keeps_its_cap():
     scans, arrived, total = np.array(re.findall(r"scan (\d+): (\d+) of (\d+)", output), int).T
     assert scans.tolist() == [0, 1, 2, 3, 4] and 0.6 < arrived.sum() / total.sum() < 0.95
     assert int(re.search(r"([\d,]+) bytes", output)[1].replace(",", "")) <= 5 * 12_500
+
+
+@pytest.mark.parametrize("method", ["octree", "ordered"])
+def test_any_packet_tells_the_ros_frame(method):
+    points = np.random.default_rng(0).random((400, 3), np.float32) * 20
+    sent = sgpc.ros.from_message(sgpc.ros.to_message(sgpc.PointCloud(points), frame_id="rear_lidar"))
+    packets = sgpc.packets(sent, 400, method=method, tolerance=0.1)
+    for cloud in (sgpc.decode(packets[-1]), sgpc.assemble(packets[1:])):
+        assert sgpc.ros.to_message(cloud).header.frame_id == "rear_lidar"

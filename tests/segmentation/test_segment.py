@@ -152,7 +152,8 @@ def test_a_coarser_grid_gives_a_cell_one_label(street):
 
 
 def test_labels_are_replaced_only_when_asked(street, labels):
-    assert np.array_equal(segmentation.labelled(street, "street").labels, street.labels)
+    own = street.labels.copy()
+    assert np.array_equal(segmentation.labelled(street, "street").labels, own) and not np.array_equal(own, labels)
     relabelled = segmentation.labelled(street, "street", overwrite=True)
     assert np.array_equal(relabelled.labels, labels) and "instance" not in relabelled.attributes
     unclassified = segmentation.labelled(replace(street, labels=np.ones(len(street), int), schema="asprs"), "street")

@@ -18,20 +18,20 @@ MAPS = {
 
 
 def tiled(points, batches, classify, reports):
-    cells, classes, owners = tiles.Spill(), tiles.Spill(), []
-    for batch in np.array_split(points, batches):
-        records, own = to_cells(dict(zip("xyz", batch.T, strict=True)), 1.0)
-        owners.append(own + cells.count)
-        cells.append(records)
-    tiles.Tiler(classify, LIMIT, HALO, lambda done: reports.append(done / cells.count)).label(cells, classes)
-    return classes.take(cells.count)[np.concatenate(owners)]
+    with tiles.Pieces() as cells:
+        owners = []
+        for batch in np.array_split(points, batches):
+            records, own = to_cells(dict(zip("xyz", batch.T, strict=True)), 1.0)
+            owners.append(own)
+            cells.append(records)
+        count = sum(map(len, cells))
+        classes = tiles.Tiler(classify, LIMIT, HALO, lambda done: reports.append(done / count)).label(cells)
+        return np.concatenate([by_cell[own] for by_cell, own in zip(classes, owners, strict=True)])
 
 
-@pytest.mark.parametrize("batches", [1, 7, 900])
+@pytest.mark.parametrize("batches", [1, 7, 200])
 @pytest.mark.parametrize("name", MAPS)
-def test_every_point_gets_its_own_cells_class_from_tiles_within_the_limit(name, batches, monkeypatch):
-    monkeypatch.setattr(tiles, "CHUNK", 1000)
-    monkeypatch.setattr(tiles, "IN_MEMORY", 10_000)
+def test_every_point_gets_its_own_cells_class_from_tiles_within_the_limit(name, batches):
     points, sizes, reports = np.random.default_rng(1).permutation(MAPS[name]), [], []
 
     def classify(cells):

@@ -14,9 +14,9 @@ from sgpc.frames.info import Info
 from sgpc.jobs import listing
 from sgpc.jobs.edits import edited, recorded_job
 from sgpc.jobs.job import Job, Tick
-from sgpc.jobs.outcome import Outcome, note, noting
+from sgpc.jobs.outcome import Outcome, note, noting, refusing_losses
 from sgpc.jobs.output import scratch_folder
-from sgpc.jobs.sources import Scan, opened, stored_name
+from sgpc.jobs.sources import Scan, advice_on_losses, opened, stored_name
 from sgpc.jobs.verification.promises import BrokenError, Measured, check_fields, checked_rows, measure
 from sgpc.schema import as_schema
 
@@ -53,10 +53,15 @@ def _compare(
             job,
             labels=job.labels or recorded.labels,
             layout=job.layout or recorded.layout,
-            topic=job.topic or _topic(first, original),
+            topic=job.topic or recorded.topic,
+            only_clouds=job.only_clouds or recorded.only_clouds,
         )
+    job = job if listing.is_bag(original) else replace(job, topic=None)
+    job = job if original.is_dir() else replace(job, layout=listing.layout_for(original, job.layout))
+    advice = advice_on_losses(original, job, first.method if first else "ordered")
+    job = replace(job, topic=job.topic or (_topic(first, original) if first else None))
     total = Measured()
-    with opened(original, job, path) as given:
+    with refusing_losses(advice, job.root is not None), opened(original, job, path) as given:
         if given.frames != len(archive):
             raise BrokenError(f"the original has {given.frames:,} frames, and the file {len(archive):,}")
         for index, scan in zip(range(len(archive)), given.scans, strict=True):
@@ -64,6 +69,8 @@ def _compare(
                 info = archive.info(index)
                 if scan.name and stored_name(info) not in (None, scan.name):
                     raise BrokenError(f"it is {stored_name(info)}, not {scan.name}")
+                if lost := [key for key, value in scan.notes.items() if repr(info.notes.get(key)) != repr(value)]:
+                    raise BrokenError(f"the original's note {lost[0]!r} is not stored")
                 one = _compare_frame(scan, decoded(index), info, original if len(archive) == 1 else None, job)
             except BrokenError as error:
                 raise BrokenError(f"frame {index}: {error}" if len(archive) > 1 else error) from None

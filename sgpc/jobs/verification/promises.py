@@ -11,7 +11,7 @@ from sgpc.cloud import PointCloud, concatenate
 from sgpc.errors import Error
 from sgpc.frames.info import Info
 from sgpc.frames.rows import BATCH
-from sgpc.frames.tiles import Spool, gathered
+from sgpc.frames.tiles import Sorter, gathered
 from sgpc.schema import as_schema
 from sgpc.tolerance import Tolerance, as_tolerance
 
@@ -109,7 +109,7 @@ def paired_tiles(
     originals: Batches, decoded: Batches, halo: float
 ) -> Iterator[tuple[np.ndarray, PointCloud, PointCloud]]:
     """A tile's box, and the valid points of each side in it or within `halo` of it."""
-    with Spool() as first, Spool() as second:
+    with Sorter() as first, Sorter() as second:
         first.extend(originals)
         second.extend(decoded)
         cuts = first.cuts(BATCH)
