@@ -15,13 +15,15 @@ if sys.platform != "linux":
 
 # Runs the command, but tells when it opens its output and then waits, so that a signal meets it midway.
 MIDWAY = """
-import signal, sys, time
+import itertools, signal, sys, time
 import sgpc.cli
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 
+opened = itertools.count()
+
 def wait(event, arguments):
-    if event == "open" and ".sgpc-" in str(arguments[0]) and "w" in (arguments[1] or ""):
+    if event == "open" and ".sgpc-" in str(arguments[0]) and "w" in (arguments[1] or "") and next(opened) >= AFTER:
         print("midway", flush=True)
         time.sleep(SECONDS)
 
@@ -40,8 +42,10 @@ WRITERS = [
 ]
 
 
-def stop_midway(arguments, number, seconds=30):
-    command = [sys.executable, "-B", "-c", MIDWAY.replace("SECONDS", str(seconds)), *arguments.split()]
+def stop_midway(arguments, number, seconds=30, after=0):
+    """`after` outputs are whole by then."""
+    script = MIDWAY.replace("SECONDS", str(seconds)).replace("AFTER", str(after))
+    command = [sys.executable, "-B", "-c", script, *arguments.split()]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True) as process:
         try:
             assert b"midway\n" in iter(process.stdout.readline, b"")
@@ -66,7 +70,7 @@ def files(run, survey):
 @pytest.mark.parametrize("arguments", WRITERS)
 def test_a_stopped_run_leaves_nothing(files, tree, tmp_path, arguments):
     before = tree(tmp_path)
-    stop_midway(arguments, [signal.SIGTERM, signal.SIGINT][WRITERS.index(arguments) % 2])
+    stop_midway(arguments, [signal.SIGTERM, signal.SIGINT][WRITERS.index(arguments) % 2], seconds=3)
     assert tree(tmp_path) == before
 
 
@@ -79,9 +83,9 @@ def test_a_killed_run_leaves_only_its_hidden_folder_which_is_no_input(run, files
 
 
 def test_a_stopped_folder_keeps_only_whole_files(run, files, tree):
-    stop_midway("encode in out --threads 1 --fast", signal.SIGINT, seconds=1)
+    stop_midway("encode in out --threads 1 --fast", signal.SIGINT, seconds=1, after=1)
     assert len(tree(Path("out"))) == 1
-    assert "2 files encoded, 1 file already done" in run("encode in out --fast").out
+    assert "2 files encoded, 1 file copied, 1 file already done" in run("encode in out --fast").out
 
 
 @pytest.mark.parametrize("arguments", [*WRITERS, "decode run.sgpc b.db3"])

@@ -58,7 +58,8 @@ def write_inputs(page, lines, survey):
 
 def run_on_dask(run, line):
     distributed = pytest.importorskip("distributed")
-    options = {"processes": False, "host": "127.0.0.1", "dashboard_address": None, "protocol": "inproc"}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp", "processes": False}
+    options |= {"scheduler_kwargs": {"dashboard": False}, "worker_dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(n_workers=1, threads_per_worker=1, silence_logs=50, **options) as cluster:
         assert "1 file encoded" in run(re.sub(r"tcp://\S+", cluster.scheduler_address, line).replace("/data/", "")).out
 
