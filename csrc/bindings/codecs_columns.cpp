@@ -19,10 +19,10 @@ Column column_of(size_t count, const Arrays& arrays, int model, int64_t size, co
   Column column{{count, data_of(up, count), data_of(side, count), data_of(kinds, count), {}, is_centred}};
   require(guides.size() <= kMostGuides, "a column has too many guides");
   for (size_t i = 0; i < guides.size(); ++i) column.guides[i] = data_of(guides[i], count);
-  require(0 <= model && model <= int(Model::clock), "bad model");
-  column.model = Model(model), column.size = size, column.network = network;
-  require(size >= (column.model == Model::voted || column.model == Model::clock), "bad size");
-  require(size <= (column.model == Model::clock ? int64_t{1} << 42 : kLargestAlphabet), "bad size");
+  require(0 <= model && model <= int(Form::clock), "bad model");
+  column.form = Form(model), column.size = size, column.network = network;
+  require(size >= (column.form == Form::voted || column.form == Form::clock), "bad size");
+  require(size <= (column.form == Form::clock ? int64_t{1} << 42 : kLargestAlphabet), "bad size");
   return column;
 }
 

@@ -7,21 +7,21 @@ namespace {
 
 template <class Coder>
 void code_column(Coder& coder, Values<Coder> values, const Column& column) {
-  switch (column.model) {
-    case Model::voted:
+  switch (column.form) {
+    case Form::voted:
       return code_voted(coder, values, column);
-    case Model::counted:
+    case Form::counted:
       return code_counted(coder, values, column);
-    case Model::quick:
+    case Form::quick:
       return code_quick(coder, values, column);
-    case Model::learned:
+    case Form::learned:
       return code_learned(coder, values, column);
-    case Model::swept:
-    case Model::radial:
+    case Form::swept:
+    case Form::radial:
       return code_swept(coder, values, column);
-    case Model::levels:
+    case Form::levels:
       return code_levels(coder, values, column);
-    case Model::clock:
+    default:
       return code_clock(coder, values, column);
   }
 }

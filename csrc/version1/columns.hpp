@@ -1,6 +1,7 @@
 // Coders for one column of integers: a label, an attribute, or a coordinate on a grid.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -15,13 +16,13 @@ struct Network;
 constexpr int kLargestAlphabet = 4096, kMostGuides = 3;
 
 // What both sides know before they code a column. Every array has `count` rows, and may be null.
-struct Surroundings {
+struct Context {
   size_t count = 0;
   const int32_t* up = nullptr;     // An earlier row that is likely to be alike. Anything else means the previous row.
   const int32_t* side = nullptr;   // Another. By default, the row after `up`.
   const uint8_t* kinds = nullptr;  // 0 to 15: rows of one kind behave alike.
-  const int64_t* guides[kMostGuides] = {};  // Columns that change along with this one.
-  bool is_centred = false;                  // The column and its guides are errors around zero, not a path.
+  std::array<const int64_t*, kMostGuides> guides = {};  // Columns that change along with this one.
+  bool is_centred = false;                              // The column and its guides are errors around zero, not a path.
 
   int kind(size_t row) const { return kinds ? kinds[row] & 15 : 0; }
   size_t up_of(size_t row) const { return up && size_t(uint32_t(up[row])) < row ? up[row] : previous(row); }
@@ -32,11 +33,11 @@ struct Surroundings {
   static size_t previous(size_t row) { return row - (row > 0); }
 };
 
-// They are in columns/. The first two take names from 0 to `size` - 1, the others amounts modulo 2^64.
-enum class Model { voted, counted, quick, learned, swept, radial, levels, clock };
+// The first eight are the models in columns/: two for names from 0 to `size` - 1, and six for amounts modulo 2^64.
+enum class Form { voted, counted, quick, learned, swept, radial, levels, clock, constant, runs, plain };
 
-struct Column : Surroundings {
-  Model model = Model::quick;
+struct Column : Context {
+  Form form = Form::quick;
   int64_t size = 0;  // Of the alphabet, or 0 if there is none. For a clock, its period in 1/4096.
   const Network* network = nullptr;
   size_t trial_rows = 0;  // If set, an encoder learns from so many rows, and its streams hold so many others.

@@ -9,6 +9,7 @@
 
 #include "entropy/integers.hpp"
 #include "entropy/range_coder.hpp"
+#include "models/model.hpp"
 
 #if SGPC_X86_PATHS
 #include <immintrin.h>
@@ -81,6 +82,9 @@ struct Network {
     expect(fits, "its model has the wrong shape");
   }
 };
+
+// From the tensors `name.0.weight`, `name.0.bias` and so on.
+Network load_network(const Model& model, const std::string& name);
 
 // Two neighbouring inputs that are not both zero: `pair` is half the first one's index.
 struct InputPair {

@@ -135,7 +135,7 @@ class LearnedNumbers {
     quick_error_ += (size - quick_error_) >> 2;
   }
 
-  const Surroundings around_;
+  const Context around_;
   Mixture<kComponents, 32> mixture_;
   Evidence evidence_;
   Regression regression_;

@@ -148,7 +148,7 @@ class Levels {
     network_.samples->add(inputs, kInputs, &level, 1);
   }
 
-  const Surroundings around_;
+  const Context around_;
   const Network& network_;
   alignas(64) int16_t after_[2 * kLevels][kWidth], history_[512] = {};         // The history is a ring, stored twice.
   alignas(64) int32_t recent_[kLevels] = {}, by_left_[kLevels][kLevels] = {};  // Biases of the logits.

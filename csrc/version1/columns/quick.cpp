@@ -11,7 +11,7 @@ template <bool kGuided>
 class QuickNumbers {
  public:
   template <class Coder>
-  SGPC_INLINE int64_t code(Coder& coder, const int64_t* values, const Surroundings& around, size_t row, int64_t value) {
+  SGPC_INLINE int64_t code(Coder& coder, const int64_t* values, const Context& around, size_t row, int64_t value) {
     const int kind = around.kind(row);
     Habits& habits = by_kind_[kind];
     if (habits.repeats.code(coder, value)) return habits.repeats.last;
@@ -76,7 +76,7 @@ template <bool kGuided, class Coder>
 void code_with(Coder& coder, Values<Coder> values, const Column& column) {
   on_vector_path([&](auto) {
     QuickNumbers<kGuided> numbers;
-    const Surroundings around = column;
+    const Context around = column;
     code_rows(coder, values, column,
               [&](size_t row, int64_t value) { return numbers.code(coder, values, around, row, value); });
   });

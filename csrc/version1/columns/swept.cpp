@@ -117,7 +117,7 @@ class SweptNumbers {
 
     // A change is `carried` plus `unit` times the beam's move. From the origin, the beam moves in value / depth.
     double unit = 1, per_unit = 1, carried[2] = {};
-    const bool is_radial = column.model == Model::radial;
+    const bool is_radial = column.form == Form::radial;
     if (is_radial && depths[row] && depths[before]) {
       const double growth = deeper / double(depths[before]);
       unit = double(depths[row]) / 4096, per_unit = 1 / unit;

@@ -27,7 +27,7 @@ class SymbolCoder {
         spelling_(64 + 16 + 256) {}
 
   template <class Coder>
-  SGPC_INLINE int code(Coder& coder, const int64_t* values, const Surroundings& around, size_t row, int wanted) {
+  SGPC_INLINE int code(Coder& coder, const int64_t* values, const Context& around, size_t row, int wanted) {
     const auto at = [&](size_t other) { return row ? static_cast<int>(values[other]) : 0; };
     const size_t previous = around.previous(row);
     const int left = at(previous), up = at(around.up_of(row)), side = at(around.side_of(row)), kind = around.kind(row);
@@ -90,7 +90,7 @@ class SymbolCoder {
 template <class Coder>
 void code_voted(Coder& coder, Values<Coder> values, const Column& column) {
   const auto symbols = std::make_unique<SymbolCoder>(static_cast<int>(column.size));
-  const Surroundings around = column;
+  const Context around = column;
   code_rows(coder, values, column, [&](size_t row, int64_t value) {
     return symbols->code(coder, values, around, row, static_cast<int>(value));
   });
@@ -102,7 +102,7 @@ void code_counted(Coder& coder, Values<Coder> values, const Column& column) {
   std::vector<SymbolModel> tables(256);
   const auto rare = std::make_unique<IntegerModel<32>>();
   on_vector_path([&](auto) {
-    const Surroundings around = column;
+    const Context around = column;
     int left = 0, far_left = 0;
     code_rows(coder, values, column, [&](size_t row, int64_t value) {
       const int64_t other = around.kinds ? around.kind(row) : around.up && row ? values[around.up_of(row)] : far_left;

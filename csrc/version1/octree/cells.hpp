@@ -35,7 +35,7 @@ bool locate_points(const double* points, size_t count, const double* corner, con
 // For each cell of a grouping, its first row with its most common label.
 std::vector<int32_t> typical_rows(const int32_t* rows, const int32_t* starts, size_t cells, const int64_t* labels);
 
-// For each cell: the two nearest before the previous one, and how it lies to those three. See Surroundings.
+// For each cell: the two nearest before the previous one, and how it lies to those three. See Context.
 void earlier_neighbours(const Key* keys, size_t count, int32_t* up, int32_t* side, uint8_t* kinds);
 
 // Visits the cells within two steps of each cell in turn. Cells must be asked for in rising order.

@@ -40,7 +40,7 @@ struct Scan {
   const int32_t* advances;  // The expected azimuth from the row before, in units of 4.
 };
 
-// Per row. The last three are for Surroundings, and may all be null.
+// Per row. The last three are for Context, and may all be null.
 struct ScanOutput {
   double* points;
   int64_t* ranges;
