@@ -39,6 +39,7 @@ void bind_container(py::module_& module);
 void bind_header(py::module_& module);
 void bind_frames(py::module_& module);
 void bind_tables(py::module_& module);
+void bind_graph(py::module_& module);
 
 }  // namespace sgpc::bindings
 

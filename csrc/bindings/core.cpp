@@ -39,6 +39,7 @@ PYBIND11_MODULE(_core, module) {
   bind_header(module);
   bind_frames(module);
   bind_tables(module);
+  bind_graph(module);
 }
 
 }  // namespace sgpc::bindings

@@ -1,134 +1,162 @@
-#include "graph/graph.hpp"
-
-#include <pybind11/numpy.h>
-#include <pybind11/pybind11.h>
-#include <pybind11/stl.h>
+// The submodule sgpc._core.graph. A graph is the tuple (lattice, classes, layers, rows) of sgpc/graph/table.py.
 
 #include <cstring>
-#include <optional>
 
+#include "bindings/clouds.hpp"
+#include "bindings/records.hpp"
+#include "container/values.hpp"
+#include "graph/lattice.hpp"
+#include "graph/packing.hpp"
 #include "graph/patches.hpp"
+#include "graph/scene_graph.hpp"
 
-namespace py = pybind11;
-using namespace sgpc::graph;
-
+namespace sgpc::bindings {
 namespace {
 
-using Integers = py::array_t<int64_t, py::array::c_style | py::array::forcecast>;
-using List = std::vector<int64_t>;
-constexpr py::ssize_t kNodeColumns = sizeof(Node) / sizeof(int64_t);
+using namespace graph;
+
+template <class Number>
+using Table = py::array_t<Number, py::array::c_style | py::array::forcecast>;
+
+template <class Work>
+auto unlocked(Work work) {
+  const py::gil_scoped_release released;
+  return work();
+}
 
 void require(bool condition, const char* message) {
   if (!condition) throw py::value_error(message);
 }
 
-// A Scene that keeps its arrays alive.
-struct OwnedScene : Scene {
-  OwnedScene(py::array xyz, std::optional<Integers> classes, std::optional<Integers> ids, Vec3 from, Vec3 scale)
-      : Scene{xyz.data(), py::isinstance<py::array_t<double>>(xyz), nullptr, nullptr, size_t(xyz.size() / 3), from,
-              scale},
-        arrays(py::make_tuple(xyz, classes, ids)) {
-    require(is_double || py::isinstance<py::array_t<float>>(xyz), "points must be float32 or float64");
-    require(xyz.ndim() == 2 && xyz.shape(1) == 3 && xyz.flags() & py::array::c_style,
-            "points must be (N, 3) in C order");
-    require(count <= INT32_MAX, "a graph holds at most 2,147,483,647 points");
-    for (const auto& column : {classes, ids}) require(!column || size_t(column->size()) == count, "one label a point");
-    for (size_t a = 0; a < 3; ++a)
-      require(std::isfinite(from[a]) && std::isnormal(scale[a]), "the lattice is not finite");
-    if (classes) labels = classes->data();
-    if (ids) instances = ids->data();
-  }
-  py::tuple arrays;
-};
-
-template <class Number = int64_t, class Row>
+template <class Number, class Row>
 py::array_t<Number> as_table(const std::vector<Row>& rows) {
-  py::array_t<Number> table({rows.size(), sizeof(Row) / sizeof(Number)});
-  if (!rows.empty()) std::memcpy(table.mutable_data(), rows.data(), rows.size() * sizeof(Row));
-  return table;
+  return py::array_t<Number>({rows.size(), sizeof(Row) / sizeof(Number)}, reinterpret_cast<const Number*>(rows.data()));
 }
 
-void check_layers(const List& classes, const List& layers) {
-  require(classes.size() == layers.size() && classes.size() < 1 << 15, "one layer a class, under 32,768 classes");
-  for (int64_t layer : layers) require(layer >= kUnknownLayer && layer <= kAgents, "a layer is 0 to 4");
+py::tuple from_graph(const Graph& graph) {
+  return py::make_tuple(py::make_tuple(graph.lattice.origin, graph.lattice.step), graph.classes, graph.layers,
+                        as_table<int64_t>(graph.nodes));
 }
 
-template <class Work>
-auto without_gil(Work work) {
-  const py::gil_scoped_release released;
-  return work();
+// Checks what keeps the core within its arrays. Tables come from `fit` and `load`, but Python can change them.
+Graph to_graph(const py::tuple& table) {
+  const auto [origin, step] = table[0].cast<std::array<Vec3, 2>>();
+  const auto rows = table[3].cast<Table<int64_t>>();
+  require(rows.ndim() == 2 && rows.shape(0) > 0 && rows.strides(0) == sizeof(Node), "not a table of nodes");
+  Graph graph{{origin, step}, table[1].cast<Classes>(), table[2].cast<std::vector<int64_t>>(), {}};
+  require(graph.classes.size() == graph.layers.size(), "a class has no layer");
+  graph.nodes.resize(size_t(rows.shape(0)));
+  std::memcpy(graph.nodes.data(), rows.data(), size_t(rows.nbytes()));
+  for (const Node& node : graph.nodes) {
+    const auto is_class = [&](int64_t index) { return index >= -1 && index < int64_t(graph.classes.size()); };
+    require(is_class(node.class_index) && is_class(node.stands_on), "a node has no class");
+    for (size_t a = 0; a < 3; ++a) {
+      require(node.turn[a] >= -kTurnUnit && node.turn[a] <= kTurnUnit && node.low[a] <= node.high[a], "not a box");
+    }
+  }
+  return graph;
+}
+
+py::tuple fit_to(py::handle source, double margin) {
+  const CloudView cloud(source);
+  require(margin >= 0, "the margin is negative");
+  return from_graph(unlocked([&] { return fit(cloud, zeros_are_missed(cloud), margin); }));
+}
+
+py::tuple settle_on(const py::tuple& table, py::handle source, int threads) {
+  const Graph graph = to_graph(table);
+  const CloudView cloud(source);
+  return from_graph(unlocked([&] { return settle(graph, {tally(graph, cloud, zeros_are_missed(cloud), threads)}); }));
+}
+
+py::array_t<int32_t> node_ids_of(const py::tuple& table, py::handle source, int threads) {
+  const Graph graph = to_graph(table);
+  const CloudView cloud(source);
+  py::array_t<int32_t> node_ids(cloud.count);
+  int32_t* target = node_ids.mutable_data();
+  unlocked([&] { assign(graph, cloud, zeros_are_missed(cloud), target, threads); });
+  return node_ids;
+}
+
+py::dict layers_of(py::handle source) {
+  const CloudView cloud(source);
+  py::dict layers;
+  for (const auto& [id, layer] : unlocked([&] { return class_layers(cloud, zeros_are_missed(cloud)); })) {
+    layers[py::cast(id)] = layer;
+  }
+  return layers;
+}
+
+py::tuple describe(const py::tuple& table) {
+  const Graph graph = to_graph(table);
+  std::vector<NodeBox> boxes;
+  std::vector<int32_t> parents;
+  for (size_t row = 0; row < graph.nodes.size(); ++row) {
+    boxes.push_back(box_of(graph, row));
+    parents.push_back(parent_of(graph, row));
+  }
+  return py::make_tuple(as_table<double>(boxes), parents);
+}
+
+py::list sample_of(py::handle source) {
+  const CloudView cloud(source);
+  py::list axes;
+  for (const auto& axis : sample_points(cloud, zeros_are_missed(cloud)).points.axes) {
+    axes.append(py::array_t<double>(axis.size(), axis.data()));
+  }
+  return axes;
+}
+
+py::bytes pack(const std::vector<Table<int64_t>>& arrays) {
+  Columns columns;
+  for (const auto& array : arrays) columns.emplace_back(array.data(), array.data() + array.size());
+  Stream stream;
+  pack_columns(stream, columns);
+  return stream.written();
+}
+
+py::list unpack(py::handle bytes, const std::vector<size_t>& lengths) {
+  Stream stream(to_bytes(bytes));
+  py::list arrays;
+  for (const auto& column : reading("chunk", [&] { return unpack_columns(stream, lengths); })) {
+    arrays.append(py::array_t<int64_t>(column.size(), column.data()));
+  }
+  return arrays;
+}
+
+py::tuple cut(const Table<float>& points, const Table<int32_t>& groups, std::vector<double> vector_bytes,
+              std::vector<size_t> caps, bool is_polar, size_t bare_points, double box_bytes, double bare_bytes,
+              double budget) {
+  require(points.ndim() == 2 && points.shape(1) == 3 && groups.size() == points.shape(0), "one group a point");
+  require(caps.size() == vector_bytes.size() && !std::count(caps.begin(), caps.end(), 0u), "one positive cap a group");
+  require(box_bytes > 0 && bare_bytes > 0, "the costs must be positive");
+  const CutOptions options{
+      std::move(vector_bytes), std::move(caps), is_polar, bare_points, box_bytes, bare_bytes, budget};
+  py::array_t<float> sorted({points.shape(0), py::ssize_t(3)});
+  auto* target = reinterpret_cast<Point*>(sorted.mutable_data());
+  const auto patches = unlocked([&] {
+    return cut_patches(reinterpret_cast<const Point*>(points.data()), groups.data(), size_t(groups.size()), options,
+                       target);
+  });
+  return py::make_tuple(sorted, as_table<double>(patches));
 }
 
 }  // namespace
 
-PYBIND11_MODULE(_graph, module) {
-  module.attr("REACH") = kReach;
-  module.attr("TURN_UNIT") = kTurnUnit;
-
-  module.def("count_labels", [](const Integers& labels) {
-    return as_table(without_gil([&] { return count_labels(labels.data(), size_t(labels.size())); }));
-  });
-
-  module.def("rotations", [](const Integers& turns) {
-    require(turns.ndim() == 2 && turns.shape(1) == 3, "turns must be (N, 3)");
-    py::array_t<double> matrices({turns.shape(0), py::ssize_t(3), py::ssize_t(3)});
-    for (py::ssize_t row = 0; row < turns.shape(0); ++row) {
-      const Axes axes({turns.at(row, 0), turns.at(row, 1), turns.at(row, 2)});
-      for (size_t i = 0; i < 9; ++i) matrices.mutable_data(row)[i] = axes.axis[i % 3][i / 3];
-    }
-    return matrices;
-  });
-
-  module.def("cut_patches", [](const py::array_t<float, py::array::c_style>& points,
-                               const py::array_t<int32_t, py::array::c_style>& groups, std::vector<double> vector_bytes,
-                               std::vector<size_t> caps, bool is_polar, size_t bare_points, double box_bytes,
-                               double bare_bytes, double budget) {
-    require(points.ndim() == 2 && points.shape(1) == 3 && groups.size() == points.shape(0), "one group a point");
-    require(caps.size() == vector_bytes.size() && !std::count(caps.begin(), caps.end(), 0u),
-            "one positive cap a group");
-    require(box_bytes > 0 && bare_bytes > 0, "the costs must be positive");
-    const CutOptions options{
-        std::move(vector_bytes), std::move(caps), is_polar, bare_points, box_bytes, bare_bytes, budget};
-    py::array_t<float> sorted({points.shape(0), py::ssize_t(3)});
-    auto* out = reinterpret_cast<Point*>(sorted.mutable_data());
-    const auto patches = without_gil([&] {
-      return cut_patches(reinterpret_cast<const Point*>(points.data()), groups.data(), size_t(groups.size()), options,
-                         out);
-    });
-    return py::make_tuple(sorted, as_table<double>(patches));
-  });
-
-  py::class_<OwnedScene>(module, "Scene")
-      .def(py::init<py::array, std::optional<Integers>, std::optional<Integers>, Vec3, Vec3>())
-      .def("guess_layers",
-           [](const OwnedScene& scene, const List& classes, List layers) {
-             check_layers(classes, layers);
-             without_gil([&] { guess_layers(scene, classes, layers); });
-             return layers;
-           })
-      .def("fit",
-           [](const OwnedScene& scene, const List& classes, List layers, double margin, size_t max_boxes,
-              bool may_turn) {
-             check_layers(classes, layers);
-             require(margin >= 0 && margin <= kMaxSteps, "the margin is out of range");
-             const auto nodes =
-                 without_gil([&] { return fit_nodes(scene, classes, layers, {margin, max_boxes, may_turn}); });
-             return py::make_tuple(as_table(nodes), layers);
-           })
-      .def("assign", [](const OwnedScene& scene, const List& classes, const Integers& table, int threads) {
-        require(table.ndim() == 2 && table.shape(0) > 0 && table.shape(1) == kNodeColumns, "not a table of nodes");
-        std::vector<Node> nodes(size_t(table.shape(0)));
-        std::memcpy(nodes.data(), table.data(), nodes.size() * sizeof(Node));
-        for (const Node& node : nodes) {
-          require(node.class_index >= -1 && node.class_index < int64_t(classes.size()), "a node has no class");
-          for (size_t a = 0; a < 3; ++a) {
-            require(node.turn[a] >= -kTurnUnit && node.turn[a] <= kTurnUnit && node.low[a] <= node.high[a],
-                    "not a box");
-          }
-        }
-        py::array_t<int32_t> node_ids(py::ssize_t(scene.count));
-        int32_t* out = node_ids.mutable_data();
-        without_gil([&] { assign_points(scene, classes, nodes, out, threads); });
-        return py::make_tuple(node_ids, as_table(nodes));
-      });
+void bind_graph(py::module_& core) {
+  py::module_ module = core.def_submodule("graph");
+  module.attr("STREET_STEP") = kStreetReach / kReach;
+  module.def("fit", &fit_to);
+  module.def("settle", &settle_on);
+  module.def("assign", &node_ids_of);
+  module.def("class_layers", &layers_of);
+  module.def("describe", &describe);
+  module.def("dump", [](const py::tuple& table) { return py::bytes(dump(to_graph(table))); });
+  module.def("load", [](py::handle body) { return from_graph(load(to_bytes(body))); });
+  module.def("sample_points", &sample_of);
+  module.def("pack_columns", &pack);
+  module.def("unpack_columns", &unpack);
+  module.def("cut_patches", &cut);
 }
+
+}  // namespace sgpc::bindings

@@ -16,6 +16,7 @@
 
 namespace py = pybind11;
 using namespace sgpc;
+using namespace sgpc::geometry;
 
 namespace {
 

@@ -11,7 +11,7 @@
 
 #include "util/portable.hpp"
 
-namespace sgpc {
+namespace sgpc::geometry {
 
 struct Vec3 {
   double x = 0, y = 0, z = 0;
@@ -180,4 +180,4 @@ struct Span {
   }
 };
 
-}  // namespace sgpc
+}  // namespace sgpc::geometry

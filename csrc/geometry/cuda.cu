@@ -9,7 +9,7 @@
 #include "geometry/normals.hpp"
 #include "geometry/patches.hpp"
 
-namespace sgpc {
+namespace sgpc::geometry {
 
 constexpr int kBlockSize = 4 * kWarpSize;
 
@@ -63,4 +63,4 @@ template void run_on_gpu(const FitJob<double>&, const Stream&);
 template void run_on_gpu(const PatchJob<float>&, const Stream&);
 template void run_on_gpu(const PatchJob<double>&, const Stream&);
 
-}  // namespace sgpc
+}  // namespace sgpc::geometry

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <functional>
 
-namespace sgpc {
+namespace sgpc::geometry {
 
 struct Stream {
   int device;
@@ -20,4 +20,4 @@ bool cuda_available();
 template <class Job>
 void run_on_gpu(const Job& job, const Stream& stream);
 
-}  // namespace sgpc
+}  // namespace sgpc::geometry

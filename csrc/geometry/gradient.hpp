@@ -3,7 +3,7 @@
 
 #include "geometry/tree.hpp"
 
-namespace sgpc {
+namespace sgpc::geometry {
 
 template <class T>
 struct GradientJob {
@@ -43,4 +43,4 @@ void run(const GradientJob<T>& job, Launcher& launcher) {
     launcher.each(job.batches * job.query_count, body, job.query_count * blocks(16384, job.query_count));
 }
 
-}  // namespace sgpc
+}  // namespace sgpc::geometry

@@ -8,7 +8,7 @@
 #include "geometry/packets.hpp"
 #include "util/parallel.hpp"
 
-namespace sgpc {
+namespace sgpc::geometry {
 namespace {
 
 constexpr int kQueriesPerTask = 1024;
@@ -175,4 +175,4 @@ void knn(const KnnJob<T>& job, int threads) {
 template void knn(const KnnJob<float>&, int);
 template void knn(const KnnJob<double>&, int);
 
-}  // namespace sgpc
+}  // namespace sgpc::geometry

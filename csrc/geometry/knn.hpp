@@ -3,10 +3,10 @@
 
 #include "geometry/search.hpp"
 
-namespace sgpc {
+namespace sgpc::geometry {
 
 // For float and double. The result does not depend on `threads`.
 template <class T>
 void knn(const KnnJob<T>& job, int threads);
 
-}  // namespace sgpc
+}  // namespace sgpc::geometry

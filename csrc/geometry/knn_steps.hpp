@@ -5,7 +5,7 @@
 
 #include "geometry/search.hpp"
 
-namespace sgpc {
+namespace sgpc::geometry {
 
 constexpr int kWarpSize = 32;
 constexpr int kMergeWays = 4;
@@ -183,4 +183,4 @@ void run(const KnnJob<T>& job, Launcher& launcher) {
   answer<0>(job, trees, queries, launcher);
 }
 
-}  // namespace sgpc
+}  // namespace sgpc::geometry

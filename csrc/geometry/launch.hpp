@@ -9,7 +9,7 @@
 #include "geometry/tree.hpp"
 #include "util/parallel.hpp"
 
-namespace sgpc {
+namespace sgpc::geometry {
 
 class HostLauncher {
  public:
@@ -35,4 +35,4 @@ class HostLauncher {
   std::vector<std::shared_ptr<void>> held_;
 };
 
-}  // namespace sgpc
+}  // namespace sgpc::geometry

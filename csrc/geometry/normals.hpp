@@ -3,7 +3,7 @@
 
 #include "geometry/box.hpp"
 
-namespace sgpc {
+namespace sgpc::geometry {
 
 template <class T>
 struct NormalJob {
@@ -26,4 +26,4 @@ void run(const NormalJob<T>& job, Launcher& launcher) {
   });
 }
 
-}  // namespace sgpc
+}  // namespace sgpc::geometry

@@ -8,7 +8,7 @@
 #include <immintrin.h>
 #endif
 
-namespace sgpc {
+namespace sgpc::geometry {
 namespace {
 
 #ifdef __GNUC__
@@ -117,4 +117,4 @@ void Packets<Path, T>::answer(const KnnJob<T>& job, int64_t batch, const Tree<T>
 template struct Packets<VectorPath::SGPC_PATH, float>;
 template struct Packets<VectorPath::SGPC_PATH, double>;
 
-}  // namespace sgpc
+}  // namespace sgpc::geometry

@@ -3,7 +3,7 @@
 
 #include "geometry/search.hpp"
 
-namespace sgpc {
+namespace sgpc::geometry {
 
 constexpr int kKeyBits = 30;
 constexpr int kMaxVectorBytes = 64;
@@ -21,4 +21,4 @@ struct Packets {
                      VectorSlot* slots);
 };
 
-}  // namespace sgpc
+}  // namespace sgpc::geometry

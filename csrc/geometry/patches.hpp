@@ -5,7 +5,7 @@
 #include "geometry/box.hpp"
 #include "geometry/tree.hpp"
 
-namespace sgpc {
+namespace sgpc::geometry {
 
 struct BoxArrays {
   double *centers, *extents, *rotations;  // (count, 3), (count, 3) and (count, 3, 3) with the axes as columns.
@@ -154,4 +154,4 @@ void run(const PatchJob<T>& job, Launcher& launcher) {
   });
 }
 
-}  // namespace sgpc
+}  // namespace sgpc::geometry

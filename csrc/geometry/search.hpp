@@ -4,7 +4,7 @@
 
 #include "geometry/tree.hpp"
 
-namespace sgpc {
+namespace sgpc::geometry {
 
 // Queries (batches, query_count, 3) against points (batches, point_count, 3). A null mask keeps every row.
 template <class T>
@@ -137,4 +137,4 @@ SGPC_BODY T absent_distance(const KnnJob<T>& job, int64_t query) {
   return job.query_mask && !job.query_mask[query] ? T(0) : T(NAN);
 }
 
-}  // namespace sgpc
+}  // namespace sgpc::geometry

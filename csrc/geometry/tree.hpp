@@ -15,7 +15,7 @@
 #define SGPC_UNROLL
 #endif
 
-namespace sgpc {
+namespace sgpc::geometry {
 
 constexpr int kLeafSize = 32;
 constexpr int kMaxKeyDepth = 64;              // Deeper nodes are split in the middle,
@@ -135,4 +135,4 @@ SGPC_BODY Key hilbert_key(const Point<T>& point, const Bounds<T>& bounds, T half
   return key;
 }
 
-}  // namespace sgpc
+}  // namespace sgpc::geometry

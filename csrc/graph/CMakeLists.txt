@@ -1,3 +1,2 @@
-add_library(sgpc_graph STATIC assign.cpp fit.cpp layers.cpp patches.cpp shapes.cpp voxels.cpp)
-target_link_libraries(sgpc_graph PUBLIC sgpc_common)
-sgpc_module(_graph sgpc_graph graph.cpp)
+sgpc_sources(census.cpp describe.cpp fit.cpp lattice.cpp layers.cpp membership.cpp membership.lanes.cpp packing.cpp
+  patches.cpp scene.cpp scene.lanes.cpp shapes.cpp storage.cpp voxels.cpp)

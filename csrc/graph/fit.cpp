@@ -1,7 +1,10 @@
 // From regions to nodes: which ones get a box, and the terrain that each stands on.
 #include <tuple>
 
+#include "graph/census.hpp"
 #include "graph/index_map.hpp"
+#include "graph/lattice.hpp"
+#include "graph/scene_graph.hpp"
 #include "graph/shapes.hpp"
 
 namespace sgpc::graph {
@@ -10,6 +13,16 @@ namespace {
 // By layer: what a point counts for when regions compete for boxes. A cyclist matters more than a bush of its size.
 constexpr size_t kPointWeight[] = {0, 0, 1, 6, 12};
 constexpr size_t kMinImportance = 150;
+
+constexpr size_t kPointsPerBox = 1200;  // A box takes about 9 bytes, so this holds a graph near 0.07 bits a point.
+constexpr size_t kMinBoxBudget = 64;
+constexpr double kMaxMargin = 1 << 20;  // Steps.
+
+struct FitOptions {
+  double margin;     // Added to every side of a box.
+  size_t max_boxes;  // Remainders not counted.
+  bool may_turn;
+};
 
 // The commonest terrain in each square of two voxels a side.
 class Ground {
@@ -68,9 +81,8 @@ double volume(const Node& node) {
   return double(node.high[0] - node.low[0]) * double(node.high[1] - node.low[1]) * double(node.high[2] - node.low[2]);
 }
 
-}  // namespace
-
-std::vector<Node> fit_nodes(const Scene& scene, const std::vector<int64_t>& classes, std::vector<int64_t>& layers,
+// Also fills in the layers that are unknown.
+std::vector<Node> fit_nodes(const Scene& scene, const Classes& classes, std::vector<int64_t>& layers,
                             const FitOptions& options) {
   const std::vector<Voxel> voxels = gather_voxels(scene, classes, layers);
   std::vector<Region> regions = grow_regions(voxels, layers);
@@ -114,6 +126,36 @@ std::vector<Node> fit_nodes(const Scene& scene, const std::vector<int64_t>& clas
   const auto rank = [](const Node& node) { return std::tuple(node.class_index, node.is_remainder, volume(node)); };
   std::stable_sort(nodes.begin(), nodes.end(), [&](auto& a, auto& b) { return rank(a) < rank(b); });
   return nodes;
+}
+
+}  // namespace
+
+Graph fit(const Cloud& cloud, bool zeros_are_missed, double margin) {
+  Graph graph;
+  graph.lattice = choose_lattice(cloud, zeros_are_missed);
+  const Scene scene(cloud, zeros_are_missed, graph.lattice);
+  graph.classes = take_census(scene).common;
+  graph.layers = listed_layers(graph.classes, cloud.schema, kUnknownLayer);
+  const double finest_step = *std::min_element(graph.lattice.step.begin(), graph.lattice.step.end());
+  const FitOptions options{std::min(kMaxMargin, margin / finest_step),
+                           std::clamp(cloud.count / kPointsPerBox, kMinBoxBudget, kMaxBoxes), graph.lattice.is_cubic()};
+  graph.nodes = fit_nodes(scene, graph.classes, graph.layers, options);
+  return graph;
+}
+
+std::vector<ClassLayer> class_layers(const Cloud& cloud, bool zeros_are_missed) {
+  const Scene scene(cloud, zeros_are_missed, choose_lattice(cloud, zeros_are_missed));
+  const Census census = take_census(scene);
+  std::vector<int64_t> layers = listed_layers(census.common, cloud.schema, kUnknownLayer);
+  if (std::find(layers.begin(), layers.end(), kUnknownLayer) != layers.end()) {
+    const std::vector<Voxel> voxels = gather_voxels(scene, census.common, layers);
+    guess_layers(voxels, grow_regions(voxels, layers), layers);
+  }
+  const std::vector<int64_t> rare_layers = listed_layers(census.rare, cloud.schema, kTerrain);
+  std::vector<ClassLayer> found;
+  for (size_t i = 0; i < layers.size(); ++i) found.push_back({census.common[i], int(layers[i])});
+  for (size_t i = 0; i < rare_layers.size(); ++i) found.push_back({census.rare[i], int(rare_layers[i])});
+  return found;
 }
 
 }  // namespace sgpc::graph

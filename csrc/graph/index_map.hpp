@@ -12,8 +12,9 @@ class IndexMap {
   static constexpr int32_t kMissing = -1;
 
   IndexMap() = default;
-  explicit IndexMap(const std::vector<int64_t>& keys) {
-    for (int64_t key : keys) insert(uint64_t(key));
+  template <class Key>
+  explicit IndexMap(const std::vector<Key>& keys) {
+    for (const Key key : keys) insert(uint64_t(key));
   }
 
   int32_t find(uint64_t key) const { return slots_[slot_of(key)]; }

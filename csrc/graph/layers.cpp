@@ -65,9 +65,4 @@ void guess_layers(const std::vector<Voxel>& voxels, const std::vector<Region>& r
   }
 }
 
-void guess_layers(const Scene& scene, const std::vector<int64_t>& classes, std::vector<int64_t>& layers) {
-  const std::vector<Voxel> voxels = gather_voxels(scene, classes, layers);
-  guess_layers(voxels, grow_regions(voxels, layers), layers);
-}
-
 }  // namespace sgpc::graph

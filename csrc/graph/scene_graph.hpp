@@ -8,23 +8,15 @@
 #include <string_view>
 
 #include "cloud/cloud.hpp"
-#include "graph/graph.hpp"
+#include "graph/node.hpp"
 
 namespace sgpc::graph {
 
-// In the cloud's unit. The numbers have few significant bits, so that they are cheap to store.
-struct Lattice {
-  Vec3 origin, step;
-
-  bool is_cubic() const { return step[0] == step[1] && step[1] == step[2]; }
-};
-
 struct Graph {
   Lattice lattice;
-  std::vector<int64_t> classes;  // The low 64 bits of the class ids that have nodes, in rising order of the ids.
-  bool has_large_ids = false;    // A negative entry of `classes` stands for an id from 2^63.
-  std::vector<int64_t> layers;   // Of each class.
-  std::vector<Node> nodes;       // Row r has the node id r + 1, since 0 is the frame.
+  Classes classes;              // Those that have nodes, in rising order.
+  std::vector<int64_t> layers;  // Of each class.
+  std::vector<Node> nodes;      // Row r has the node id r + 1, since 0 is the frame.
 };
 
 // Roomy boxes and edges, to be settled on points that lie within `margin` of the cloud's.
@@ -39,20 +31,20 @@ using Tallies = std::vector<Tally>;  // One for each node.
 
 // For one chunk as it will decode. `class_ids` is empty without labels. Chunks may be tallied on any thread.
 Tallies tally(const Graph& graph, const Points& points, const Array<int64_t>& class_ids, bool zeros_are_missed);
-Tallies tally(const Graph& graph, const Cloud& cloud, bool zeros_are_missed);
+Tallies tally(const Graph& graph, const Cloud& cloud, bool zeros_are_missed, int threads = 1);
 
 // The graph to store with these chunks: true counts, tight boxes, and no empty nodes.
 Graph settle(const Graph& graph, const std::vector<Tallies>& chunks);
 
 // Writes each row's node id, or -1 for a missed shot. The same on every machine.
-void assign(const Graph& graph, const Cloud& cloud, bool zeros_are_missed, int32_t* node_ids);
+void assign(const Graph& graph, const Cloud& cloud, bool zeros_are_missed, int32_t* node_ids, int threads = 1);
 
 // The body of a graph record.
 std::string dump(const Graph& graph);
 Graph load(std::string_view body);
 
 struct ClassLayer {
-  int64_t id;  // The low 64 bits.
+  WideInteger id;
   int layer;
 };
 

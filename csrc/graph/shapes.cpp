@@ -30,9 +30,9 @@ Vec3 unit(const Vec3& v) {
 
 struct Spread {
   explicit Spread(const std::vector<Vec3>& points) {
-    Moments moments;
-    for (const Vec3& p : points) moments.add(sgpc::Vec3::from(p.data()));
-    const sgpc::Axes principal = principal_axes(moments);
+    geometry::Moments moments;
+    for (const Vec3& p : points) moments.add(geometry::Vec3::from(p.data()));
+    const geometry::Axes principal = principal_axes(moments);
     moments.mean().store(mean.data()), principal.u.store(axis.data()), principal.w.store(normal.data());
   }
   Vec3 mean, axis, normal;

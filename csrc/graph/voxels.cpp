@@ -42,53 +42,43 @@ bool within_reach(const Bounds<float>& a, const Bounds<float>& b) {
 
 }  // namespace
 
-std::vector<std::array<int64_t, 2>> count_labels(const int64_t* labels, size_t count) {
-  IndexMap seen;
-  std::vector<std::array<int64_t, 2>> counts;
-  for (size_t begin = 0, end = 0; begin < count; begin = end) {
-    while (end < count && labels[end] == labels[begin]) ++end;
-    const size_t index = seen.insert(labels[begin]);
-    if (index == counts.size()) counts.push_back({labels[begin], 0});
-    counts[index][1] += end - begin;
-  }
-  return counts;
-}
-
-std::vector<Voxel> gather_voxels(const Scene& scene, const std::vector<int64_t>& classes,
-                                 const std::vector<int64_t>& layers) {
+std::vector<Voxel> gather_voxels(const Scene& scene, const Classes& classes, const std::vector<int64_t>& layers) {
   const IndexMap class_indices(classes);
   IndexMap instances, indices;
   std::vector<Voxel> voxels;
   size_t terrain_due = 0;
-  for (size_t row = 0, end = 0; scene.labels && row < scene.count; row = end) {
-    const int64_t label = scene.labels[row], instance = scene.instances ? scene.instances[row] : 0;
-    while (end < scene.count && scene.labels[end] == label && (!scene.instances || scene.instances[end] == instance)) {
-      ++end;
-    }
-    const int32_t class_index = class_indices.find(label);
-    if (class_index == IndexMap::kMissing) continue;
-    const bool is_terrain = layers[class_index] == kTerrain;
-    uint64_t group = class_index;
-    if (instance != 0 && !is_terrain) {
-      const uint64_t own = classes.size() + instances.insert(uint64_t(instance) * kFieldSize + group);
-      if (own < kFieldSize) group = own;
-    }
-    Voxel* voxel = nullptr;
-    if (is_terrain) row = std::max(row, terrain_due);
-    for (; row < end; row += is_terrain ? kTerrainStride : 1) {
-      Vec3 p;
-      if (!scene.locate(row, p) || std::max({std::abs(p[0]), std::abs(p[1]), std::abs(p[2])}) > kFarthest) continue;
-      uint64_t key = group;
-      for (double value : p) key = key << 16 | uint32_t(int32_t(value / kReach + kFieldSize / 2));
-      if (!voxel || voxel->key != key) {
-        const size_t index = indices.insert(key);
-        if (index == voxels.size()) voxels.push_back({key, {}, 0, uint32_t(class_index)});
-        voxel = &voxels[index];
+  Block block;
+  for (size_t first = 0; scene.labels && first < scene.count; first += kBlockRows) {
+    SGPC_DISPATCH(load_positions)(scene, first, block);
+    SGPC_DISPATCH(load_labels)(scene, first, true, block);
+    for (size_t row = 0, end = 0; row < block.count; row = end) {
+      const int64_t label = block.class_ids[row], instance = block.instances[row];
+      while (end < block.count && block.class_ids[end] == label && block.instances[end] == instance) ++end;
+      const int32_t class_index = class_indices.find(label);
+      if (class_index == IndexMap::kMissing) continue;
+      const bool is_terrain = layers[class_index] == kTerrain;
+      uint64_t group = class_index;
+      if (instance != 0 && !is_terrain) {
+        const uint64_t own = classes.size() + instances.insert(uint64_t(instance) * kFieldSize + group);
+        if (own < kFieldSize) group = own;
       }
-      voxel->bounds.add(std::array{float(p[0]), float(p[1]), float(p[2])});
-      voxel->point_count += is_terrain ? kTerrainStride : 1;
+      Voxel* voxel = nullptr;
+      if (is_terrain) row = std::max(first + row, terrain_due) - first;
+      for (; row < end; row += is_terrain ? kTerrainStride : 1) {
+        const Vec3 p = {block.positions[0][row], block.positions[1][row], block.positions[2][row]};
+        if (std::max({std::abs(p[0]), std::abs(p[1]), std::abs(p[2])}) > kFarthest) continue;
+        uint64_t key = group;
+        for (double value : p) key = key << 16 | uint32_t(int32_t(value / kReach + kFieldSize / 2));
+        if (!voxel || voxel->key != key) {
+          const size_t index = indices.insert(key);
+          if (index == voxels.size()) voxels.push_back({key, {}, 0, uint32_t(class_index)});
+          voxel = &voxels[index];
+        }
+        voxel->bounds.add(std::array{float(p[0]), float(p[1]), float(p[2])});
+        voxel->point_count += is_terrain ? kTerrainStride : 1;
+      }
+      if (is_terrain) terrain_due = first + row;
     }
-    if (is_terrain) terrain_due = row;
   }
   return sorted_by_key(voxels, indices.keys());
 }

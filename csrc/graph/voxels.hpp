@@ -1,7 +1,7 @@
 // Points gathered into cubes of side kReach, and cubes into regions. All fitting works on these, not on points.
 #pragma once
 
-#include "graph/graph.hpp"
+#include "graph/scene.hpp"
 
 namespace sgpc::graph {
 
@@ -45,8 +45,7 @@ struct Region {
 };
 
 // Sorted by key. Leaves out unlisted classes and points over 32,000 voxels from the origin, and samples terrain.
-std::vector<Voxel> gather_voxels(const Scene& scene, const std::vector<int64_t>& classes,
-                                 const std::vector<int64_t>& layers);
+std::vector<Voxel> gather_voxels(const Scene& scene, const Classes& classes, const std::vector<int64_t>& layers);
 
 // Each instance and each terrain class is one region. Other voxels join their class's within kReach.
 std::vector<Region> grow_regions(const std::vector<Voxel>& voxels, const std::vector<int64_t>& layers);
