@@ -9,15 +9,12 @@ from sgpc import atomic, io
 from sgpc.errors import FormatError, LimitError
 from sgpc.files import is_sgpc
 from sgpc.io import label_files
-from sgpc.io.suffixes import ARRAYS, FORMATS, RAW, TEXT
+from sgpc.io.suffixes import ARRAYS, FORMATS, GENERAL_TEXT, RAW, TEXT
 from sgpc.jobs.job import Job
 from sgpc.jobs.outcome import noting
 
 BAG_SUFFIXES = (".bag", ".mcap", ".db3")
-GENERAL_SUFFIXES, GENERAL_TEXT = (
-    (".bin", ".npy", ".npz"),
-    (".txt", ".csv", ".tsv", ".asc"),
-)  # Files of any kind have them.
+GENERAL_BINARY = (".bin", ".npy", ".npz")  # Files of any kind have these suffixes.
 UNFINISHED = re.compile(re.escape(atomic.PREFIX) + r"\w{8}")  # The folder of an output that is being written.
 
 
@@ -81,7 +78,7 @@ def _fault(path: Path, job: Job) -> str | None:
     suffix = path.suffix.lower()
     if not path.is_file():
         return f"{path.name} is no file"
-    if suffix not in GENERAL_SUFFIXES and not (job.layout and suffix in GENERAL_TEXT):
+    if suffix not in GENERAL_BINARY and not (job.layout and suffix in GENERAL_TEXT):
         return None
     try:
         with noting([]):

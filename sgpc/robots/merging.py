@@ -76,7 +76,7 @@ def _in_one_crs(frames: Iterator[PointCloud]) -> Iterator[PointCloud]:
     first = None
     for frame in frames:
         first = frame[:0] if first is None else first
-        if origins.crs_of(frame.source) != origins.crs_of(first.source):
+        if not origins.same_crs(frame.source, first.source):
             raise ValueError("the frames differ in their CRS; bring them into one first")
         yield frame
 

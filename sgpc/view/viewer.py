@@ -41,8 +41,8 @@ def save_recording(frames: Frames, path: Path) -> int:
     rerun = require("rerun", "view")
     stream = rerun.RecordingStream("sgpc")
     with _relayed(path) as entrance:
-        stream.save(entrance)
         try:
+            stream.save(entrance)
             return _log_frames(rerun, stream, frames)
         finally:
             stream.disconnect()
