@@ -158,4 +158,5 @@ RECIPE = Recipe(
     losses={"occupancy": occupancy_bits, "folding": folding_loss},
     encodes=_encodes,
     simulate=_simulated,
+    keep_one_in=2,
 )

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "fields/column.hpp"
-#include "methods/octree/proposals.hpp"
 
 namespace sgpc {
 namespace {
@@ -17,9 +16,9 @@ constexpr int kDensities = 256;
 int set_size(int density, int bias) { return 1 << std::clamp((density + bias) >> 4, 0, 4); }
 
 // As many points as help, and never more than `most`.
-int choose_bias(const Proposals& proposals, size_t cells, size_t most) {
+int choose_bias(const Proposals& proposals, size_t most) {
   size_t counts[kDensities] = {};
-  for (size_t cell = 0; cell < cells; ++cell) ++counts[proposals.density(cell)];
+  for (const Proposal& proposal : proposals) ++counts[proposal.density()];
   for (int bias = kMostBias; bias > kLeastBias; --bias) {
     size_t total = 0;
     for (int density = 0; density < kDensities; ++density) total += counts[density] * set_size(density, bias);
@@ -65,26 +64,7 @@ Filling place_points(const Level& level, const Proposals& proposals, const Array
   size_t count = 0;
   for (const uint8_t size : sizes) count += size + (size == 0);
   expect(count <= most, "its cells give more points than it has");
-  Filling filling;
-  filling.cell_of.resize(count);
-  for (Array<double>& axis : filling.points.axes) axis.resize(count);
-  const std::array<double, 3> corner = lattice.corner();
-  const std::array<double, 3> widths = lattice.widths();
-  size_t row = 0;
-  for (size_t cell = 0; cell < level.size(); ++cell) {
-    const int size = sizes[cell];
-    const Spot* spots = proposals.set(cell, std::max(size, 1));
-    for (int point = 0; point < std::max(size, 1); ++point, ++row) {
-      filling.cell_of[row] = int32_t(cell);
-      for (int axis = 0; axis < 3; ++axis) {
-        // In 512ths of a cell.
-        const int32_t inside = size ? 2 * spot_along(spots[point * kLaneGroup], axis) + 1 : 256;
-        filling.points.axes[axis][row] =
-            corner[axis] + (512 * level[cell].coordinates[axis] + inside) * (widths[axis] / 512);
-      }
-    }
-  }
-  return filling;
+  return SGPC_DISPATCH(spread_points)(level, proposals, sizes, count, lattice.corner(), lattice.widths());
 }
 
 }  // namespace
@@ -98,10 +78,10 @@ Filling code_folding(Stream& stream, const Tree& tree, const Cloud& cell_fields,
   const Proposals proposals =
       SGPC_DISPATCH(propose_points)(level, hints, class_groups(cell_fields), cells, view, networks);
 
-  int bias = stream.is_writing() ? choose_bias(proposals, cells.size(), most) : 0;
+  int bias = stream.is_writing() ? choose_bias(proposals, most) : 0;
   bias = kMostBias - stream.uint(kMostBias - bias, kMostBias - kLeastBias, "the bias of its densities");
   Array<uint8_t> sizes(cells.size());
-  for (size_t cell = 0; cell < cells.size(); ++cell) sizes[cell] = uint8_t(set_size(proposals.density(cell), bias));
+  for (size_t cell = 0; cell < cells.size(); ++cell) sizes[cell] = uint8_t(set_size(proposals[cell].density(), bias));
   if (stream.is_writing()) SGPC_DISPATCH(enforce_reach)(level, proposals, cells, sizes);
   code_unfolded(stream, sizes);
 

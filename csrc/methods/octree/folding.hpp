@@ -2,18 +2,14 @@
 #pragma once
 
 #include "entropy/networks.hpp"
+#include "methods/octree/proposals.hpp"
 #include "methods/tree/lattice.hpp"
 
 namespace sgpc {
 
-struct Filling {
-  Points points;           // Storable.
-  Array<int32_t> cell_of;  // Of each point.
-};
-
-// Writes what the points need beside their cells, or reads it. There are at most `most`. Each is within half a cell's
-// diagonal of a member before it is rounded, and the reverse. A decoder's tree has no members. `cell_fields` has a row
-// for each cell, of which only the label is read.
+// Writes what the points need beside their cells, or reads it. There are at most `most`, all storable. Each is within
+// half a cell's diagonal of a member before it is rounded, and the reverse. A decoder's tree has no members.
+// `cell_fields` has a row for each cell, of which only the label is read.
 Filling code_folding(Stream& stream, const Tree& tree, const Cloud& cell_fields, size_t most, const Networks& networks);
 
 }  // namespace sgpc

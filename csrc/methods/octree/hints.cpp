@@ -143,10 +143,10 @@ class HintCoder {
 };
 
 // Grows by 1 as the density of a sensor's points halves.
-int range_class(const Cell& block, const Viewpoint& view) {
+int range_class(Key block, const Viewpoint& view) {
   if (!view.has_sensor) return 0;
-  const double x = block.coordinates[0] + 0.5 - view.sensor[0];
-  const double y = block.coordinates[1] + 0.5 - view.sensor[1];
+  const double x = coordinate_of(block, 0) + 0.5 - view.sensor[0];
+  const double y = coordinate_of(block, 1) + 0.5 - view.sensor[1];
   return int(rough_log2(x * x + y * y + 1));
 }
 
@@ -173,11 +173,11 @@ Hints code_hints(Stream& stream, const Cells& cells, const Viewpoint& view) {
   code_block(stream, [&](auto& coder) {
     for (size_t index = 0; index < level.size(); ++index) {
       const auto block_at = [&](int neighbour) {
-        const int32_t number = level[index].neighbours[neighbour];
-        return number ? &hints.blocks[number - 1] : nullptr;
+        const int32_t other = level.neighbour(index, neighbour);
+        return other < 0 ? nullptr : &hints.blocks[other];
       };
       model.code(coder, hints.blocks[index], {block_at(adjacent(-1, 0, 0)), block_at(adjacent(0, -1, 0))},
-                 range_class(level[index], block_view));
+                 range_class(block_keys[index], block_view));
     }
   });
   return hints;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "entropy/networks.hpp"
-#include "entropy/raster.hpp"
 #include "methods/octree/hints.hpp"
 #include "methods/tree/level.hpp"
 
@@ -15,29 +14,17 @@ constexpr int kClassGroups = 5;  // The scene graph's four layers, then vegetati
 // A point in a cell has a byte for each of x, y and z, from the lowest. It is in the middle of that 256th of the width.
 using Spot = int32_t;
 
-SGPC_INLINE int32_t spot_along(Spot spot, int axis) { return spot >> 8 * axis & 255; }
+struct Proposal {
+  Proposal() {}  // A vector would otherwise fill each with zeros.
 
-// Laid out as the network gives them: one number of kLaneGroup cells, then the next.
-class Proposals {
- public:
-  explicit Proposals(size_t cells) : numbers_((cells + kLaneGroup - 1) / kLaneGroup * kLaneGroup * kNumbers) {}
+  // The set of n points is numbers n - 1 to 2 n - 2. The last is the density.
+  int32_t numbers[kProposedPoints + 1];
 
-  // The set of n points is numbers n - 1 to 2 n - 2.
-  int32_t* at(size_t cell, int number) { return &numbers_[index_of(cell, number)]; }
-  // Its points are kLaneGroup apart.
-  const Spot* set(size_t cell, int size) const { return &numbers_[index_of(cell, size - 1)]; }
   // 16 log2 of the points that the cell is expected to hold, from 0 to 255.
-  int32_t density(size_t cell) const { return numbers_[index_of(cell, kProposedPoints)]; }
-
- private:
-  static constexpr size_t kNumbers = kProposedPoints + 1;
-
-  static size_t index_of(size_t cell, int number) {
-    return (cell / kLaneGroup * kNumbers + number) * kLaneGroup + cell % kLaneGroup;
-  }
-
-  Array<int32_t> numbers_;
+  int32_t density() const { return numbers[kProposedPoints]; }
 };
+
+using Proposals = Array<Proposal>;
 
 // `groups` has each cell's group of classes plus 1, or 0, or is empty. Only training reads the members of `cells`.
 template <Target>
@@ -48,5 +35,16 @@ Proposals propose_points(const Level& level, const Hints& hints, const Array<uin
 // be over half a diagonal from all members, or a member from all points.
 template <Target>
 void enforce_reach(const Level& level, const Proposals& proposals, const Cells& cells, Array<uint8_t>& sizes);
+
+// Points, and the cell of each.
+struct Filling {
+  Points points;
+  Array<int32_t> cell_of;
+};
+
+// The `count` points that the sets of these `sizes` have.
+template <Target>
+Filling spread_points(const Level& level, const Proposals& proposals, const Array<uint8_t>& sizes, size_t count,
+                      const std::array<double, 3>& corner, const std::array<double, 3>& widths);
 
 }  // namespace sgpc

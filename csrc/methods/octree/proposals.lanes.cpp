@@ -1,5 +1,6 @@
 #include "methods/octree/proposals.hpp"
 
+#include "methods/octree/spots.hpp"
 #include "methods/tree/inputs.hpp"
 
 namespace sgpc {
@@ -8,7 +9,7 @@ namespace {
 constexpr int kHintInputs = 16;
 constexpr int kOutputs = 96;  // x, y and z of each point, then the density.
 constexpr int kDensityOutput = 3 * kProposedPoints;
-constexpr NetworkShape kShape = {"folding", "folding", kCellInputs + kHintInputs, {112, 80}, kOutputs};
+constexpr NetworkShape kShape = {"folding", "folding", kCellInputs + kHintInputs, {80, 48, 48}, kOutputs};
 constexpr int kRecordedMembers = 16;
 
 // What the lanes' cells know from their blocks and their labels.
@@ -57,14 +58,18 @@ class LaneHints {
 };
 
 // An output of 1 is a quarter of the cell from its centre, or twice the points.
-SGPC_INLINE void store_outputs(const LaneNetwork& network, int lane, size_t cell, Proposals& proposals) {
+SGPC_INLINE void store_outputs(const LaneNetwork& network, int lane, Proposal* proposals, int count) {
   const auto byte = [&](int output) {
     return clamp(128 + (network.output(output, lane) >> (kOutputBits - 6)), 0, 255);
   };
+  int32_t numbers[kProposedPoints + 1][kWidth];
   SGPC_UNROLLED for (int point = 0; point < kProposedPoints; ++point) {
-    store(proposals.at(cell, point), byte(3 * point) | byte(3 * point + 1) << 8 | byte(3 * point + 2) << 16);
+    store(numbers[point], byte(3 * point) | byte(3 * point + 1) << 8 | byte(3 * point + 2) << 16);
   }
-  store(proposals.at(cell, kProposedPoints), clamp(network.output(kDensityOutput, lane) >> (kOutputBits - 4), 0, 255));
+  store(numbers[kProposedPoints], clamp(network.output(kDensityOutput, lane) >> (kOutputBits - 4), 0, 255));
+  for (int own = 0; own < count && own < kWidth; ++own) {
+    SGPC_UNROLLED for (int i = 0; i <= kProposedPoints; ++i) proposals[own].numbers[i] = numbers[i][own];
+  }
 }
 
 // The targets are the number of members, then the spots of evenly chosen ones.
@@ -101,7 +106,7 @@ Proposals propose_points<kTarget>(const Level& level, const Hints& hints, const 
     for (int lane = 0; lane < lanes; ++lane) {
       const size_t cell = first + lane;
       block += int32_t(cell) == block->first_cell + block->cell_count;
-      lane_cells.put(lane, level[cell]);
+      lane_cells.put(lane, level, cell);
       lane_hints.put(lane, *block, groups.empty() ? 0 : groups[cell]);
     }
     for (int lane = 0; lane < lanes; lane += kWidth) {
@@ -110,11 +115,45 @@ Proposals propose_points<kTarget>(const Level& level, const Hints& hints, const 
     }
     network.run(lanes);
     for (int lane = 0; lane < lanes; lane += kWidth) {
-      store_outputs(network, lane, first + lane, proposals);
+      store_outputs(network, lane, &proposals[first + lane], lanes - lane);
       if (network.is_recording()) record(network, lane, first + lane, cells);
     }
   }
   return proposals;
+}
+
+template <>
+Filling spread_points<kTarget>(const Level& level, const Proposals& proposals, const Array<uint8_t>& sizes,
+                               size_t count, const std::array<double, 3>& corner, const std::array<double, 3>& widths) {
+  constexpr size_t kBatch = 1024;  // Points.
+  Filling filling;
+  filling.cell_of.resize(count + kLargestSet);
+  for (Array<double>& axis : filling.points.axes) axis.resize(count);
+  int32_t positions[3][kBatch + 2 * kLargestSet];  // In kSpotSteps from the corner.
+  for (size_t cell = 0, done = 0; done < count;) {
+    // Whole vectors, without a branch on the size. The next cell's points overwrite those that are spare.
+    size_t found = 0;
+    for (; cell < level.size() && found < kBatch; ++cell) {
+      const int size = sizes[cell] + (sizes[cell] == 0);
+      for (int first = 0; first < size; first += kWidth) {
+        const Spots spots(proposals[cell], sizes[cell], first);
+        store(&filling.cell_of[done + found + first], ints(int32_t(cell)));
+        SGPC_UNROLLED for (int axis = 0; axis < 3; ++axis) {
+          store(&positions[axis][found + first], kSpotSteps * level.coordinate(cell, axis) + spots.along(axis));
+        }
+      }
+      found += size;
+    }
+    for (int axis = 0; axis < 3; ++axis) {
+      double* values = &filling.points.axes[axis][done];
+      const double start = corner[axis];
+      const double step = widths[axis] / kSpotSteps;
+      for (size_t i = 0; i < found; ++i) values[i] = start + positions[axis][i] * step;
+    }
+    done += found;
+  }
+  filling.cell_of.resize(count);
+  return filling;
 }
 
 }  // namespace sgpc

@@ -1,8 +1,7 @@
 // The encoder's check that folded points keep the bound, both ways. Lengths are in 2048ths of a cell, in which the
 // middles of places and of spots are whole numbers, so that floats are exact.
 
-#include "entropy/vector.hpp"
-#include "methods/octree/proposals.hpp"
+#include "methods/octree/spots.hpp"
 
 namespace sgpc {
 namespace {
@@ -12,29 +11,25 @@ constexpr int kCellWidth = 2 << kPlaceBits;
 constexpr float kSquaredReach = 1771.f * 1771.f;
 constexpr int kMostVectors = kLargestSet / kWidth;
 
-// The points of one cell, a lane each. Spare lanes repeat them.
+// The points of one cell, a lane each.
 class PointSet {
  public:
-  SGPC_INLINE PointSet(const Proposals& proposals, size_t cell, int size)
-      : vectors_(size > kWidth ? size / kWidth : 1) {
-    for (int v = 0; v < vectors_; ++v) {
-      Ints spots{};
-      if (size > 0) {
-        const Ints points = (v * kWidth + lane_numbers()) & (size - 1);
-        spots = gather(proposals.set(cell, size), points * kLaneGroup);
+  SGPC_INLINE PointSet(const Proposal& proposal, int size) : vectors_(size > kWidth ? size / kWidth : 1) {
+    for (int v = 0; v < vectors(); ++v) {
+      const Spots spots(proposal, size, v * kWidth);
+      // Spare lanes are out of every member's reach, and need none.
+      const Ints is_spare = v * kWidth + lane_numbers() >= size + (size == 0);
+      SGPC_UNROLLED for (int axis = 0; axis < 3; ++axis) {
+        axes_[v][axis] = to_floats(is_spare ? ints(4 * kCellWidth) : spots.along(axis) * (kCellWidth / kSpotSteps));
       }
-      for (int axis = 0; axis < 3; ++axis) {
-        const Ints along = (2 * (spots >> 8 * axis & 255) + 1) * (kCellWidth / 512);
-        axes_[v][axis] = to_floats(size > 0 ? along : ints(kCellWidth / 2));
-      }
-      is_reached_[v] = Ints{};
+      is_reached_[v] = is_spare;
     }
   }
 
   // Whether a point is within reach of a member of the cell that lies `shift` away. Marks those that are.
   SGPC_INLINE bool meets(const Member& member, const std::array<int, 3>& shift = {}) {
     Ints is_near{};
-    for (int v = 0; v < (kMostVectors == 1 ? 1 : vectors_); ++v) {
+    for (int v = 0; v < vectors(); ++v) {
       Floats squared{};
       SGPC_UNROLLED for (int axis = 0; axis < 3; ++axis) {
         const Floats gap = axes_[v][axis] - float(2 * place_along(member.place, axis) + 1 + shift[axis] * kCellWidth);
@@ -48,11 +43,13 @@ class PointSet {
 
   SGPC_INLINE bool are_all_reached() const {
     Ints is_lost{};
-    for (int v = 0; v < vectors_; ++v) is_lost |= ~is_reached_[v];
+    for (int v = 0; v < vectors(); ++v) is_lost |= ~is_reached_[v];
     return !any(is_lost);
   }
 
  private:
+  SGPC_INLINE int vectors() const { return kMostVectors == 1 ? 1 : vectors_; }
+
   int vectors_;
   Floats axes_[kMostVectors][3];
   Ints is_reached_[kMostVectors];
@@ -66,7 +63,7 @@ class ReachCheck {
       : level_(level), proposals_(proposals), cells_(cells), sizes_(sizes) {}
 
   SGPC_INLINE Verdict judge(size_t cell) const {
-    PointSet points(proposals_, cell, sizes_[cell]);
+    PointSet points(proposals_[cell], sizes_[cell]);
     Verdict verdict = Verdict::holds;
     for (int32_t member = cells_.starts[cell]; member < cells_.starts[cell + 1]; ++member) {
       if (points.meets(cells_.members[member])) continue;
@@ -77,25 +74,21 @@ class ReachCheck {
   }
 
  private:
-  static std::array<int, 3> offset_of(int neighbour) {
-    return {neighbour % 3 - 1, neighbour / 3 % 3 - 1, neighbour / 9 - 1};
-  }
-
   SGPC_NOINLINE bool neighbours_reach(size_t cell, const Member& member) const {
     for (int neighbour = 0; neighbour < kAdjacent; ++neighbour) {
-      const int32_t other = level_[cell].neighbours[neighbour] - 1;
+      const int32_t other = level_.neighbour(cell, neighbour);
       if (other < 0) continue;
-      if (PointSet(proposals_, other, sizes_[other]).meets(member, offset_of(kAdjacent - 1 - neighbour))) return true;
+      if (PointSet(proposals_[other], sizes_[other]).meets(member, steps_to(kAdjacent - 1 - neighbour))) return true;
     }
     return false;
   }
 
   SGPC_NOINLINE bool reaches_neighbours(size_t cell, PointSet points) const {
     for (int neighbour = 0; neighbour < kAdjacent; ++neighbour) {
-      const int32_t other = level_[cell].neighbours[neighbour] - 1;
+      const int32_t other = level_.neighbour(cell, neighbour);
       if (other < 0) continue;
       for (int32_t member = cells_.starts[other]; member < cells_.starts[other + 1]; ++member) {
-        points.meets(cells_.members[member], offset_of(neighbour));
+        points.meets(cells_.members[member], steps_to(neighbour));
       }
       if (points.are_all_reached()) return true;
     }
@@ -121,8 +114,9 @@ void enforce_reach<kTarget>(const Level& level, const Proposals& proposals, cons
     if (verdict != Verdict::fails) return;
     // A cell that falls back to its centre takes away points that its neighbours may have leaned on.
     sizes[cell] = 0;
-    for (const int32_t number : level[cell].neighbours) {
-      if (number > 0 && leans[number - 1]) doubtful.push_back(number - 1);
+    for (int neighbour = 0; neighbour < kAdjacent; ++neighbour) {
+      const int32_t other = level.neighbour(cell, neighbour);
+      if (other >= 0 && leans[other]) doubtful.push_back(other);
     }
   };
   for (size_t cell = 0; cell < cells.size(); ++cell) judge(cell);

@@ -22,10 +22,11 @@ struct alignas(64) LaneValues {
   SGPC_INLINE void set(int lane, Ints vector) { store(values + lane, vector); }
 };
 
-// Makes an input of each of 32 bits. Input `first` + 4 i + j is bit i of byte j.
-SGPC_INLINE void set_bit_inputs(LaneNetwork& network, int lane, Ints bits, int first) {
-  SGPC_UNROLLED for (int bit = 0; bit < 8; ++bit) {
-    network.quad(first + 4 * bit)[lane / kWidth] = (bits >> bit & 0x01010101) * kTrue | 0x40404040;
+// Makes an input of each byte's first `kBits` bits. Input `first` + 4 i + j is bit i of byte j.
+template <int kBits>
+SGPC_INLINE void set_bit_inputs(LaneNetwork& network, int lane, Uints bytes, int first) {
+  SGPC_UNROLLED for (int bit = 0; bit < kBits; ++bit) {
+    network.quad(first + 4 * bit)[lane / kWidth] = Ints((bytes >> bit & 0x01010101) * kTrue | 0x40404040);
   }
 }
 
@@ -37,20 +38,20 @@ struct Sight {
 // The cells that the lanes of a block are at.
 class LaneCells {
  public:
-  SGPC_INLINE void put(int lane, const Cell& cell) {
-    SGPC_UNROLLED for (int word = 0; word < 4; ++word) {
-      window_[word][lane] = int32_t(cell.window[word / 2] >> word % 2 * 32);
-    }
-    SGPC_UNROLLED for (int axis = 0; axis < 3; ++axis) coordinates_[axis][lane] = cell.coordinates[axis];
+  SGPC_INLINE void put(int lane, const Level& level, size_t cell) {
+    const Parent& parent = level.parent_of(cell);
+    children_[lane] = level.child_number(cell);
+    SGPC_UNROLLED for (int word = 0; word < 9; ++word) rows_[word][lane] = int32_t(parent.rows[word]);
+    SGPC_UNROLLED for (int axis = 0; axis < 3; ++axis) parent_coordinates_[axis][lane] = parent.coordinates[axis];
   }
 
-  SGPC_INLINE Ints coordinates(int lane, int axis) const { return coordinates_[axis].vector(lane); }
+  SGPC_INLINE Ints coordinates(int lane, int axis) const {
+    return 2 * parent_coordinates_[axis].vector(lane) + (children_.vector(lane) >> axis & 1);
+  }
 
   // Sets the first kCellInputs inputs of the vector that begins at `lane`. Without a sensor, the sight is all zeros.
   SGPC_INLINE Sight set_inputs(LaneNetwork& network, int lane, const Viewpoint& view) const {
-    SGPC_UNROLLED for (int word = 0; word < 4; ++word) {
-      set_bit_inputs(network, lane, window_[word].vector(lane), 32 * word);
-    }
+    set_window_inputs(network, lane);
     Sight sight{};
     if (!view.has_sensor) {
       const Ints nothing[kSightInputs] = {};
@@ -92,8 +93,38 @@ class LaneCells {
   }
 
  private:
-  LaneValues window_[4];
-  LaneValues coordinates_[3];
+  // The 5 by 5 by 5 cells around each cell, and which child it is.
+  SGPC_INLINE void set_window_inputs(LaneNetwork& network, int lane) const {
+    // Along each axis, an upper child's window starts one cell into its parent's rows.
+    const Ints child = children_.vector(lane);
+    Uints words[3][3];
+    SGPC_UNROLLED for (int word = 0; word < 9; ++word) {
+      const auto rows = Uints(rows_[word].vector(lane));
+      words[word / 3][word % 3] = (child & 1) != 0 ? rows >> 1 : rows;
+    }
+    SGPC_UNROLLED for (int word = 0; word < 9; ++word) {
+      Uints& rows = words[word / 3][word % 3];
+      const Uints next = word % 3 < 2 ? words[word / 3][word % 3 + 1] : Uints{};
+      rows = (child & 2) != 0 ? (rows >> 8 & 0x00FF00FF) | (next << 8 & 0xFF00FF00) : rows;
+    }
+    SGPC_UNROLLED for (int word = 0; word < 9; ++word) {
+      Uints& rows = words[word / 3][word % 3];
+      const Uints next = word / 3 < 2 ? words[word / 3 + 1][word % 3] : Uints{};
+      rows = (child & 4) != 0 ? rows >> 16 | next << 16 : rows;
+    }
+
+    const Uints last_along_y = (words[0][2] & 0x00FF00FF) | (words[1][2] << 8 & 0xFF00FF00);
+    const Uints last_along_z = (words[2][0] & 0xFFFF) | words[2][1] << 16;
+    const Uints fours[] = {words[0][0], words[0][1], words[1][0], words[1][1], last_along_y, last_along_z};
+    SGPC_UNROLLED for (int i = 0; i < 6; ++i) set_bit_inputs<5>(network, lane, fours[i], 20 * i);
+    // The last row and the child's number, two bits a byte.
+    const Uints rest = (words[2][2] & 31) | Uints(child) << 5;
+    set_bit_inputs<2>(network, lane, (rest & 3) | (rest & 12) << 6 | (rest & 48) << 12 | (rest & 192) << 18, 120);
+  }
+
+  LaneValues rows_[9];
+  LaneValues parent_coordinates_[3];
+  LaneValues children_;
 };
 
 }  // namespace SGPC_LANES

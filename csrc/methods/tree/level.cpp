@@ -7,108 +7,152 @@
 namespace sgpc {
 namespace {
 
-// A plane of cells has a byte for each row along x.
-using Planes = std::array<uint64_t, 2>;
+// Parents whose blocks are all written before any is read. A processor stalls on a load that spans fresh stores.
+constexpr size_t kBatch = 32;
 
-// An occupancy as its lower and upper plane.
-constexpr std::array<Planes, 256> kPlanes = [] {
-  std::array<Planes, 256> planes{};
-  for (uint64_t occupancy = 0; occupancy < 256; ++occupancy) {
-    planes[occupancy][0] = (occupancy & 3) | (occupancy >> 2 & 3) << 8;
-    planes[occupancy][1] = (occupancy >> 4 & 3) | (occupancy >> 6 & 3) << 8;
+// For each occupancy.
+struct ChildTables {
+  uint32_t rows[256] = {};          // As in `Parent`.
+  int32_t numbers[256][8] = {};     // Of its children, in order.
+  int32_t ranks[256][8] = {};       // For each number: the child's place among them from 1, or 0.
+  int32_t is_present[256][8] = {};  // For each number: -1 or 0.
+
+  constexpr ChildTables() {
+    for (int occupancy = 0; occupancy < 256; ++occupancy) {
+      for (int child = 0, found = 0; child < 8; ++child) {
+        if (!(occupancy >> child & 1)) continue;
+        rows[occupancy] |= 1u << (8 * (child / 2) + child % 2);
+        numbers[occupancy][found++] = child;
+        ranks[occupancy][child] = found;
+        is_present[occupancy][child] = -1;
+      }
+    }
   }
-  return planes;
-}();
+};
+constexpr ChildTables kChildren;
 
-// The first five cells of a plane's first five rows, as 25 bits.
-SGPC_INLINE uint64_t five_by_five(uint64_t plane) {
-  const uint64_t pairs = (plane & 0x1F001F001F) | (plane >> 3 & 0x03E003E0);
-  return (pairs & 0x3FF) | (pairs >> 6 & 0xFFC00) | (pairs >> 12 & 0x1F00000);
-}
-
-// A cell's children.
+// A cell's children: each one's index plus 1, or 0.
 struct Family {
-  int32_t children[8];  // Each one's index plus 1, or 0.
+  Family() {}
+
+  int32_t children[8];
 };
 
-// The children of a cell and of its neighbours. The arrays that it reads start with an empty cell.
-class Block {
- public:
-  SGPC_INLINE Block(const Cell& parent, const uint8_t* occupancy, const Family* families) {
-    std::copy_n(parent.coordinates, 3, coordinates_);
-    SGPC_UNROLLED for (int i = 0; i < kAdjacent; ++i) {
-      const Planes& planes = kPlanes[occupancy[parent.neighbours[i]]];
-      const int shift = 16 * (i / 3 % 3) + 2 * (i % 3);
-      planes_[i / 9 * 2] |= planes[0] << shift;
-      planes_[i / 9 * 2 + 1] |= planes[1] << shift;
+// The 4 by 4 by 4 cells that are a parent's children or touch them.
+struct Block {
+  int32_t numbers[64 + 1];
+
+  SGPC_INLINE void fill(const Neighbours& neighbours, const Family* families) {
+    SGPC_UNROLLED for (int row = 0; row < 16; ++row) {
+      // Among the six rows under the parent's neighbours.
+      const int y = row % 4 + 1;
+      const int z = row / 4 + 1;
+      const int32_t* three = neighbours.numbers + 9 * (z / 2) + 3 * (y / 2);
+      const int first = 4 * (z % 2) + 2 * (y % 2);
+      numbers[4 * row] = families[three[0]].children[first + 1];
+      std::memcpy(&numbers[4 * row + 1], &families[three[1]].children[first], 2 * sizeof(int32_t));
+      numbers[4 * row + 3] = families[three[2]].children[first];
     }
-    SGPC_UNROLLED for (int i = 0; i < 64; ++i) {
-      // Among the six children along each axis.
-      const int x = i % 4 + 1;
-      const int y = i / 4 % 4 + 1;
-      const int z = i / 16 + 1;
-      const Family& family = families[parent.neighbours[9 * (z / 2) + 3 * (y / 2) + x / 2]];
-      inner_[i] = family.children[4 * (z % 2) + 2 * (y % 2) + x % 2];
-    }
+    numbers[64] = 0;
   }
 
-  SGPC_INLINE void make_child(int child, Cell& cell) const {
-    const int x = child & 1;
-    const int y = child >> 1 & 1;
-    const int z = child >> 2;
-    uint64_t planes[5];
-    SGPC_UNROLLED for (int i = 0; i < 5; ++i) planes[i] = five_by_five(planes_[z + i] >> (8 * y + x));
-    cell.window[0] = planes[0] | planes[1] << 25 | planes[2] << 50;
-    cell.window[1] = planes[2] >> 14 | planes[3] << 11 | planes[4] << 36 | uint64_t(child) << 61;
-    cell.coordinates[0] = 2 * coordinates_[0] + x;
-    cell.coordinates[1] = 2 * coordinates_[1] + y;
-    cell.coordinates[2] = 2 * coordinates_[2] + z;
-    const int32_t* first = inner_ + 16 * z + 4 * y + x;
+  SGPC_INLINE void copy_around(int child, Neighbours& neighbours) const {
+    const int32_t* first = numbers + (child & 1) + 2 * (child & 2) + 4 * (child & 4);
     SGPC_UNROLLED for (int row = 0; row < 9; ++row) {
-      std::memcpy(cell.neighbours + 3 * row, first + 16 * (row / 3) + 4 * (row % 3), 3 * sizeof(int32_t));
+      std::memcpy(neighbours.numbers + 3 * row, first + 16 * (row / 3) + 4 * (row % 3), 4 * sizeof(int32_t));
     }
   }
-
- private:
-  uint64_t planes_[6] = {};  // 6 by 6 by 6 cells.
-  int32_t inner_[64];        // The middle 4 by 4 by 4 of them.
-  int32_t coordinates_[3];   // Of the parent.
 };
 
 }  // namespace
 
-Level::Level(const Keys& keys, size_t room) {
+Level::Level(const Keys& keys, size_t room) : parents_(1), slots_(1) {
   std::vector<Occupancy> upward;
   for (Keys above = keys; above.back() != 0;) upward.push_back(ascend(above));
-  cells_.reserve(std::max(room, keys.size()));
-  Cell& root = cells_.emplace_back();
-  root = {{uint64_t{1} << 62, 0}, {}, {}};
-  root.neighbours[adjacent(0, 0, 0)] = 1;
+  Parent& above_root = parents_[0];
+  std::fill_n(above_root.rows, 9, 0);
+  std::fill_n(above_root.coordinates, 3, 0);
+  above_root.rows[4] = 1 << 2;
+  neighbours_.reserve(std::max(room, upward.empty() ? 1 : upward[0].size()));
+  Neighbours& of_root = neighbours_.emplace_back();
+  std::fill_n(of_root.numbers, kAdjacent + 1, 0);
+  of_root.numbers[adjacent(0, 0, 0)] = 1;
   for (; !upward.empty(); upward.pop_back()) descend(upward.back());
 }
 
 void Level::descend(const Occupancy& occupancy) {
-  const size_t parents = size();
-  Occupancy padded(parents + 1);
-  std::copy(occupancy.begin(), occupancy.end(), padded.begin() + 1);
-  Array<Family> families(parents + 1);
-  int32_t count = 0;
-  for (size_t parent = 1; parent <= parents; ++parent) {
-    const int children = padded[parent];
-    SGPC_UNROLLED for (int child = 0; child < 8; ++child) {
-      const int32_t is_present = children >> child & 1;
-      count += is_present;
-      families[parent].children[child] = count & -is_present;
+  const Neighbours* neighbours = all_neighbours();
+  occupancy_.assign(1, 0);
+  occupancy_.insert(occupancy_.end(), occupancy.begin(), occupancy.end());
+  first_children_.assign(size_ + 2, 0);
+  Array<uint32_t> own_rows(size_ + 1);
+  for (size_t number = 1; number <= size_; ++number) {
+    own_rows[number] = kChildren.rows[occupancy_[number]];
+    first_children_[number + 1] = first_children_[number] + kChildCounts[occupancy_[number]];
+  }
+
+  Array<Parent> parents(size_);
+  Array<int32_t> slots(first_children_.back() + 8);
+  for (size_t cell = 0; cell < size_; ++cell) {
+    Parent parent;
+    SGPC_UNROLLED for (int word = 0; word < 9; ++word) {
+      const int32_t* three = neighbours[cell].numbers + 3 * word;
+      parent.rows[word] = own_rows[three[0]] + 4 * own_rows[three[1]] + 16 * own_rows[three[2]];
+    }
+    SGPC_UNROLLED for (int axis = 0; axis < 3; ++axis) parent.coordinates[axis] = coordinate(cell, axis);
+    parents[cell] = parent;
+    // All eight, without a branch. The next cell's children overwrite those that are spare.
+    int32_t* first_slot = &slots[first_children_[cell + 1]];
+    const int32_t* numbers = kChildren.numbers[occupancy[cell]];
+    SGPC_VECTOR_LOOP for (int child = 0; child < 8; ++child) first_slot[child] = 8 * int32_t(cell) + numbers[child];
+  }
+  size_ = first_children_.back();
+  parents_ = std::move(parents);
+  slots_ = std::move(slots);
+  has_own_neighbours_ = false;
+}
+
+int32_t Level::neighbour(size_t cell, int which) const {
+  if (has_own_neighbours_) return neighbours_[cell].numbers[which] - 1;
+  int of_parent = 0;
+  int child = 0;
+  for (int axis = 2; axis >= 0; --axis) {
+    const int place = 2 + (child_number(cell) >> axis & 1) + steps_to(which)[axis];
+    of_parent = 3 * of_parent + place / 2;
+    child = 2 * child + place % 2;
+  }
+  const int32_t number = neighbours_[slots_[cell] >> 3].numbers[of_parent];
+  const int32_t rank = kChildren.ranks[occupancy_[number]][child];
+  return rank ? first_children_[number] + rank - 1 : -1;
+}
+
+const Neighbours* Level::all_neighbours() {
+  if (has_own_neighbours_) return neighbours_.data();
+  Array<Family> families(parents_.size() + 1);
+  for (size_t number = 0; number < families.size(); ++number) {
+    const int32_t first = first_children_[number];
+    const int children = occupancy_[number];
+    SGPC_VECTOR_LOOP for (int child = 0; child < 8; ++child) {
+      families[number].children[child] =
+          (first + kChildren.ranks[children][child]) & kChildren.is_present[children][child];
     }
   }
   // From the last, so that children only overwrite parents that are done with.
-  cells_.resize(count);
-  for (size_t parent = parents; parent-- > 0;) {
-    const Block block(cells_[parent], padded.data(), families.data());
-    count -= kChildCounts[occupancy[parent]];
-    Cell* next = &cells_[count];
-    for (unsigned left = occupancy[parent]; left; left &= left - 1) block.make_child(__builtin_ctz(left), *next++);
+  neighbours_.resize(size_);
+  Neighbours* neighbours = neighbours_.data();
+  const int32_t* slots = slots_.data();
+  Block blocks[kBatch];
+  for (size_t end = parents_.size(), begin; end > 0; end = begin) {
+    begin = end - std::min(end, kBatch);
+    for (size_t parent = begin; parent < end; ++parent)
+      blocks[parent - begin].fill(neighbours[parent], families.data());
+    const int32_t last = first_children_[end + 1];
+    for (int32_t cell = first_children_[begin + 1]; cell < last; ++cell) {
+      blocks[(slots[cell] >> 3) - begin].copy_around(slots[cell] & 7, neighbours[cell]);
+    }
   }
+  has_own_neighbours_ = true;
+  return neighbours;
 }
 
 }  // namespace sgpc

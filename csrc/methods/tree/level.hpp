@@ -1,4 +1,4 @@
-// The cells of one level of a tree, each with its neighbours. A child's neighbours are children of its parent's
+// The cells of one level of a tree, and what lies around each. A child's neighbours are children of its parent's
 // neighbours, so they are handed down from the root and never searched for.
 #pragma once
 
@@ -10,13 +10,24 @@ constexpr int kAdjacent = 27;  // A cell and those that touch it.
 
 // The index of the neighbour that is -1, 0 or 1 steps away along each axis.
 constexpr int adjacent(int x, int y, int z) { return 9 * (z + 1) + 3 * (y + 1) + x + 1; }
+constexpr std::array<int, 3> steps_to(int neighbour) {
+  return {neighbour % 3 - 1, neighbour / 3 % 3 - 1, neighbour / 9 - 1};
+}
 
-struct Cell {
-  // Bit 25 z + 5 y + x says that the cell at x - 2, y - 2, z - 2 from this one is occupied. The last three bits say
-  // which child this is.
-  uint64_t window[2];
+// A cell of the level above, and which of the 6 by 6 by 6 cells under it and its neighbours are occupied.
+struct Parent {
+  Parent() {}  // A vector would otherwise fill each with zeros.
+
+  // Word 3 (z / 2) + y / 2 has the row at y and z in its byte 2 (z % 2) + y % 2. Bit x of a row is a cell.
+  uint32_t rows[9];
   int32_t coordinates[3];
-  int32_t neighbours[kAdjacent];  // Each one's index plus 1, or 0 if it is empty.
+};
+
+// Each one's index plus 1, or 0 if it is empty.
+struct Neighbours {
+  Neighbours() {}
+
+  int32_t numbers[kAdjacent + 1];  // The last is spare, so that each three can be copied as four.
 };
 
 class Level {
@@ -27,15 +38,30 @@ class Level {
   // Becomes the next level down.
   void descend(const Occupancy& occupancy);
 
-  size_t size() const { return cells_.size(); }
-  const Cell& operator[](size_t index) const { return cells_[index]; }
+  size_t size() const { return size_; }
+  const Parent& parent_of(size_t cell) const { return parents_[slots_[cell] >> 3]; }
+  int child_number(size_t cell) const { return slots_[cell] & 7; }
+  int32_t coordinate(size_t cell, int axis) const {
+    return 2 * parent_of(cell).coordinates[axis] + (child_number(cell) >> axis & 1);
+  }
+
+  // The index of one neighbour, or -1.
+  int32_t neighbour(size_t cell, int which) const;
+  // Those of all cells, until the next descent.
+  const Neighbours* all_neighbours();
 
  private:
-  struct UnsetCell : Cell {
-    UnsetCell() {}  // A vector would otherwise fill each with zeros.
-  };
+  size_t size_ = 1;
+  Array<Parent> parents_;
+  Array<int32_t> slots_;  // Of each cell: 8 times its parent's index, plus its number as a child.
 
-  Array<UnsetCell> cells_;
+  // By a parent's index plus 1.
+  Occupancy occupancy_;
+  Array<int32_t> first_children_;
+
+  // These are the parents' until all are asked for: the leaves of a tree seldom need their own.
+  Array<Neighbours> neighbours_;
+  bool has_own_neighbours_ = true;
 };
 
 }  // namespace sgpc

@@ -3,7 +3,6 @@
 
 #include "methods/tree/occupancy.hpp"
 
-#include "entropy/logistic.hpp"
 #include "fields/scalar.hpp"
 #include "methods/tree/inputs.hpp"
 
@@ -26,7 +25,7 @@ constexpr int kAfterSibling = 8;
 constexpr int kAfterNone = kAfterSibling + 28;  // For children 1 to 6. The last child is certain then.
 constexpr int kAfterSeveral = kAfterNone + 6;   // For children 2 to 7.
 constexpr NetworkShape kShape = {
-    "occupancy", "occupancy", kFirstGrowth + kGrowthInputs, {96, 64, 64}, kAfterSeveral + 6};
+    "occupancy", "occupancy", kFirstGrowth + kGrowthInputs, {64, 64, 48}, kAfterSeveral + 6};
 
 // A cell at the edge of a run has fewer coded neighbours, so short runs cost bits. Few lanes cost time.
 constexpr size_t kShortestRun = 32;
@@ -41,31 +40,50 @@ int count_lanes(size_t cells) {
 constexpr int kSlopeTables = 4;
 constexpr int kFinestSlopeBins = 1024;
 constexpr int kNoSlope = kSlopeTables * kFinestSlopeBins;
-constexpr int kSlowness = 8;  // Of the biases' learning.
+constexpr int kBiasBits = 2;  // More than a logit has.
+constexpr int kSlowness = 8;  // A bias moves by its error in probability, over 2 to this power.
 
 constexpr int kGrowthBits = 16;  // Below the point, in a mean number of children.
+
+constexpr int32_t kWhole = 1 << 16;  // The range coder's probability of 1.
+
+// Each lane's bit is 1 with the probability in `ones`. They are hard to foresee, so there is no branch on them.
+SGPC_INLINE void code_bits(Encoder& coder, LaneValues& bits, LaneValues& ones, int lanes) {
+  for (int lane = 0; lane < lanes; ++lane) {
+    const int32_t if_zero = bits[lane] - 1;
+    coder.narrow(ones[lane] & if_zero, ones[lane] + ((kWhole - 2 * ones[lane]) & if_zero), 16);
+  }
+}
+
+SGPC_INLINE void code_bits(Decoder& coder, LaneValues& bits, LaneValues& ones, int lanes) {
+  for (int lane = 0; lane < lanes; ++lane) bits[lane] = coder.branchless_bit(ones[lane]);
+}
 
 class LevelCoder {
  public:
   explicit LevelCoder(const Networks& networks) : network_(kShape, networks), by_slope_(kNoSlope + kBlockLanes) {}
 
   template <class Coder>
-  void code(Coder& coder, const Level& level, Occupancy& occupancy, const Viewpoint& view) {
+  void code(Coder& coder, Level& level, Occupancy& occupancy, const Viewpoint& view) {
     const size_t count = level.size();
     const size_t steps = (count - 1) / count_lanes(count) + 1;
+    const Neighbours* neighbours = level.all_neighbours();
     known_.assign(count + 1, 0);
     occupancy.resize(count);
     size_t children = 0;
     for (size_t step = 0; step < steps; ++step) {
       const auto lanes = int((count - step - 1) / steps + 1);
       for (int lane = 0; lane < lanes; ++lane) {
-        put(lane, level[lane * steps + step]);
-        wanted_[lane] = occupancy[lane * steps + step];
+        const size_t cell = lane * steps + step;
+        cells_.put(lane, level, cell);
+        put_earlier(lane, neighbours[cell]);
+        wanted_[lane] = occupancy[cell];
       }
       for (int lane = 0; lane < lanes; lane += kWidth) set_inputs(lane, view, step == 0);
       network_.run(lanes);
       code_children(coder, lanes);
       for (int lane = 0; lane < lanes; ++lane) {
+        expect(coded_[lane] != 0, "a cell of its tree has no child");
         known_[lane * steps + step + 1] = uint8_t(coded_[lane]);
         children += kChildCounts[coded_[lane]];
       }
@@ -77,12 +95,11 @@ class LevelCoder {
   }
 
  private:
-  SGPC_INLINE void put(int lane, const Cell& cell) {
-    cells_.put(lane, cell);
+  SGPC_INLINE void put_earlier(int lane, const Neighbours& neighbours) {
     const uint8_t* known = known_.data();
     SGPC_UNROLLED for (int word = 0; word < kEarlierWords; ++word) {
       uint32_t bytes = 0;
-      SGPC_UNROLLED for (int i = 0; i < 4; ++i) bytes |= uint32_t{known[cell.neighbours[kEarlier[4 * word + i]]]}
+      SGPC_UNROLLED for (int i = 0; i < 4; ++i) bytes |= uint32_t{known[neighbours.numbers[kEarlier[4 * word + i]]]}
                                                          << 8 * i;
       earlier_[word][lane] = int32_t(bytes);
     }
@@ -91,7 +108,7 @@ class LevelCoder {
   SGPC_INLINE void set_inputs(int lane, const Viewpoint& view, bool starts_run) {
     set_slope_bins(lane, cells_.set_inputs(network_, lane, view), view.has_sensor);
     SGPC_UNROLLED for (int word = 0; word < kEarlierWords; ++word) {
-      set_bit_inputs(network_, lane, earlier_[word].vector(lane), kCellInputs + 32 * word);
+      set_bit_inputs<8>(network_, lane, Uints(earlier_[word].vector(lane)), kCellInputs + 32 * word);
     }
     // Running means of the number of children, along the run.
     Ints quick = ints(level_growth_);
@@ -138,27 +155,33 @@ class LevelCoder {
     }
     if (child >= 1 && child < 7) logit += network_.output(kAfterNone + child - 1, lane) & (coded == 0);
     if (child >= 2) logit += network_.output(kAfterSeveral + child - 2, lane) & (siblings_.vector(lane) > 1);
-    return logit * (1 << (kLogitBits - kOutputBits));
+    return logit;
   }
 
   template <class Coder>
   SGPC_INLINE void code_children(Coder& coder, int lanes) {
     coded_ = siblings_ = {};
-    LaneValues logits;
+    LaneValues ones;
     LaneValues bits;
+    LaneValues errors;
     int32_t* by_slope = by_slope_.data();
     for (int child = 0; child < 8; ++child) {
-      for (int lane = 0; lane < lanes; lane += kWidth) logits.set(lane, logit_of(child, lane));
-      for (int lane = 0; lane < lanes; ++lane) {
-        const bool is_wanted = wanted_[lane] >> child & 1;
-        const bool is_certain = child == 7 && coded_[lane] == 0;
-        bits[lane] =
-            is_certain || code_by_votes<kSlowness>(coder, is_wanted, logits[lane], by_slope[slope_bins_[child][lane]]);
-      }
+      LaneValues& bins = slope_bins_[child];
       for (int lane = 0; lane < lanes; lane += kWidth) {
-        coded_.set(lane, coded_.vector(lane) | bits.vector(lane) << child);
-        siblings_.set(lane, siblings_.vector(lane) + bits.vector(lane));
+        const Ints logit = logit_of(child, lane) + (gather(by_slope, bins.vector(lane)) >> kBiasBits);
+        // If no other child is there, the last one is.
+        const Ints is_certain = child == 7 ? coded_.vector(lane) == 0 : Ints{};
+        ones.set(lane, is_certain ? ints(kWhole - 1) : probability_of(logit) * (kWhole / kCertain));
+        bits.set(lane, wanted_.vector(lane) >> child & 1);
       }
+      code_bits(coder, bits, ones, lanes);
+      for (int lane = 0; lane < lanes; lane += kWidth) {
+        const Ints bit = bits.vector(lane);
+        errors.set(lane, (bit * kWhole - ones.vector(lane) + (1 << (kSlowness - 1))) >> kSlowness);
+        coded_.set(lane, coded_.vector(lane) | bit << child);
+        siblings_.set(lane, siblings_.vector(lane) + bit);
+      }
+      for (int lane = 0; lane < lanes; ++lane) by_slope[bins[lane]] += errors[lane];
     }
   }
 
