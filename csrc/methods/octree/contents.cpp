@@ -4,6 +4,7 @@
 
 #include "fields/attributes.hpp"
 #include "methods/octree/folding.hpp"
+#include "methods/paths/paths.hpp"
 #include "methods/tree/links.hpp"
 #include "methods/tree/tree.hpp"
 
@@ -13,8 +14,6 @@ namespace {
 // Folding has nothing to go by where most points have a cell to themselves, and most cells a parent.
 constexpr double kLonelyPoints = 0.9;
 constexpr double kLonelyCells = 0.85;
-
-bool has_fields(const Cloud& cloud) { return cloud.labels || !cloud.attributes.empty(); }
 
 bool is_worth_folding(const Tree& tree, const Cloud& cloud) {
   // In float16, two points near the origin could round to zero, and so become missed shots.

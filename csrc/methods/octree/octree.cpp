@@ -1,20 +1,55 @@
 #include "methods/octree/octree.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "fields/field.hpp"
+#include "fields/sample.hpp"
 #include "methods/octree/contents.hpp"
 #include "methods/octree/curve.hpp"
 #include "methods/octree/form.hpp"
+#include "methods/paths/chunk.hpp"
 #include "methods/tree/tree.hpp"
 
 namespace sgpc {
 namespace {
 
-Points code_along_curve(Parts& parts, const Cloud& cloud, const ChunkOptions& options) {
-  const Raster raster = Raster::of_runs(cloud.count);
-  for (const Channel& channel : cloud.points) code_field(parts.points, {channel}, raster, {}, options.networks);
-  Points points = load_points(cloud);
+// Where few points merge, a survey's flight lines can predict more than its cells do. Packets have fewer cells than
+// these, and no time for a second try.
+constexpr size_t kFewestCellsForPaths = 4096;
+constexpr double kLongestUsefulStep = 1. / 16;  // From a row to the next, over the cloud's middle side.
+constexpr size_t kSampledSteps = 255;
+constexpr double kWorthNoTree =
+    0.9;  // Of the tree's size. A tree is preferred, since a base can share its upper levels.
+
+bool may_gain_from_paths(const Tree& tree, const Points& points) {
+  if (tree.lattice.has_sensor || tree.cells.size() < std::max(points.size() / 2, kFewestCellsForPaths)) return false;
+  std::vector<double> steps;
+  for (const int32_t row : spread_rows(points.size() - 1, kSampledSteps)) {
+    double& step = steps.emplace_back();
+    for (const Array<double>& axis : points.axes) step = std::max(step, std::abs(axis[row + 1] - axis[row]));
+  }
+  return median(steps) < kLongestUsefulStep * usual_side(points);
+}
+
+Outcome encode_in_order(const Cloud& cloud, const ChunkOptions& options, Parts& parts) {
+  parts.points.uint(int(OctreeForm::in_order));
+  Source source = prepare_source(cloud, options);
+  return {code_path_chunk(parts, cloud, &source, options), class_ids(cloud)};
+}
+
+Outcome encode_the_smaller(Tree& tree, const Cloud& cloud, const ChunkOptions& options, Parts& parts) {
+  Parts in_order = parts;
+  Outcome without_tree = encode_in_order(cloud, options, in_order);
+  Outcome with_tree = encode_as_tree(tree, cloud, options, parts);
+  if (in_order.written_size() >= kWorthNoTree * parts.written_size()) return with_tree;
+  parts = std::move(in_order);
+  return without_tree;
+}
+
+// Returns the points as they decode.
+Points code_along_curve(Parts& parts, const Cloud& cloud, const Bound& bound, const ChunkOptions& options) {
+  const Paths paths = code_paths(parts.points, points_only(cloud), bound, {}, options.networks);
+  Points points = load_points(paths.decoded.count ? paths.decoded : cloud);
   code_fields_along_curve(parts, cloud, points, options);
   return points;
 }
@@ -39,19 +74,26 @@ Outcome encode_octree(const Cloud& cloud, const ChunkOptions& options, Parts& pa
   const Array<uint8_t>& bound_of_row = options.bound_of_row;
   const Bound& bound =
       options.bounds[bound_of_row.empty() ? 0 : *std::min_element(bound_of_row.begin(), bound_of_row.end())];
-  std::optional<Tree> tree = grow_tree(load_points(cloud), cloud, bound);
-  if (tree) return encode_as_tree(*tree, cloud, options, parts);
-
+  Points points = load_points(cloud);
+  if (std::optional<Tree> tree = grow_tree(points, cloud, bound)) {
+    const auto encode = may_gain_from_paths(*tree, points) ? encode_the_smaller : encode_as_tree;
+    points = {};
+    return encode(*tree, cloud, options, parts);
+  }
   parts.points.uint(int(OctreeForm::along_curve));
-  const OwnedCloud sorted = take_rows(cloud, rows_along_curve(cloud, load_points(cloud), options.merges));
-  return {code_along_curve(parts, sorted, options), class_ids(sorted)};
+  const OwnedCloud sorted = take_rows(cloud, rows_along_curve(cloud, points, options.merges));
+  return {code_along_curve(parts, sorted, bound, options), class_ids(sorted)};
 }
 
 void decode_octree(Parts& parts, const ChunkOptions& options, const Cloud& cloud, Stream* base) {
   const OctreeForm last_form = base ? OctreeForm::refined : OctreeForm::in_order;
   const OctreeForm form = parts.points.uint(OctreeForm::tree, int(last_form), "its form");
-  if (form == OctreeForm::along_curve || form == OctreeForm::in_order) {
-    code_along_curve(parts, cloud, options);
+  if (form == OctreeForm::along_curve) {
+    code_along_curve(parts, cloud, {}, options);
+    return;
+  }
+  if (form == OctreeForm::in_order) {
+    code_path_chunk(parts, cloud, nullptr, options);
     return;
   }
   Tree tree;
