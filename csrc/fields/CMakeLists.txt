@@ -1,1 +1,26 @@
-sgpc_sources(attributes.cpp column.cpp field.cpp)
+sgpc_sources(
+  attributes.cpp
+  clock.cpp
+  clock.lanes.cpp
+  column.cpp
+  field.cpp
+  firing_fit.cpp
+  firing_model.cpp
+  form.cpp
+  gain_model.cpp
+  grid.cpp
+  grid.lanes.cpp
+  guides.cpp
+  names.lanes.cpp
+  numbers.cpp
+  planes.cpp
+  pulses.cpp
+  quantiser.cpp
+  range_model.cpp
+  roles.cpp
+  shots.cpp
+  summary.cpp
+  summary.lanes.cpp
+  symbols.cpp
+  symbols.lanes.cpp
+)

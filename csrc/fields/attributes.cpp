@@ -1,31 +1,138 @@
 #include "fields/attributes.hpp"
 
-#include "fields/field.hpp"
+#include <algorithm>
+
+#include "fields/roles.hpp"
+#include "fields/shots.hpp"
 
 namespace sgpc {
+namespace {
 
-struct AttributeCoder::State {
-  const Cloud& cloud;
-  Stream& labels;
-  std::vector<Stream>& attributes;
-  const std::vector<double>& tolerances;
-  Networks networks;
-};
+// Green goes first, since it says most about the other two.
+constexpr int kColourBytes[] = {1, 2, 0, 3};
+
+// The fields that an attribute is coded as.
+std::vector<Channel> channels_to_code(const Attribute& attribute) {
+  if (!is_packed_colour(attribute)) return attribute.channels;
+  const Channel& packed = attribute.channels[0];
+  std::vector<Channel> channels;
+  for (const int byte : kColourBytes)
+    channels.push_back({NumberType::u8, packed.data ? packed.data + byte : nullptr, packed.stride});
+  return channels;
+}
+
+bool is_zero(const Attribute& attribute, size_t count) {
+  return std::all_of(attribute.channels.begin(), attribute.channels.end(), [&](const Channel& channel) {
+    return load_integers(channel, 1)[0] == 0 && is_constant(channel, count);
+  });
+}
+
+bool is_wanted(const Attribute& attribute) {
+  return std::any_of(attribute.channels.begin(), attribute.channels.end(), [](const Channel& own) { return own.data; });
+}
+
+}  // namespace
 
 AttributeCoder::AttributeCoder(const Cloud& cloud, Stream& labels, std::vector<Stream>& attributes,
                                const std::vector<double>& tolerances, const Networks& networks)
-    : state_(new State{cloud, labels, attributes, tolerances, networks}) {}
+    : cloud_(cloud),
+      labels_(labels),
+      attributes_(attributes),
+      tolerances_(tolerances),
+      networks_(networks),
+      is_done_(cloud.attributes.size()) {
+  tolerances_.resize(cloud.attributes.size());
+}
 
-AttributeCoder::~AttributeCoder() = default;
+Pulses AttributeCoder::code_pulses() {
+  if (cloud_.count == 0 || !(cloud_.grid || find_returns(cloud_))) return {};
+  const auto channel = [&](size_t index) { return cloud_.attributes[index].channels[0]; };
+  Array<uint8_t> returns;
+  if (const auto both = find_returns(cloud_)) {
+    returns = code_returns(attributes_[both->first], channel(both->first), channel(both->second), cloud_.count);
+    is_done_[both->first] = is_done_[both->second] = true;
+  }
+  Array<int32_t> counts;
+  if (const auto time = find_time(cloud_)) {
+    counts = code_times(attributes_[*time], {channel(*time), tolerances_[*time]}, cloud_.count, returns);
+    is_done_[*time] = true;
+  }
+  return describe_pulses(std::move(returns), std::move(counts));
+}
 
-Pulses AttributeCoder::code_pulses() { return {}; }
+Plane AttributeCoder::code_labels(const NumberContext& context) {
+  const Quantiser quantiser(labels_, {*cloud_.labels}, cloud_.count, numbers_);
+  if (quantiser.is_done()) return {};
+  NumberContext as_names = context;
+  as_names.are_names = true;
+  Plane plane = code_numbers(labels_, numbers_, as_names);
+  quantiser.finish(numbers_);
+  return plane;
+}
+
+void AttributeCoder::code_attribute(Stream& stream, size_t index, const ShotFacts& shots, NumberContext context) {
+  const Attribute& attribute = cloud_.attributes[index];
+  const double tolerance = is_packed_colour(attribute) ? 0 : tolerances_[index];
+  context.are_names = holds_names(attribute) && tolerance == 0;
+  for (const Channel& channel : channels_to_code(attribute)) {
+    const Quantiser quantiser(stream, {channel, tolerance}, cloud_.count, numbers_);
+    context.guides->add(
+        quantiser.is_done() ? Plane() : code_shot_numbers(stream, numbers_, quantiser.ordinal_bytes(), shots, context));
+    quantiser.finish(numbers_);
+  }
+}
+
+std::vector<bool> AttributeCoder::find_needed(const std::vector<uint64_t>& masks) const {
+  std::vector<bool> is_needed(masks.size());
+  for (size_t index = masks.size(); index-- > 0;) {
+    is_needed[index] = is_needed[index] || is_wanted(cloud_.attributes[index]);
+    for (size_t back = 1; back <= std::min(index, kGuideReach) && is_needed[index]; ++back) {
+      if (masks[index] >> (back - 1) & 1) is_needed[index - back] = true;
+    }
+  }
+  return is_needed;
+}
 
 void AttributeCoder::code_rest(const Geometry& geometry) {
-  const Cloud& cloud = state_->cloud;
-  if (cloud.labels) code_field(state_->labels, {*cloud.labels}, *geometry.raster, {}, state_->networks);
-  for (size_t index = 0; index < cloud.attributes.size(); ++index) {
-    for (const Channel& channel : cloud.attributes[index].channels) {
-      code_field(state_->attributes[index], {channel}, *geometry.raster, {}, state_->networks);
+  if (cloud_.count == 0) return;
+  NumberContext context{geometry.raster, {{geometry.depths, nullptr}, geometry.kinds}, networks_};
+  const Plane labels = cloud_.labels ? code_labels(context) : Plane();
+  if (attributes_.empty()) return;
+  Guides guides(geometry);
+  context.guides = &guides;
+  context.peers = labels.empty() ? nullptr : &labels;
+  const ShotFacts shots(geometry);
+
+  // An attribute that is all zeros has no bytes. Any other begins with the mask of those that it leans on, unless the
+  // chunk is too small for that.
+  const bool is_writing = attributes_[0].is_writing();
+  const bool has_masks = cloud_.count >= kFewestForPlanes;
+  std::vector<uint64_t> masks(attributes_.size());
+  std::vector<bool> are_zeros(attributes_.size());
+  for (size_t index = 0; index < masks.size(); ++index) {
+    if (is_done_[index]) continue;
+    are_zeros[index] =
+        is_writing ? is_zero(cloud_.attributes[index], cloud_.count) : attributes_[index].unread().empty();
+    if (!is_writing && has_masks && !are_zeros[index]) masks[index] = attributes_[index].uint(0);
+  }
+
+  const std::vector<bool> is_needed = find_needed(masks);
+  for (size_t index = 0; index < masks.size(); ++index) {
+    Stream& stream = attributes_[index];
+    guides.start_attribute(index, masks[index]);
+    if (is_done_[index] || are_zeros[index] || !is_needed[index]) {
+      for (const Channel& channel : channels_to_code(cloud_.attributes[index])) {
+        if (are_zeros[index] && !is_writing) fill_channel(channel, cloud_.count, 0);
+        guides.add({});
+      }
+      if (!is_writing && !is_done_[index]) stream.raw({}, stream.unread().size());
+    } else if (is_writing) {
+      Stream body;
+      code_attribute(body, index, shots, context);
+      if (has_masks) stream.uint(guides.mask());
+      stream.append(body);
+    } else {
+      code_attribute(stream, index, shots, context);
     }
   }
 }

@@ -1,33 +1,18 @@
 // All of a chunk's labels and attributes, each predicted from the geometry and from those before it.
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "cloud/cloud.hpp"
 #include "entropy/networks.hpp"
-#include "entropy/raster.hpp"
 #include "fields/column.hpp"
+#include "fields/geometry.hpp"
+#include "fields/pulses.hpp"
 
 namespace sgpc {
 
-// What the points tell about the other fields. Both sides must give the same. All but the raster may be null.
-struct Geometry {
-  const Raster* raster = nullptr;  // With every row of the chunk, missed shots too. Rings, or runs that may be linked.
-  const Plane* depths = nullptr;   // Ranges or heights in steps, with holes filled.
-  const Plane* kinds = nullptr;    // 0 to 15. On rings, bit 0 marks a missed shot.
-  const Points* points = nullptr;  // As they decode, row by row. Ranges and angles are worked out from them if needed.
-};
-
-// What a survey's returns and times tell about its points. Each has one value a row, or none if they tell nothing.
-struct Pulses {
-  // 1 for a last return, plus 2 if the row before is one, plus 4 times the class of the pulses since that row: none,
-  // one, up to 8, other.
-  Array<uint8_t> kinds;
-  // The pulse that each row is a return of. It rises by one a pulse, and by at most 2^20 either way at a gap. Without
-  // a regular clock it rises by one at each new time, or else at each first return.
-  Array<int32_t> counts;
-};
+class ShotFacts;
+struct NumberContext;
 
 class AttributeCoder {
  public:
@@ -36,17 +21,25 @@ class AttributeCoder {
   // has one for each attribute, or none.
   AttributeCoder(const Cloud& cloud, Stream& labels, std::vector<Stream>& attributes,
                  const std::vector<double>& tolerances, const Networks& networks);
-  ~AttributeCoder();
 
-  // Optional, and before the points: codes the return numbers and the time, if the cloud has them.
+  // Optional, and before the points: codes the return numbers and the time of a cloud that has returns or a grid.
   Pulses code_pulses();
 
   // Codes the labels and every attribute that is left. Call it once, after the points.
   void code_rest(const Geometry& geometry);
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  Plane code_labels(const NumberContext& context);
+  std::vector<bool> find_needed(const std::vector<uint64_t>& masks) const;
+  void code_attribute(Stream& stream, size_t index, const ShotFacts& shots, NumberContext context);
+
+  const Cloud& cloud_;
+  Stream& labels_;
+  std::vector<Stream>& attributes_;
+  std::vector<double> tolerances_;
+  Networks networks_;
+  std::vector<bool> is_done_;  // Of each attribute.
+  Column numbers_;             // Every field uses this room in turn.
 };
 
 }  // namespace sgpc

@@ -5,17 +5,19 @@
 
 #include "fields/sample.hpp"
 #include "fields/scalar.hpp"
+#include "fields/summary.hpp"
 
 namespace sgpc {
 namespace {
 
-enum class Form { constant, plain, runs, from_usual, from_previous, from_line };
+enum class Form { constant, plain, runs, sparse, from_usual, from_previous, from_line };
 
 constexpr size_t kMostPlain = 4;       // So few values are stored as they are.
-constexpr size_t kShortestRuns = 64;   // The mean length from which runs are stored.
+constexpr size_t kShortestRuns = 8;    // The mean length from which runs, or the gaps between rare values, are stored.
+constexpr size_t kFewestForRuns = 64;  // Values.
 constexpr size_t kColumnSample = 128;  // Values that choose the predictor.
-constexpr int kForms = 6;
-constexpr int kLongestUsualLength = 20;  // Keeps the form and the length in one byte.
+constexpr int kForms = 7;
+constexpr int kLongestUsualLength = 17;  // Keeps the form and the length in one byte.
 
 struct Choice {
   Form form = Form::from_usual;
@@ -31,10 +33,8 @@ SGPC_INLINE int64_t predict(const Choice& choice, const int64_t* values, size_t 
 }
 
 Choice choose_predictor(const Column& values) {
-  const Sample rows(values.size(), kColumnSample);
-  std::vector<int64_t> sample;
-  for (const size_t row : rows) sample.push_back(values[row]);
-  const int64_t usual = median(sample);
+  const Array<int32_t> rows = spread_rows(values.size(), kColumnSample);
+  const int64_t usual = usual_value(values);
 
   Choice best;
   for (const Form form : {Form::from_usual, Form::from_previous, Form::from_line}) {
@@ -48,18 +48,37 @@ Choice choose_predictor(const Column& values) {
   return best;
 }
 
-size_t count_changes(const Column& values) {
-  size_t changes = 0;
-  for (size_t row = 1; row < values.size(); ++row) changes += values[row] != values[row - 1];
-  return changes;
+Choice choose_form(const Column& values, bool has_kinds) {
+  const size_t count = values.size();
+  const size_t changes = summarise(values).changes;
+  if (changes == 0) return {Form::constant};
+  if (count <= kMostPlain) return {Form::plain};
+  // Runs take no notice of kinds, so they must be long to be worth it.
+  const size_t shortest = has_kinds ? kShortestRuns * kShortestRuns : kShortestRuns;
+  if (count < kFewestForRuns || changes * shortest > 2 * count) return choose_predictor(values);
+  const int64_t usual = usual_value(values);
+  const size_t others = count - std::count(values.begin(), values.end(), usual);
+  if (others <= changes && others * shortest <= count) return {Form::sparse, usual};
+  return changes * shortest <= count ? Choice{Form::runs} : choose_predictor(values);
 }
 
-Choice choose_form(const Column& values) {
-  const size_t changes = count_changes(values);
-  if (changes == 0) return {Form::constant};
-  if (values.size() <= kMostPlain) return {Form::plain};
-  if (changes * kShortestRuns <= values.size()) return {Form::runs};
-  return choose_predictor(values);
+void code_sparse(Stream& stream, Column& values, int64_t usual) {
+  Column gaps;
+  Column others;
+  for (size_t row = 0, start = 0; row < values.size() && stream.is_writing(); ++row) {
+    if (values[row] == usual) continue;
+    gaps.push_back(int64_t(row - start));
+    others.push_back(values[row]);
+    start = row + 1;
+  }
+  usual = stream.sint(usual);
+  const size_t count = stream.uint(others.size(), values.size() / kShortestRuns, "the number of rare values");
+  code_counts(stream, gaps, count, values.size() - count);
+  code_column(stream, others, count);
+  if (stream.is_writing()) return;
+  std::fill(values.begin(), values.end(), usual);
+  for (size_t index = 0, start = 0; index < count; start += gaps[index++] + 1)
+    values[start + gaps[index]] = others[index];
 }
 
 void code_runs(Stream& stream, Column& values) {
@@ -100,7 +119,7 @@ void code_errors(Stream& stream, Column& values, Choice choice, const uint8_t* k
 void code_column(Stream& stream, Column& values, size_t count, const uint8_t* kinds) {
   values.resize(count);
   if (count == 0) return;
-  Choice choice = stream.is_writing() ? choose_form(values) : Choice{};
+  Choice choice = stream.is_writing() ? choose_form(values, kinds) : Choice{};
   const int head = stream.uint(int(choice.form) + kForms * choice.usual_length, 127, "a column's form");
   choice.form = Form(head % kForms);
   choice.usual_length = head / kForms;
@@ -112,6 +131,8 @@ void code_column(Stream& stream, Column& values, size_t count, const uint8_t* ki
     for (int64_t& value : values) previous = value = plus(previous, stream.sint(minus(value, previous)));
   } else if (choice.form == Form::runs) {
     code_runs(stream, values);
+  } else if (choice.form == Form::sparse) {
+    code_sparse(stream, values, choice.usual);
   } else {
     code_errors(stream, values, choice, kinds);
   }
@@ -127,8 +148,8 @@ void code_counts(Stream& stream, Column& counts, size_t count, uint64_t total) {
 
 double estimate_column(const Column& values) {
   constexpr double kHeadBits = 24;
-  constexpr double kBitsOfRun = 16;
-  const size_t changes = count_changes(values);
+  constexpr double kBitsOfRun = 12;
+  const size_t changes = summarise(values).changes;
   if (changes * kShortestRuns <= values.size()) return kHeadBits + kBitsOfRun * double(changes);
   return kHeadBits + choose_predictor(values).bits * double(values.size());
 }

@@ -6,16 +6,9 @@
 #include "cloud/cloud.hpp"
 #include "entropy/amounts.hpp"
 #include "fields/column.hpp"
+#include "fields/quantiser.hpp"
 
 namespace sgpc {
-
-struct Field {
-  Channel values;  // An encoder reads them, and a decoder fills them unless their data is null.
-
-  // Only an encoder has the rest.
-  double tolerance = 0;  // Each value decodes at most this far off. NaN, infinities and integers' extremes stay exact.
-  Channel decoded = {};  // If it has data, it gets the values as they will decode. It has their type.
-};
 
 // What both sides know before they code a field.
 struct FieldContext {
@@ -36,6 +29,9 @@ inline const Plane* guide_or_null(const Plane& plane) { return plane.empty() ? n
 // `code_numbers` writes or reads `count` integers that rise with the values. They are multiples of the field's step.
 void code_field_with(Stream& stream, const Field& field, size_t count,
                      const std::function<void(Column& numbers)>& code_numbers);
+
+// The step of the decimal or other grid that floats lie on, or 0. It looks at a sample.
+double own_step(const Channel& values, size_t count);
 
 // A channel over an array of the caller's.
 template <class T>

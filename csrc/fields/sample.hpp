@@ -5,20 +5,14 @@
 #include <cstdint>
 #include <vector>
 
+#include "cloud/cloud.hpp"
 #include "entropy/integers.hpp"
 
 namespace sgpc {
 
-// Up to `most` of `count` rows, in rising order. Their spacing is uneven, so that it meets no period of the data.
-class Sample : public std::vector<uint32_t> {
- public:
-  Sample(size_t count, size_t most) : std::vector<uint32_t>(std::min(count, most)) {
-    const uint64_t spacing = empty() ? 0 : (uint64_t{count} << 16) / size();
-    for (uint32_t i = 0; i < size(); ++i) {
-      const uint64_t jitter = (i * i * 0x9E3779B1u >> 16) * (spacing - 65536) >> 16;
-      (*this)[i] = uint32_t((i * spacing + jitter) >> 16);
-    }
-  }
+// The rows of `spread_rows`.
+struct Sample : Array<int32_t> {
+  Sample(size_t count, size_t most) : Array<int32_t>(spread_rows(count, most)) {}
 };
 
 // The values come back in another order. There must be some.
@@ -32,6 +26,14 @@ T quantile(std::vector<T>& values, size_t percent) {
 template <class T>
 T median(std::vector<T>& values) {
   return quantile(values, 50);
+}
+
+// In rising order.
+template <class T>
+std::vector<T> distinct(std::vector<T> values) {
+  std::sort(values.begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return values;
 }
 
 // The base-2 logarithm of a positive number, within 0.01, and the same on every processor.

@@ -1,0 +1,26 @@
+// Times that advance by whole pulses: how many, and the little that is left once the clock's phase is known.
+#pragma once
+
+#include "fields/column.hpp"
+#include "util/target.hpp"
+
+namespace sgpc {
+
+constexpr int64_t kMostPulses = 1 << 20;  // From one row to the next.
+
+// In the unit of the times.
+struct Periods {
+  double pulse = 0;  // 0 if the column is no clock.
+  double sweep = 0;  // From a scan line to the next, if rows hop between lines, as in a tile that is sorted by place.
+};
+
+// From a sample. A column that is known to hold times may go backward as often as forward.
+Periods find_periods(const Column& times, bool is_known_time);
+
+// `kinds` may be null. `pulses`, if not null, gets the number of pulses from the first row to each, modulo 2^32.
+void code_clock(Stream& stream, Column& times, Periods periods, const uint8_t* kinds, Array<int32_t>* pulses);
+
+template <Target>
+void walk_clock(Stream& stream, Column& times, const Periods& periods, const uint8_t* kinds, int32_t* pulses);
+
+}  // namespace sgpc

@@ -1,0 +1,28 @@
+// The encoder's choice of a form for a field's integers, from samples and without a trial.
+#pragma once
+
+#include "fields/clock.hpp"
+#include "fields/numbers.hpp"
+#include "fields/summary.hpp"
+#include "fields/symbols.hpp"
+
+namespace sgpc {
+
+constexpr size_t kLargestTable = 1 << 14;
+
+enum class FieldForm { column, clock, symbols, names, amounts };
+
+struct FieldPlan {
+  FieldForm form = FieldForm::column;
+  ColumnSummary summary;
+  Column table;  // If there is one, the numbers have become ranks in it.
+  Periods periods;
+  SymbolContext symbol_context = SymbolContext::kind;
+};
+
+FieldPlan plan_form(Column& numbers, const NumberContext& context);
+
+// The kind of each row, or null. `room` holds them if the context does not.
+const uint8_t* kinds_by_row(const NumberContext& context, Array<uint8_t>& room);
+
+}  // namespace sgpc

@@ -1,0 +1,23 @@
+// A plane of names, such as labels or flags: each cell is nearly always like a neighbour.
+#pragma once
+
+#include "entropy/raster.hpp"
+#include "util/stream.hpp"
+#include "util/target.hpp"
+
+namespace sgpc {
+
+constexpr int kMostNames = 4096;
+
+// Every plane here may be null. Their holes are filled.
+struct NameContext {
+  const Plane* depths = nullptr;  // Names tend to change where these jump.
+  const Plane* peers = nullptr;   // And where these other names change.
+  const Plane* kinds = nullptr;
+};
+
+// Writes or reads names from 0 to `alphabet` - 1. On both sides the holes come out filled.
+template <Target>
+void walk_names(Stream& stream, Plane& names, int alphabet, const Raster& raster, const NameContext& context);
+
+}  // namespace sgpc

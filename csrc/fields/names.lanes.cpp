@@ -1,0 +1,189 @@
+// Most cells are calm: all their neighbours are alike and nothing jumps. Vectors find those, and only the distances
+// between the calm cells that change are stored. The others are coded one by one.
+#include "fields/names.hpp"
+#include "entropy/amounts.hpp"
+#include "entropy/vector.hpp"
+#include "fields/column.hpp"
+#include "fields/name_model.hpp"
+
+namespace sgpc {
+namespace {
+
+constexpr int kCalmRun = 6;   // Steps since a lane's name changed.
+constexpr int kCalmJump = 3;  // Classes of jump that count as none.
+enum State : int32_t { kHole, kCalm, kBusy };
+
+// One number a lane, for the step that is being coded.
+struct Lanes {
+  explicit Lanes(size_t pitch)
+      : states(pitch), ups(pitch), sides(pitch), contexts(pitch), runs(pitch), befores(pitch) {}
+
+  Plane states, ups, sides;
+  Plane contexts;  // The pattern, jumps and kind of `NameSite`, a byte each.
+  Plane runs, befores;
+};
+
+class NameWalk {
+ public:
+  NameWalk(Plane& names, int alphabet, const Raster& raster, const NameContext& context)
+      : wanted_(names),
+        names_(raster.size()),
+        raster_(raster),
+        context_(context),
+        lanes_(raster.pitch),
+        model_(alphabet),
+        has_up_(raster.pitch) {
+    for (int lane = 0; lane < raster.pitch; ++lane) has_up_[lane] = raster.rings && lane % raster.rings == 0 ? 0 : -1;
+  }
+
+  // `gaps` has the number of calm cells before each one that changes. An encoder makes it.
+  template <class Coder>
+  Plane run(Coder& coder, Column& gaps) {
+    size_t next_gap = 0;
+    const auto take_gap = [&] { return next_gap < gaps.size() ? gaps[next_gap++] : INT64_MAX; };
+    int64_t gap = Coder::kEncoding ? 0 : take_gap();  // It counts up in an encoder, and down in a decoder.
+    int busy[kMostLanes + 1];
+    for (int step = 0; step < raster_.steps; ++step) {
+      const int32_t first = raster_.cell(step, 0);
+      const auto [calm_count, has_busy, has_surprise] = look_around<Coder::kEncoding>(first);
+      const bool is_quiet = Coder::kEncoding ? !has_surprise : calm_count <= gap;
+      if (is_quiet) gap += Coder::kEncoding ? calm_count : -calm_count;
+      if (is_quiet && !has_busy) continue;
+
+      int busy_count = 0;
+      for (int lane = 0; lane < raster_.lanes; ++lane) {
+        busy[busy_count] = lane;
+        busy_count += lanes_.states[lane] > (is_quiet ? kCalm : kHole);
+      }
+      for (int index = 0; index < busy_count; ++index) {
+        const int lane = busy[index];
+        const bool is_calm = lanes_.states[lane] == kCalm;
+        if (is_calm && (Coder::kEncoding ? wanted_[first + lane] == names_[first + lane] : gap > 0)) {
+          gap += Coder::kEncoding ? 1 : -1;
+          continue;
+        }
+        if (is_calm && Coder::kEncoding) gaps.push_back(gap);
+        if (is_calm) gap = Coder::kEncoding ? 0 : take_gap();
+        code_cell(coder, first + lane, lane, is_calm);
+      }
+    }
+    fill_holes(names_, raster_);
+    return std::move(names_);
+  }
+
+ private:
+  struct Outlook {
+    int calm_count;
+    bool has_busy;
+    bool has_surprise;  // Only an encoder knows whether a calm cell changes.
+  };
+
+  // 0 to 7, about one class for each doubling from 4 steps on.
+  SGPC_INLINE static Ints jump_class(Ints depth, Ints other) {
+    return clamp((to_log(abs(to_floats(minus(depth, other))) + 1.f) >> kLogBits) - 1, 0, 7);
+  }
+
+  // Fills the lanes for a step, and gives each cell its left neighbour's name for now.
+  template <bool kEncoding>
+  SGPC_INLINE Outlook look_around(int32_t first) {
+    const int pitch = raster_.pitch;
+    const bool is_linked = !raster_.up.empty();
+    const int to_up = raster_.rings ? -kRingLag * pitch - 1 : -2 * pitch;
+    const int to_side = to_up + (raster_.rings ? pitch : -pitch);
+    Ints calm_counts{};
+    Ints any_busy{};
+    Ints any_surprise{};
+    for (int lane = 0; lane < pitch; lane += kWidth) {
+      const int32_t cell = first + lane;
+      const Ints up_cells = is_linked ? load(&raster_.up[cell]) : Ints{};
+      const auto up_of = [&](const Plane& plane) {
+        return is_linked ? gather(plane.data(), up_cells) : load(&plane[cell + to_up]);
+      };
+      const Ints left = load(&names_[cell - pitch]);
+      const Ints has_up = load(&has_up_[lane]);
+      const auto above = [&](int offset) { return has_up ? load(&names_[cell + offset]) : left; };
+      const Ints up = is_linked ? up_of(names_) : above(to_up);
+      const Ints side = is_linked ? gather(names_.data(), load(&raster_.side[cell])) : above(to_side);
+      const Ints up_left = is_linked ? load(&lanes_.ups[lane]) : above(to_up - pitch);
+      const Ints far = raster_.rings ? above(to_up + 2 * pitch) : load(&lanes_.sides[lane]);
+      const Ints pattern = ((up != left) & 1) | ((side != left) & 2) | ((side != up) & 4) | ((up_left != left) & 8) |
+                           ((up_left != up) & 16) | ((far != left) & 32) |
+                           ((load(&names_[cell - 2 * pitch]) != left) & 64) |
+                           (load(&raster_.rows[cell - pitch]) >> 31 & 128);
+      Ints jumps{};
+      Ints kind{};
+      Ints is_steady = ints(-1);
+      if (context_.depths) {
+        const Plane& depths = *context_.depths;
+        const Ints depth = load(&depths[cell]);
+        jumps = jump_class(depth, load(&depths[cell - pitch])) | jump_class(depth, up_of(depths)) << 3;
+      }
+      if (context_.kinds) {
+        kind = load(&(*context_.kinds)[cell]) & 15;
+        is_steady = ((kind ^ load(&(*context_.kinds)[cell - pitch])) & 1) == 0;
+      }
+      if (context_.peers) {
+        const Plane& peers = *context_.peers;
+        const Ints peer = load(&peers[cell]);
+        kind |= ((peer != load(&peers[cell - pitch])) & 16) | ((peer != up_of(peers)) & 32);
+      }
+      const Ints is_row = load(&raster_.rows[cell]) >= 0;
+      const Ints run = load(&lanes_.runs[lane]) - is_row;
+      const Ints is_calm = is_row & is_steady & ((pattern & 127) == 0) & (run > kCalmRun) & ((jumps & 7) < kCalmJump) &
+                           ((kind & 16) == 0);
+      store(&names_[cell], left);
+      store(&lanes_.states[lane], is_calm ? ints(kCalm) : is_row & int32_t{kBusy});
+      store(&lanes_.ups[lane], up);
+      store(&lanes_.sides[lane], side);
+      store(&lanes_.contexts[lane], pattern | jumps << 8 | kind << 16);
+      store(&lanes_.runs[lane], run);
+      calm_counts -= is_calm;
+      any_busy |= is_row & ~is_calm;
+      if constexpr (kEncoding) any_surprise |= is_calm & (load(&wanted_[cell]) != left);
+    }
+    int calm_count = 0;
+    for (int lane = 0; lane < kWidth; ++lane) calm_count += calm_counts[lane];
+    return {calm_count, any(any_busy), any(any_surprise)};
+  }
+
+  template <class Coder>
+  SGPC_INLINE void code_cell(Coder& coder, int32_t cell, int lane, bool has_changed) {
+    const int32_t context = lanes_.contexts[lane];
+    const NameSite site{names_[cell],
+                        lanes_.ups[lane],
+                        lanes_.sides[lane],
+                        context & 255,
+                        context >> 8 & 63,
+                        context >> 16,
+                        std::min(bit_length(lanes_.runs[lane]), 15),
+                        lanes_.befores[lane]};
+    names_[cell] = model_.code(coder, Coder::kEncoding ? wanted_[cell] : 0, site, has_changed);
+    if (names_[cell] == site.left) return;
+    lanes_.runs[lane] = 0;
+    lanes_.befores[lane] = site.left;
+  }
+
+  const Plane& wanted_;
+  Plane names_;  // As far as they are coded.
+  const Raster& raster_;
+  const NameContext& context_;
+  Lanes lanes_;
+  NameModel model_;
+  Plane has_up_;  // A mask of the lanes that are not a top ring.
+};
+
+}  // namespace
+
+template <>
+void walk_names<kTarget>(Stream& stream, Plane& names, int alphabet, const Raster& raster, const NameContext& context) {
+  NameWalk walk(names, alphabet, raster, context);
+  Column gaps;
+  Stream later;  // An encoder knows the gaps last, and a decoder needs them first.
+  const auto code_cells = [&](auto& coder) { names = walk.run(coder, gaps); };
+  if (stream.is_writing()) code_block(later, code_cells);
+  const size_t count = stream.uint(gaps.size(), raster.row_count(), "the number of changes");
+  code_counts(stream, gaps, count, raster.row_count());
+  stream.is_writing() ? stream.append(later) : code_block(stream, code_cells);
+}
+
+}  // namespace sgpc

@@ -1,0 +1,56 @@
+#include "fields/numbers.hpp"
+
+#include "fields/form.hpp"
+#include "fields/names.hpp"
+#include "fields/planes.hpp"
+
+namespace sgpc {
+namespace {
+
+Plane code_as_names(Stream& stream, Column& ranks, size_t alphabet, const NumberContext& context) {
+  expect(alphabet >= 2 && alphabet <= kMostNames, "names have no table, or one that is too large");
+  const Raster& raster = *context.raster;
+  Plane plane = stream.is_writing() ? raster.scatter(ranks) : Plane();
+  const NameContext around{context.amounts.guides[0], context.peers, context.amounts.kinds};
+  SGPC_DISPATCH(walk_names)(stream, plane, int(alphabet), raster, around);
+  if (!stream.is_writing()) gather_numbers(plane, raster, ranks);
+  return plane;
+}
+
+}  // namespace
+
+Plane code_numbers(Stream& stream, Column& numbers, const NumberContext& context) {
+  const size_t count = numbers.size();
+  if (count < kFewestForPlanes) {
+    code_column(stream, numbers, count);
+    return {};
+  }
+  FieldPlan plan = stream.is_writing() ? plan_form(numbers, context) : FieldPlan{};
+  plan.form = stream.uint(plan.form, int(context.raster ? FieldForm::amounts : FieldForm::symbols), "a field's form");
+  const size_t table_size = stream.uint(plan.table.size(), std::min(kLargestTable, count), "the size of a table");
+  code_column(stream, plan.table, table_size);
+
+  Plane plane;
+  Array<uint8_t> room;
+  switch (plan.form) {
+    case FieldForm::column:
+      code_column(stream, numbers, count);
+      break;
+    case FieldForm::clock:
+      code_clock(stream, numbers, plan.periods, context.row_kinds, context.pulses);
+      break;
+    case FieldForm::symbols:
+      code_symbols(stream, numbers, plan.symbol_context, kinds_by_row(context, room));
+      break;
+    case FieldForm::names:
+      plane = code_as_names(stream, numbers, table_size, context);
+      break;
+    case FieldForm::amounts:
+      plane = code_as_amounts(stream, numbers, plan.summary, *context.raster, context.amounts, context.guides,
+                              context.networks);
+  }
+  if (table_size && !stream.is_writing()) look_up_ranks(numbers, plan.table);
+  return plane;
+}
+
+}  // namespace sgpc

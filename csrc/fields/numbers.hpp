@@ -1,0 +1,28 @@
+// A field's integers, in whichever form suits them.
+#pragma once
+
+#include "entropy/amounts.hpp"
+#include "fields/column.hpp"
+#include "fields/guides.hpp"
+
+namespace sgpc {
+
+constexpr size_t kFewestForPlanes = 384;  // Rows. Fewer are always a plain column.
+
+// What both sides know. Every pointer may be null.
+struct NumberContext {
+  const Raster* raster = nullptr;
+  AmountContext amounts;
+  Networks networks;
+  Guides* guides = nullptr;            // Earlier fields, from which the encoder picks in place of the amounts' guides.
+  const Plane* peers = nullptr;        // Other names that may change along with these.
+  const uint8_t* row_kinds = nullptr;  // For the forms that go row by row. By default, the amounts' kinds.
+  bool are_names = false;              // Only the encoder's choice depends on this.
+  Array<int32_t>* pulses = nullptr;    // The numbers are times. This gets what `code_clock` gives, if they are a clock.
+};
+
+// An encoder's numbers are used up, and a decoder has room for them. Returns the plane as it was coded, with its holes
+// filled, or nothing if the form has none.
+Plane code_numbers(Stream& stream, Column& numbers, const NumberContext& context);
+
+}  // namespace sgpc

@@ -1,0 +1,81 @@
+#include "fields/planes.hpp"
+
+#include "fields/sample.hpp"
+#include "fields/scalar.hpp"
+
+namespace sgpc {
+namespace {
+
+constexpr size_t kWidthSample = 256;
+constexpr int kKeptChangeBits = 10;  // Of the usual change of wide numbers. Those below are noise.
+constexpr int kMostNoiseBits = 54;
+
+// Wide numbers lose their low bits first, which are stored as they are.
+int choose_noise_bits(const Column& numbers, bool is_centred) {
+  std::vector<int> lengths;
+  for (const size_t row : spread_rows(numbers.size() - 1, kWidthSample)) {
+    lengths.push_back(bit_length(magnitude(minus(numbers[row + 1], is_centred ? 0 : numbers[row]))));
+  }
+  return std::max(quantile(lengths, 5) - kKeptChangeBits, 0);
+}
+
+// `base` is then taken from what is left. The plane gets the low 32 bits of that, and a column the rest, which is 0 in
+// all but outliers.
+struct WideParts {
+  Column noise, overflow;
+  int64_t base = 0;
+  int noise_bits = 0;
+
+  void split(Column& numbers, bool is_centred) {
+    noise_bits = choose_noise_bits(numbers, is_centred);
+    base = is_centred ? 0 : usual_value(numbers) >> noise_bits;
+    if (noise_bits) noise = numbers;
+    overflow.resize(numbers.size());
+    for (size_t row = 0; row < numbers.size(); ++row) {
+      numbers[row] = minus(numbers[row] >> noise_bits, base);
+      overflow[row] = minus(numbers[row], int32_t(numbers[row])) >> 32;
+    }
+  }
+
+  void code(Stream& stream, size_t count) {
+    base = stream.sint(base);
+    noise_bits = stream.uint(noise_bits, kMostNoiseBits, "the noise of wide numbers");
+    code_column(stream, overflow, count);
+    if (!noise_bits) return;
+    noise.resize(count);
+    code_block(stream, [&](auto& coder) {
+      for (int64_t& bits : noise) bits = int64_t(code_raw(coder, bits, noise_bits));
+    });
+  }
+
+  void join(Column& numbers) const {
+    for (size_t row = 0; row < numbers.size(); ++row) {
+      const uint64_t high = uint64_t(numbers[row]) + (uint64_t(overflow[row]) << 32) + uint64_t(base);
+      numbers[row] = int64_t(high << noise_bits | (noise_bits ? noise[row] : 0));
+    }
+  }
+};
+
+}  // namespace
+
+void gather_numbers(const Plane& plane, const Raster& raster, Column& numbers) {
+  for (size_t row = 0; row < numbers.size(); ++row) numbers[row] = plane[raster.cells[row]];
+}
+
+Plane code_as_amounts(Stream& stream, Column& numbers, const ColumnSummary& summary, const Raster& raster,
+                      AmountContext context, Guides* guides, const Networks& networks) {
+  const bool is_wide = stream.flag(summary.low < INT32_MIN || summary.high > INT32_MAX, "whether numbers are wide");
+  WideParts parts;
+  if (is_wide && stream.is_writing()) parts.split(numbers, context.is_centred);
+  if (is_wide) parts.code(stream, numbers.size());
+
+  Plane plane = stream.is_writing() ? raster.scatter(numbers) : Plane();
+  if (guides) guides->code_choice(stream, plane, context);
+  code_amounts(stream, plane, raster, context, networks);
+  if (stream.is_writing()) return plane;
+  gather_numbers(plane, raster, numbers);
+  if (is_wide) parts.join(numbers);
+  return plane;
+}
+
+}  // namespace sgpc

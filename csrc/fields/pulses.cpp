@@ -1,0 +1,97 @@
+#include "fields/pulses.hpp"
+
+#include "fields/field.hpp"
+#include "fields/numbers.hpp"
+
+namespace sgpc {
+namespace {
+
+constexpr uint8_t kIsLast = 1;
+constexpr uint8_t kFollowsLast = 2;
+constexpr uint8_t kIsFirst = 4;
+
+// Byte `index` of each pair.
+Channel bytes_of(Array<uint16_t>& pairs, int index) {
+  return {NumberType::u8, reinterpret_cast<std::byte*>(pairs.data()) + index, sizeof(uint16_t)};
+}
+
+void copy_bytes(const Channel from, const Channel to, size_t count) {
+  for (ptrdiff_t row = 0; row < ptrdiff_t(count) && to.data; ++row)
+    to.data[row * to.stride] = from.data[row * from.stride];
+}
+
+// Rises by one at each row for which `starts_pulse(row)` holds.
+template <class Test>
+Array<int32_t> count_pulses(size_t count, Test starts_pulse) {
+  Array<int32_t> counts(count);
+  int32_t total = 0;
+  for (size_t row = 1; row < count; ++row) counts[row] = total += starts_pulse(row);
+  return counts;
+}
+
+}  // namespace
+
+Array<uint8_t> code_returns(Stream& stream, const Channel& numbers, const Channel& totals, size_t count) {
+  Array<uint16_t> pairs(count);
+  if (stream.is_writing()) {
+    copy_bytes(numbers, bytes_of(pairs, 0), count);
+    copy_bytes(totals, bytes_of(pairs, 1), count);
+  }
+  Column column;
+  const Quantiser quantiser(stream, {channel_of(pairs, NumberType::u16)}, count, column);
+  NumberContext context;
+  context.are_names = true;
+  if (!quantiser.is_done()) code_numbers(stream, column, context);
+  quantiser.finish(column);
+  if (!stream.is_writing()) {
+    copy_bytes(bytes_of(pairs, 0), numbers, count);
+    copy_bytes(bytes_of(pairs, 1), totals, count);
+  }
+  if (quantiser.is_done()) return {};
+
+  Array<uint8_t> kinds(count);
+  const uint16_t* own = pairs.data();
+  uint8_t* kind = kinds.data();
+  const auto is_last = [](uint16_t pair) { return (pair & 255) >= pair >> 8; };
+  const auto own_kind = [&](uint16_t pair) { return kIsLast * is_last(pair) + kIsFirst * ((pair & 255) <= 1); };
+  kind[0] = uint8_t(own_kind(own[0]) + kFollowsLast);
+  for (size_t row = 1; row < count; ++row)
+    kind[row] = uint8_t(own_kind(own[row]) + kFollowsLast * is_last(own[row - 1]));
+  return kinds;
+}
+
+Array<int32_t> code_times(Stream& stream, const Field& times, size_t count, const Array<uint8_t>& returns) {
+  Column numbers;
+  const Quantiser quantiser(stream, times, count, numbers);
+  if (quantiser.is_done()) return {};
+  const auto count_times = [&] {
+    return count_pulses(count, [&](size_t row) { return numbers[row] != numbers[row - 1]; });
+  };
+  Array<int32_t> counts;
+  NumberContext context;
+  context.row_kinds = returns.empty() ? nullptr : returns.data();
+  context.pulses = &counts;
+  code_numbers(stream, numbers, context);
+  // An encoder's numbers may be ranks by now, which change where they did.
+  if (counts.empty()) counts = count_times();
+  quantiser.finish(numbers);
+  return counts;
+}
+
+Pulses describe_pulses(Array<uint8_t> returns, Array<int32_t> counts) {
+  constexpr uint32_t kFewPulses = 8;
+  if (returns.empty() && counts.empty()) return {};
+  if (counts.empty()) counts = count_pulses(returns.size(), [&](size_t row) { return (returns[row] & kIsFirst) != 0; });
+  returns.resize(counts.size(), kIsLast | kFollowsLast);
+  uint8_t* kinds = returns.data();
+  const int32_t* own = counts.data();
+  kinds[0] &= kIsLast | kFollowsLast;
+  for (size_t row = 1, count = counts.size(); row < count; ++row) {
+    const uint32_t passed = uint32_t(own[row]) - uint32_t(own[row - 1]);
+    kinds[row] =
+        uint8_t((kinds[row] & (kIsLast | kFollowsLast)) + 4 * ((passed > 0) + (passed > 1) + (passed > kFewPulses)));
+  }
+  return {std::move(returns), std::move(counts)};
+}
+
+}  // namespace sgpc

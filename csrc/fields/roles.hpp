@@ -1,0 +1,22 @@
+// The few attributes that are known by name. All else about a field is found from its values.
+#pragma once
+
+#include <optional>
+
+#include "cloud/cloud.hpp"
+
+namespace sgpc {
+
+// The attribute that holds each row's time: the first of one column with a name such as `gps_time` or `t`.
+std::optional<size_t> find_time(const Cloud& cloud);
+
+// `return_number` and `number_of_returns`, if both are single bytes.
+std::optional<std::pair<size_t, size_t>> find_returns(const Cloud& cloud);
+
+// Whether its values are known to tell things apart, and to measure nothing.
+bool holds_names(const Attribute& attribute);
+
+// Whether it is four 8-bit channels in one 32-bit number, as PCL stores colour.
+bool is_packed_colour(const Attribute& attribute);
+
+}  // namespace sgpc
