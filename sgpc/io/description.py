@@ -29,12 +29,14 @@ STYLE_FORMS = {
         "obj_info": [LINE],
         "lists": [str],
         "widened": [str],
+        "is_renamed": bool,
     },
     "pcd": {
         "encoding": "ascii|binary|binary_compressed",
         "padding": {str: range(1, 1 << 24)},
         "viewpoint": ["[!-~]+"],
         "widened": [str],
+        "is_renamed": bool,
         "is_narrowed": bool,
     },
     "crs": {},  # A cloud that has outlived the rest of its source.

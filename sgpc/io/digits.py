@@ -11,6 +11,8 @@ import numpy as np
 REMAINDER = "_remainder"  # Ends the name of the second column.
 SAFE_DIGITS = 15  # Any decimal of so many digits survives a float64.
 SAMPLE_LINES = 24  # Of a block, in which long numbers are examined.
+LOSES_NANO, LOSES_WHOLE = 2**23, 2**53  # From these sizes on, a float64 lacks the ninth decimal, and the units.
+CONVINCING = 8  # Cells.
 _AS_ZEROS = bytes.maketrans(b"123456789.", b"0" * 10)
 _WIDE = Context(prec=1000)
 
@@ -26,18 +28,25 @@ def lines_with_long_numbers(text: str) -> list[str]:
     return lines
 
 
-def exceeds_float64(cell: str) -> bool:
-    """False for the digits of a float64, however many were printed."""
-    if len(cell) <= SAFE_DIGITS:
-        return False
-    try:
-        written = Decimal(cell)
-    except InvalidOperation:
-        return False
-    exponent = written.as_tuple().exponent
-    if not isinstance(exponent, int) or abs(written.adjusted()) > 300:
-        return False
-    return 2 * abs(written - Decimal(float(written))) > Decimal(f"1e{exponent}")
+def exceed_float64(cells: Iterable[str]) -> bool:
+    """False for a column that was printed from float64, with however many digits."""
+    prints = []
+    for cell in cells:
+        if len(cell) <= SAFE_DIGITS:
+            continue
+        try:
+            written = Decimal(cell)
+        except InvalidOperation:
+            continue
+        exponent = written.as_tuple().exponent
+        if not isinstance(exponent, int) or abs(written.adjusted()) > 300:
+            continue
+        if 2 * abs(written - Decimal(float(written))) > Decimal(f"1e{exponent}"):
+            return True
+        if abs(written) >= LOSES_NANO and "e" not in cell.lower():
+            prints.append(written)
+    # One time in nanoseconds out of a few hundred looks like a printed float64 by chance.
+    return len(prints) < CONVINCING and any(written != Decimal(repr(float(written))) for written in prints)
 
 
 def remainders(cells: Iterable[str], values: np.ndarray) -> np.ndarray:
@@ -48,7 +57,7 @@ def remainders(cells: Iterable[str], values: np.ndarray) -> np.ndarray:
 def spelled(values: np.ndarray, rests: np.ndarray) -> list[bytes]:
     """The digits that `values` and their remainders were read from."""
     return [
-        (f"{_WIDE.add(Decimal(repr(value)), Decimal(repr(rest))):f}" if rest else repr(value)).encode()
+        (f"{_WIDE.add(Decimal(repr(value)), Decimal(repr(rest))).normalize(_WIDE):f}" if rest else repr(value)).encode()
         for value, rest in zip(values.tolist(), rests.tolist(), strict=True)
     ]
 

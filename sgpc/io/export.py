@@ -1,5 +1,6 @@
 """A cloud on its way into a file: named columns, which a writer can look through before it commits to a form."""
 
+import re
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -87,9 +88,24 @@ class Export:
         result = self.mapped(lambda block: {new[name]: values for name, values in block.items()})
         return replace(result, axes=tuple(new[axis] for axis in self.axes), label=self.label and new[self.label])
 
-    def without_spaces(self) -> "Export":
+    def with_header_names(self, format: str) -> "Export":
+        """For PLY and PCD. A cloud from such a file keeps its names, unless they have gained spaces."""
+        if self.origin != format or "is_renamed" in self.style(format):
+            return self._with_identifiers()
         names = {name: "_".join(name.split()) for name in self.fields}
         return self.renamed({name: "field" if joined in ("", "_") else joined for name, joined in names.items()})
+
+    def _with_identifiers(self) -> "Export":
+        """With names that PDAL takes, which also differ in more than letter case. The notes have the old ones."""
+        plain_names = [
+            re.sub(r"^(?![A-Za-z])", "field_", re.sub(r"\W", "_", name, flags=re.ASCII)) for name in self.fields
+        ]
+        # Coordinates and names that need no change come first, so that they keep theirs.
+        pairs = sorted(zip(self.fields, plain_names, strict=True), key=lambda p: (p[0] not in self.axes, p[0] != p[1]))
+        free = unique(new.lower() for _, new in pairs)
+        names = {old: new + taken[len(new) :] for (old, new), taken in zip(pairs, free, strict=True)}
+        changed = {new: old for old, new in names.items() if new != old}
+        return replace(self.renamed(names), notes=self.notes | {"names": changed}) if changed else self
 
     def cast(self, types: dict[str, Any]) -> "Export":
         return self.mapped(lambda block: {k: v.astype(types.get(k, v.dtype), copy=False) for k, v in block.items()})

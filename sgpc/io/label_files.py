@@ -42,7 +42,7 @@ def choose(scan: Place, labels: Readable | None) -> Place | None:
         return locate(labels)
     if scan.suffix.lower() != ".bin" or isinstance(scan, Stream):
         return None
-    whole: Any = scan.absolute() if isinstance(scan, Path) else scan
+    whole: Any = scan.absolute()
     own = beside(whole)
     names = (own.name, own.stem + own.suffix.upper())
     folders = (scan.parent, whole.parent.parent / "labels")

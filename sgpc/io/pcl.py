@@ -17,7 +17,7 @@ from sgpc.io.table import Columns, Table
 
 USUAL_NAMES = {"nx": "normal_x", "ny": "normal_y", "nz": "normal_z", "intensity": "intensity"}
 FLOAT_FIELDS = ("intensity", "normal_x", "normal_y", "normal_z", "curvature")  # PCL finds them only as float32.
-DECIMALS = range(8)  # Counts of decimal places that are tried as a grid.
+DECIMALS = range(13)  # Counts of decimal places that are tried as a grid.
 TOLERANCE_SHARE = 0.01  # How much of a lossy cloud's tolerance the rounding may take.
 
 Snap = Callable[[np.ndarray], np.ndarray]  # From float32 to the nearest float64 on a grid.

@@ -95,6 +95,9 @@ class _Elsewhere:
     def read_bytes(self) -> bytes:
         return self.open(buffering=0).read()
 
+    def read_text(self, encoding: str = "utf-8", errors: str = "strict") -> str:
+        return self.read_bytes().decode(encoding, errors)
+
 
 @dataclass(order=True, unsafe_hash=True)
 class Url(_Elsewhere):
@@ -103,14 +106,14 @@ class Url(_Elsewhere):
     text: str
 
     def __str__(self) -> str:
-        return self._parts[0]  # The query may be a signature, which is not for messages.
+        return self._split[0]  # The query may be a signature, which is not for messages.
 
     def __getstate__(self) -> dict[str, str]:
         return {"text": self.text}
 
     def __truediv__(self, name: PathLike) -> "Url":
         name = Path(name).as_posix()
-        return Url(f"{self}/{quote(name) if self._is_http else name}{self._parts[1]}")
+        return Url(f"{self}/{quote(name) if self._is_http else name}{self._split[1]}")
 
     @property
     def name(self) -> str:  # type: ignore[override]
@@ -120,7 +123,27 @@ class Url(_Elsewhere):
     @property
     def parent(self) -> "Url":
         above = str(self).rpartition("/")[0]
-        return self if above.endswith(":/") else Url(f"{above}/{self._parts[1]}")
+        return self if above.endswith(":/") else Url(f"{above}/{self._split[1]}")
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return tuple(unquote(part) if self._is_http else part for part in str(self).split("/") if part)
+
+    def absolute(self) -> "Url":
+        return self
+
+    resolve = absolute
+
+    def is_symlink(self) -> bool:
+        return False
+
+    def is_relative_to(self, folder: object) -> bool:
+        return isinstance(folder, Url) and self.parts[: len(folder.parts)] == folder.parts
+
+    def relative_to(self, folder: "Url") -> Path:
+        if not self.is_relative_to(folder):
+            raise ValueError(f"{self} is not in {folder}")
+        return Path(*self.parts[len(folder.parts) :])
 
     def with_name(self, name: str) -> "Url":
         return self.parent / name
@@ -145,11 +168,19 @@ class Url(_Elsewhere):
 
     def iterdir(self) -> Iterator["Url"]:
         with self._explained() as (system, path):
-            entries = system.ls(str(self) + "/" if self._is_http else path, detail=False)
-        names = {entry.rstrip("/").rpartition("/")[2] for entry in entries if entry.rstrip("/") != path.rstrip("/")}
-        if self._is_http:
-            names = {unquote(name) for name in names if not re.search(r"[?#]|^\.*$", name)}
-        return (self / name for name in sorted(names))
+            entries = system.ls(f"{self}/" if self._is_http else path, detail=True)
+        listed = {entry["name"].rstrip("/"): entry for entry in entries}
+        listed.pop(path.rstrip("/"), None)
+        for full_name, entry in sorted(listed.items()):
+            last = full_name.rpartition("/")[2]
+            name = unquote(last) if self._is_http else last
+            # The names come from a server, and end up in local paths.
+            if re.search(r"^\.*$|[/\\\0]", name) or (self._is_http and re.search("[?#]", last)):
+                continue
+            child = self / name
+            if not self._is_http:  # A page of links has no sizes.
+                child._info = entry
+            yield child
 
     def stat(self) -> Status:
         return Status(len(self._whole) if self._info["size"] is None else self._info["size"])
@@ -173,7 +204,7 @@ class Url(_Elsewhere):
         return self.text.lower().startswith(("http://", "https://"))
 
     @property
-    def _parts(self) -> tuple[str, str]:
+    def _split(self) -> tuple[str, str]:
         """The address without a last slash, and the query."""
         address, mark, query = self.text.partition("?") if self._is_http else (self.text, "", "")
         return address.removesuffix("/"), mark + query

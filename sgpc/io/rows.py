@@ -16,7 +16,6 @@ from sgpc.io.numbers import cast_exactly, smallest_integer_type, whole_range
 MAX_HEADER = 1 << 24  # Bytes.
 BLOCK_LINES = 1 << 14
 SEARCHED_LINES = 256  # Of a block.
-LOSES_NANO, LOSES_WHOLE = 2**23, 2**53  # From these sizes on, a float64 lacks the ninth decimal, and the units.
 PACKED_COLOURS = ("rgb", "rgba")  # Floats that stand for their bits.
 COLOURS = ("red", "green", "blue", "alpha")  # Their declared type says which value is white.
 
@@ -55,19 +54,19 @@ def exact_numbers(cells: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np
             integers = [int(cell) for cell in cells]
             if dtype is np.int64 or min(integers) >= 0:
                 return np.array(integers, dtype), None
-    is_lossy = any(map(digits.exceeds_float64, cells))
+    is_lossy = digits.exceed_float64(cells)
     return values, digits.remainders(cells, values) if is_lossy else None
 
 
 def long_columns(lines: list[str], columns: Iterable[np.ndarray], delimiter: str | None) -> set[int]:
     """Those whose text has more digits than their float64. Lines are sampled, unless the numbers are large."""
     sizes = [np.fmax.reduce(np.abs(values), initial=0) if values.dtype != object else 0 for values in columns]
-    searched = lines if max(sizes) >= LOSES_NANO else lines[:: len(lines) // SEARCHED_LINES + 1]
+    searched = lines if max(sizes) >= digits.LOSES_NANO else lines[:: len(lines) // SEARCHED_LINES + 1]
     sample = load(digits.lines_with_long_numbers("\n".join(searched)), object, delimiter, range(len(sizes)))
     return {
         index
         for index, size in enumerate(sizes)
-        if size >= LOSES_WHOLE or any(map(digits.exceeds_float64, sample[:, index]))
+        if size >= digits.LOSES_WHOLE or digits.exceed_float64(sample[:, index])
     }
 
 

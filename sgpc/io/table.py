@@ -12,8 +12,8 @@ from sgpc.errors import FormatError
 from sgpc.io import notes
 from sgpc.io.attachment import Attachment
 from sgpc.io.description import LAS_FORM, Description
-from sgpc.io.forms import has_form
-from sgpc.io.names import find_axes, find_field, implied_schema, is_latitude, label_candidates, plain  # noqa: F401
+from sgpc.io.forms import LINE, has_form
+from sgpc.io.names import find_axes, find_field, implied_schema, is_latitude, label_candidates, plain, unique  # noqa: F401
 from sgpc.io.numbers import joined_range, smallest_integer_type, whole_range
 from sgpc.io.places import Place, read_array
 
@@ -38,6 +38,18 @@ class Table:
     @property
     def shape(self) -> tuple[int, int] | None:
         return notes.cloud_fields(self.notes, self.count).get("shape")
+
+    def with_noted_names(self) -> "Table":
+        """With the names that the writer had to change as they were."""
+        fields = list(self.rows(0, 0))
+        old = self.notes["names"] if has_form(self.notes.get("names"), {str: LINE}) else {}
+        names = dict(zip(fields, unique(old.get(name, name) for name in fields), strict=True))
+        if list(names.values()) == fields:
+            return self
+        self.description.style["is_renamed"] = True
+        label = self.notes.get("label")
+        noted = self.notes | ({"label": names.get(label)} if isinstance(label, str) else {})
+        return replace(self, rows=lambda *ends: {names[k]: v for k, v in self.rows(*ends).items()}, notes=noted)
 
     def batches(self, size: int, label_field: str | None) -> Iterator[PointCloud]:
         empty = self.rows(0, 0)

@@ -70,7 +70,7 @@ def test_packed_colour_takes_each_form(through, tmp_path):
     las, vertex = laspy.read(tmp_path / "a.las"), plyfile.PlyData.read(tmp_path / "a.ply")["vertex"]
     assert [las[name][0] for name in RGB] == [65535, 128 * 257, 0]
     assert [(vertex[name][0], vertex[name].dtype) for name in RGB] == [(255, "u1"), (128, "u1"), (0, "u1")]
-    assert (tmp_path / "a.pts").read_text() == "1\n1.0 1.0 1.0 255 128 0\n"
+    assert (tmp_path / "a.pts").read_text() == "1\n1.0 1.0 1.0 0 255 128 0\n"
 
 
 @pytest.mark.parametrize("suffix", ["ply", "pcd"])

@@ -3,13 +3,16 @@ import struct
 import subprocess
 import sys
 from dataclasses import replace
+from io import BytesIO
 
 import laspy
+import lazrs
 import numpy as np
 import pytest
 
 import sgpc
 from sgpc import FormatError, NotStoredWarning, PointCloud, io
+from sgpc.io import origins
 
 UTM_WKT = 'PROJCS["UTM",GEOGCS["WGS 84",UNIT["degree",0.0174532925199433]],UNIT["metre",1]]'
 
@@ -284,3 +287,115 @@ def test_laz_of_several_chunks_also_works_in_a_forked_child(survey, tmp_path):
         child.join(30)"""
     subprocess.run([sys.executable, "-c", script], check=True)
     assert laspy.read(tmp_path / "out.laz").points == laspy.read(path).points
+
+
+def test_las_1_5_comes_back_and_keeps_its_times_true(survey, through, tmp_path):
+    path = patched(patched(survey(point_format=6, version="1.5"), 6, "H", 0x51), 391, "H", 1400)
+    cloud = io.read(path)
+    io.write(tmp_path / "same.las", cloud)
+    assert (tmp_path / "same.las").read_bytes() == path.read_bytes()
+    cloud.attributes["gps_time"] = np.arange(10.0)
+    for part in (cloud[2:5], through("part.ply", cloud[2:5])):
+        io.write(tmp_path / "part.laz", part)
+        header = assert_true_header(tmp_path / "part.laz").header
+        assert (header.min_gps_time, header.max_gps_time, header.gps_time_offset) == (2, 4, 1400)
+
+
+@pytest.mark.parametrize("chunk_size", [0, 50_000, 2**32 - 1])
+@pytest.mark.parametrize("item_version", [1, 2])
+def test_laz_without_chunks(survey, made, chunk_size, item_version):
+    las = survey("in.las", 1, 300)
+    data = survey("in.laz", 1, 300).read_bytes()
+    start, laszip = struct.unpack_from("<I", data, 96)[0], data.index(b"laszip encoded") + 52
+    record = bytearray(data[laszip:start])
+    record[38] = record[44] = item_version
+    compressor = lazrs.LasZipCompressor(file := BytesIO(), lazrs.LazVlr(bytes(record)))
+    compressor.compress_many(laspy.read(las).points.array.tobytes())
+    compressor.done()
+    stream = file.getvalue()[8 : struct.unpack_from("<Q", file.getvalue())[0]]
+    record[0], record[12:16] = 1, struct.pack("<I", chunk_size)
+    assert np.array_equal(io.read(made("old.laz", data[:laszip] + record + stream)).points, io.read(las).points)
+
+
+@pytest.mark.parametrize(
+    ("keys", "unit", "name"),
+    [
+        ({1024: 1, 3072: 25832}, "metre", "ETRS89 / UTM zone 32N"),
+        ({1024: 1, 3072: 26910, 3076: 9003}, "US survey foot", "NAD83 / UTM zone 10N"),
+        ({1024: 1, 3072: 26910, 4096: 5703}, "metre", "NAD83 / UTM zone 10N + NAVD88 height"),
+    ],
+)
+def test_geotiff_keys_become_wkt_in_the_newer_formats(survey, tmp_path, keys, unit, name):
+    cloud = io.read(survey(point_format=1, vlrs=[geotiff_record(keys)]))
+    cloud.labels[0] = 200
+    io.write(tmp_path / "out.las", cloud)
+    header = laspy.read(tmp_path / "out.las").header
+    system = header.parse_crs()
+    assert (header.point_format.id, header.global_encoding.wkt) == (6, True)
+    assert (system.name, system.axis_info[0].unit_name) == (name, unit)
+    assert origins.same_crs(cloud.source, io.read(tmp_path / "out.las").source)
+
+
+def test_a_system_that_only_keys_can_state_keeps_the_older_format(survey, through, tmp_path):
+    cloud = io.read(survey(point_format=1, vlrs=[geotiff_record({1024: 1, 3072: 32767, 3075: 1})]))
+    cloud.labels[0] = 200
+    assert np.array_equal(through("out.las", cloud).labels, cloud.labels)
+    las = laspy.read(tmp_path / "out.las")
+    assert (las.point_format.id, list(las.classification)) == (1, [1, *cloud.labels[1:]])
+
+
+def test_the_crs_is_carried_to_another_cloud(survey, through):
+    source = io.read(survey(vlrs=[geotiff_record({1024: 1, 3072: 32610})])).source
+    other = io.read(survey(vlrs=[geotiff_record({1024: 1, 3072: 32611})])).source
+    for name in ("a.laz", "a.ply"):
+        back = through(name, PointCloud(np.eye(3), source=origins.essentials(source))).source
+        assert (origins.crs_of(back), origins.crs_name(back)) == ("EPSG:32610", "WGS 84 / UTM zone 10N (EPSG:32610)")
+        assert [origins.same_crs(back, each) for each in (source, other, None)] == [True, False, False]
+
+
+@pytest.mark.parametrize(("kind", "scales"), [("i2", [0.5]), ("u4", None), ("f4", None)])
+def test_an_extra_fields_no_data_value_is_nan_in_other_formats(tmp_path, through, kind, scales):
+    header = laspy.LasHeader(point_format=6)
+    header.add_extra_dim(laspy.ExtraBytesParams("depth", kind, "", scales and [0.0], scales, no_data=[999]))
+    las = laspy.LasData(header, laspy.ScaleAwarePointRecord.zeros(2, header=header))
+    las.points.array["depth"] = [999, 8]
+    las.write(tmp_path / "in.las")
+    cloud = io.read(tmp_path / "in.las")
+    assert np.array_equal(through("a.csv", cloud).attributes["depth"], [np.nan, 4 if scales else 8], equal_nan=True)
+    assert through("a.laz", cloud).attributes["depth"].tolist() == [999, 8]
+
+
+def test_a_part_has_neither_the_wholes_index_nor_its_ranges(survey, tmp_path):
+    path = survey(point_format=6, extras=[("echo", "u2")], evlrs=[laspy.VLR("LAStools", 30, "", b"index")])
+    io.write(tmp_path / "out.las", io.read(path)[:3])
+    for las, has_them in ((laspy.read(path), True), (laspy.read(tmp_path / "out.las"), False)):
+        assert (bool(las.evlrs), las.vlrs[0].extra_bytes_structs[0].max is not None) == (has_them, has_them)
+
+
+@pytest.mark.parametrize("name", ["ScanAngleRank", "scan_angle"])
+def test_scan_angles_in_degrees(through, name):
+    degrees = np.array([-170.5, 0.25, 33.0])
+    back = through("a.las", PointCloud(np.eye(3), attributes={name: degrees})).attributes
+    assert back["scan_angle"] * 0.006 == pytest.approx(degrees, abs=0.003)
+    assert np.array_equal(back["scan_angle_degrees"], degrees)
+
+
+@pytest.mark.parametrize("name", ["bit_fields", "classification_flags", "header", "points", "x", "pt_src_id", "2nd"])
+def test_a_field_whose_name_laspy_or_pdal_would_trip_over(tmp_path, name):
+    io.write(tmp_path / "a.las", PointCloud(np.eye(3), attributes={name: np.full(3, 7.5)}))
+    las = laspy.read(tmp_path / "a.las")
+    (own,) = las.point_format.extra_dimension_names
+    assert (las.xyz.tolist(), list(las[own]), own[0].isalpha()) == (np.eye(3).tolist(), [7.5] * 3, True)
+
+
+def test_missed_shots_are_left_out_and_counted(through):
+    cloud = PointCloud([[1, 2, 3], [np.nan] * 3, [0, 0, 0], [4, np.inf, 6]], [1, 2, 3, 4], shape=(2, 2))
+    with pytest.warns(NotStoredWarning, match="2 such rows"):
+        back = through("a.las", cloud)
+    assert (back.points.tolist(), back.labels.tolist(), back.shape) == ([[1, 2, 3], [0, 0, 0]], [1, 3], None)
+
+
+@pytest.mark.parametrize("others", [[-2000, -5], [-1, 2000], [30, 2000]])
+def test_an_intensity_of_pts_has_one_level_whatever_else_the_file_holds(made, through, others):
+    rows = "".join(f"1.5 2.5 3.5 {value}\n" for value in (100, *others))
+    assert through("a.las", io.read(made("a.pts", "3\n" + rows))).attributes["intensity"][0] == 2148

@@ -61,9 +61,14 @@ def test_text_as_people_save_it(made, through, assert_same, content):
         ("x,y,z\n1,2,3\n4 4,5,6\n", "line 3 has '4 4'"),
         ("x,y,z\n1,2,3\n4,5,6,7\n", "line 3 has 4 columns"),
         ("x,y,z,Intensity\n1,2,3,12\n1,2,3,#DIV/0!\n", "line 3 has '#DIV/0!' .* column Intensity"),
+        ("id,x,y,z\nP1,1,2,3\nP2,1,2,3\nTotal,2,4,6\n", "last row starts with 'Total'"),
+        ("x,y,z,ring\n1,2,3,1\n1,2,3,2\n1,2,3,1O\n", "line 4 has '1O'"),
+        ("1 2 3 40\n" * 30_000 + "1 2 3 4?\n", "line 30001 has '4\\?'"),
+        ('x,y,z,note\n1,2,3,"6 inch\n4,5,6,pipe\n', "line 2 has a quote"),
         ("Dear reader\n", "no rows"),
         ("x,y,z\n1,2,3\n".encode("utf-16"), "UTF-8"),
     ],
+    ids=lambda text: text[:40],
 )
 def test_faults_are_named(made, content, message):
     with pytest.raises(FormatError, match=message):
@@ -150,3 +155,81 @@ def test_every_float_survives(through):
     bits = np.random.default_rng(0).integers(2**64, size=(3000, 3), dtype=np.uint64).view(np.float64)
     points = np.vstack([bits[np.isfinite(bits).all(axis=1)], [[-0.0, np.inf, 1e-5], [1e16, 9.999e15, 5e-324]]])
     assert through("out.xyz", PointCloud(points)).points.tobytes() == points.tobytes()
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Point_0,Point_1,Point_2",
+        "Position[0],Position[1],Position[2]",
+        "X_coord,Y_coord,Z_coord",
+        "field.x,field.y,field.z",
+        "x_m,y_m,depth_m",
+        "Rechtswert,Hochwert,Höhe",
+        "lon_deg,lat_deg,ele",
+    ],
+)
+def test_other_names_of_the_axes(made, header):
+    cloud = io.read(made("in.csv", f"col_0,{header}\n9,1.5,2.5,3.5\n"))
+    assert (cloud.points.tolist(), cloud.unit) == ([[1.5, 2.5, 3.5]], "deg" if "lat" in header else None)
+
+
+@pytest.mark.parametrize("separator", [",", " "])
+@pytest.mark.parametrize("names", [["#7", "#8"], ["A", "%B"], ["//a", "5"]])
+def test_a_name_that_starts_as_a_comment_does_is_a_point(made, separator, names):
+    rows = f"{names[0]},1.5,2,3\n# moved,4,5,6\n{names[1]},7.5,8,9\n"
+    for top, layout in (("name,x,y,z\n", None), ("", "name,x,y,z")):
+        cloud = io.read(made("in.txt", (top + rows).replace(",", separator)), layout=layout)
+        assert cloud.points[:, 0].tolist() == [1.5, 7.5]
+
+
+def test_a_point_that_is_commented_out_stays_out(made):
+    assert len(io.read(made("in.csv", "x,y,z,v\n1.5,2,3,4\n#5.5,6,7,8\n"))) == 1
+
+
+def test_words_may_start_far_down_a_column_of_names(made, tmp_path):
+    content = "x,y,z,code\n" + "1,2,3,40\n" * 40_000 + "1,2,3,kerb\n"
+    io.write(tmp_path / "out.csv", io.read(made("in.csv", content)))
+    assert (tmp_path / "out.csv").read_text() == content
+
+
+def test_numbers_padded_with_zeros_keep_their_values_and_their_zeros(made, tmp_path):
+    content = "x,y,z,ring\n1,2,3,31\n1,2,3,07\n1,2,3,00\n"
+    cloud = io.read(made("in.csv", content))
+    io.write(tmp_path / "out.csv", cloud)
+    assert (cloud.attributes["ring"].tolist(), (tmp_path / "out.csv").read_text()) == ([31, 7, 0], content)
+
+
+@pytest.mark.parametrize(
+    "leading",
+    [
+        lambda n, rng: np.c_[n // 8, n % 8],
+        lambda n, rng: rng.permutation(n),
+        lambda n, rng: rng.integers(256, size=(len(n), 3)),
+        lambda n, rng: 1_700_000_000.5 + n // 4,
+        lambda n, rng: n * 0.05,
+    ],
+    ids=["row and column", "point numbers", "colour", "seconds since 1970", "seconds"],
+)
+def test_columns_that_may_precede_the_coordinates_need_a_layout(tmp_path, leading):
+    rng = np.random.default_rng(0)
+    table = np.c_[leading(np.arange(40), rng), rng.uniform(0, 50, (40, 3))]
+    np.savetxt(tmp_path / "a.xyz", table, "%.3f")
+    np.save(tmp_path / "a.npy", table)
+    for name in ("a.xyz", "a.npy"):
+        with pytest.raises(FormatError, match="state a layout"):
+            io.read(tmp_path / name)
+        cloud = io.read(tmp_path / name, layout="a," * (table.shape[1] - 3) + "x,y,z")
+        assert cloud.points == pytest.approx(table[:, -3:], abs=1e-3)
+
+
+def test_a_raster_and_voxels_with_normals_need_no_layout(tmp_path):
+    rng, cells = np.random.default_rng(0), np.column_stack(np.divmod(np.arange(60), 6))
+    for table in (np.c_[cells, rng.uniform(0, 50, (60, 2))], np.c_[cells, cells[:, 1], rng.uniform(-1, 1, (60, 3))]):
+        np.savetxt(tmp_path / "a.xyz", table)
+        assert np.array_equal(io.read(tmp_path / "a.xyz").points, table[:, :3])
+
+
+def test_in_a_folder_text_is_a_cloud_only_if_something_says_so(made, tmp_path):
+    log, named = made("gps.txt", "47.1 8.2 400.5\n47.2 8.3 401.5\n"), made("site.txt", "x y z\n1 2 3\n")
+    assert (io.find_clouds(tmp_path), io.find_clouds(tmp_path, "y,x,z")) == ([named], [log, named])

@@ -1,8 +1,10 @@
 """A LAS form for a cloud that has none, or that has outgrown its own."""
 
+import re
 from typing import Any
 
 import numpy as np
+from laspy.point.dims import OLD_LASPY_NAMES
 
 from sgpc.errors import FormatError
 from sgpc.io import colour
@@ -19,8 +21,10 @@ ALIASES = {
     "infrared": "nir",
     "scanchannel": "scanner_channel",
 }
-# laspy has these for the bytes that hold bit fields, and for the scaled coordinates.
-LASPY_NAMES = ("bit_fields", "raw_classification", "classification_flags", "x", "y", "z")
+LASPY_NAMES = (  # An extra field with one of these names stops laspy from reading the file, or hides the field.
+    *("bit_fields", "raw_classification", "classification_flags", "x", "y", "z", "xyz"),
+    *("header", "points", "point_format", "vlrs", "evlrs", *OLD_LASPY_NAMES),
+)
 SCAN_ANGLE_STEP = 0.006  # Degrees, from format 6 on.
 RETURNS = ("return_number", "number_of_returns")
 MAX_NAME = 32  # Bytes of an extra field's name.
@@ -41,12 +45,8 @@ def new_file(export: Export, origin: Origin | None) -> tuple[Header, Export]:
     system = export.description.las.get("crs", {})
     export = _with_scan_angle(export)
     point_format = _point_format(export, origin, system)
-    if (
-        point_format < 6
-        and export.label
-        and not _holds(export, export.label, standard_layout(0).fields["classification"])
-    ):
-        export = export.renamed({"classification": "label"}) if export.label == "classification" else export
+    if point_format < 6 and export.label == "classification":
+        export = _with_older_classes(export)
     export = _in_point_format(export, point_format)
     export, extras = _with_extras(export, point_format, old)
 
@@ -117,6 +117,15 @@ def _point_format(export: Export, origin: Origin | None, system: dict[str, Any])
     return older if prefers_older and (not outgrown or crs.needs_geotiff(system)) else newer
 
 
+def _with_older_classes(export: Export) -> Export:
+    """Classes past the older formats' five bits are "unclassified" there, and all go into an extra field."""
+    if _holds(export, "classification", standard_layout(0).fields["classification"]):
+        return export
+    export = export.renamed({"classification": "label"})
+    label = export.label or ""
+    return export.mapped(lambda b: {**b, "classification": np.where(b[label] < 32, b[label], 1).astype(np.uint8)})
+
+
 def _in_point_format(export: Export, point_format: int) -> Export:
     rank = "scan_angle_rank"
     if (
@@ -141,6 +150,8 @@ def _with_extras(export: Export, point_format: int, old: dict[str, Field]) -> tu
         if name in old and old[name].descriptor and old[name].dtype == (values.dtype, values.shape[1:])
     }
     export = export.flattened(kept).widened()
+    # PDAL refuses a file with a name that starts with anything but a letter.
+    export = export.renamed({n: f"field_{n}" for n in export.fields if n not in kept and not re.match("[A-Za-z]", n)})
     # A name that is cut short keeps room for the number that tells it from its like.
     cut = {name: name.encode(errors="replace")[: MAX_NAME - 4].decode(errors="ignore") for name in export.fields}
     odd = {name: cut[name].replace("\0", "") or "field" for name in export.fields if not _is_extra_name(name)}

@@ -48,7 +48,7 @@ def open_file(place: Place, layout: None) -> Table:
 
     style["widened"] = rows.widened(read(0, 0), record)
     table = Table("pcd", header.count, unpadded, Description(comments=comments, style=style), noted)
-    return pcl.restored(table, find_axes(unpadded(0, 0)))
+    return pcl.restored(table, find_axes(unpadded(0, 0))).with_noted_names()
 
 
 def count_points(place: Place, layout: None) -> int:

@@ -22,7 +22,7 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
     with exporting(batches, path) as export, path.open("wb") as file:
         export = export.in_own_types() if export.origin == "pcd" else pcl.in_usual_form(export)
         export = pcl.narrowed(export) if export.style("pcd").get("is_narrowed") else export
-        export = export.without_spaces().widened()
+        export = export.with_header_names("pcd").widened()
         encoding = export.style("pcd").get("encoding", "binary")
         if encoding == "ascii":
             export = _with_printable_colour(export)

@@ -47,7 +47,7 @@ def open_file(place: Place, layout: None) -> Table:
     if names := [f"{e.count:,} of element {e.name}" for e in (*before, *after) if e.count]:
         declared = ["".join(element.declaration for element in side) for side in (before, after)]
         table.attached = names, [*(text.encode(errors="surrogateescape") for text in declared), body.before, body.after]
-    return table
+    return table.with_noted_names()
 
 
 def count_points(place: Place, layout: None) -> int:

@@ -21,7 +21,10 @@ USUAL_NAMES = {"normalx": "nx", "normaly": "ny", "normalz": "nz"}
 def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
     with exporting(batches, path) as export, path.open("wb") as file:
         export = export.in_own_types() if export.origin == "ply" else colour.as_8_bits(export.respelled(USUAL_NAMES))
-        export = export.without_spaces().without_64_bit_integers("PLY")
+        is_whole = export.origin != "ply" and export.fields[export.axes[0]].dtype.kind != "f"
+        if is_whole and all(export.fits(axis, "f4") for axis in export.axes):  # PCL reads any other type as zeros.
+            export = export.cast(dict.fromkeys(export.axes, "f4"))
+        export = export.with_header_names("ply").without_64_bit_integers("PLY")
         style = export.style("ply")
         encoding = style.get("encoding", "binary_little_endian")
         arrays = {name: values.shape[1] for name, values in export.fields.items() if values.ndim == 2}

@@ -19,6 +19,7 @@ from sgpc.io.text.cells import Column
 from sgpc.io.text.dialect import COMMENT, Top, from_text
 
 BLOCK_CHARACTERS = 1 << 18
+SUMMARY = re.compile(r"((grand )?totals?|sum|summe|mean|average):?", re.IGNORECASE)  # As spreadsheets add a row.
 SWAPPED_MARKS = str.maketrans(",.", ".,")
 
 
@@ -136,10 +137,16 @@ class Body:
             self._refuse_word(index, column)
         if column.words is not None:
             column = column._replace(words=[from_text(self._swapped(word)) for word in column.words])
-        is_whole = column.values.dtype.kind != "f" or all(map(cells.INTEGER.fullmatch, self._samples[index]))
+            self._check_last_row(index, column.words[column.values[-1]] if column.words else "")
+        written = (cells.as_number(cell) or "" for cell in self._samples[index])
+        is_whole = column.values.dtype.kind != "f" or all(map(cells.INTEGER.fullmatch, written))
         if is_whole and column.remainders is None and (ends := whole_range(column.values)):
             return column._replace(values=column.values.astype(smallest_integer_type(*ends)))
         return column
+
+    def _check_last_row(self, index: int, word: str) -> None:
+        if index == 0 and SUMMARY.fullmatch(word):
+            raise FormatError(f"its last row starts with {word!r}, so it seems to be no point; remove or rename it")
 
     def _refuse_word(self, index: int, word: str) -> NoReturn:
         word = self._swapped(word.strip())

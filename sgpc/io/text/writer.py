@@ -54,6 +54,9 @@ def _usual_form(export: Export, suffix: str) -> tuple[Dialect, Export, list[str]
     rgb = [name for name in colour.RGB if name in export.attributes]
     if suffix == ".pts":
         intensity = export.find(*colour.INTENSITY)
+        if len(rgb) == 3 and not intensity:  # PDAL takes no colour without it.
+            export = export.mapped(lambda block: {**block, "intensity": np.zeros(len(block["x"]), np.uint8)})
+            intensity = "intensity"
         wanted = ([intensity] if intensity else []) + rgb * (len(rgb) == 3)
     elif suffix in (".xyzrgb", ".xyzn"):
         normals = [export.find(f"n{axis}", f"normal{axis}") for axis in "xyz"]
