@@ -56,7 +56,7 @@ def exporting(batches: Iterator[PointCloud], path: Path | None, keep_las_integer
         noted = notes.of(first) | notes.cloud_fields({"shape": shape}, count)
         origin = first.source.format if first.source else None
         own = Export(blocks, count, axes, None if first.labels is None else label, noted, description, origin)
-        own.error_bound = getattr(first, "error_bound", None)
+        own.error_bound = first.error_bound
         own = _without_stale_parts(own, suffix)
         return own.renamed({name: re.sub(f"[{UNWRITABLE}]", "_", name) for name in names})
 

@@ -1,6 +1,0 @@
-import numpy as np
-
-def format_rows(columns: list[np.ndarray], separator: str, decimal_mark: str, /) -> bytes: ...
-def parse_rows(
-    text: bytes, is_word: list[bool], separator: str, decimal_mark: str, /
-) -> tuple[np.ndarray, list[list[bytes]], list[bytes]]: ...
