@@ -8,10 +8,10 @@ from common import clouds_in, cropped_scans, seconds
 
 import sgpc
 from sgpc.bench.peers import draco_round_trip
-from sgpc.codecs import latent
-from sgpc.codecs.latent import budget
-from sgpc.codecs.latent.model import model_of
 from sgpc.graph import dump_graph, fit_graph
+from sgpc.latent import budget
+from sgpc.latent.model import model_of
+from sgpc.models import store
 
 SMALLEST_INSTANCE = 50  # Points.
 
@@ -26,7 +26,7 @@ def instances_found(cloud, instances):
 
 
 def graph_and_patches(cloud):
-    model = model_of(latent.weights(sgpc.Latent()))
+    model = model_of(store.load("street", "latent"))
     cutter = budget.Cutter.of(cloud, *fit_graph(cloud).settle(cloud, 1), model.vocabulary, model.caps)
     return budget.half_precision(cutter, sgpc.Latent().sizes, None)
 

@@ -35,8 +35,8 @@ def encode(
 ) -> bytes:
     """A whole `.sgpc` file for a PointCloud, or for an (N, 3) array or tensor.
 
-    `tolerance` is the largest Euclidean error in the cloud's unit, and 0 is exact. By default, integers and clouds
-    with a grid are exact, and floats get at most 0.01. `max_bytes` gives the best quality that fits, never worse than a
+    `tolerance` is the largest Euclidean error in the cloud's unit, and 0 is exact. By default a range sensor's scan
+    gets at most 0.01, and every other cloud is exact. `max_bytes` gives the best quality that fits, never worse than a
     `tolerance` given with it.
     """
     settings = Settings.of(method=method, tolerance=tolerance, max_bytes=max_bytes, graph=graph, threads=threads)
@@ -56,18 +56,28 @@ def decode(
     drop_classes: Names = None,
     drop_layers: Names = None,
     drop_nodes: Any = None,
+    attributes: str | Iterable[str] | None = None,
     models: Iterable[ModelLike] = (),
     threads: int | None = None,
 ) -> PointCloud:
     """The cloud in a `.sgpc` file, or those of its points that pass every selection given.
 
     `classes` and `layers` take names or ids, `nodes` takes nodes or ids, and `box` is ((xmin, ymin, zmin), (xmax,
-    ymax, zmax)). The `drop_` options leave out what they name. `models` are weights files that are neither bundled nor
-    inside the file.
+    ymax, zmax)). The `drop_` options leave out what they name. `attributes` names those to decode, and saves the
+    time of the others. `models` are weights files that are neither bundled nor inside the file.
     """
     reader = only_frame(data, models)
-    dropped = {"drop_classes": drop_classes, "drop_layers": drop_layers, "drop_nodes": drop_nodes}
-    selection = Selection.of(reader.header.blank, classes=classes, layers=layers, nodes=nodes, box=box, **dropped)
+    selection = Selection.of(
+        reader.header.blank,
+        classes=classes,
+        layers=layers,
+        nodes=nodes,
+        box=box,
+        drop_classes=drop_classes,
+        drop_layers=drop_layers,
+        drop_nodes=drop_nodes,
+        attributes=attributes,
+    )
     return reader.cloud(selection, thread_count(threads))
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from sgpc import _core
 from sgpc.schema import Schema, as_schema
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ class PointCloud:
         def chosen(values: Any) -> Any:  # `take` is several times faster than indexing.
             return None if values is None else values[rows] if isinstance(rows, slice) else values.take(rows, 0)
 
-        return replace(
+        part = replace(
             self,
             points=chosen(self.points),
             labels=chosen(self.labels),
@@ -88,6 +89,9 @@ class PointCloud:
             shape=None,
             node_ids=chosen(self.node_ids),
         )
+        if part._zeros_are_missed is None and _core.count_zero_rows(part.points) == 1 and _core.zeros_are_missed(self):
+            part._zeros_are_missed = True
+        return part
 
     def without(self, *names: str) -> "PointCloud":
         """The same cloud less the named attributes."""
@@ -98,9 +102,14 @@ class PointCloud:
 
     @property
     def valid(self) -> np.ndarray:
-        """(N,) bool. False for a missed shot: a row that is all zero or not finite."""
+        """(N,) bool. False for a missed shot: a row that is not finite, or is all zero.
+
+        The origin is a real point in integers, in a survey (a cloud with a grid, or a unit other than metres), and
+        where only one row is there.
+        """
         x, y, z = self.points.T
-        return ((x != 0) | (y != 0) | (z != 0)) & np.isfinite(x) & np.isfinite(y) & np.isfinite(z)
+        is_finite = np.isfinite(x) & np.isfinite(y) & np.isfinite(z)
+        return is_finite & ((x != 0) | (y != 0) | (z != 0)) if _core.zeros_are_missed(self) else is_finite
 
     @property
     def metres_per_unit(self) -> np.ndarray:
@@ -118,6 +127,8 @@ def concatenate(clouds: Sequence[PointCloud]) -> PointCloud:
     if len(clouds) == 1:
         return first
 
+    bounds: list[Any] = [cloud.error_bound for cloud in clouds]
+
     def joined(parts: list[Any]) -> Any:
         return None if parts[0] is None else np.concatenate(parts)
 
@@ -128,6 +139,10 @@ def concatenate(clouds: Sequence[PointCloud]) -> PointCloud:
         attributes={name: joined([cloud.attributes[name] for cloud in clouds]) for name in first.attributes},
         shape=None,
         node_ids=joined([cloud.node_ids for cloud in clouds]),
+        error_bound=None if None in bounds else min(bounds),
+        _zeros_are_missed=next(
+            (cloud._zeros_are_missed for cloud in clouds if cloud._zeros_are_missed is not None), None
+        ),
     )
 
 

@@ -10,15 +10,12 @@ LATENT_SIZES = (8, 16, 32, 64, 128)
 
 @dataclass(frozen=True)
 class Ordered:
-    """Every point, in its order, within the tolerance. `fast` skips the network."""
+    """Every point, in its order, within the tolerance. `fast` takes the small networks."""
 
     name: ClassVar[str] = "ordered"
+    has_bound: ClassVar[bool] = True
     fast: bool = False
     model: ModelLike | None = None
-
-    def __post_init__(self) -> None:
-        if self.fast and self.model is not None:
-            raise ValueError("fast skips the network, so it takes no model")
 
 
 @dataclass(frozen=True)
@@ -26,6 +23,7 @@ class Octree:
     """Every point within the tolerance of a decoded one, and the reverse. Without `merge`, only the order is lost."""
 
     name: ClassVar[str] = "octree"
+    has_bound: ClassVar[bool] = True
     merge: bool = True
     model: ModelLike | None = None
 
@@ -35,6 +33,7 @@ class Latent:
     """One vector a patch, with no error bound. `sizes` are its lengths for layers 1 to 4."""
 
     name: ClassVar[str] = "latent"
+    has_bound: ClassVar[bool] = False
     sizes: tuple[int, int, int, int] = (16, 32, 16, 32)
     entropy_coded: bool = False
     model: ModelLike | None = None
@@ -46,7 +45,6 @@ class Latent:
 
 Method: TypeAlias = Ordered | Octree | Latent
 
-# Files name a method by its position here.
 METHODS: dict[str, type[Method]] = {method.name: method for method in (Ordered, Octree, Latent)}
 
 

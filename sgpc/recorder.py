@@ -163,7 +163,7 @@ class Recorder(OpenFile):
 def _with_default_tolerance(batches: Iterator[PointCloud], settings: Settings) -> tuple[Iterator[PointCloud], Settings]:
     """The default is judged on the whole frame, not on a batch or a tile. More points than a scan has are a map."""
     given = settings.tolerance
-    if not settings.codec.BOUNDED or given.default is not None or given.axes:
+    if not settings.method.has_bound or given.default is not None or given.axes:
         return batches, settings
     held, count, default = deque[PointCloud](), 0, 0.0
     for batch in batches:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from sgpc import _core
+
 LAYERS = ("frame", "terrain", "infrastructure", "objects", "agents")
 FRAME, TERRAIN, INFRASTRUCTURE, OBJECTS, AGENTS = range(5)
 
@@ -95,53 +97,6 @@ def _plain(name: str) -> str:
     return name.strip().lower().replace("_", "-").replace(" ", "-")
 
 
-def _built_in(name: str, *layers: str) -> Schema:
-    """Each of `layers`, from terrain to agents, lists its classes as `id:name`."""
-    entries = ((entry.split(":"), layer) for layer, text in enumerate(layers, TERRAIN) for entry in text.split())
-    return Schema(tuple(sorted(SemanticClass(int(number), title, layer) for (number, title), layer in entries)), name)
-
-
-# Files name these by position, so the order and the tables are part of the format.
 BUILT_IN = {
-    schema.name or "": schema
-    for schema in (
-        _built_in(
-            "semantickitti",
-            "40:road 44:parking 48:sidewalk 49:other-ground 60:lane-marking 72:terrain",
-            "0:unlabeled 1:outlier 50:building 51:fence 52:other-structure 70:vegetation",
-            "71:trunk 80:pole 81:traffic-sign 99:other-object",
-            "10:car 11:bicycle 13:bus 15:motorcycle 16:on-rails 18:truck 20:other-vehicle 30:person 31:bicyclist "
-            "32:motorcyclist 252:moving-car 253:moving-bicyclist 254:moving-person 255:moving-motorcyclist "
-            "256:moving-on-rails 257:moving-bus 258:moving-truck 259:moving-other-vehicle",
-        ),
-        _built_in(
-            "semantickitti-train",
-            "9:road 10:parking 11:sidewalk 12:other-ground 17:terrain",
-            "0:unlabeled 13:building 14:fence 15:vegetation",
-            "16:trunk 18:pole 19:traffic-sign",
-            "1:car 2:bicycle 3:motorcycle 4:truck 5:other-vehicle 6:person 7:bicyclist 8:motorcyclist",
-        ),
-        _built_in(
-            "nuscenes",
-            "24:driveable-surface 25:other-flat 26:sidewalk 27:terrain",
-            "0:noise 28:manmade 29:other-static 30:vegetation",
-            "9:barrier 10:debris 11:pushable-pullable 12:traffic-cone 13:bicycle-rack",
-            "1:animal 2:adult 3:child 4:construction-worker 5:personal-mobility 6:police-officer 7:stroller "
-            "8:wheelchair 14:bicycle 15:bendy-bus 16:rigid-bus 17:car 18:construction-vehicle 19:ambulance "
-            "20:police-vehicle 21:motorcycle 22:trailer 23:truck 31:ego-vehicle",
-        ),
-        _built_in(
-            "asprs",
-            "2:ground 8:model-key-point 9:water 10:rail 11:road-surface 20:ignored-ground 21:snow",
-            "0:never-classified 1:unclassified 3:low-vegetation 4:medium-vegetation 5:high-vegetation 6:building "
-            "7:low-noise 12:overlap 17:bridge-deck 18:high-noise 19:overhead-structure 22:temporal-exclusion",
-            "13:wire-guard 14:wire-conductor 15:transmission-tower 16:wire-connector",
-        ),
-        _built_in(
-            "s3dis",
-            "1:floor",
-            "0:ceiling 2:wall 3:beam 4:column 5:window 6:door",
-            "7:table 8:chair 9:sofa 10:bookcase 11:board 12:clutter",
-        ),
-    )
+    name: Schema(tuple(map(SemanticClass._make, rows)), name) for name, rows in _core.built_in_schemas().items()
 }

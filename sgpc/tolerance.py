@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sgpc import _core
 from sgpc.cloud import PointCloud
-from sgpc.sampling import median, spread_rows
+from sgpc.graph import class_layers
+from sgpc.io import is_from_text
 from sgpc.schema import as_schema, layer_id
 
 LARGEST_DEFAULT = 0.01
-SIDE_SAMPLE = 20_000  # Rows that a cloud's sides are measured on, at least.
 SAFETY = 1 - 2**-20  # Keeps the bound true for a user who measures it in float32.
 
 
@@ -74,6 +75,11 @@ class Tolerance:
         distances = [self._default_distance, *self.classes.values(), *self.layers.values()]
         return min(max(distances), math.hypot(*self.axes) if self.axes else math.inf)
 
+    @property
+    def tightest(self) -> float:
+        """The least of its bounds on the points."""
+        return min(self._default_distance, *self.classes.values(), *self.layers.values(), *self.axes or (math.inf,))
+
     def bound(self, distance: float | None = None) -> Bound:
         distance = self._default_distance if distance is None else distance
         return Bound(distance, self.axes) if self.axes else Bound(distance)
@@ -82,8 +88,6 @@ class Tolerance:
         """(N,) Euclidean bounds. The tolerance must be `resolved`."""
         if not self.by_label or cloud.labels is None:
             return np.full(len(cloud), self._default_distance)
-        from sgpc.graph import class_layers
-
         layers = class_layers(cloud) if self.layers else {}
         ids, rows = np.unique(as_schema(cloud.schema).class_ids(cloud.labels), return_inverse=True)
         table = [self.classes.get(i, self.layers.get(layers.get(i), self._default_distance)) for i in ids.tolist()]
@@ -103,7 +107,8 @@ class Tolerance:
         """Checked against `cloud`, with ids for names, and the cloud's own default if none was given."""
         if self.by_label and cloud.labels is None:
             raise ValueError("a tolerance by class or layer needs labels, and the cloud has none")
-        cloud.without(*self.attributes)  # Raises for a name that the cloud lacks.
+        if self.attributes:
+            cloud.without(*self.attributes)  # Raises for a name that the cloud lacks.
         if cloud.unit == "deg" and not self.axes and (self.default or self.by_label):
             raise ValueError(
                 "x and y are in degrees and z is not, so one distance cannot bound all three; "
@@ -127,28 +132,13 @@ def as_tolerance(tolerance: "float | Tolerance | None") -> Tolerance:
 
 
 def default_tolerance(cloud: PointCloud) -> float:
-    """Exact for integers, grids, degrees and small objects. Else 1 cm, or a round 1/4096 of the middle side."""
-    if cloud.points.dtype.kind != "f" or cloud.grid is not None or cloud.unit == "deg":
-        return 0.0
-    side = middle_side(cloud)
-    if side < 1:
-        return 0.0
-    choices = (LARGEST_DEFAULT, 0.005, 0.002, 0.001, 0.0005, 0.0002)
-    return next(choice for choice in choices if choice <= side / 4096)
+    """Only a range sensor's scan in binary floats is lossy: by 1 cm, or by a round 1/4096 of its middle side."""
+    return 0.0 if is_from_text(cloud) else _core.default_tolerance(cloud)
 
 
 def middle_side(cloud: PointCloud) -> float:
     """Of the box between the 5th and 95th percentiles of the valid rows."""
-    points = cloud.points[spread_rows(len(cloud), SIDE_SAMPLE)]
-    points = points[PointCloud(points).valid]
-    if len(points) < SIDE_SAMPLE // 4:
-        points = cloud.points[cloud.valid]
-    if len(points) == 0:
-        return 0.0
-    # Percentiles that are real rows, so that a lone outlier in a small cloud has no part in them.
-    ordered, outer = np.sort(points.T, axis=1).astype(np.float64), math.ceil(0.05 * (len(points) - 1))
-    with np.errstate(over="ignore"):
-        return max(median(ordered[:, -1 - outer] - ordered[:, outer]), 0.0)
+    return _core.middle_side(cloud)
 
 
 def _checked(value: Any) -> float:

@@ -69,7 +69,7 @@ def test_calls_from_several_threads_agree_and_leave_each_its_torch_threads():
 
 
 def test_the_callers_settings_neither_matter_nor_change():
-    from sgpc.codecs.latent import devices
+    from sgpc.latent import devices
     from sgpc.segmentation import predict
 
     expected, seed = results(), torch.get_rng_state()

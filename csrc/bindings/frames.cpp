@@ -124,10 +124,6 @@ void bind_chunks(py::module_& module) {
     return parts;
   });
   module.def("chunk_body", [](const std::vector<std::string_view>& parts) { return py::bytes(join_body(parts)); });
-  module.def("summarise", [](py::handle source) {
-    const CloudView cloud(source);
-    return from_summary(summarise({load_points(cloud), class_ids(cloud)}, cloud));
-  });
   py::class_<Samples>(module, "Samples").def(py::init<uint32_t>()).def("arrays", &from_samples);
 }
 

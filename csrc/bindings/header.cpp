@@ -153,6 +153,8 @@ void bind_header(py::module_& module) {
   module.def("check_frame", [](const py::tuple& record, const std::vector<uint64_t>& counts, bool is_refined) {
     check_frame(header_in(record), counts, is_refined);
   });
+  module.def("model_record", [](py::handle file) { return from_record(model_record(to_bytes(file))); });
+  module.def("read_model_record", [](py::handle body) { return from_packed(read_model_record(to_bytes(body))); });
   module.def("packet_bytes", [](py::handle source) {
     Stream stream;
     Packet packet = to_packet(source);

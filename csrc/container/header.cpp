@@ -239,6 +239,21 @@ FrameHeader read_header(std::string_view summary, std::string_view body) {
   return header;
 }
 
+Record model_record(std::string_view file) {
+  const ModelId id = model_id(file);
+  Packed packed = {false, std::string(file)};
+  Stream body;
+  code_packed(body, packed);
+  return {kModelRecord, std::string(id.begin(), id.end()), body.written()};
+}
+
+Packed read_model_record(std::string_view body) {
+  Stream stream(body);
+  Packed packed;
+  reading("model", [&] { code_packed(stream, packed); });
+  return packed;
+}
+
 void check_frame(const FrameHeader& header, const std::vector<uint64_t>& counts, bool is_refined) {
   const uint64_t row_bytes = row_size(header.fields);
   WideInteger total = 0;

@@ -53,6 +53,10 @@ void code_packet(Stream& stream, Packet& packet);
 Record write_header(FrameHeader header);
 FrameHeader read_header(std::string_view summary, std::string_view body);
 
+// A weights file inside a .sgpc file. Only release 0.1 compressed it.
+Record model_record(std::string_view file);
+Packed read_model_record(std::string_view body);
+
 // Refuses a frame whose chunks, of these counts, do not fit its header or pass a limit.
 void check_frame(const FrameHeader& header, const std::vector<uint64_t>& counts, bool is_refined);
 

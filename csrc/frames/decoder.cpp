@@ -1,9 +1,9 @@
 #include "frames/decoder.hpp"
 
 #include "frames/chunks.hpp"
-#include "frames/ordered.hpp"
 #include "graph/scene_graph.hpp"
 #include "methods/octree/octree.hpp"
+#include "methods/ordered/ordered.hpp"
 
 namespace sgpc {
 

@@ -4,9 +4,9 @@
 
 #include "frames/bounds.hpp"
 #include "frames/chunks.hpp"
-#include "frames/ordered.hpp"
 #include "graph/scene_graph.hpp"
 #include "methods/octree/octree.hpp"
+#include "methods/ordered/ordered.hpp"
 #include "util/parallel.hpp"
 
 namespace sgpc {

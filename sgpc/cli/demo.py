@@ -10,7 +10,6 @@ import sgpc
 from sgpc.bench.measure import timed
 from sgpc.bench.report import table
 from sgpc.cli.common import Force, Threads, say, size_text, tolerance_text
-from sgpc.codecs.interface import codec_for
 from sgpc.jobs.output import check_output, free_names, published
 from sgpc.metrics import errors
 from sgpc.options import METHODS
@@ -43,7 +42,7 @@ def demo(
     scenes = {"original, with its scene graph": scene_of(cloud, sgpc.build_graph(cloud))}
     for method in METHODS:
         try:
-            tolerance = TOLERANCES.get(method) if codec_for(method).BOUNDED else None
+            tolerance = TOLERANCES.get(method) if METHODS[method].has_bound else None
             encode = partial(sgpc.encode, method=method, tolerance=tolerance, threads=threads)
             sgpc.decode(encode(cloud[::50]))  # Loads the libraries and weights before the clock runs.
         except (ImportError, sgpc.ModelError) as error:

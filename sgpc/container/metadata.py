@@ -1,27 +1,28 @@
-"""Foreign headers and models inside a file: bytes under zstd, where that is smaller."""
+"""Foreign headers, notes and models inside a file: bytes under Zstandard, where that is smaller."""
 
 from sgpc import limits
-from sgpc.container.binary import Reader, Writer
-from sgpc.errors import LimitError
+from sgpc.errors import CorruptError, LimitError
 
 WORTH_PACKING = 48  # Bytes.
 
+Packed = tuple[bool, bytes]  # Whether the bytes are compressed, and the bytes.
 
-def write_packed(writer: Writer, data: bytes, what: str, limit: int = limits.METADATA_BYTES) -> None:
+
+def pack(data: bytes, what: str, limit: int = limits.METADATA_BYTES) -> Packed:
     limits.check(len(data), limit, f"bytes of {what}")
-    packed = data
-    if len(data) >= WORTH_PACKING:
-        import zstandard
+    if len(data) < WORTH_PACKING:
+        return False, data
+    import zstandard
 
-        packed = min(data, zstandard.compress(data, 19 if len(data) < 1 << 14 else 9), key=len)
-    writer.uint(len(packed) < len(data))
-    writer.block(packed)
+    compressed = zstandard.compress(data, 19 if len(data) < 1 << 14 else 9)
+    return (True, compressed) if len(compressed) < len(data) else (False, data)
 
 
-def read_packed(reader: Reader, what: str, limit: int = limits.METADATA_BYTES) -> bytes:
-    is_packed, data = reader.uint(1), reader.block()
-    if not is_packed:
-        return bytes(data)
+def unpack(packed: Packed, what: str, limit: int = limits.METADATA_BYTES) -> bytes:
+    is_compressed, data = packed
+    if not is_compressed:
+        limits.check(len(data), limit, f"bytes of {what}")
+        return data
     import zstandard
 
     try:
@@ -29,6 +30,6 @@ def read_packed(reader: Reader, what: str, limit: int = limits.METADATA_BYTES) -
         limits.check(zstandard.frame_content_size(data), limit, f"bytes of {what}")
         return zstandard.decompress(data)
     except zstandard.ZstdError as error:
-        raise reader.error(f"{what} does not unpack ({error})") from None
+        raise CorruptError(f"the file is damaged: {what} does not unpack ({error})") from None
     except MemoryError:
         raise LimitError(f"{what} does not fit in memory") from None

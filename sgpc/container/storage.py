@@ -3,9 +3,9 @@
 import os
 import threading
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-Bytes = bytes | bytearray | memoryview
+Bytes: TypeAlias = Any  # Anything with the buffer protocol: bytes, a NumPy array, an mmap or an array.array.
 
 
 class Storage(NamedTuple):
@@ -14,7 +14,12 @@ class Storage(NamedTuple):
 
 
 def in_memory(data: Bytes) -> Storage:
-    view = memoryview(bytes(data))  # Copies only what could change.
+    try:
+        view = memoryview(data if isinstance(data, bytes) else memoryview(data).tobytes())  # Others could change.
+    except TypeError:
+        raise TypeError(
+            f"expected the bytes of a .sgpc file, not {type(data).__name__}; sgpc.read takes a path"
+        ) from None
     return Storage(lambda offset, size: view[offset : offset + size], len(view))
 
 

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
+from sgpc import _core
 from sgpc.cloud import PointCloud
-from sgpc.codecs.interface import BoundedCodec
 from sgpc.container.records import Record, as_file
 from sgpc.frames.decoder import only_frame
 from sgpc.frames.encoder import Settings, frame_records
@@ -41,14 +41,22 @@ def fitted_frame(cloud: PointCloud, settings: Settings, before: list[Record], st
         records = [*before, *frame_records([cloud], replace(settings, tolerance=tolerance), room)]
         return Trial(records, len(as_file(records)), tolerance)
 
-    if not settings.codec.BOUNDED:
+    if not settings.method.has_bound:
         trial = attempt(settings.tolerance, max_bytes - sum(len(bytes(record)) for record in before))
     else:
-        first, codec = start.reach if start else 0, cast(BoundedCodec, settings.codec)
-        trial = best_trial(cloud, settings, attempt, lambda: first or codec.guess_tolerance(cloud, max_bytes))
+        first, method = start.reach if start else 0, settings.method.name
+        trial = best_trial(cloud, settings, attempt, lambda: first or guess_tolerance(cloud, max_bytes, method))
     if trial.size > max_bytes:
         raise TooSmallError(trial, max_bytes)
     return trial
+
+
+def guess_tolerance(cloud: PointCloud, max_bytes: int, method: str = "octree") -> float:
+    """Where the search for a size begins."""
+    if method == "octree":
+        return _core.guess_octree_tolerance(cloud, max_bytes)
+    # From a street scan's rates: about 3 bits a point at 2 cm, and 1.4 times as many for each halving.
+    return 0.02 * max(3 * len(cloud) / (8 * max_bytes), 0.01) ** 2
 
 
 def aimed(tolerance: Tolerance, size: float, wanted: float, method: str) -> Tolerance:

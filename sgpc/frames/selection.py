@@ -29,6 +29,7 @@ class Selection:
     nodes: frozenset[int | str] | None = None
     box: np.ndarray | None = None  # (2, 3), ends included.
     dropped: tuple["Selection", ...] = ()
+    attributes: frozenset[str] | None = None  # Those to decode, if not all.
     node_table: np.ndarray | None = None  # Whether each node passes `layers` and `nodes`, then False for id -1.
     _implied: frozenset[int] | None = None
 
@@ -44,8 +45,9 @@ class Selection:
         drop_classes: Names = None,
         drop_layers: Names = None,
         drop_nodes: Any = None,
+        attributes: str | Iterable[str] | None = None,
     ) -> "Selection":
-        """`cloud` supplies the class names."""
+        """`cloud` supplies the names of classes and attributes."""
         if classes is not None and cloud.labels is None:
             raise ValueError("cannot select by class: the cloud has no labels")
         try:
@@ -57,10 +59,18 @@ class Selection:
         unwanted: Any = {"classes": drop_classes, "layers": drop_layers, "nodes": drop_nodes}
         dropped = tuple(cls.of(cloud, **{kind: names}) for kind, names in unwanted.items() if names is not None)
         class_ids = _class_ids(classes, as_schema(cloud.schema))
-        return cls(class_ids, _ids(layers, layer_id), _ids(nodes, _node_id), corners, dropped)
+        wanted = _ids(attributes, str)
+        if wanted:
+            cloud.without(*sorted(wanted))  # Raises for a name that the cloud lacks.
+        return cls(class_ids, _ids(layers, layer_id), _ids(nodes, _node_id), corners, dropped, wanted)
+
+    def fields(self, cloud: PointCloud) -> PointCloud:
+        """`cloud` less the attributes that are not wanted."""
+        return cloud if self.attributes is None else cloud.without(*cloud.attributes.keys() - self.attributes)
 
     @property
     def is_everything(self) -> bool:
+        """Whether it chooses every row."""
         return self._has_no_test and not self.dropped
 
     @property

@@ -7,14 +7,13 @@ from numbers import Integral
 
 import numpy as np
 
-from sgpc.codecs.octree import guess_tolerance
-from sgpc.codecs.octree.refinement import Base, Splitter
-from sgpc.container.records import END_SIZE, Record, RecordWriter, Type, as_file
+from sgpc import _core
+from sgpc.container.records import END_SIZE, VERSION, Record, RecordWriter, Type, as_file
 from sgpc.container.storage import Bytes
 from sgpc.frames.catalogue import Chunk
-from sgpc.frames.chunks import Summary, chunk_record, summarise
 from sgpc.frames.decoder import FrameReader, only_frame
-from sgpc.models.store import ModelLike
+from sgpc.io import origins
+from sgpc.models import store
 from sgpc.parallel import ordered_map, thread_count
 from sgpc.tolerance import Tolerance
 
@@ -23,7 +22,7 @@ MOST_LEVELS = 24  # Doublings of the finest cells.
 
 
 def split(
-    data: Bytes, max_bytes: int, *, models: Iterable[ModelLike] = (), threads: int | None = None
+    data: Bytes, max_bytes: int, *, models: Iterable[store.ModelLike] = (), threads: int | None = None
 ) -> tuple[bytes, bytes]:
     """(base, rest): `decode(base)` is coarse, and `decode(base + rest)` equals `decode(data)`.
 
@@ -32,65 +31,73 @@ def split(
     """
     if not isinstance(max_bytes, Integral) or max_bytes < 1:
         raise ValueError(f"max_bytes must be a whole number from 1, not {max_bytes!r}")
-    reader, threads = only_frame(data, models), thread_count(threads)
+    reader = only_frame(data, models)
     if reader.header.method != "octree":
         raise ValueError(f"only an octree file can be split, and this one is {reader.header.method}")
-    if len(data) <= max_bytes:
+    if reader.file.size <= max_bytes:
         return bytes(data), b""
-    chunks = reader.frame.chunks
-    if chunks[0].base:
+    if reader.frame.chunks[0].base:
         raise ValueError("this file is a base with its rest already; split the file that they came from")
+    frame = _FrameSplitter(reader, thread_count(threads))
+    base, bases = frame.finest_base(max_bytes)
+    return base, frame.rest(base, bases)
 
-    def splitter_of(chunk: Chunk) -> Splitter:
-        return Splitter(
-            reader.parts(reader.file.load(chunk.entry)), reader.decoding(chunk, max(threads // len(chunks), 1))
+
+class _FrameSplitter:
+    def __init__(self, reader: FrameReader, threads: int) -> None:
+        assert reader.weights
+        self._reader, self._threads = reader, threads
+        own = reader.weights
+        self._weights = own if reader.header.version == VERSION else store.load("default", "codec")  # Of the base.
+
+        def splitter_of(chunk: Chunk) -> _core.ChunkSplitter:
+            record = reader.file.load(chunk.entry)
+            return _core.ChunkSplitter(reader.header_record, record, own.parsed, reader.borrow, self._weights.parsed)
+
+        self._splitters = list(ordered_map(splitter_of, reader.frame.chunks, threads))
+
+    @np.errstate(all="ignore")
+    def finest_base(self, max_bytes: int) -> tuple[bytes, list[_core.Base]]:
+        frame, finest = self._reader.frame, min(splitter.finest() for splitter in self._splitters)
+
+        def attempt(level: int) -> tuple[bytes, list[_core.Base]]:
+            bases = list(ordered_map(lambda splitter: splitter.base(finest * 2**level), self._splitters, self._threads))
+            return as_file(self._base_records(bases)), bases
+
+        # Fine levels take the longest, so the search starts at a guess and not at the finest.
+        counts = [chunk.summary.count for chunk in frame.chunks]
+        guess = self._splitters[np.argmax(counts)].guess_distance(max_bytes * max(counts) / max(sum(counts), 1))
+        start = level = int(np.clip(np.nan_to_num(np.log2(np.divide(guess, finest))) + 0.5, 0, MOST_LEVELS))
+        while len((found := attempt(level))[0]) > max_bytes:
+            if level > MOST_LEVELS:
+                raise ValueError(f"cannot fit max_bytes={max_bytes:,}: the smallest base is {len(found[0]):,} bytes")
+            level += max(int(math.log(len(found[0]) / max_bytes, MOST_SHRINKING)), 1)
+        while 0 < level <= start and len((finer := attempt(level - 1))[0]) <= max_bytes:
+            level, found = level - 1, finer
+        return found
+
+    def rest(self, base: bytes, bases: list[_core.Base]) -> bytes:
+        pairs = zip(self._splitters, bases, strict=True)
+        chunks = ordered_map(lambda pair: Record(*pair[0].refinement_record(pair[1])), pairs, self._threads)
+        chain = base[-END_SIZE:][3:7]  # The body of its end record.
+        records, writer = [Record(Type.REFINEMENT, chain, b""), self._reader.header_record, *chunks], RecordWriter()
+        return b"".join([*map(writer.add, records), writer.end(indexed=False)])
+
+    def _base_records(self, bases: list[_core.Base]) -> list[Record]:
+        reader, header = self._reader, self._reader.header
+        reach = (header.tolerance.reach if header.tolerance else 0.0) + max(base.distance for base in bases)
+        coarse = replace(
+            header,
+            tolerance=Tolerance(float(f"{reach * 1.006:.3g}")),  # Rounded up.
+            blank=replace(header.blank, attributes={}, source=origins.essentials(header.blank.source)),
+            is_unmerged=False,
+            version=VERSION,
+            model_id=self._weights.id,
         )
-
-    splitters = list(ordered_map(splitter_of, chunks, threads))
-    base, bases = _finest_base(reader, splitters, max_bytes, threads)
-    records = [Record(Type.REFINEMENT, base[-END_SIZE:][3:7], b""), reader.header.record()]
-    rests = ordered_map(
-        lambda i: chunk_record(chunks[i].summary, splitters[i].rest(bases[i])), range(len(chunks)), threads
-    )
-    records.extend(rests)
-    writer = RecordWriter()
-    return base, b"".join([*map(writer.add, records), writer.end(indexed=False)])
-
-
-@np.errstate(all="ignore")
-def _finest_base(
-    reader: FrameReader, splitters: list[Splitter], max_bytes: int, threads: int
-) -> tuple[bytes, list[Base]]:
-    finest = min(splitter.finest for splitter in splitters)
-
-    def attempt(level: int) -> tuple[bytes, list[Base]]:
-        bases = list(ordered_map(lambda splitter: splitter.base(finest * 2**level), splitters, threads))
-        return as_file(_base_records(reader, bases)), bases
-
-    # Fine levels take the longest, so the search starts at a guess and not at the finest.
-    largest = max(splitters, key=lambda splitter: len(splitter.cloud))
-    share = max_bytes * len(largest.cloud) // max(reader.frame.point_count, 1)
-    start = level = int(np.clip(np.log2(guess_tolerance(largest.cloud, share) / finest) + 0.5, 0, MOST_LEVELS))
-    while len((found := attempt(level))[0]) > max_bytes:
-        if level > MOST_LEVELS:
-            raise ValueError(f"cannot fit max_bytes={max_bytes:,}: the smallest base is {len(found[0]):,} bytes")
-        level += max(int(math.log(len(found[0]) / max_bytes, MOST_SHRINKING)), 1)
-    while 0 < level <= start and len((finer := attempt(level - 1))[0]) <= max_bytes:
-        level, found = level - 1, finer
-    return found
-
-
-def _base_records(reader: FrameReader, bases: list[Base]) -> list[Record]:
-    header, frame = reader.header, reader.frame
-    reach = (header.tolerance.reach if header.tolerance else 0.0) + max(base.distance for base in bases)
-    rounded_up = float(f"{reach * 1.006:.3g}")
-    blank = replace(header.blank, attributes={}, source=None)
-    records = [reader.file.load(entry) for entry in reader.catalogue.models.values()]
-    records.append(replace(header, tolerance=Tolerance(rounded_up), blank=blank, is_unmerged=False).record())
-    graph = None
-    for chunk, base in zip(frame.chunks, bases, strict=True):
-        if chunk.graph is not None and chunk.graph != graph:
-            records.append(reader.file.load(frame.graphs[graph := chunk.graph]))
-        summary = Summary(len(base.cloud), False) if chunk.summary.bounds is None else summarise(base.cloud)
-        records.append(chunk_record(summary._replace(is_last=chunk.summary.is_last), base.parts))
-    return records
+        records = [*map(reader.file.load, reader.catalogue.models.values()), coarse.record()]
+        graph = None
+        for chunk, splitter, base in zip(reader.frame.chunks, self._splitters, bases, strict=True):
+            if chunk.graph is not None and chunk.graph != graph:
+                records.append(reader.file.load(reader.frame.graphs[graph := chunk.graph]))
+            records.append(Record(*splitter.base_record(base)))
+        return records

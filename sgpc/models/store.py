@@ -5,13 +5,15 @@ import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import safetensors.numpy
 
+from sgpc import _core
 from sgpc.atomic import replacing
 from sgpc.errors import ModelError
 from sgpc.parallel import cached_property
@@ -19,7 +21,15 @@ from sgpc.parallel import cached_property
 BUNDLED = Path(__file__).parent / "weights"
 ID_SIZE = 8
 
-ModelLike = str | os.PathLike[str]
+DEFAULTS = {"codec": "open", "latent": "street"}  # What the name "default" stands for.
+
+# The models that files of release 0.1 name. A build may leave them out.
+RELEASED = {
+    bytes.fromhex("ef52c7fdad6c6c55"): "ordered/default",
+    bytes.fromhex("78119dc91468c0f4"): "octree/default",
+    bytes.fromhex("f712186137f81442"): "latent/street",
+}
+LEFT_OUT = "this build of sgpc has no non-commercial weights"
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,42 +59,78 @@ class Weights:
         except (safetensors.SafetensorError, KeyError, ValueError) as error:
             raise ModelError(f"{self.name} is damaged: {error}") from None
 
+    @cached_property
+    def parsed(self) -> _core.Model:
+        try:
+            return _core.Model(self.data)
+        except ModelError as error:
+            raise ModelError(f"{self.name}: {error}") from None
+
     def of_kind(self, kind: str) -> "Weights":
+        if kind == "codec" and self.settings.get("kind") in ("ordered", "octree"):
+            advice = "it still decodes its files, but to encode, train it again with sgpc train"
+            raise ModelError(f"{self.name} is a model of release 0.1: {advice}")
         if self.settings.get("kind") != kind:
             raise ModelError(f"{self.name} is a model for {self.settings.get('kind')!r}, not for {kind!r}")
         return self
 
 
-def save(path: ModelLike, kind: str, tensors: dict[str, np.ndarray], **settings: Any) -> None:
+ModelLike: TypeAlias = str | os.PathLike[str] | Weights
+
+
+def save(path: str | os.PathLike[str], kind: str, tensors: dict[str, np.ndarray], **settings: Any) -> None:
     with replacing(path) as target:
         metadata = {"sgpc": json.dumps({"kind": kind, **settings}, sort_keys=True)}
         target.write_bytes(safetensors.numpy.save({name: v.copy() for name, v in tensors.items()}, metadata))
 
 
+@cache
 def bundled_names(kind: str) -> list[str]:
     return sorted(path.stem for path in (BUNDLED / kind).glob("*.safetensors"))
 
 
+def bundled_name(model_id: bytes) -> str | None:
+    """As "kind/name", if sgpc bundles the model that a file names."""
+    codecs = {_bundled("codec", name).id: f"codec/{name}" for name in bundled_names("codec")}
+    return (RELEASED | codecs).get(model_id)
+
+
+def licence(name: str) -> str:
+    """Of a bundled model, given as "kind/name". weights/README.md says why."""
+    return "Apache-2.0" if name.startswith("codec/") else "CC-BY-NC-SA-4.0"
+
+
 def load(model: ModelLike, kind: str) -> Weights:
     """A bundled model of this kind by name, or a weights file."""
-    model = "open" if (model, kind) == ("default", "codec") else model
-    is_bundled = model in bundled_names(kind)
-    path = BUNDLED / kind / f"{model}.safetensors" if is_bundled else Path(model)
-    if not path.is_file():
-        raise ModelError(f"no model {str(model)!r}: give a weights file, or one of {', '.join(bundled_names(kind))}")
-    return _read(path).of_kind(kind)
+    if isinstance(model, Weights):
+        return model.of_kind(kind)
+    name, names = DEFAULTS.get(kind, model) if model == "default" else model, bundled_names(kind)
+    if name in names:
+        return _bundled(kind, name)
+    if not Path(model).is_file():
+        others = f"or one of {', '.join(names)}" if names else f"since {LEFT_OUT}"
+        raise ModelError(f"no {kind} model {str(name)!r}: give a weights file, {others}")
+    return _read(Path(model)).of_kind(kind)
 
 
 def as_list(models: ModelLike | Iterable[ModelLike]) -> list[ModelLike]:
-    return [models] if isinstance(models, str | os.PathLike) else list(models)
+    return [models] if isinstance(models, str | os.PathLike | Weights) else list(models)
 
 
 def find(model_id: bytes, kind: str, models: Iterable[ModelLike]) -> Weights:
     """The model that a file names, among the bundled ones and the user's."""
-    for path in (*sorted((BUNDLED / kind).glob("*.safetensors")), *map(Path, models)):
-        if (weights := _read(path)).id == model_id:
+    bundled = (_bundled(kind, name) for name in bundled_names(kind))
+    given = (model if isinstance(model, Weights) else _read(Path(model)) for model in models)
+    for weights in chain(bundled, given):
+        if weights.id == model_id:
             return weights.of_kind(kind)
-    raise ModelError(f"the file needs the {kind} model {model_id.hex()}; pass its weights in models= or with --model")
+    name = f"{RELEASED[model_id]}, and {LEFT_OUT}" if model_id in RELEASED else model_id.hex()
+    raise ModelError(f"the file needs the {kind} model {name}; pass its weights in models= or with --model")
+
+
+@cache
+def _bundled(kind: str, name: str) -> Weights:
+    return _read(BUNDLED / kind / f"{name}.safetensors")
 
 
 def _read(path: Path) -> Weights:

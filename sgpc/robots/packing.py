@@ -11,9 +11,8 @@ import numpy as np
 
 from sgpc import limits
 from sgpc.cloud import PointCloud
-from sgpc.codecs.octree import guess_tolerance
-from sgpc.container.binary import Writer
 from sgpc.container.records import Record, as_file
+from sgpc.frames.budget import guess_tolerance
 from sgpc.frames.encoder import Settings, by_class, frame_records
 from sgpc.frames.header import read_header
 from sgpc.frames.packet import MOST_PACKETS, Packet
@@ -48,7 +47,7 @@ class Packer:
     def __init__(self, cloud: PointCloud, settings: Settings, size: int, packet: Packet) -> None:
         self.cloud, self._settings, self._size, self._packet = cloud, settings, size, packet
         most = min(max(len(cloud), 1), MOST_PACKETS)
-        packet._replace(place=most, total=most).write(longest := Writer())
+        longest = bytes(packet._replace(place=most, total=most))
         self._room = size - len(longest) - 1  # The set of fields may grow by a byte.
         is_agent = np.zeros(len(cloud), bool)
         if cloud.labels is not None:
@@ -101,7 +100,7 @@ class Packer:
                     yield Group(tile, is_agents, blocks._replace(costs=blocks.costs * share))
 
     def _coded(self, groups: list[Group], counts: list[int], settings: Settings, room: int) -> list[Piece]:
-        is_bounded = settings.codec.BOUNDED
+        is_bounded = settings.method.has_bound
 
         def code(task: tuple[PointCloud, bool]) -> list[Piece]:
             cloud, is_agents = task

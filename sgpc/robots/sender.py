@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from sgpc.api import as_cloud
 from sgpc.cloud import PointCloud
-from sgpc.frames.budget import AIM, GOOD_ENOUGH, Trial, aimed, best_trial
+from sgpc.frames.budget import AIM, GOOD_ENOUGH, Trial, aimed, best_trial, guess_tolerance
 from sgpc.frames.encoder import Settings, storable
 from sgpc.frames.packet import Packet
 from sgpc.io.origins import essentials
@@ -72,7 +72,7 @@ class Sender:
         with BOOKKEEPING:
             number, self.scan = self.scan, self.scan + 1
         packer = Packer(cloud, settings, self.size, Packet(self.sender, number, 0, 1, 0))
-        if not settings.codec.BOUNDED:
+        if not settings.method.has_bound:
             datagrams = self._unbounded(packer)
         elif settings.max_bytes is None:
             datagrams = self._at(packer, settings.tolerance.resolved(cloud))
@@ -105,8 +105,7 @@ class Sender:
         wanted, enough = (STREAM_AIM * max_bytes, STREAM_ENOUGH) if self._reach else (AIM * max_bytes, GOOD_ENOUGH)
 
         def guess() -> float:
-            codec: Any = settings.codec
-            reach = self._reach or codec.guess_tolerance(packer.cloud, max_bytes)
+            reach = self._reach or guess_tolerance(packer.cloud, max_bytes, settings.method.name)
             size = self._ratio * packer.expected(Tolerance(reach))
             if abs(size / wanted - 1) < STEADY:
                 return reach

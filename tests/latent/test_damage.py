@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 
 import sgpc
-from sgpc.codecs import latent
-from sgpc.codecs.interface import Decoding, Encoding, Parts, empty_parts
-from sgpc.codecs.latent import layout
-from sgpc.container.binary import Reader, Writer
+
+from sgpc.container.binary import Writer
+from sgpc.latent import codec, layout
 from sgpc.models import store
 from sgpc.models.autoencoder.design import Design
 from sgpc.simulator import SENSORS, simulate
@@ -23,21 +22,21 @@ def test_damaged_parts_give_an_error_or_finite_points(coded):
     cloud = cloud.without(*cloud.attributes)[cloud.valid]
     cloud.graph = sgpc.build_graph(cloud)
     cloud.node_ids = cloud.graph.assign(cloud)
-    method, written = sgpc.Latent(entropy_coded=coded), empty_parts(latent.PARTS, cloud)
-    weights = latent.weights(method)
-    count = len(latent.encode(cloud, Encoding(method, sgpc.Tolerance(), weights, 1, 700), written))
-    job, rng, refused = Decoding(cloud[:0], count, lambda: weights, cloud.graph, 1), np.random.default_rng(0), 0
+    weights = store.load("street", "latent")
+    written, node_ids = codec.encode(cloud, codec.Encoding(sgpc.Latent(entropy_coded=coded), weights, 1, 700))
+    count, rng, refused = len(node_ids), np.random.default_rng(0), 0
     for _ in range(300):
-        streams = {name: bytearray(bytes(stream)) for name, stream in written}
+        streams = dict(zip(["patches", "latents", "labels"], map(bytearray, written), strict=True))
+        decoded = sgpc.PointCloud(np.full((count, 3), np.nan))
         target = streams[rng.choice(["patches", "patches", "latents", "labels"])]
         at = rng.integers(len(target) + 1)
         target[at : at + rng.choice([1, 1, 1, 0, 999])] = rng.bytes(1)
         try:
-            decoded = latent.decode(Parts(latent.PARTS, cloud, lambda name, own=streams: Reader(own[name], name)), job)
+            codec.decode(codec.Decoding(streams, cloud[:0], count, weights, cloud.graph, 1), decoded)
         except sgpc.Error:
             refused += 1
         else:
-            assert len(decoded) == count and np.isfinite(decoded.points).all()
+            assert np.isfinite(decoded.points).all()
     assert refused > 50
 
 
@@ -45,13 +44,13 @@ def test_a_chunk_may_not_claim_more_patches_than_the_limit():
     cloud = sgpc.PointCloud(np.ones((1, 3)))
     graph, patches = sgpc.build_graph(cloud), Writer()
     patches.uint(0, layout.MOST_PATCHES + 1, 0)
-    parts = Parts(latent.PARTS, cloud, lambda name: Reader(bytes(patches), name))
+    job = codec.Decoding({"patches": bytes(patches)}, cloud[:0], 1 << 21, store.load("street", "latent"), graph, 1)
     with pytest.raises(sgpc.CorruptError, match="the number of patches"):
-        latent.decode(parts, Decoding(cloud[:0], 1 << 21, lambda: latent.weights(sgpc.Latent()), graph, 1))
+        codec.decode(job, cloud)
 
 
 def test_a_cloud_with_a_patch_for_each_point_stays_within_the_limit(monkeypatch):
-    for module in (latent, layout):
+    for module in (codec, layout):
         monkeypatch.setattr(module, "MOST_PATCHES", 300)
     points = np.random.default_rng(0).uniform(1, 50, (1000, 3))
     assert sorted(sgpc.decode(sgpc.encode(points, np.arange(1000), method="latent")).labels) == list(range(1000))
@@ -79,7 +78,7 @@ def designed(**changes):
     ],
 )
 def test_unusable_weights_are_named(tmp_path, settings, tensors):
-    bundled, path = latent.weights(sgpc.Latent()), tmp_path / "odd.safetensors"
+    bundled, path = store.load("street", "latent"), tmp_path / "odd.safetensors"
     store.save(path, tensors=bundled.tensors | tensors, **bundled.settings | settings)
     with pytest.raises(sgpc.ModelError, match=r"odd\.safetensors"):
         sgpc.encode(np.random.default_rng(0).normal(size=(500, 3)), method=sgpc.Latent(model=path))

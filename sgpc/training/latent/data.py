@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from sgpc.cloud import PointCloud
-from sgpc.codecs.latent.budget import FINEST_CUT, Cutter
 from sgpc.graph import fit_graph
+from sgpc.latent.budget import FINEST_CUT, Cutter
 from sgpc.models.autoencoder.decoder import FARTHEST_POINT
 from sgpc.models.autoencoder.design import Design
 from sgpc.models.autoencoder.network import evenly

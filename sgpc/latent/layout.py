@@ -2,24 +2,25 @@
 
 from dataclasses import dataclass
 from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sgpc import _codecs
-from sgpc.codecs.latent.boxes import CENTER, COLUMNS, COUNT, COUNTS, EXACT_COUNTS, HALF, PatchBoxes
-from sgpc.codecs.latent.groups import Groups
-from sgpc.codecs.latent.model import Model
+from sgpc import _core
 from sgpc.container.binary import Reader, Writer
 from sgpc.graph.lattice import Lattice
 from sgpc.graph.packing import pack_columns, unpack_columns
 from sgpc.graph.patches import Space
+from sgpc.latent.boxes import CENTER, COLUMNS, COUNT, COUNTS, EXACT_COUNTS, HALF, PatchBoxes
+from sgpc.latent.groups import Groups
+from sgpc.latent.model import Model
 from sgpc.models.autoencoder.design import LEVELS, MAX_SYMBOL
 from sgpc.options import LATENT_SIZES
 from sgpc.parallel import cached_property
 
 MAX_CODE = 2**31
 MOST_PATCHES = 1 << 18  # In a chunk. One can take ten bits in a file, and 2 kB to decode.
-SIZE_CHOICES = list(product(LATENT_SIZES, repeat=4))
+SIZE_CHOICES: list[Any] = list(product(LATENT_SIZES, repeat=4))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,18 +66,31 @@ def patch_bytes(patches: Patches) -> bytes:
     return bytes(writer)
 
 
-def read_patches(reader: Reader, groups: Groups, lattice: Lattice, point_count: int) -> Patches:
+class PatchHead(NamedTuple):
+    bare_points: int
+    is_entropy_coded: bool
+    is_polar: bool
+    patch_count: int
+    sizes: tuple[int, int, int, int]
+
+
+def read_patch_head(reader: Reader, point_count: int) -> PatchHead:
     bare_points, flags = divmod(reader.uint(4 * EXACT_COUNTS - 1, "its first field"), 4)
     count = reader.uint(min(point_count, MOST_PATCHES), "the number of patches")
     sizes = SIZE_CHOICES[reader.uint(len(SIZE_CHOICES) - 1, "the sizes' code")]
+    return PatchHead(bare_points, bool(flags & 2), bool(flags & 1), count, sizes)
+
+
+def read_patches(reader: Reader, groups: Groups, lattice: Lattice, point_count: int) -> Patches:
+    bare_points, is_entropy_coded, is_polar, count, sizes = read_patch_head(reader, point_count)
     per_group, counts = unpack_columns(Reader(reader.block(), "'patches'"), [len(groups.labels), count])
     reader.check(0 <= per_group.min() <= per_group.max() <= count == per_group.sum(), "its patches do not add up")
     reader.check(((counts > 0) & (counts < len(COUNTS))).all(), "a patch's count is out of range")
     codes = np.zeros((count, COLUMNS), np.int64)
     codes[:, COUNT] = counts
-    boxes = PatchBoxes(codes, Space(bool(flags & 1), lattice), bare_points)
+    boxes = PatchBoxes(codes, Space(is_polar, lattice), bare_points)
     group_of = np.repeat(np.arange(len(per_group)), per_group)
-    patches = Patches(groups, group_of, boxes, sizes, np.zeros(count, np.int64) if flags & 2 else None)
+    patches = Patches(groups, group_of, boxes, sizes, np.zeros(count, np.int64) if is_entropy_coded else None)
     kinds = _kinds(patches)
     columns = iter(unpack_columns(reader, [int(rows.sum()) for rows in kinds for _ in range(1, COLUMNS)]))
     for rows in kinds:
@@ -100,7 +114,7 @@ def latent_bytes(patches: Patches, latents: np.ndarray, model: Model) -> bytes:
     writer, levels = Writer(), Writer()
     pack_columns(levels, [patches.levels[~patches.boxes.is_bare]])
     writer.block(bytes(levels))
-    writer.raw(_codecs.encode_by_tables(symbols[patches.stored], model.cumulative, rows[patches.stored]))
+    writer.raw(_core.encode_by_tables(symbols[patches.stored], model.cumulative, rows[patches.stored]))
     return bytes(writer)
 
 
@@ -117,7 +131,7 @@ def read_latents(reader: Reader, patches: Patches, model: Model) -> np.ndarray:
     reader.check(((levels >= 0) & (levels < LEVELS)).all(), "a level is out of range")
     patches.levels[has_vector] = levels
     rows = model.table_rows(patches.networks, patches.levels, max(patches.sizes))[patches.stored]
-    symbols = _codecs.decode_by_tables(reader.raw(reader.remaining), model.cumulative, rows)
+    symbols = _core.decode_by_tables(reader.raw(reader.remaining), model.cumulative, rows)
     latents[patches.stored] = (symbols.astype(np.int8) - MAX_SYMBOL) * model.steps.ravel()[rows]
     return latents
 

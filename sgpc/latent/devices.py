@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sgpc.codecs.latent.model import Model
+from sgpc.latent.model import Model
 from sgpc.models.autoencoder.network import Autoencoder
 from sgpc.models.runtime import find_device, loaded, workers
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sgpc.cloud import PointCloud
-from sgpc.codecs.latent.boxes import EXACT_COUNTS, PatchBoxes
-from sgpc.codecs.latent.groups import Groups, group_points
-from sgpc.codecs.latent.layout import Patches, latent_bytes, patch_bytes, symbols_of
-from sgpc.codecs.latent.model import Model
 from sgpc.graph import SceneGraph
 from sgpc.graph.patches import Costs, Cut, Space, cut_patches
+from sgpc.latent.boxes import EXACT_COUNTS, PatchBoxes
+from sgpc.latent.groups import Groups, group_points
+from sgpc.latent.layout import Patches, latent_bytes, patch_bytes, symbols_of
+from sgpc.latent.model import Model
 from sgpc.models.autoencoder.design import LEVELS
 from sgpc.models.autoencoder.vocabulary import Vocabulary
 from sgpc.options import Latent

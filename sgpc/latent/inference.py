@@ -4,10 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sgpc.codecs.latent.devices import call, on_device, run_batches
-from sgpc.codecs.latent.layout import Patches
-from sgpc.codecs.latent.model import LARGEST_HALF, Model
 from sgpc.graph.patches import Cut
+from sgpc.latent.devices import call, on_device, run_batches
+from sgpc.latent.layout import Patches
+from sgpc.latent.model import LARGEST_HALF, Model
 from sgpc.models.autoencoder.decoder import FARTHEST_POINT, coarse_count
 from sgpc.models.autoencoder.design import HALF_PRECISION, LEVELS, LONGEST
 from sgpc.models.autoencoder.network import Autoencoder, evenly

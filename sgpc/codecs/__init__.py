@@ -1,1 +1,0 @@
-"""The methods, one package each behind `interface.Codec`, and the coders that they share."""

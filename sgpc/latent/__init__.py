@@ -1,0 +1,1 @@
+"""The `latent` method: a box and a vector for each patch of each node."""
