@@ -1,7 +1,6 @@
 """The scene graph: what is in a cloud, as labelled boxes in layers."""
 
-from sgpc.graph.building import build_graph, class_layers, fit_graph
+from sgpc.graph.building import build_graph, class_layers, dump_graph, fit_graph, load_graph
 from sgpc.graph.scene import Node, SceneGraph, merge_graphs
-from sgpc.graph.storage import dump_graph, load_graph
 
 __all__ = ["Node", "SceneGraph", "build_graph", "class_layers", "dump_graph", "fit_graph", "load_graph", "merge_graphs"]

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sgpc import _graph
+from sgpc import _core
 from sgpc.cloud import PointCloud
-from sgpc.graph.lattice import STREET_REACH, Lattice, valid_sample
+from sgpc.graph.lattice import Lattice
 
 FARTHEST = 2.0**24  # Metres. Points are clamped to this along each axis.
-METRES_PER_STEP = STREET_REACH / _graph.REACH
+METRES_PER_STEP = _core.graph.STREET_STEP
 
 
 class Space(NamedTuple):
@@ -26,7 +26,7 @@ class Space(NamedTuple):
 
     @classmethod
     def of(cls, cloud: PointCloud, lattice: Lattice) -> "Space":
-        points = valid_sample(cloud)[0].clip(-FARTHEST, FARTHEST)
+        points = np.column_stack(_core.graph.sample_points(cloud)).clip(-FARTHEST, FARTHEST)
         if cloud.unit not in (None, "m") or len(points) < 100:
             return cls(False, lattice)
         ranges = np.linalg.norm(points, axis=1)
@@ -94,7 +94,7 @@ def cut_patches(
 
     `warped` is (N, 3) float32 and `groups` (N,) int32, with -1 for rows to leave out.
     """
-    points, table = _graph.cut_patches(
+    points, table = _core.graph.cut_patches(
         warped, groups, costs.vectors, caps, space.is_polar, costs.bare_points, costs.box, costs.bare_box, budget
     )
     numbers, counts = table[:, :2].T.astype(np.int64)

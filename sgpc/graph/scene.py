@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from sgpc import _core
 from sgpc.cloud import PointCloud
 from sgpc.graph.table import CLASS, COUNT, IS_REMAINDER, NodeTable
 from sgpc.parallel import cached_property, thread_count
@@ -52,8 +54,11 @@ class SceneGraph:
     @cached_property
     def edges(self) -> list[tuple[int, int]]:
         """(parent, child): from the frame to each terrain node, and from those to what stands on them."""
-        parents = [first + row for table, first in self._numbered() for row in table.parents().tolist()]
-        return [(0 if n.layer == TERRAIN else parent, n.id) for parent, n in zip(parents, self.nodes[1:], strict=True)]
+        return [
+            (parent and first - 1 + parent, child)
+            for table, first in self._numbered()
+            for child, parent in enumerate(_core.graph.describe(table)[1], first)
+        ]
 
     def layer_of(self, class_id: int) -> int:
         """The schema's layer, or else the one that the class's shape gave it. A class with no node is terrain."""
@@ -63,21 +68,19 @@ class SceneGraph:
 
     def assign(self, cloud: PointCloud, threads: int | None = None) -> np.ndarray:
         """(N,) int32: each point's node, or -1 for a missed shot. The same on every machine."""
-        return self.table.assign(checked_cloud(cloud), self.schema, thread_count(threads))[0]
+        return _core.graph.assign(self.table, self._under_schema(cloud), thread_count(threads))
 
     def settle(self, decoded: PointCloud, threads: int | None = None) -> tuple["SceneGraph", np.ndarray]:
         """The graph to store with these points (true counts, tight boxes, no empty nodes), and its `assign` of them."""
-        node_ids, counted = self.table.assign(decoded, self.schema, thread_count(threads))
-        table, new_ids = counted.without_empty_rows()
-        if len(table.rows) < len(counted.rows):
-            node_ids = new_ids.take(node_ids)
-        return SceneGraph(self.schema, (table,)), node_ids
+        table = _core.graph.settle(self.table, self._under_schema(decoded), thread_count(threads))
+        settled = SceneGraph(self.schema, (NodeTable.of(table),))
+        return settled, settled.assign(decoded, threads)
 
     def counted(self, node_ids: np.ndarray | None) -> "SceneGraph":
         """The same boxes with the point counts of `node_ids`, for a method that stores each point's node."""
         rows = self.table.rows.copy()
         rows[:, COUNT] = 0 if node_ids is None else np.bincount(node_ids + 1, minlength=len(rows) + 2)[2:]
-        return SceneGraph(self.schema, (replace(self.table, rows=rows),))
+        return SceneGraph(self.schema, (self.table._replace(rows=rows),))
 
     def to_json(self) -> str:
         return json.dumps({"nodes": [node.as_dict() for node in self.nodes], "edges": self.edges})
@@ -96,6 +99,12 @@ class SceneGraph:
             raise ValueError("this graph is merged from the parts of a map; use build_graph on the cloud instead")
         return self.tables[0]
 
+    def _under_schema(self, cloud: PointCloud) -> PointCloud:
+        """The graph's own schema says whether labels hold instance ids."""
+        cloud = copy(checked_cloud(cloud))
+        cloud.schema = self.schema
+        return cloud
+
     def _numbered(self) -> Iterator[tuple[NodeTable, int]]:
         """Each table, with the id of its first row."""
         return zip(self.tables, accumulate((len(table.rows) for table in self.tables), initial=1), strict=False)
@@ -105,10 +114,11 @@ class SceneGraph:
             (label, self.schema.name_of(label), layer) for label, layer in zip(table.classes, table.layers, strict=True)
         ]
         kinds.append((None, "other", TERRAIN))
-        rows = zip(table.rows[:, [CLASS, COUNT, IS_REMAINDER]].tolist(), *table.boxes(), strict=True)
-        for node_id, ((kind, count, is_remainder), center, extent, rotation) in enumerate(rows, first):
+        boxes = _core.graph.describe(table)[0].reshape(-1, 5, 3)  # The centre, the extent and three axes.
+        rows = zip(table.rows[:, [CLASS, COUNT, IS_REMAINDER]].tolist(), boxes, strict=True)
+        for node_id, ((kind, count, is_remainder), box) in enumerate(rows, first):
             label, name, layer = kinds[kind]
-            yield Node(node_id, label, name, layer, center, extent, rotation, count, bool(is_remainder))
+            yield Node(node_id, label, name, layer, box[0], box[1], box[2:].T, count, bool(is_remainder))
 
 
 def checked_cloud(cloud: object) -> PointCloud:
