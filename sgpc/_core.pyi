@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from sgpc import _graph as graph  # noqa: F401
 from sgpc.cloud import PointCloud
 
 _Bytes: TypeAlias = bytes | bytearray | memoryview

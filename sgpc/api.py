@@ -32,14 +32,17 @@ def encode(
     max_bytes: int | None = None,
     graph: bool = True,
     threads: int | None = None,
+    embed_model: bool = True,
 ) -> bytes:
     """A whole `.sgpc` file for a PointCloud, or for an (N, 3) array or tensor.
 
     `tolerance` is the largest Euclidean error in the cloud's unit, and 0 is exact. By default a range sensor's scan
     gets at most 0.01, and every other cloud is exact. `max_bytes` gives the best quality that fits, never worse than a
-    `tolerance` given with it.
+    `tolerance` given with it. Without `embed_model`, a model of the user's stays outside the file.
     """
-    settings = Settings.of(method=method, tolerance=tolerance, max_bytes=max_bytes, graph=graph, threads=threads)
+    settings = Settings.of(
+        method=method, tolerance=tolerance, max_bytes=max_bytes, graph=graph, threads=threads, embed_model=embed_model
+    )
     cloud = storable(as_cloud(points, labels, attributes, schema), settings)
     if max_bytes is not None:
         return as_file(fitted_frame(cloud, settings, model_records(settings)).records)
@@ -63,8 +66,8 @@ def decode(
     """The cloud in a `.sgpc` file, or those of its points that pass every selection given.
 
     `classes` and `layers` take names or ids, `nodes` takes nodes or ids, and `box` is ((xmin, ymin, zmin), (xmax,
-    ymax, zmax)). The `drop_` options leave out what they name. `attributes` names those to decode, and saves the
-    time of the others. `models` are weights files that are neither bundled nor inside the file.
+    ymax, zmax)), or the same without z. The `drop_` options leave out what they name. `attributes` names those to
+    decode, and saves the time of the others. `models` are weights files that are neither bundled nor inside the file.
     """
     reader = only_frame(data, models)
     selection = Selection.of(

@@ -34,6 +34,12 @@ std::string_view to_bytes(py::handle buffer);
 std::string to_text(py::handle text);
 py::str from_text(std::string_view text);
 
+template <class Work>
+auto without_gil(Work work) {
+  const py::gil_scoped_release released;
+  return work();
+}
+
 // The parts of the module sgpc._core.
 void bind_container(py::module_& module);
 void bind_header(py::module_& module);

@@ -15,12 +15,6 @@ namespace {
 
 using namespace py::literals;
 
-template <class Work>
-auto without_gil(Work work) {
-  const py::gil_scoped_release released;
-  return work();
-}
-
 // `find_bundled(id, kind)` returns a Model that outlives the call.
 Models to_models(const Model* of_frame, py::handle find_bundled) {
   return {

@@ -18,12 +18,6 @@ using namespace graph;
 template <class Number>
 using Table = py::array_t<Number, py::array::c_style | py::array::forcecast>;
 
-template <class Work>
-auto unlocked(Work work) {
-  const py::gil_scoped_release released;
-  return work();
-}
-
 void require(bool condition, const char* message) {
   if (!condition) throw py::value_error(message);
 }
@@ -60,13 +54,14 @@ Graph to_graph(const py::tuple& table) {
 py::tuple fit_to(py::handle source, double margin) {
   const CloudView cloud(source);
   require(margin >= 0, "the margin is negative");
-  return from_graph(unlocked([&] { return fit(cloud, zeros_are_missed(cloud), margin); }));
+  return from_graph(without_gil([&] { return fit(cloud, zeros_are_missed(cloud), margin); }));
 }
 
 py::tuple settle_on(const py::tuple& table, py::handle source, int threads) {
   const Graph graph = to_graph(table);
   const CloudView cloud(source);
-  return from_graph(unlocked([&] { return settle(graph, {tally(graph, cloud, zeros_are_missed(cloud), threads)}); }));
+  return from_graph(
+      without_gil([&] { return settle(graph, {tally(graph, cloud, zeros_are_missed(cloud), threads)}); }));
 }
 
 py::array_t<int32_t> node_ids_of(const py::tuple& table, py::handle source, int threads) {
@@ -74,14 +69,14 @@ py::array_t<int32_t> node_ids_of(const py::tuple& table, py::handle source, int 
   const CloudView cloud(source);
   py::array_t<int32_t> node_ids(cloud.count);
   int32_t* target = node_ids.mutable_data();
-  unlocked([&] { assign(graph, cloud, zeros_are_missed(cloud), target, threads); });
+  without_gil([&] { assign(graph, cloud, zeros_are_missed(cloud), target, threads); });
   return node_ids;
 }
 
 py::dict layers_of(py::handle source) {
   const CloudView cloud(source);
   py::dict layers;
-  for (const auto& [id, layer] : unlocked([&] { return class_layers(cloud, zeros_are_missed(cloud)); })) {
+  for (const auto& [id, layer] : without_gil([&] { return class_layers(cloud, zeros_are_missed(cloud)); })) {
     layers[py::cast(id)] = layer;
   }
   return layers;
@@ -134,7 +129,7 @@ py::tuple cut(const Table<float>& points, const Table<int32_t>& groups, std::vec
       std::move(vector_bytes), std::move(caps), is_polar, bare_points, box_bytes, bare_bytes, budget};
   py::array_t<float> sorted({points.shape(0), py::ssize_t(3)});
   auto* target = reinterpret_cast<Point*>(sorted.mutable_data());
-  const auto patches = unlocked([&] {
+  const auto patches = without_gil([&] {
     return cut_patches(reinterpret_cast<const Point*>(points.data()), groups.data(), size_t(groups.size()), options,
                        target);
   });

@@ -124,5 +124,7 @@ bool may_have_missed_zeros(const Cloud& cloud);  // Not in integers and surveys.
 int count_zero_rows(const Cloud& cloud);         // It stops at 2.
 // 0 for a missed shot, and 1 for a point. A row that is not finite is always a missed shot.
 Array<uint8_t> valid_rows(const Points& points, bool zeros_are_missed);
+// The least x, y and z of the valid rows, then the greatest.
+std::optional<std::array<double, 6>> valid_bounds(const Points& points, const Array<uint8_t>& valid);
 
 }  // namespace sgpc

@@ -23,5 +23,8 @@ template <Target>
 void round_axis(double* values, size_t count, const Cloud& cloud, int axis);
 template <Target>
 void mark_valid_rows(const ConstAxes& axes, size_t count, bool zeros_are_missed, uint8_t* valid);
+// The least and the greatest of the valid values, or infinity and its negative.
+template <Target>
+std::array<double, 2> span_of_valid(const double* values, const uint8_t* valid, size_t count);
 
 }  // namespace sgpc

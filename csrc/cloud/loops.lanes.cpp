@@ -161,4 +161,21 @@ void mark_valid_rows<kTarget>(const ConstAxes& axes, size_t count, bool zeros_ar
   }
 }
 
+template <>
+std::array<double, 2> span_of_valid<kTarget>(const double* values, const uint8_t* valid, size_t count) {
+  // As integers that are ordered like the floats, since a compiler may only reorder those. Twice gives the bits back.
+  const auto flipped = [](int64_t bits) { return bits ^ (bits >> 63 & INT64_MAX); };
+  constexpr int64_t kInfinity = 0x7FF0000000000000;
+  int64_t least = kInfinity;
+  int64_t greatest = ~kInfinity;
+  for (size_t row = 0; row < count; ++row) {
+    const int64_t key = flipped(load_unaligned<int64_t>(values + row));
+    const int64_t mask = -int64_t(valid[row]);
+    least = std::min(least, (key & mask) | (kInfinity & ~mask));
+    greatest = std::max(greatest, (key & mask) | (~kInfinity & ~mask));
+  }
+  const int64_t bits[] = {flipped(least), flipped(greatest)};
+  return load_unaligned<std::array<double, 2>>(bits);
+}
+
 }  // namespace sgpc

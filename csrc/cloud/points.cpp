@@ -126,4 +126,15 @@ Array<uint8_t> valid_rows(const Points& points, bool zeros_are_missed) {
   return valid;
 }
 
+std::optional<std::array<double, 6>> valid_bounds(const Points& points, const Array<uint8_t>& valid) {
+  std::array<double, 6> bounds;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto [least, greatest] = SGPC_DISPATCH(span_of_valid)(points.axes[axis].data(), valid.data(), valid.size());
+    if (least > greatest) return std::nullopt;
+    bounds[axis] = least;
+    bounds[axis + 3] = greatest;
+  }
+  return bounds;
+}
+
 }  // namespace sgpc

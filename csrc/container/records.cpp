@@ -45,12 +45,13 @@ std::string RecordWriter::add(uint8_t type, std::string_view summary, std::strin
   index_ += head(type, summary, body.size());
   chain_ = crc32(checksum_field(bytes), chain_);
   ++count_;
+  has_bounds_ |= type == kChunkRecord && summary.size() > 6 * sizeof(double);
   return bytes;
 }
 
 std::string RecordWriter::end(bool is_indexed) const {
   const std::string end = record_bytes(kEndRecord, {}, u32_bytes(chain_));
-  if (!is_indexed || count_ < kIndexedFrom) return end;
+  if (!is_indexed || (count_ < kIndexedFrom && !has_bounds_)) return end;
   const size_t body_size = index_.size() + sizeof(uint32_t);
   const size_t size = head(kIndexRecord, {}, body_size).size() + body_size + kChecksumSize;
   if (size > UINT32_MAX) return end;  // Readers can walk.
@@ -61,6 +62,7 @@ void RecordWriter::forget_since(const Mark& mark) {
   index_.resize(mark.index_size);
   count_ = mark.count;
   chain_ = mark.chain;
+  has_bounds_ = mark.has_bounds;
 }
 
 std::string as_file(const std::vector<Record>& records) {

@@ -54,18 +54,20 @@ class RecordWriter {
   struct Mark {
     size_t index_size, count;
     uint32_t chain;
+    bool has_bounds;
   };
 
   std::string add(uint8_t type, std::string_view summary, std::string_view body);
   std::string end(bool is_indexed) const;
 
-  Mark mark() const { return {index_.size(), count_, chain_}; }
+  Mark mark() const { return {index_.size(), count_, chain_, has_bounds_}; }
   void forget_since(const Mark& mark);
 
  private:
   std::string index_;
   size_t count_ = 0;
   uint32_t chain_ = 0;
+  bool has_bounds_ = false;  // In a chunk's summary. With an index, a box can then skip the file without reading it.
 };
 
 std::string as_file(const std::vector<Record>& records);

@@ -69,21 +69,16 @@ Record chunk_record(const FrameHeader& header, const ChunkSummary& summary, cons
 ChunkSummary summarise(const Outcome& outcome, const Cloud& fields) {
   ChunkSummary summary;
   summary.count = outcome.points.size();
-  const Array<uint8_t> valid = valid_rows(outcome.points, zeros_are_missed(fields));
-  std::array<double, 6> bounds = {kUnbounded, kUnbounded, kUnbounded, -kUnbounded, -kUnbounded, -kUnbounded};
-  for (size_t row = 0; row < valid.size(); ++row) {
-    for (int axis = 0; axis < 3 && valid[row]; ++axis) {
-      bounds[axis] = std::min(bounds[axis], outcome.points.axes[axis][row]);
-      bounds[axis + 3] = std::max(bounds[axis + 3], outcome.points.axes[axis][row]);
-    }
-  }
-  if (bounds[0] == kUnbounded) return summary;
-  summary.bounds = bounds;
+  summary.bounds = valid_bounds(outcome.points, valid_rows(outcome.points, zeros_are_missed(fields)));
+  if (!summary.bounds) return summary;
 
   std::set<WideInteger> classes;
-  const Array<int64_t>& ids = outcome.classes;
-  for (size_t row = 0; row < ids.size() && classes.size() <= kLongestSummary; ++row) {
-    if (row == 0 || ids[row] != ids[row - 1]) classes.insert(widened(ids[row], fields.labels->type));
+  std::array<std::optional<int64_t>, 256> seen;  // The last id with each low byte, which spares nearly all insertions.
+  for (const int64_t id : outcome.classes) {
+    if (seen[id & 255] == id) continue;
+    seen[id & 255] = id;
+    classes.insert(widened(id, fields.labels->type));
+    if (classes.size() > kLongestSummary) break;
   }
   summary.classes.assign(classes.begin(), classes.end());
   return summary;

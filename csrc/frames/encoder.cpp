@@ -17,6 +17,7 @@ constexpr size_t kUsualScanChunk = 1 << 19;
 constexpr size_t kUsualSurveyChunk = 1 << 18;
 
 constexpr size_t kSummariesFrom = 3;     // Chunks in a frame.
+constexpr size_t kTileFrom = 10'000;     // Points. A file with a grid or a source may be one tile of a map.
 constexpr size_t kThreadsFrom = 20'000;  // Points. Fewer take less time than starting a thread saves.
 constexpr size_t kMostBatchPoints = INT32_MAX;
 
@@ -96,7 +97,8 @@ std::vector<Record> encode_batch(const FrameHeader& header, Cloud cloud, const B
       std::min<uint64_t>({batch.most_chunk_points, kMostChunkPoints, kMostChunkBytes / row_size(cloud)});
   const std::vector<Rows> chunks = divide(header.method, cloud, options, std::max<size_t>(most, 1));
   const Array<uint8_t> bound_of_row = std::exchange(options.bound_of_row, {});
-  const bool is_map = !batch.is_first || !batch.is_last || chunks.size() >= kSummariesFrom;
+  const bool may_be_tile = (cloud.grid || header.source) && cloud.count >= kTileFrom;
+  const bool is_map = may_be_tile || !batch.is_first || !batch.is_last || chunks.size() >= kSummariesFrom;
 
   // The first task fits the graph, and each of the others codes a chunk and then waits for it.
   const auto fit = [&] { return graph::fit(cloud, zeros_missed, reach_of(*header.tolerance)); };

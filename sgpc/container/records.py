@@ -14,6 +14,7 @@ from sgpc.parallel import cached_property
 HEADER = _core.FILE_HEADER  # Of the files that this release starts. Older ones end in a lower version.
 VERSION = HEADER[-1]
 END_SIZE = 11
+LONGEST_SUMMARY = 255
 
 head = _core.head
 

@@ -34,6 +34,7 @@ class Settings:
     max_bytes: int | None
     graph: bool
     threads: int
+    embed_model: bool = True  # Whether a small model of the user's goes inside the file.
     notes: Mapping[str, Any] | None = None
     shape: tuple[int, int] | None = None  # Of an organised cloud that comes in batches.
     chunk_points: int | None = None  # The most in a chunk. Small chunks cost bytes, and let a box read fewer.
@@ -47,6 +48,7 @@ class Settings:
         max_bytes: int | None = None,
         graph: bool = True,
         threads: int | None = None,
+        embed_model: bool = True,
     ) -> "Settings":
         method = as_method(method)
         if max_bytes is not None and (not isinstance(max_bytes, Integral) or max_bytes < 1):
@@ -57,7 +59,8 @@ class Settings:
             raise TypeError(f"graph must be True or False, not {type(graph).__name__}; it is built from the labels")
         if not graph and not method.has_bound:
             raise ValueError(f"the {method.name} method codes the nodes of the graph, so it cannot do without one")
-        return cls(method, as_tolerance(tolerance), max_bytes and int(max_bytes), graph, thread_count(threads))
+        max_bytes = max_bytes and int(max_bytes)
+        return cls(method, as_tolerance(tolerance), max_bytes, graph, thread_count(threads), embed_model)
 
     @cached_property
     def weights(self) -> store.Weights:
@@ -66,7 +69,9 @@ class Settings:
 
 def model_records(settings: Settings) -> list[Record]:
     """A small custom model, which goes once into a file, before the first frame that uses it."""
-    if settings.method.model is None or settings.weights.is_bundled or len(settings.weights.data) > limits.MODEL_BYTES:
+    if settings.method.model is None or not settings.embed_model:
+        return []
+    if settings.weights.is_bundled or len(settings.weights.data) > limits.MODEL_BYTES:
         return []
     return [Record(*_core.model_record(settings.weights.data))]
 

@@ -21,6 +21,7 @@ class ModelInfo(NamedTuple):
     id: str  # In hexadecimal.
     name: str | None  # These two are known only of the models that sgpc bundles.
     licence: str | None
+    place: str  # "bundled", "inside" the file, or "outside" it.
 
 
 class Info:
@@ -79,8 +80,7 @@ class Info:
             other = next(key for key, name in store.RELEASED.items() if name.endswith("default") and key != ids[0])
             if any(other in part for chunk in reader.frame.chunks for part in reader.parts(chunk).values()):
                 ids.append(other)
-        names = map(store.bundled_name, ids)
-        return [ModelInfo(key.hex(), name, name and store.licence(name)) for key, name in zip(ids, names, strict=True)]
+        return [_describe_model(key, key in reader.catalogue.models) for key in ids]
 
     @cached_property
     def options(self) -> Method:
@@ -125,3 +125,9 @@ class Info:
                 for node_id, vectors in zip(reader.node_ids(chunk, np.array([*own], int)), own.values(), strict=True):
                     found.setdefault(int(node_id), []).append(vectors)
         return {node_id: np.concatenate(vectors) for node_id, vectors in found.items()}
+
+
+def _describe_model(model_id: bytes, is_inside: bool) -> ModelInfo:
+    if name := store.bundled_name(model_id):
+        return ModelInfo(model_id.hex(), name, store.licence(name), "bundled")
+    return ModelInfo(model_id.hex(), None, None, "inside" if is_inside else "outside")

@@ -54,8 +54,10 @@ class Selection:
             corners = None if box is None else np.array(box, np.float64)
         except (ValueError, TypeError):
             corners = np.empty(0)
+        if corners is not None and corners.shape == (2, 2):
+            corners = np.column_stack([corners, [-np.inf, np.inf]])
         if corners is not None and (corners.shape != (2, 3) or not (corners[0] <= corners[1]).all()):
-            raise ValueError(f"box must be ((xmin, ymin, zmin), (xmax, ymax, zmax)), not {box!r}")
+            raise ValueError(f"box must be ((xmin, ymin, zmin), (xmax, ymax, zmax)), with or without z, not {box!r}")
         unwanted: Any = {"classes": drop_classes, "layers": drop_layers, "nodes": drop_nodes}
         dropped = tuple(cls.of(cloud, **{kind: names}) for kind, names in unwanted.items() if names is not None)
         class_ids = _class_ids(classes, as_schema(cloud.schema))
