@@ -84,6 +84,7 @@ void bind_catalogue(py::module_& module) {
       .def("__len__", &Catalogue::size)
       .def("add", [](Catalogue& catalogue, const py::tuple& entry) { catalogue.add(to_entry(entry)); })
       .def("finish", &Catalogue::finish)
+      .def("forget_open_frame", &Catalogue::forget_open_frame)
       .def("end", &Catalogue::end)
       .def("models",
            [](const Catalogue& catalogue) {

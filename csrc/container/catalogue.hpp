@@ -30,6 +30,7 @@ class Catalogue {
   // Takes a file's records in order. Those of one frame must be adjacent. The frames before an error stay.
   void add(const Entry& entry);
   void finish() const;
+  void forget_open_frame() { open_frame_.reset(); }  // To go on after damage.
 
   size_t size() const { return frames_.size(); }
   uint64_t end() const { return end_; }                                   // Of the last record that was added.

@@ -50,7 +50,8 @@ class Catalogue:
         return {entry.summary: entry for entry in map(Entry._make, self._core.models())}
 
     def add(self, records: Iterable[Entry]) -> None:
-        """Takes all the records of a file. The frames before an error stay."""
+        """Takes records in the file's order. The frames before an error stay, and more may be added after it."""
+        self._core.forget_open_frame()
         for entry in records:
             self._core.add(entry)
         self._core.finish()

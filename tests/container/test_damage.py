@@ -12,7 +12,7 @@ import zstandard
 
 import sgpc
 
-FRAME, GRAPH, CHUNK, END, INDEX = 1, 2, 3, 6, 0x81
+FRAME, GRAPH, CHUNK, MODEL, END, INDEX = 1, 2, 3, 4, 6, 0x81
 
 
 def uint(value):
@@ -27,7 +27,7 @@ def record(kind, summary, body):
 def build(records):
     packed = [record(*parts) for parts in records]
     chain = zlib.crc32(b"".join(data[-4:] for data in packed))
-    return b"SGPC\1" + b"".join(packed) + record(END, b"", struct.pack("<I", chain))
+    return b"SGPC\2" + b"".join(packed) + record(END, b"", struct.pack("<I", chain))
 
 
 def take_apart(data):
@@ -125,13 +125,21 @@ def test_a_chunk_that_claims_more_points_than_its_streams_hold_is_refused(method
         sgpc.decode(build([frame, (CHUNK, uint(2**22 + 1), body)]))
 
 
-def test_shuffled_rows_refuse_cells_that_give_one_point_each(street):
-    data = sgpc.encode(street().points.repeat(2, 0)[np.random.default_rng(0).permutation(1200)], graph=False)
-    frame, (_, summary, body) = take_apart(data)
-    faults = []
-    for at in np.flatnonzero(np.frombuffer(body, np.uint8) == 2):  # One of them is the filling "every point".
-        try:
-            sgpc.decode(build([frame, (CHUNK, summary, body[:at] + b"\1" + body[at + 1 :])]))
-        except sgpc.CorruptError as error:
-            faults.append(str(error))
-    assert any("do not give its number of points" in fault for fault in faults)
+def test_a_model_inside_a_frame_is_refused(small):
+    frame, *rest = take_apart(small)
+    model = MODEL, bytes(8), b"\0\1x"
+    assert len(sgpc.decode(build([model, frame, *rest]))) == 30
+    with pytest.raises(sgpc.CorruptError, match="out of place"):
+        sgpc.decode(build([frame, model, *rest]))
+
+
+def test_bytes_after_the_last_part_are_refused(small):
+    *others, (_, summary, body) = take_apart(small)
+    with pytest.raises(sgpc.CorruptError, match="after its last part"):
+        sgpc.decode(build([*others, (CHUNK, summary, body + b"\0")]))
+
+
+def test_an_unknown_method_needs_a_newer_release(small):
+    (_, summary, body), *rest = take_apart(small)
+    with pytest.raises(sgpc.FormatError, match="newer sgpc"):
+        sgpc.decode(build([(FRAME, summary, b"\6" + body[1:]), *rest]))

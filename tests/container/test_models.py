@@ -1,3 +1,4 @@
+import hashlib
 import io
 from pathlib import Path
 
@@ -7,12 +8,12 @@ import pytest
 import sgpc
 from sgpc.models import store
 
+GOLDEN = Path(__file__).parents[1] / "golden" / "version-1"
+
 
 def custom(path, padding=0, method=sgpc.Ordered):
-    """A bundled model under another id."""
-    weights = store.load("default", method.name)
-    settings = {name: value for name, value in weights.settings.items() if name != "kind"}
-    store.save(path, method.name, weights.tensors, **settings, remark=np.random.default_rng(0).bytes(padding).hex())
+    """The bundled model under another id."""
+    store.save(path, "codec", store.load("default", "codec").tensors, remark="x" * padding)
     return method(model=path)
 
 
@@ -25,9 +26,9 @@ def test_a_small_model_travels_inside_the_file(street, tmp_path):
 
 
 def test_a_large_model_must_be_passed(street, tmp_path):
-    method = custom(tmp_path / "own.safetensors", padding=300_000)
+    method = custom(tmp_path / "own.safetensors", padding=600_000)
     data = sgpc.encode(street(), method=method)
-    assert len(data) < 10_000 and sgpc.inspect(data).graph
+    assert len(data) < 10_000 and sgpc.inspect(data).graph and sgpc.inspect(data).models[0].place == "outside"
     with pytest.raises(sgpc.ModelError, match="models="):
         sgpc.decode(data)
     assert len(sgpc.decode(data, models=[method.model])) == 600
@@ -49,11 +50,22 @@ def test_a_recording_holds_its_model_once_and_outside_max_bytes(street, tmp_path
 
 
 @pytest.mark.parametrize("kind", [sgpc.Ordered, sgpc.Octree])
-def test_a_file_with_its_own_model_needs_no_bundled_one(kind, street, tmp_path):
-    """On the clouds for which each method borrows the other's."""
-    rng, count = np.random.default_rng(0), np.arange(9000)
-    lines = np.column_stack([count % 100 * 0.7, count // 100 * 0.7, 100 + rng.normal(0, 0.01, 9000)]) + 1000
-    points, other = (street().points, "octree") if kind is sgpc.Ordered else (lines, "ordered")
-    borrowed, method = store.load("default", other).id, custom(tmp_path / "own.safetensors", method=kind)
-    assert borrowed in sgpc.encode(points, method=kind(), tolerance=0.02)
-    assert borrowed not in sgpc.encode(points, method=method, tolerance=0.02)
+def test_inspect_names_each_model_and_its_licence(kind, street, tmp_path):
+    (bundled,) = sgpc.inspect(sgpc.encode(street(), method=kind())).models
+    assert (bundled.name, bundled.licence, bundled.place) == ("codec/open", "Apache-2.0", "bundled")
+    method = custom(tmp_path / "own.safetensors", method=kind)
+    model_id = hashlib.sha256(method.model.read_bytes()).hexdigest()[:16]
+    for embed_model, place in ((True, "inside"), (False, "outside")):
+        data = sgpc.encode(street(), method=method, embed_model=embed_model)
+        assert sgpc.inspect(data).models == [(model_id, None, None, place)]
+
+
+def test_a_file_of_release_0_1_names_the_model_that_it_borrows():
+    models = sgpc.inspect((GOLDEN / "ordered-shuffled.sgpc").read_bytes()).models
+    assert [model.name for model in models] == ["ordered/default", "octree/default"]
+    assert {model.licence for model in models} == {"CC-BY-NC-SA-4.0"}
+
+
+def test_a_model_of_release_0_1_must_be_trained_again(street):
+    with pytest.raises(sgpc.ModelError, match="train it again"):
+        sgpc.encode(street(), method=sgpc.Ordered(model=store.BUNDLED / "ordered" / "default.safetensors"))
