@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sgpc import _graph as graph  # noqa: F401
+from sgpc import _graph
 from sgpc.cloud import PointCloud
 
 _Bytes: TypeAlias = bytes | bytearray | memoryview
@@ -14,6 +14,8 @@ _Entry: TypeAlias = tuple[int, bytes, int, int, int]
 _Summary: TypeAlias = tuple[int, bool, list[float] | None, list[int]]
 _Packed: TypeAlias = tuple[bool, bytes]
 _FindModel: TypeAlias = Callable[[bytes, str], Model]
+
+graph = _graph
 
 ATTRIBUTE_COLUMNS: int
 CHUNK_BYTES: int

@@ -100,6 +100,10 @@ class PointCloud:
                 raise ValueError(f"no attribute {name!r}; the cloud has {', '.join(self.attributes) or 'none'}")
         return replace(self, attributes={name: v for name, v in self.attributes.items() if name not in names})
 
+    def with_fixed_validity(self) -> "PointCloud":
+        """The same cloud, whose rows of zeros stay points or missed shots in any part of it, with or without a grid."""
+        return replace(self, _zeros_are_missed=_core.zeros_are_missed(self))
+
     @property
     def valid(self) -> np.ndarray:
         """(N,) bool. False for a missed shot: a row that is not finite, or is all zero.

@@ -85,9 +85,7 @@ def storable(cloud: PointCloud, settings: Settings) -> PointCloud:
     if cloud.attributes:
         names = ", ".join(cloud.attributes)
         warnings.warn(f"the {settings.method.name} method stores no attributes: {names}", NotStoredWarning, 4)
-    zeros_are_missed = _core.zeros_are_missed(cloud)  # Its grid has a say in that.
-    source = origins.essentials(cloud.source)
-    return replace(cloud, attributes={}, grid=None, source=source, _zeros_are_missed=zeros_are_missed)
+    return replace(cloud.with_fixed_validity(), attributes={}, grid=None, source=origins.essentials(cloud.source))
 
 
 def frame_records(batches: Iterable[PointCloud], settings: Settings, room: int | None = None) -> Iterator[Record]:

@@ -75,10 +75,11 @@ class Weights:
         return self
 
 
-ModelLike: TypeAlias = str | os.PathLike[str] | Weights
+PathLike: TypeAlias = str | os.PathLike[str]
+ModelLike: TypeAlias = PathLike | Weights
 
 
-def save(path: str | os.PathLike[str], kind: str, tensors: dict[str, np.ndarray], **settings: Any) -> None:
+def save(path: PathLike, kind: str, tensors: dict[str, np.ndarray], **settings: Any) -> None:
     with replacing(path) as target:
         metadata = {"sgpc": json.dumps({"kind": kind, **settings}, sort_keys=True)}
         target.write_bytes(safetensors.numpy.save({name: v.copy() for name, v in tensors.items()}, metadata))

@@ -45,6 +45,7 @@ class Piece(NamedTuple):
 
 class Packer:
     def __init__(self, cloud: PointCloud, settings: Settings, size: int, packet: Packet) -> None:
+        cloud = cloud.with_fixed_validity()  # All packets share one header.
         self.cloud, self._settings, self._size, self._packet = cloud, settings, size, packet
         most = min(max(len(cloud), 1), MOST_PACKETS)
         longest = bytes(packet._replace(place=most, total=most))

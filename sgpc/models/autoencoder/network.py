@@ -31,7 +31,7 @@ def evenly(points: Tensor, starts: Tensor, counts: Tensor, size: int, phase: Ten
     return points.index_select(0, rows.flatten()).unflatten(0, rows.shape)
 
 
-def save(path: store.ModelLike, networks: Sequence[Autoencoder], vocabulary: Vocabulary) -> None:
+def save(path: store.PathLike, networks: Sequence[Autoencoder], vocabulary: Vocabulary) -> None:
     tensors = {
         f"{layer}.{name}": as_array(value.half() if value.ndim > 1 else value)
         for layer, network in enumerate(networks)

@@ -27,7 +27,7 @@ def folded(network: RandLANet, settings: Settings) -> RandLANet:
     return copy.requires_grad_(False)
 
 
-def save(path: store.ModelLike, network: RandLANet, settings: Settings, eight_bit: bool = True) -> None:
+def save(path: store.PathLike, network: RandLANet, settings: Settings, eight_bit: bool = True) -> None:
     """`network` is folded."""
     tensors = {}
     for name, tensor in network.state_dict().items():
