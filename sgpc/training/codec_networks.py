@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 KIND = "codec"
 BATCH = 2048
 ROUNDED_FROM = 0.85  # Share of the run. Rounding slows learning, so it comes only at the end.
-LEARNING_RATE = 6e-3
+LEARNING_RATE = 1.2e-2
 WEIGHT_DECAY = 0.01
 
 
