@@ -49,7 +49,7 @@ void code_fields(Parts& parts, const Cloud& cloud, const Scan& scan, const Chunk
     if (scan.groups[row] < kFirstShotGroup) kinds[scan.raster.cells[row]] = 1;
   }
   AttributeCoder fields(cloud, parts.labels, parts.attributes, options.attribute_tolerances, options.networks);
-  fields.code_rest({&scan.raster, &scan.ranges, &kinds, &scan.points});
+  fields.code_rest({&scan.raster, &scan.ranges, &kinds, &scan.points, &scan.rings, &scan.firings});
 }
 
 // Whether the points alone take fewer bytes as paths than `size`.

@@ -106,6 +106,8 @@ double first_pass_tolerance(const Cloud& cloud, const std::array<double, 3>& err
   floats.grid.reset();
   const double last_place = resolution(pairs, floats);
   if (strides.empty() || *std::max_element(errors.begin(), errors.end()) > kLeastLastPlaces / 2 * last_place) return 0;
+  const auto has_own_step = [&](const Channel& channel) { return own_step(channel, cloud.count) > 0; };
+  if (std::all_of(cloud.points.begin(), cloud.points.end(), has_own_step)) return 0;
   const double stride = median(strides);
   const double step = std::max(stride / kStepsPerStride, kLeastLastPlaces * last_place);
   return step * kLeastLastPlaces < stride ? step / 2 : 0;

@@ -1,0 +1,52 @@
+// Where an encoder takes each row's beam to point, before it knows better.
+#pragma once
+
+#include <cmath>
+
+#include "methods/paths/beams.hpp"
+#include "methods/paths/lattice.hpp"
+
+namespace sgpc {
+
+// In steps of the lattice: a direction as long as the usual range, or a point with 0 for its depth.
+struct RoughAim {
+  float x, y, z;
+  float noise;  // What rounding to the lattice may have moved it by.
+
+  RoughAim operator-(const RoughAim& other) const { return {x - other.x, y - other.y, z - other.z, 0}; }
+  RoughAim operator+(const RoughAim& other) const { return {x + other.x, y + other.y, z + other.z, 0}; }
+  RoughAim operator*(float factor) const { return {x * factor, y * factor, z * factor, 0}; }
+  float length() const { return std::abs(x) + std::abs(y) + std::abs(z); }
+};
+
+struct Aims {
+  const Lattice& lattice;
+  float usual_range;  // 0 for beams from afar.
+  int depth_axis;     // Of those.
+
+  size_t size() const { return lattice[0].size(); }
+
+  RoughAim operator[](size_t row) const {
+    if (usual_range == 0) {
+      const auto along = [&](int axis) { return float(int64_t{lattice[axis % 3][row]} - lattice[axis % 3][0]); };
+      return {along(depth_axis + 1), along(depth_axis + 2), 0, 1};
+    }
+    const RoughAim point = {float(lattice[0][row]), float(lattice[1][row]), float(lattice[2][row]), 0};
+    const float scale = usual_range / std::sqrt(point.x * point.x + point.y * point.y + point.z * point.z + 1);
+    return {point.x * scale, point.y * scale, point.z * scale, scale};
+  }
+};
+
+// How well rows continue the line through two earlier ones, at the lag that does best.
+struct LagFit {
+  int lag;
+  double bits;  // A row, roughly.
+};
+
+// From a sample of the rows from `begin` to `end`.
+LagFit fit_lag(const Aims& aims, size_t begin, size_t end, int most_lag);
+
+// Empty unless they pay. `rows` is as in `rows_between`.
+Turns find_turns(const Aims& aims, const Array<int32_t>* rows);
+
+}  // namespace sgpc

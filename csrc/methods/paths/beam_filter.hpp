@@ -1,0 +1,169 @@
+// A Kalman filter that follows a beam from point to point, in every lane.
+//
+// Its state along each axis is an offset from the last point, a speed, and a third term. A beam from afar has a slope
+// there: how far a point moves across for each step in depth. A beam from the origin is followed by its direction, and
+// has an acceleration there. All axes share one covariance, whose unit is the noise of a point.
+#pragma once
+
+#include "entropy/predictors/site.hpp"
+
+namespace sgpc {
+inline namespace SGPC_LANES {
+
+constexpr float kTiny = 1e-12f;       // Keeps what decays from going subnormal.
+constexpr float kFarthest = 1 << 24;  // Steps. Moves and misses stop here, so that their squares stay finite.
+
+SGPC_INLINE Floats within(Floats values, float limit) { return clamp(values, -limit, limit); }
+
+// What all lanes learn together, since it belongs to the scanner.
+struct Drifts {
+  static constexpr int kCount = 3;  // The offset's, the speed's and the third term's.
+
+  float rates[kCount];  // Variance gained in a tick.
+  float spread = 0;     // Beams from afar fan out, so the slope grows by this for each step swept.
+};
+
+// What one vector of lanes has seen of `Drifts` since they last changed.
+struct DriftEvidence {
+  Ints votes[Drifts::kCount];  // A rate is too low if the corrections to its term keep their sign.
+  Floats pull, weight;         // Sums for a least-squares step of the spread.
+};
+
+// A beam from afar uses axes 1 and 2.
+template <bool kRadial>
+class BeamFilter {
+ public:
+  static constexpr int kFirstAxis = kRadial ? 0 : 1;
+
+  // The filter must be all zeros.
+  void start() { restart(ints(-1)); }
+
+  SGPC_INLINE void restart(Ints mask) {
+    const auto reset = [&](Floats& value, float first) { value = mask ? floats(first) : value; };
+    for (int i = kFirstAxis; i < 3; ++i) {
+      reset(speed_[i], 0);
+      reset(third_[i], 0);
+    }
+    reset(offset_offset_, 1);
+    reset(offset_speed_, 0);
+    reset(offset_third_, 0);
+    reset(speed_speed_, 1e4f);
+    reset(speed_third_, 0);
+    reset(third_third_, 1);
+  }
+
+  SGPC_INLINE Floats speed(int axis) const { return speed_[axis]; }
+  // Where the beam is after `ticks`, from the last point and at its depth.
+  SGPC_INLINE Floats swept(int axis, Floats ticks) const { return offset_[axis] + speed_[axis] * ticks; }
+
+  // One step of the filter, from `predict` to `correct`.
+  struct Forecast {
+    Floats ticks;
+    Floats lever;  // How far the third term moves the point: the change in depth, or half the ticks squared.
+    Floats point_noise;
+    Floats moves[3];
+    Floats variance;
+  };
+
+  // Fills in the moves and the variance. `per_noise` is 1 over the squared miss, at variance 1, that counts as a jump.
+  SGPC_INLINE void predict(Forecast& forecast, Ints is_jump, Floats per_noise, const Drifts& drifts) {
+    const Floats t = forecast.ticks;
+    const Floats z = forecast.lever;
+    Floats squared_speed{};
+    for (int i = kFirstAxis; i < 3; ++i) {
+      const Floats sweep = speed_[i] * t;
+      squared_speed += speed_[i] * speed_[i];
+      if constexpr (!kRadial) {
+        third_[i] += drifts.spread * sweep;
+        fanned_[i] += sweep;
+        speed_[i] += speed_[i] * within(drifts.spread * z, 0.25f);
+      }
+      forecast.moves[i] = within(offset_[i] + sweep + third_[i] * z, kFarthest);
+      if constexpr (kRadial) speed_[i] += third_[i] * t;
+    }
+    const Floats time = abs(t);
+    speed_speed_ += drifts.rates[1] * time + (is_jump ? kJumpDoubt * squared_speed * per_noise : Floats{});
+    third_third_ += drifts.rates[2] * (time + kLeastTime);
+    const Floats half_way = offset_offset_ + t * offset_speed_ + z * offset_third_;
+    offset_speed_ += t * speed_speed_ + z * speed_third_;
+    offset_third_ += t * speed_third_ + z * third_third_;
+    const Floats drift = is_jump ? floats(kJumpVariance) : drifts.rates[0] * (time + kLeastTime) + 1e-7f * z * z;
+    offset_offset_ = max(half_way + t * offset_speed_ + z * offset_third_, Floats{}) + drift;
+    if constexpr (kRadial) {
+      const Floats before = speed_third_;
+      offset_speed_ += t * offset_third_;
+      speed_third_ += t * third_third_;
+      speed_speed_ += t * (before + speed_third_);
+    }
+    forecast.variance = offset_offset_ + forecast.point_noise;
+  }
+
+  // Returns the squared miss over its variance. One far beyond the noise is taken for a jump, which also casts doubt on
+  // the speed and the third term.
+  SGPC_INLINE Floats correct(const Forecast& forecast, const Floats (&misses)[3], Floats per_noise, float spread,
+                             Ints is_active, DriftEvidence& evidence) {
+    const Floats t = forecast.ticks;
+    const Floats z = forecast.lever;
+    Floats square{};
+    for (int i = kFirstAxis; i < 3; ++i) square += misses[i] * misses[i];
+    const Floats jump = max(square * per_noise - forecast.variance, Floats{});
+    const Floats inverse = 1.f / (forecast.variance + jump);
+    const Floats to_speed = within(offset_speed_ * inverse, kMostGain);
+    const Floats to_third = within(offset_third_ * inverse, kMostGain);
+
+    Floats agreements[Drifts::kCount] = {};
+    for (int i = kFirstAxis; i < 3; ++i) {
+      const Floats scaled = misses[i] * inverse;
+      const Floats corrections[] = {scaled, to_speed * misses[i], to_third * misses[i]};
+      const Floats effects[] = {scaled, scaled * t, scaled * z};
+      SGPC_UNROLLED for (int k = 0; k < Drifts::kCount; ++k) {
+        agreements[k] += effects[k] * traces_[k][i];
+        traces_[k][i] = traces_[k][i] * kTraceMemory[k] + (corrections[k] + kTiny);
+      }
+      offset_[i] = -scaled * forecast.point_noise;
+      speed_[i] = within(speed_[i] + corrections[1], kFarthest);
+      third_[i] += corrections[2];
+      if constexpr (!kRadial) {
+        const Floats shift = misses[i] - scaled;
+        const Floats effect = fanned_[i] * z;
+        third_[i] += spread * shift;
+        evidence.pull += effect * scaled;
+        evidence.weight += effect * inverse * effect;
+        fanned_[i] = within(fanned_[i] * clamp(0.999f - to_third * z, 0, 1) + (shift + kTiny), kFarthest);
+      }
+      third_[i] = within(third_[i], kMostThird);
+    }
+    SGPC_UNROLLED for (int k = 0; k < Drifts::kCount; ++k) {
+      evidence.votes[k] += ((agreements[k] < -kLeastAgreement) - (agreements[k] > kLeastAgreement)) & is_active;
+    }
+
+    const Floats doubt = jump / (1.f + 4.f * t * t + 0.01f * z * z);
+    const Floats third_doubt = 0.01f * min(1e-4f * z * z, floats(1));
+    speed_speed_ = clamp(speed_speed_ + doubt * min(t * t, floats(1)) - to_speed * offset_speed_, 1e-9f, 1e12f);
+    third_third_ = clamp(third_third_ + doubt * third_doubt - to_third * offset_third_, 1e-14f, 1e6f);
+    // Rounding must not take the correlation past 1.
+    const Floats most = sqrt(speed_speed_ * third_third_);
+    speed_third_ = min(max(speed_third_ + (kTiny - to_speed * offset_third_), -most), most);
+    offset_offset_ = forecast.point_noise * (1.f - forecast.point_noise * inverse);
+    offset_speed_ = forecast.point_noise * to_speed;
+    offset_third_ = forecast.point_noise * to_third;
+    return square * inverse;
+  }
+
+ private:
+  static constexpr float kJumpVariance = 1e7f;
+  static constexpr float kJumpDoubt = 10;    // Of the speed, which may have turned around.
+  static constexpr float kLeastTime = 0.1f;  // The returns of one pulse drift apart as if by so many ticks.
+  static constexpr float kMostGain = 64;
+  static constexpr float kMostThird = kRadial ? 1 << 16 : 64;
+  static constexpr float kLeastAgreement = 1e-9f;
+  static constexpr float kTraceMemory[Drifts::kCount] = {0, 0.8f, 0.95f};
+
+  Floats offset_[3], speed_[3], third_[3];
+  Floats offset_offset_, offset_speed_, offset_third_, speed_speed_, speed_third_, third_third_;
+  Floats traces_[Drifts::kCount][3];  // Of the recent corrections to each term.
+  Floats fanned_[kRadial ? 1 : 3];    // The slope's derivative by the spread.
+};
+
+}  // namespace SGPC_LANES
+}  // namespace sgpc

@@ -1,0 +1,277 @@
+// One vector of lanes on its way through a step: the depth, the first axis across, the second, and then learning.
+#pragma once
+
+#include "methods/paths/across_model.hpp"
+#include "methods/paths/projection.hpp"
+
+namespace sgpc {
+inline namespace SGPC_LANES {
+
+// All that is remembered of one beam. Where beams interleave, each point takes it over from the one it follows.
+template <bool kRadial>
+struct BeamState {
+  Point point;
+  Ints height;
+  BeamFilter<kRadial> filter;
+  HeightTrail heights;
+  MissTrail misses;
+  Aim last_move;
+  Aim line_start;  // The aim after the last jump, from the present one.
+};
+
+// What the lanes of a walk share.
+struct WalkState {
+  const PathWalk& job;
+  Scales scales;
+  Drifts drifts;
+  NearbyTable nearby;
+  LaneNetwork depth_network, across_network;
+};
+
+template <bool kLarge, class Projection>
+class PathLanes {
+ public:
+  static constexpr bool kRadial = Projection::kRadial;
+  static constexpr int kFirstAxis = BeamFilter<kRadial>::kFirstAxis;
+
+  BeamState<kRadial> beam;
+  DepthModel<kLarge> depth;
+  AcrossModel<kLarge> across;
+  DriftEvidence evidence;
+  NearbyTable::Arrivals arrivals[NearbyTable::kDelay];
+
+  // What the mixture is given for the next value. A decoder's `error` is not used.
+  template <int kComponents>
+  struct Request {
+    Floats centres[kComponents];
+    Floats unit;
+    Ints error;
+  };
+  Request<DepthModel<kLarge>::kComponents> depth_request;
+  Request<AcrossModel<kLarge>::kComponents> across_request;
+  Ints is_active;
+
+  void start(const WalkState& walk, int32_t cell) {
+    for (int i = 0; i < 3; ++i) beam.point[i] = load(&walk.job.axes[i][cell]);
+    beam.height = lane_height_ = Projection::height_of(beam.point);
+    beam.filter.start();
+    beam.heights.quick = ints((walk.job.settings.depth_bits - 1) * (1 << kLogBits));
+    depth.start(beam.heights.quick);
+    across.start();
+    noise_ = floats(kFirstNoise);
+    cues_ = load(&walk.job.cues[cell]);
+    tell_fields(walk, cell, Ints{}, Ints{}, ints(3));
+  }
+
+  SGPC_NOINLINE void predict_depth(WalkState& walk, int32_t cell, int lane) {
+    const PathWalk& job = walk.job;
+    is_active = load(&job.raster.rows[cell]) >= 0;
+    cues_ = load(&job.cues[cell]);
+    const Floats ticks = to_floats(cues_ >> cue::kTicksShift) * (1.f / float(job.settings.ticks));
+    forecast_.ticks = has_cue(cues_, cue::kIsJump) ? Floats{} : within(ticks, kMostTicks);
+    for (int i = 0; i < 3; ++i) given_[i] = load(&job.axes[i][cell]);
+
+    Aim moves = {};
+    Floats range{};
+    if constexpr (kRadial) {
+      // The noise of a direction depends on the range, so it is added once the depth is known.
+      forecast_.lever = 0.5f * forecast_.ticks * forecast_.ticks;
+      forecast_.point_noise = Floats{};
+      beam.filter.predict(forecast_, has_cue(cues_, cue::kIsJump), per_noise(), walk.drifts);
+      projection_.expect(beam.point, forecast_.moves, walk.scales);
+      range = projection_.range;
+    } else {
+      for (int i = 1; i < 3; ++i) moves[i] = beam.filter.swept(i, forecast_.ticks);
+      projection_.expect(beam.point, moves, walk.scales);
+    }
+    around_.adjacent = relative(lane_height_);
+    around_.adjacent_change = lane_change_;
+    if constexpr (kLarge) look_around(walk);
+    depth.predict(beam.heights, around_, cues_, forecast_.ticks, range, lane, walk.depth_network);
+    for (int k = 0; k < depth.kComponents; ++k) {
+      depth_request.centres[k] = projection_.to_depth(depth.centres[k]) + projection_.depth.rest;
+    }
+    depth_request.unit = projection_.to_depth(depth.unit());
+    depth_request.error = projection_.turned(minus(projection_.pick(given_, 0), projection_.depth.whole));
+  }
+
+  SGPC_NOINLINE void predict_first(WalkState& walk, Ints depth_error, int lane) {
+    values_[0] = plus(projection_.depth.whole, projection_.turned(depth_error));
+    const Floats change = projection_.learn_depth(beam.point, values_[0]);
+    Floats deviation;
+    if constexpr (kRadial) {
+      const Floats reach = clamp(projection_.reach, 1.f / 64, 1 << 12);
+      forecast_.point_noise = 1.f / (reach * reach) + kDirectionNoise;
+      forecast_.variance += forecast_.point_noise;
+      deviation = sqrt(forecast_.variance * noise_) * reach;
+    } else {
+      forecast_.lever = within(change, kLongestLever);
+      forecast_.point_noise = floats(1);
+      beam.filter.predict(forecast_, has_cue(cues_, cue::kIsJump), per_noise(), walk.drifts);
+      deviation = sqrt(forecast_.variance * noise_);
+    }
+    projection_.aim(beam.point, forecast_.moves);
+    Aim unmoved, repeated, line_start, speed;
+    for (int i = kFirstAxis; i < 3; ++i) {
+      unmoved[i] = -forecast_.moves[i];
+      repeated[i] = beam.last_move[i] - forecast_.moves[i];
+      line_start[i] = beam.line_start[i] - forecast_.moves[i];
+      speed[i] = beam.filter.speed(i);
+    }
+    for (int axis = 0; axis < 2; ++axis) {
+      other_.unmoved[axis] = projection_.to_across(unmoved, axis);
+      other_.repeated[axis] = projection_.to_across(repeated, axis);
+      other_.line_start[axis] = projection_.to_across(line_start, axis);
+      other_.speed[axis] = projection_.to_across(speed, axis);
+    }
+    const Ints log_variance = to_log(forecast_.variance / forecast_.point_noise);
+    across.prepare(deviation, log_variance, cues_, forecast_.ticks, change, companded(abs(change) / depth.unit()),
+                   kRadial, lane, walk.across_network);
+    request_across<0>(walk, Floats{}, lane);
+  }
+
+  SGPC_NOINLINE void predict_second(WalkState& walk, Ints first_error, int lane) {
+    learn_across(0, first_error);
+    request_across<1>(walk, misses_[0], lane);
+  }
+
+  SGPC_NOINLINE void learn(WalkState& walk, Ints second_error, int32_t cell, int step) {
+    learn_across(1, second_error);
+    Point point;
+    projection_.put(values_, point);
+    for (int i = 0; i < 3; ++i) store(&walk.job.axes[i][cell], point[i]);
+
+    Aim moved, misses;
+    Projection::aim_change(beam.point, point, walk.scales, moved);
+    for (int i = kFirstAxis; i < 3; ++i) misses[i] = moved[i] - forecast_.moves[i];
+    Ints is_jump = has_cue(cues_, cue::kIsJump);
+    is_jump |= abs(misses_[0]) + abs(misses_[1]) > kJumpUnits * across.unit();
+    const Floats surprise =
+        beam.filter.correct(forecast_, misses, per_noise(), walk.drifts.spread, is_active, evidence);
+    noise_ = min(noise_ + (surprise + kLeastNoise - noise_) * kNoiseRate, floats(kMostNoise));
+    const Ints is_lost = across.learn(beam.misses, other_, misses_);
+    if (any(is_lost)) beam.filter.restart(is_lost);
+    for (int i = kFirstAxis; i < 3; ++i) {
+      beam.last_move[i] = moved[i];
+      beam.line_start[i] = is_jump ? Floats{} : within(beam.line_start[i] - moved[i], kFarthest);
+    }
+
+    lane_height_ = Projection::height_of(point);
+    lane_change_ = relative(lane_height_);
+    depth.learn(beam.heights, around_, cues_, forecast_.ticks, lane_change_);
+    std::copy_n(point, 3, beam.point);
+    beam.height = lane_height_;
+    if constexpr (kLarge) {
+      link(walk, cell, step);
+    } else {
+      tell_fields(walk, cell, Ints{}, Ints{}, (cues_ & cue::kKind) >> 2);
+    }
+  }
+
+ private:
+  static constexpr float kMostTicks = 64;
+  static constexpr float kLongestLever = 1 << 18;
+  static constexpr float kDirectionNoise = 0.05f;  // Beside that of the lattice at the usual range.
+  static constexpr float kFirstNoise = 10;
+  static constexpr float kLeastNoise = 0.01f;
+  static constexpr float kMostNoise = 1e12f;
+  static constexpr float kNoiseRate = 0.1f;
+  static constexpr float kOutlierNoise = 5;  // A squared miss over this many times the usual is partly a jump.
+  static constexpr float kJumpUnits = 30;    // A miss this large begins a new line.
+
+  SGPC_INLINE Floats per_noise() const { return (1 / kOutlierNoise) / noise_; }
+  SGPC_INLINE Floats relative(Ints height) const {
+    return within(to_floats(minus(height, beam.height)) * Projection::kStepsPerHeight, kFarthest);
+  }
+
+  template <int kAxis>
+  SGPC_INLINE void request_across(WalkState& walk, Floats first_miss, int lane) {
+    const Guess& guess = projection_.across[kAxis];
+    across.template predict<kAxis>(beam.misses, other_, first_miss, lane, walk.across_network);
+    for (int k = 0; k < across.kComponents; ++k) across_request.centres[k] = across.centres[k] + guess.rest;
+    across_request.unit = across.unit();
+    across_request.error = minus(projection_.pick(given_, kAxis + 1), guess.whole);
+  }
+
+  SGPC_INLINE void learn_across(int axis, Ints error) {
+    values_[axis + 1] = plus(projection_.across[axis].whole, error);
+    misses_[axis] = within(to_floats(error) - projection_.across[axis].rest, kFarthest);
+  }
+
+  SGPC_INLINE void look_around(const WalkState& walk) {
+    walk.nearby.find(projection_.place, candidates_);
+    Ints keys[Candidates::kCount], first, second;
+    Floats lowest = floats(kFarthest);
+    Floats highest = floats(-kFarthest);
+    SGPC_UNROLLED for (int k = 0; k < Candidates::kCount; ++k) {
+      const Ints distance = projection_.place.distance_to(candidates_.places[k]);
+      const Ints is_near = distance < Candidates::kNear;
+      const Floats height = relative(candidates_.heights[k]);
+      keys[k] = distance << 2 | k;
+      lowest = is_near ? min(lowest, height) : lowest;
+      highest = is_near ? max(highest, height) : highest;
+    }
+    Candidates::rank(keys, first, second);
+    around_.distance = first >> 2;
+    around_.second_distance = second >> 2;
+    const Ints has_any = around_.distance < Candidates::kNear;
+    around_.nearest = has_any ? relative(Candidates::pick(candidates_.heights, first)) : Floats{};
+    around_.second = around_.second_distance < Candidates::kNear
+                         ? relative(Candidates::pick(candidates_.heights, second))
+                         : around_.nearest;
+    around_.lowest = has_any ? lowest : Floats{};
+    around_.highest = has_any ? highest : Floats{};
+  }
+
+  // Ranks the candidates again, now that the point is known, and queues the point for the table.
+  SGPC_INLINE void link(const WalkState& walk, int32_t cell, int step) {
+    const Place place = Projection::place_of(beam.point, walk.scales);
+    arrivals[step % NearbyTable::kDelay] = walk.nearby.prepare(place, beam.height, (cell + lane_numbers()) & is_active);
+    if (walk.job.raster.up.empty()) return tell_fields(walk, cell, Ints{}, Ints{}, Ints{});
+    Ints keys[Candidates::kCount], first, second;
+    SGPC_UNROLLED for (int k = 0; k < Candidates::kCount; ++k) {
+      const Floats rise = abs(relative(candidates_.heights[k])) * (walk.scales.per_place * 0.75f);
+      keys[k] = (place.distance_to(candidates_.places[k]) + truncated(min(rise, floats(1 << 16)))) << 2 | k;
+    }
+    Candidates::rank(keys, first, second);
+    const auto cell_of = [&](Ints key) {
+      const Ints is_near = place.distance_to(Candidates::pick(candidates_.places, key)) < 2 * Candidates::kNear;
+      return walk.nearby.cells(Candidates::pick(candidates_.slots, key)) & is_near;
+    };
+    const Ints distance = first >> (2 + kPlaceBits - 1);
+    tell_fields(walk, cell, cell_of(first), cell_of(second), -((distance > 0) + (distance > 1) + (distance > 3)));
+  }
+
+  // `up` and `side` are cells, or 0 for none. `grade` is 0 to 3.
+  SGPC_INLINE void tell_fields(const WalkState& walk, int32_t cell, Ints up, Ints side, Ints grade) const {
+    const PathWalk& job = walk.job;
+    store(&job.cues[cell], (cues_ & (cue::kIsLast | cue::kAfterLast)) | grade << 2);
+    if constexpr (kRadial) store(&job.ranges[cell], -beam.height >> 2);
+    if (job.raster.up.empty()) return;
+    const Ints left = cell - job.raster.pitch + lane_numbers();
+    // Where beams interleave, the point before on the same beam tells most.
+    const Ints lag = cues_ >> cue::kLagShift & cue::kMostLag;
+    side = lag > 1 ? up : side;
+    up = lag > 1 ? left - (lag - 1) * job.raster.pitch : up;
+    store(&job.raster.up[cell], up == 0 ? left : up);
+    store(&job.raster.side[cell], side == 0 ? left : side);
+  }
+
+  // Of the lane, whatever the beam.
+  Floats noise_;  // The mean squared miss at variance 1.
+  Ints lane_height_;
+  Floats lane_change_;
+
+  // Of the point in hand.
+  Ints cues_;
+  Point given_, values_;
+  Projection projection_;
+  typename BeamFilter<kRadial>::Forecast forecast_;
+  Candidates candidates_;
+  Surround around_;
+  Alternatives other_;
+  Floats misses_[2];
+};
+
+}  // namespace SGPC_LANES
+}  // namespace sgpc

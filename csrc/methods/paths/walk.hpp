@@ -1,0 +1,53 @@
+// The walk along paths in lanes, which codes each point's depth along its beam and then the two axes across the beam.
+#pragma once
+
+#include <array>
+
+#include "entropy/networks.hpp"
+#include "entropy/raster.hpp"
+#include "util/stream.hpp"
+#include "util/target.hpp"
+
+namespace sgpc {
+
+// A cue is what both sides know of a cell before its point. The low four bits are the kind of `Pulses`.
+namespace cue {
+constexpr int32_t kIsLast = 1;     // It is its pulse's last return.
+constexpr int32_t kAfterLast = 2;  // The row before is one.
+constexpr int32_t kKind = 15;
+constexpr int32_t kIsJump = 16;  // The beam may be anywhere, as on a new scan line.
+constexpr int kLagShift = 5;     // The point before on the same beam is so many steps back in the lane.
+constexpr int32_t kMostLag = 255;
+constexpr int kTicksShift = 13;  // And it was shot so many ticks earlier.
+constexpr int32_t kMostTicks = (1 << 18) - 1;
+}  // namespace cue
+
+// What the encoder chooses for a walk.
+struct PathSettings {
+  // Beams come from the origin, and each point's depth is the axis nearest to its beam. Otherwise they come from afar
+  // along the first axis, as in an airborne survey.
+  bool is_radial = false;
+  bool is_small = false;                // The small networks, and no search for neighbours.
+  std::array<int, 3> axes = {2, 0, 1};  // The cloud's axis for each of the walk's.
+  int depth_reach = 14;                 // In bits. See `Mixture`.
+  int across_reach = 14;
+  int depth_bits = 0;     // The bit length of a usual change in depth, which lanes start from.
+  int32_t range = 1;      // Radial: the usual distance from the origin, in steps. Directions have this length.
+  int32_t ticks = 1;      // From one pulse to the next, usually.
+  int32_t cell_size = 1;  // Of the search for neighbours, in quarters of a step.
+};
+
+struct PathWalk {
+  const PathSettings& settings;
+  const Networks& networks;
+  Raster& raster;              // The large size links its cells to near points.
+  std::array<Plane, 3>& axes;  // In the walk's order. Step 0 is given, and a decoder gets the others.
+  Plane& cues;                 // They come back as the kinds for fields.
+  Plane& ranges;               // Radial: gets each point's, in steps.
+  int longest_lag;
+};
+
+template <Target>
+void walk_paths(Stream& stream, const PathWalk& job);
+
+}  // namespace sgpc

@@ -1,0 +1,152 @@
+#include "methods/paths/walk.hpp"
+
+#include <cmath>
+
+#include "methods/paths/path_lanes.hpp"
+
+namespace sgpc {
+namespace {
+
+// Pools the lanes' evidence, and changes the drifts every few steps.
+class DriftLearner {
+ public:
+  static constexpr int kEverySteps = 4;
+
+  template <class Lanes>
+  void learn(Array<Lanes>& vectors, int lanes, Drifts& drifts) {
+    int32_t votes[Drifts::kCount] = {};
+    double pull = 0;
+    for (int lane = 0; lane < lanes; ++lane) {
+      const DriftEvidence& evidence = vectors[lane / kWidth].evidence;
+      for (int k = 0; k < Drifts::kCount; ++k) votes[k] += evidence.votes[k][lane % kWidth];
+      // The last lane may have run out of points, and is not heard here.
+      if (lane + 1 == lanes && lane > 0) break;
+      pull += evidence.pull[lane % kWidth];
+      certainty_ += evidence.weight[lane % kWidth];
+    }
+    for (Lanes& vector : vectors) vector.evidence = DriftEvidence();
+    certainty_ = certainty_ * kSpreadMemory + kLeastWeight;
+    drifts.spread = float(within(drifts.spread + pull / certainty_, kMostSpread) + kTiny);
+    const float per_vote = kVoteGain / std::sqrt(float(lanes));
+    for (int k = 0; k < Drifts::kCount; ++k) {
+      const float factor = 1 + per_vote * float(std::abs(votes[k]));
+      const float rate = votes[k] > 0 ? drifts.rates[k] * factor : drifts.rates[k] / factor;
+      drifts.rates[k] = clamped(rate, kLeastRates[k], kMostRates[k]);
+    }
+  }
+
+ private:
+  static constexpr float kVoteGain = 0.02f;
+  static constexpr float kLeastRates[] = {1e-3f, 1e-7f, 1e-13f};
+  static constexpr float kMostRates[] = {1e4f, 1e3f, 1e2f};
+  static constexpr double kSpreadMemory = 0.99;
+  static constexpr double kLeastWeight = 1e4;
+  static constexpr double kMostSpread = 1e-3;
+
+  double certainty_ = 1e6;
+};
+
+// The beams as they were after each of the last steps.
+template <class Beam>
+class BeamHistory {
+ public:
+  BeamHistory(int longest_lag, int vectors)
+      : steps_(longest_lag > 1 ? 1 << bit_length(longest_lag - 1) : 0), words_(steps_ * vectors * kWords) {}
+
+  // Keeps `beam` as that of the step before `step`, and then gives each lane the one from its lag.
+  SGPC_INLINE void follow_lags(Beam& beam, int step, int vector, Ints cues) {
+    if (steps_ == 0) return;
+    int32_t* own = &words_[vector * steps_ * kWords];
+    std::memcpy(own + ((step - 1) & (steps_ - 1)) * kWords, &beam, sizeof beam);
+    const Ints lag = max(cues >> cue::kLagShift & cue::kMostLag, ints(1));
+    if (!any(lag != lag[0])) {
+      std::memcpy(&beam, own + ((step - lag[0]) & (steps_ - 1)) * kWords, sizeof beam);
+      return;
+    }
+    const Ints first = ((step - lag) & (steps_ - 1)) * kWords + lane_numbers();
+    for (int word = 0; word < kWords; word += kWidth) {
+      const Ints member = gather(own + word, first);
+      std::memcpy(reinterpret_cast<char*>(&beam) + word * sizeof(int32_t), &member, sizeof member);
+    }
+  }
+
+ private:
+  static constexpr int kWords = sizeof(Beam) / sizeof(int32_t);
+
+  int steps_;
+  Array<int32_t> words_;
+};
+
+template <bool kLarge, class Projection, class Coder>
+void walk(Stream& stream, const PathWalk& job) {
+  using Lanes = PathLanes<kLarge, Projection>;
+  const Raster& raster = job.raster;
+  const int lanes = raster.lanes;
+  const int32_t first_cell = raster.cell(0, 0);
+  const float per_place = float(4 << kPlaceBits) / float(job.settings.cell_size);
+  WalkState state = {job,
+                     {float(job.settings.range), per_place, {job.axes[1][first_cell], job.axes[2][first_cell]}},
+                     {{0.3f, 1e-2f, Projection::kRadial ? 1e-4f : 1e-8f}},
+                     NearbyTable(kLarge ? raster.row_count() : 0),
+                     LaneNetwork(DepthModel<kLarge>::kShape, job.networks),
+                     LaneNetwork(AcrossModel<kLarge>::kShape, job.networks)};
+  const size_t cells = size_t(raster.steps) * raster.pitch;
+  Mixture<DepthModel<kLarge>::kComponents, Coder> depths(stream, lanes, job.settings.depth_reach, cells);
+  Mixture<AcrossModel<kLarge>::kComponents, Coder> across(stream, lanes, job.settings.across_reach, 2 * cells);
+  Array<Lanes> vectors((lanes + kWidth - 1) / kWidth);
+  BeamHistory<BeamState<Projection::kRadial>> history(job.longest_lag, int(vectors.size()));
+  DriftLearner learner;
+
+  const auto each_vector = [&](auto body) {
+    for (int lane = 0; lane < lanes; lane += kWidth) body(vectors[lane / kWidth], lane);
+  };
+  const auto code = [&](auto& mixture, auto request_of, LaneNetwork& network) {
+    each_vector([&](Lanes& own, int lane) {
+      const auto& request = own.*request_of;
+      mixture.predict(lane, request.centres, request.unit, request.error, own.is_active);
+    });
+    network.run(lanes);
+    mixture.code(network, lanes);
+  };
+  each_vector([&](Lanes& own, int lane) { own.start(state, first_cell + lane); });
+  for (int step = 1; step < raster.steps; ++step) {
+    const int32_t cell = raster.cell(step, 0);
+    each_vector([&](Lanes& own, int lane) {
+      history.follow_lags(own.beam, step, lane / kWidth, load(&job.cues[cell + lane]));
+      own.predict_depth(state, cell + lane, lane);
+    });
+    code(depths, &Lanes::depth_request, state.depth_network);
+    each_vector([&](Lanes& own, int lane) { own.predict_first(state, depths.value(lane), lane); });
+    code(across, &Lanes::across_request, state.across_network);
+    each_vector([&](Lanes& own, int lane) { own.predict_second(state, across.value(lane), lane); });
+    code(across, &Lanes::across_request, state.across_network);
+    each_vector([&](Lanes& own, int lane) { own.learn(state, across.value(lane), cell + lane, step); });
+    if constexpr (kLarge) {
+      each_vector([&](Lanes& own, int lane) {
+        state.nearby.add(own.arrivals[(step + 1) % NearbyTable::kDelay], std::min(kWidth, lanes - lane));
+      });
+    }
+    if (step % DriftLearner::kEverySteps == 0) learner.learn(vectors, lanes, state.drifts);
+  }
+  depths.finish();
+  across.finish();
+}
+
+template <bool kLarge, class Projection>
+void walk(Stream& stream, const PathWalk& job) {
+  stream.is_writing() ? walk<kLarge, Projection, LaneEncoder>(stream, job)
+                      : walk<kLarge, Projection, LaneDecoder>(stream, job);
+}
+
+}  // namespace
+
+template <>
+void walk_paths<kTarget>(Stream& stream, const PathWalk& job) {
+  if (job.settings.is_radial) {
+    job.settings.is_small ? walk<false, FromOrigin>(stream, job) : walk<true, FromOrigin>(stream, job);
+  } else {
+    job.settings.is_small ? walk<false, FromAfar>(stream, job) : walk<true, FromAfar>(stream, job);
+  }
+}
+
+}  // namespace sgpc
