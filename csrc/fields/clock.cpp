@@ -1,5 +1,7 @@
 #include "fields/clock.hpp"
 
+#include <numeric>
+
 #include "fields/grid.hpp"
 #include "fields/sample.hpp"
 
@@ -9,8 +11,8 @@ namespace {
 constexpr size_t kClockSample = 1024;
 constexpr size_t kFewestSteps = 32;
 constexpr double kLongestPeriod = 0x1p40;
-constexpr double kPeriodUnit = 0x1p-12;     // As periods are stored.
-constexpr double kShortestSweep = 64;       // Pulses.
+constexpr double kPeriodUnit = 0x1p-20;     // As periods are stored.
+constexpr double kLongestStep = 64;       // Pulses.
 constexpr double kMostIrregularity = 0.15;  // Of a period: the median distance of a step from a multiple.
 
 // Refines a guess of the period, from short steps to long ones.
@@ -34,10 +36,41 @@ double find_period(std::vector<double> steps, bool must_be_regular) {
   const double period = refine_period(steps, quantile(steps, 8));
   std::vector<double> misses;
   for (const double step : steps) {
-    if (step < kShortestSweep * period) misses.push_back(std::abs(step / period - nearest(step / period)));
+    if (step < kLongestStep * period) misses.push_back(std::abs(step / period - nearest(step / period)));
   }
   const bool is_regular = !must_be_regular || (2 * misses.size() > steps.size() && median(misses) < kMostIrregularity);
   return is_regular && period < kLongestPeriod ? period : 0;
+}
+
+// If the steps of one pulse fall into narrow clusters that lie far apart, the distance that those are multiples of.
+double find_tick(std::vector<double> steps, double pulse) {
+  constexpr double kClusterWidth = 3;  // What rounding a few times leaves.
+  constexpr double kShortestTick = 12;
+  constexpr size_t kFewestInCluster = 4;
+  steps.erase(std::remove_if(steps.begin(), steps.end(), [&](double step) { return step > 1.5 * pulse; }), steps.end());
+  std::sort(steps.begin(), steps.end());
+  double tick = pulse;
+  double last_centre = 0;
+  for (auto begin = steps.begin(), end = begin; begin != steps.end(); begin = end) {
+    end = std::upper_bound(begin, steps.end(), *begin + kClusterWidth);
+    if (size_t(end - begin) < kFewestInCluster) continue;
+    const double centre = std::accumulate(begin, end, 0.) / double(end - begin);
+    if (last_centre) tick = std::min(tick, centre - last_centre);
+    last_centre = centre;
+  }
+  if (tick < kShortestTick || tick > pulse / 2) return 0;
+  tick = last_centre / nearest(last_centre / tick);
+  const auto is_on_tick = [&](double step) { return std::abs(step - tick * nearest(step / tick)) < kClusterWidth; };
+  return 10 * size_t(std::count_if(steps.begin(), steps.end(), is_on_tick)) > 9 * steps.size() ? tick : 0;
+}
+
+Column count_ticks(const Column& times, double tick) {
+  Column ticks(times.size());
+  const double rate = 1 / tick;
+  for (size_t row = 1; row < times.size(); ++row) {
+    ticks[row] = plus(ticks[row - 1], nearest_integer(double(minus(times[row], times[row - 1])) * rate));
+  }
+  return ticks;
 }
 
 double code_period(Stream& stream, double period) {
@@ -56,22 +89,21 @@ Periods find_periods(const Column& times, bool is_known_time) {
     if (step) steps.push_back(double(magnitude(step)));
   }
   if (4 * backward > steps.size() && !is_known_time) return {};
-  Periods periods{find_period(steps, !is_known_time)};
-  if (10 * backward > steps.size() && periods.pulse) {
-    const auto is_short = [&](double step) { return step < kShortestSweep * periods.pulse; };
-    steps.erase(std::remove_if(steps.begin(), steps.end(), is_short), steps.end());
-    periods.sweep = find_period(steps, true);
-  }
-  return periods;
+  const double pulse = find_period(steps, !is_known_time);
+  return {pulse, pulse ? find_tick(std::move(steps), pulse) : 0};
 }
 
 void code_clock(Stream& stream, Column& times, Periods periods, const uint8_t* kinds, Array<int32_t>* pulses) {
-  periods.pulse = code_period(stream, periods.pulse);
-  periods.sweep = code_period(stream, periods.sweep);
-  expect(periods.pulse >= 0.5, "a clock's period is too short");
+  const double pulse = code_period(stream, periods.pulse);
+  const double tick = code_period(stream, periods.tick);
+  expect(pulse >= 0.5 && (tick == 0 || (tick >= 1 && tick <= pulse)), "a clock's period is too short");
   times[0] = stream.sint(times[0]);
   if (pulses) pulses->resize(times.size());
-  SGPC_DISPATCH(walk_clock)(stream, times, periods, kinds, pulses ? pulses->data() : nullptr);
+  int32_t* const counts = pulses ? pulses->data() : nullptr;
+  if (tick == 0) return SGPC_DISPATCH(walk_pulses)(stream, times, pulse, kinds, counts);
+  Column ticks = stream.is_writing() ? count_ticks(times, tick) : Column(times.size());
+  SGPC_DISPATCH(walk_pulses)(stream, ticks, pulse / tick, kinds, counts);
+  SGPC_DISPATCH(walk_ticks)(stream, times, tick, ticks);
 }
 
 }  // namespace sgpc

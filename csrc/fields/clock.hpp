@@ -11,7 +11,7 @@ constexpr int64_t kMostPulses = 1 << 20;  // From one row to the next.
 // In the unit of the times.
 struct Periods {
   double pulse = 0;  // 0 if the column is no clock.
-  double sweep = 0;  // From a scan line to the next, if rows hop between lines, as in a tile that is sorted by place.
+  double tick = 0;   // Of a clock that is coarser than that unit and finer than the pulses, or 0.
 };
 
 // From a sample. A column that is known to hold times may go backward as often as forward.
@@ -20,7 +20,10 @@ Periods find_periods(const Column& times, bool is_known_time);
 // `kinds` may be null. `pulses`, if not null, gets the number of pulses from the first row to each, modulo 2^32.
 void code_clock(Stream& stream, Column& times, Periods periods, const uint8_t* kinds, Array<int32_t>* pulses);
 
+// These code all times but the first: by their pulses, and given the number of ticks up to each.
 template <Target>
-void walk_clock(Stream& stream, Column& times, const Periods& periods, const uint8_t* kinds, int32_t* pulses);
+void walk_pulses(Stream& stream, Column& times, double period, const uint8_t* kinds, int32_t* pulses);
+template <Target>
+void walk_ticks(Stream& stream, Column& times, double tick, const Column& ticks);
 
 }  // namespace sgpc

@@ -1,187 +1,130 @@
-#include <memory>
-
-#include "entropy/adaptive.hpp"
 #include "fields/clock.hpp"
-#include "fields/grid.hpp"
-#include "fields/scalar.hpp"
+#include "fields/phase.hpp"
 
 namespace sgpc {
 namespace {
 
 // A row's first symbol. 0 is the same time again, and the others below these count pulses.
 constexpr int kSkip = 13;        // Any other number of pulses.
-constexpr int kSimilarGap = 14;  // About as many pulses as the last long gap.
-constexpr int kHop = 15;         // From one of the recent tracks, some sweeps and pulses.
+constexpr int kSimilarGap = 14;  // About as many pulses as one of the last long gaps.
+constexpr int kHop = 15;         // Some pulses from where the clock was before one of the last long gaps.
 
-constexpr int kTracks = 12;
-constexpr int64_t kNearPulses = 64;
-constexpr int64_t kMostSweeps = 1 << 16;
-constexpr int kRestEscape = 15;
+constexpr int kRemembered = 8;     // Gaps, and times before them.
+constexpr int64_t kLongGap = 48;  // Pulses.
 
-// How to get from a track's last time to about the next.
-struct Hop {
-  int track = 0;
-  int64_t sweeps = 0;
-  int64_t pulses = 0;
+// The last few of something, the latest first.
+struct Recent {
+  int64_t values[kRemembered] = {};
 
-  int cost() const { return 2 * bit_length(magnitude(pulses)) + 2 * bit_length(magnitude(sweeps)) + bit_length(track); }
+  int nearest_to(int64_t value) const {
+    const auto is_nearer = [&](int64_t a, int64_t b) { return magnitude(minus(a, value)) < magnitude(minus(b, value)); };
+    return int(std::min_element(values, values + kRemembered, is_nearer) - values);
+  }
+
+  void replace(int index, int64_t value) {
+    std::copy_backward(values, values + index, values + index + 1);
+    values[0] = value;
+  }
 };
 
 class ClockModel {
  public:
-  ClockModel(const Periods& periods, int64_t first)
-      : period_(periods.pulse), rate_(1 / period_), sweep_(periods.sweep), elapsed_(period_ * counted_) {
-    std::fill_n(tracks_, kTracks, first);
+  ClockModel(double period, int64_t first) : phase_(period), last_(first) {
+    std::fill_n(tracks_.values, kRemembered, first);
   }
 
   int64_t last_pulses() const { return last_pulses_; }
 
   template <class Coder>
   SGPC_INLINE int64_t code(Coder& coder, int64_t time, int kind) {
-    const int64_t step = minus(time, tracks_[0]);
-    int64_t pulses = Coder::kEncoding ? nearest_integer(double(step) * rate_) : 0;
+    const int64_t step = minus(time, last_);
+    const int64_t pulses = Coder::kEncoding ? phase_.periods_in(double(step)) : 0;
     int symbol = int(pulses);
     if (Coder::kEncoding && step && (pulses < 1 || pulses >= kSkip)) symbol = choose_symbol(time, pulses);
     symbol = symbols_[kind & 7][history_].code(coder, symbol);
     last_pulses_ = symbol;
-    if (symbol == 0) return tracks_[0];
+    if (symbol == 0) return last_;
     history_ = (history_ << 2 | (symbol < kSkip ? std::min(symbol - 1, 2) : 3)) & 15;
-    if (symbol >= kSkip) return code_gap(coder, time, symbol, pulses);
-    return tracks_[0] = plus(tracks_[0], code_rest(coder, step, symbol));
+    return last_ = symbol < kSkip ? plus(last_, phase_.code_step(coder, step, symbol)) : code_gap(coder, time, symbol);
   }
 
  private:
-  // A clock that is only rounded has a phase within one unit, whose fraction tells which way it rounds next. A coarser
-  // clock beats against the pulses, in a pattern that the last steps give away.
-  static constexpr double kRoundingJitter = 0.6;
-  static constexpr double kWideJitter = 3;    // From here on, a rest is seldom within one table.
-  static constexpr double kNoiseJitter = 16;  // And from here on it has no pattern.
-  static constexpr int kLeans = 13;
-  static constexpr int kPatterns = 61;
-
-  // What is left of a step after its pulses.
-  template <class Coder>
-  SGPC_INLINE int64_t code_rest(Coder& coder, int64_t step, int pulses) {
-    const bool is_rounded = jitter_ < kRoundingJitter;
-    const double length = pulses * period_;
-    const double aim = is_rounded ? length - phase_ : length;
-    const double guess = nearest(aim);
-    int64_t rest = minus(step, int64_t(guess));
-    if (jitter_ < kWideJitter) {
-      const int context = is_rounded ? lean(11 * (aim - guess)) : kLeans + pattern_ % kPatterns;
-      const int symbol = rests_[context].code(coder, int(std::min<uint64_t>(plus(rest, 7), kRestEscape)));
-      rest = symbol == kRestEscape ? escapes_.code_nonzero(coder, rest) : symbol - 7;
-    } else {
-      const int context = jitter_ > kNoiseJitter ? lean(3 * phase_ / jitter_) : kLeans + pattern_ % kPatterns;
-      if (!wide_rests_[context]) wide_rests_[context] = std::make_unique<IntegerModel<>>();
-      rest = wide_rests_[context]->code(coder, rest);
-    }
-    step = plus(int64_t(guess), rest);
-    pattern_ = (pattern_ << 5 | uint32_t(step & 31)) & 1023;
-    learn(double(step), pulses, is_rounded);
-    return step;
-  }
-
-  SGPC_INLINE static int lean(double error) { return kLeans / 2 + int(nearest_integer(within(error, 6.0))); }
-
-  SGPC_INLINE void learn(double step, int pulses, bool is_rounded) {
-    constexpr double kTiny = 1e-9;  // Keeps what decays from going subnormal.
-    constexpr double kMostCounted = 4096;
-    const double phase = phase_ + (step - pulses * period_);
-    const double size = std::abs(phase);
-    jitter_ += (std::min(size, 4 * jitter_) + 0.01 - jitter_) * (1. / 64);
-    if (size > 4 * jitter_ + 1) {
-      phase_ = 0;
-      return;
-    }
-    // Rounding leaves at most half a unit, so what lies beyond is the phase's own error.
-    phase_ = (is_rounded ? within(phase, 0.5) * (255. / 256) : phase * (15. / 16)) + kTiny;
-    elapsed_ += step;
-    counted_ += pulses;
-    if (++steps_ % 16) return;
-    period_ = clamped(elapsed_ / counted_, 0.5, 0x1p40);
-    rate_ = 1 / period_;
-    if (counted_ < kMostCounted) return;
-    elapsed_ /= 2;
-    counted_ /= 2;
-  }
-
-  Hop hop_from(int track, int64_t time) const {
-    const auto step = double(minus(time, tracks_[track]));
-    const int64_t sweeps = sweep_ ? within(nearest_integer(step / sweep_), kMostSweeps) : 0;
-    return {track, sweeps, nearest_integer((step - double(sweeps) * sweep_) * rate_)};
-  }
-
-  SGPC_NOINLINE int choose_symbol(int64_t time, int64_t pulses) {
-    constexpr int kGoodCost = 10;
-    if (std::abs(pulses) < kNearPulses) return kSkip;
-    hop_ = hop_from(0, time);
-    for (int track = 1; track < kTracks && hop_.cost() > kGoodCost; ++track) {
-      const Hop hop = hop_from(track, time);
-      if (hop.cost() < hop_.cost()) hop_ = hop;
-    }
-    return !sweep_ && Hop{0, 0, pulses - gap_}.cost() + 2 < hop_.cost() ? kSimilarGap : kHop;
+  SGPC_NOINLINE int choose_symbol(int64_t time, int64_t pulses) const {
+    constexpr uint64_t kLeastSaving = 8;  // A choice costs about three bits.
+    if (std::abs(pulses) < kLongGap) return kSkip;
+    const uint64_t from_gap = magnitude(pulses - gaps_.values[gaps_.nearest_to(pulses)]);
+    const uint64_t from_track = magnitude(phase_.periods_in(double(minus(time, tracks_.values[tracks_.nearest_to(time)]))));
+    if (kLeastSaving * std::min(from_gap, from_track) > magnitude(pulses)) return kSkip;
+    return from_gap <= from_track ? kSimilarGap : kHop;
   }
 
   template <class Coder>
-  SGPC_NOINLINE int64_t code_gap(Coder& coder, int64_t time, int symbol, int64_t pulses) {
-    const int64_t previous = tracks_[0];
-    const int64_t base = symbol == kSimilarGap ? gap_ : 0;
-    Hop hop = symbol == kHop ? hop_ : Hop{0, 0, pulses};
-    if (symbol == kHop) {
-      hop.track = std::min(track_numbers_.code(coder, hop.track), kTracks - 1);
-      hop.sweeps = sweep_ ? within(sweeps_.code(coder, hop.sweeps, hop.track > 0), kMostSweeps) : 0;
+  SGPC_NOINLINE int64_t code_gap(Coder& coder, int64_t time, int symbol) {
+    const int mode = symbol - kSkip;
+    int index = kRemembered - 1;
+    if (symbol != kSkip) {
+      if constexpr (Coder::kEncoding) {
+        index = symbol == kHop ? tracks_.nearest_to(time) : gaps_.nearest_to(phase_.periods_in(double(minus(time, last_))));
+      }
+      index = indices_[mode].code(coder, index) % kRemembered;
     }
-    const int context =
-        symbol < kHop ? symbol - kSkip : 2 + (hop.track > 0) + 2 * std::min(bit_length(magnitude(hop.sweeps)), 3);
-    hop.pulses = plus(base, pulses_.code(coder, hop.pulses - base, context));
+    const int64_t from = symbol == kHop ? tracks_.values[index] : last_;
+    const int64_t base = symbol == kSimilarGap ? gaps_.values[index] : 0;
+    const int64_t step = minus(time, from);
+    const int64_t pulses = plus(base, pulses_[mode].code(coder, minus(phase_.periods_in(double(step)), base)));
+    time = plus(from, phase_.code_gap(coder, step, double(pulses)));
 
-    const double length = double(hop.sweeps) * sweep_ + double(hop.pulses) * period_;
-    const int64_t guess = plus(tracks_[hop.track], nearest_integer(length));
-    const bool is_near = magnitude(hop.pulses) < kNearPulses;
-    time = plus(guess, gap_rests_[is_near && !hop.sweeps].code(coder, minus(time, guess)));
-
-    // A time that is far from its track starts another, and the oldest is forgotten.
-    std::copy_backward(tracks_, tracks_ + (is_near ? hop.track : kTracks - 1),
-                       tracks_ + (is_near ? hop.track + 1 : kTracks));
-    last_pulses_ = within(nearest_integer(double(minus(time, previous)) * rate_), kMostPulses);
-    if (!is_near && hop.track == 0) gap_ = last_pulses_;
-    phase_ = 0;
-    return tracks_[0] = time;
+    const int64_t passed = phase_.periods_in(double(minus(time, last_)));
+    last_pulses_ = within(passed, kMostPulses);
+    if (std::abs(passed) < kLongGap) return time;
+    gaps_.replace(symbol == kSimilarGap ? index : kRemembered - 1, passed);
+    tracks_.replace(symbol == kHop ? index : kRemembered - 1, last_);
+    return time;
   }
 
-  double period_, rate_, sweep_;
-  double counted_ = 64;  // The pulses in `elapsed_`. Their quotient is the period.
-  double elapsed_;
-  double phase_ = 0;         // How late the last time was.
-  double jitter_ = 1;        // The phase's usual size.
-  int64_t tracks_[kTracks];  // The last time of each recent scan line or flight line, the latest first.
-  int64_t gap_ = 0;
+  PhaseModel phase_;
+  int64_t last_;
   int64_t last_pulses_ = 0;
-  Hop hop_;  // The encoder's choice.
-  uint32_t history_ = 0, steps_ = 0, pattern_ = 0;
-
+  uint32_t history_ = 0;  // The classes of the last two steps.
+  Recent gaps_;
+  Recent tracks_;
   SymbolModel symbols_[8][16];
-  SymbolModel rests_[kLeans + kPatterns];
-  std::unique_ptr<IntegerModel<>> wide_rests_[kLeans + kPatterns];
-  NumberModel escapes_;
-  SymbolModel track_numbers_;
-  IntegerModel<2> sweeps_;
-  IntegerModel<10> pulses_;
-  IntegerModel<> gap_rests_[2];
+  SymbolModel indices_[3];
+  IntegerModel<> pulses_[3];
 };
 
 }  // namespace
 
 template <>
-void walk_clock<kTarget>(Stream& stream, Column& times, const Periods& periods, const uint8_t* kinds, int32_t* pulses) {
-  const auto model = std::make_unique<ClockModel>(periods, times[0]);
+void walk_pulses<kTarget>(Stream& stream, Column& times, double period, const uint8_t* kinds, int32_t* pulses) {
+  const auto model = std::make_unique<ClockModel>(period, times[0]);
   code_block(stream, [&](auto& coder) {
     uint32_t total = 0;
     for (size_t row = 1; row < times.size(); ++row) {
       times[row] = model->code(coder, times[row], kinds ? kinds[row] : 0);
       total += uint32_t(model->last_pulses());
       if (pulses) pulses[row] = int32_t(total);
+    }
+  });
+}
+
+template <>
+void walk_ticks<kTarget>(Stream& stream, Column& times, double tick, const Column& ticks) {
+  constexpr int64_t kMostTicks = 1 << 10;  // In a step that is no gap.
+  const auto model = std::make_unique<PhaseModel>(tick);
+  NumberModel within_tick;
+  code_block(stream, [&](auto& coder) {
+    for (size_t row = 1; row < times.size(); ++row) {
+      const int64_t passed = minus(ticks[row], ticks[row - 1]);
+      int64_t step = minus(times[row], times[row - 1]);
+      if (passed == 0) {
+        step = within_tick.code(coder, step);
+      } else if (passed > 0 && passed < kMostTicks) {
+        step = model->code_step(coder, step, double(passed));
+      } else {
+        step = model->code_gap(coder, step, double(passed));
+      }
+      times[row] = plus(times[row - 1], step);
     }
   });
 }
