@@ -21,6 +21,7 @@ sgpc_sources(
   shots.cpp
   summary.cpp
   summary.lanes.cpp
+  sweep.cpp
   symbols.cpp
   symbols.lanes.cpp
 )

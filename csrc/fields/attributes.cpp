@@ -55,6 +55,7 @@ Pulses AttributeCoder::code_pulses() {
   Array<int32_t> counts;
   if (const auto time = find_time(cloud_)) {
     counts = code_times(attributes_[*time], {channel(*time), tolerances_[*time]}, cloud_.count, returns);
+    pulse_counts_ = counts;
     is_done_[*time] = true;
   }
   return describe_pulses(std::move(returns), std::move(counts));
@@ -100,6 +101,7 @@ void AttributeCoder::code_rest(const Geometry& geometry) {
   if (attributes_.empty()) return;
   Guides guides(geometry);
   context.guides = &guides;
+  context.pulse_counts = pulse_counts_.empty() ? nullptr : pulse_counts_.data();
   context.peers = labels.empty() ? nullptr : &labels;
   const ShotFacts shots(geometry);
 

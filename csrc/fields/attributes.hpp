@@ -39,7 +39,8 @@ class AttributeCoder {
   std::vector<double> tolerances_;
   Networks networks_;
   std::vector<bool> is_done_;  // Of each attribute.
-  Column numbers_;             // Every field uses this room in turn.
+  Array<int32_t> pulse_counts_;
+  Column numbers_;  // Every field uses this room in turn.
 };
 
 }  // namespace sgpc

@@ -12,7 +12,7 @@ constexpr size_t kClockSample = 1024;
 constexpr size_t kFewestSteps = 32;
 constexpr double kLongestPeriod = 0x1p40;
 constexpr double kPeriodUnit = 0x1p-20;     // As periods are stored.
-constexpr double kLongestStep = 64;       // Pulses.
+constexpr double kLongestStep = 64;         // Pulses.
 constexpr double kMostIrregularity = 0.15;  // Of a period: the median distance of a step from a multiple.
 
 // Refines a guess of the period, from short steps to long ones.
@@ -52,8 +52,9 @@ double find_tick(std::vector<double> steps, double pulse) {
   double tick = pulse;
   double last_centre = 0;
   for (auto begin = steps.begin(), end = begin; begin != steps.end(); begin = end) {
-    end = std::upper_bound(begin, steps.end(), *begin + kClusterWidth);
-    if (size_t(end - begin) < kFewestInCluster) continue;
+    end = std::adjacent_find(begin, steps.end(), [](double a, double b) { return b - a > kClusterWidth; });
+    end += end != steps.end();
+    if (size_t(end - begin) < kFewestInCluster + steps.size() / 32) continue;
     const double centre = std::accumulate(begin, end, 0.) / double(end - begin);
     if (last_centre) tick = std::min(tick, centre - last_centre);
     last_centre = centre;
@@ -61,7 +62,7 @@ double find_tick(std::vector<double> steps, double pulse) {
   if (tick < kShortestTick || tick > pulse / 2) return 0;
   tick = last_centre / nearest(last_centre / tick);
   const auto is_on_tick = [&](double step) { return std::abs(step - tick * nearest(step / tick)) < kClusterWidth; };
-  return 10 * size_t(std::count_if(steps.begin(), steps.end(), is_on_tick)) > 9 * steps.size() ? tick : 0;
+  return 10 * size_t(std::count_if(steps.begin(), steps.end(), is_on_tick)) > 7 * steps.size() ? tick : 0;
 }
 
 Column count_ticks(const Column& times, double tick) {

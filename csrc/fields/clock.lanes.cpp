@@ -9,7 +9,7 @@ constexpr int kSkip = 13;        // Any other number of pulses.
 constexpr int kSimilarGap = 14;  // About as many pulses as one of the last long gaps.
 constexpr int kHop = 15;         // Some pulses from where the clock was before one of the last long gaps.
 
-constexpr int kRemembered = 8;     // Gaps, and times before them.
+constexpr int kRemembered = 8;    // Gaps, and times before them.
 constexpr int64_t kLongGap = 48;  // Pulses.
 
 // The last few of something, the latest first.
@@ -17,7 +17,9 @@ struct Recent {
   int64_t values[kRemembered] = {};
 
   int nearest_to(int64_t value) const {
-    const auto is_nearer = [&](int64_t a, int64_t b) { return magnitude(minus(a, value)) < magnitude(minus(b, value)); };
+    const auto is_nearer = [&](int64_t a, int64_t b) {
+      return magnitude(minus(a, value)) < magnitude(minus(b, value));
+    };
     return int(std::min_element(values, values + kRemembered, is_nearer) - values);
   }
 
@@ -53,7 +55,8 @@ class ClockModel {
     constexpr uint64_t kLeastSaving = 8;  // A choice costs about three bits.
     if (std::abs(pulses) < kLongGap) return kSkip;
     const uint64_t from_gap = magnitude(pulses - gaps_.values[gaps_.nearest_to(pulses)]);
-    const uint64_t from_track = magnitude(phase_.periods_in(double(minus(time, tracks_.values[tracks_.nearest_to(time)]))));
+    const uint64_t from_track =
+        magnitude(phase_.periods_in(double(minus(time, tracks_.values[tracks_.nearest_to(time)]))));
     if (kLeastSaving * std::min(from_gap, from_track) > magnitude(pulses)) return kSkip;
     return from_gap <= from_track ? kSimilarGap : kHop;
   }
@@ -64,7 +67,8 @@ class ClockModel {
     int index = kRemembered - 1;
     if (symbol != kSkip) {
       if constexpr (Coder::kEncoding) {
-        index = symbol == kHop ? tracks_.nearest_to(time) : gaps_.nearest_to(phase_.periods_in(double(minus(time, last_))));
+        index =
+            symbol == kHop ? tracks_.nearest_to(time) : gaps_.nearest_to(phase_.periods_in(double(minus(time, last_))));
       }
       index = indices_[mode].code(coder, index) % kRemembered;
     }

@@ -2,6 +2,7 @@
 
 #include "fields/names.hpp"
 #include "fields/sample.hpp"
+#include "fields/sweep.hpp"
 
 namespace sgpc {
 namespace {
@@ -105,7 +106,9 @@ FieldPlan plan_form(Column& numbers, const NumberContext& context) {
   const size_t size = plan.table.size();
   if (size) plan.summary = {0, int64_t(size - 1), changes};
 
-  if (are_names && size && size <= kMostNames) {
+  if (context.pulse_counts && !context.are_names && follows_sweep(numbers, context.pulse_counts)) {
+    plan.form = FieldForm::sweep;
+  } else if (are_names && size && size <= kMostNames) {
     plan.form = FieldForm::names;
   } else if (is_few && size && size <= 2 * kSymbols && (size <= 4 || !has_neighbours)) {
     Array<uint8_t> room;

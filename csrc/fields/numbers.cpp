@@ -3,6 +3,7 @@
 #include "fields/form.hpp"
 #include "fields/names.hpp"
 #include "fields/planes.hpp"
+#include "fields/sweep.hpp"
 
 namespace sgpc {
 namespace {
@@ -26,7 +27,7 @@ Plane code_numbers(Stream& stream, Column& numbers, const NumberContext& context
     return {};
   }
   FieldPlan plan = stream.is_writing() ? plan_form(numbers, context) : FieldPlan{};
-  plan.form = stream.uint(plan.form, int(context.raster ? FieldForm::amounts : FieldForm::symbols), "a field's form");
+  plan.form = stream.uint(plan.form, int(context.raster ? FieldForm::sweep : FieldForm::symbols), "a field's form");
   const size_t table_size = stream.uint(plan.table.size(), std::min(kLargestTable, count), "the size of a table");
   code_column(stream, plan.table, table_size);
 
@@ -41,6 +42,10 @@ Plane code_numbers(Stream& stream, Column& numbers, const NumberContext& context
       break;
     case FieldForm::symbols:
       code_symbols(stream, numbers, plan.symbol_context, kinds_by_row(context, room));
+      break;
+    case FieldForm::sweep:
+      expect(context.pulse_counts, "a field follows pulses that the chunk does not have");
+      code_sweep(stream, numbers, context.pulse_counts);
       break;
     case FieldForm::names:
       plane = code_as_names(stream, numbers, table_size, context);

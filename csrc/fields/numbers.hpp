@@ -17,8 +17,9 @@ struct NumberContext {
   Guides* guides = nullptr;            // Earlier fields, from which the encoder picks in place of the amounts' guides.
   const Plane* peers = nullptr;        // Other names that may change along with these.
   const uint8_t* row_kinds = nullptr;  // For the forms that go row by row. By default, the amounts' kinds.
-  bool are_names = false;              // Only the encoder's choice depends on this.
-  Array<int32_t>* pulses = nullptr;    // The numbers are times. This gets what `code_clock` gives, if they are a clock.
+  const int32_t* pulse_counts = nullptr;  // Of a survey whose times are known.
+  bool are_names = false;                 // Only the encoder's choice depends on this.
+  Array<int32_t>* pulses = nullptr;  // The numbers are times. This gets what `code_clock` gives, if they are a clock.
 };
 
 // An encoder's numbers are used up, and a decoder has room for them. Returns the plane as it was coded, with its holes

@@ -1,0 +1,15 @@
+// A survey's fields that follow its mirror: the scan angle, which rises or falls steadily with time, and the flags that
+// change where a scan line ends.
+#pragma once
+
+#include "fields/column.hpp"
+
+namespace sgpc {
+
+// `pulses` are the counts of `Pulses`, one for each value.
+void code_sweep(Stream& stream, Column& values, const int32_t* pulses);
+
+// Whether that is clearly better than a plain column, on a stretch of the rows.
+bool follows_sweep(const Column& values, const int32_t* pulses);
+
+}  // namespace sgpc
