@@ -1,10 +1,151 @@
 #include "sensor/sensor.hpp"
 
+#include "fields/sample.hpp"
+#include "sensor/calibrate.hpp"
 #include "sensor/is_scan.hpp"
+#include "sensor/lasers.hpp"
+#include "sensor/tracks.hpp"
 
 namespace sgpc {
+namespace {
 
-std::optional<Sensor> find_sensor(const Cloud&, const Points&, const Array<uint8_t>&, bool) { return std::nullopt; }
+constexpr size_t kFewestShots = 256;
+constexpr size_t kPairs = 600;
+constexpr double kAlongRing = 0.8;    // Steadiness from which consecutive rows are taken to be of one ring,
+constexpr double kPeriodic = 0.99;    // from which all firings are taken to have one length,
+constexpr double kHopeless = 0.5;     // and below which pairs are of no one laser.
+constexpr double kSharpBands = 0.98;  // Share of the rows in bands of elevation, from which the sensor stood still.
+constexpr double kUsualMetres = 8;    // The usual range of a cloud whose unit is evidently not what it says.
+constexpr double kMountMetres = 1.8;  // The usual height of a sensor above the ground.
+
+// `earlier_row` gives a row's partner, or -1.
+template <class EarlierRow>
+Pairs pairs_of(const Points& points, const Array<uint8_t>& valid, const std::vector<int32_t>& rows,
+               EarlierRow earlier_row) {
+  Pairs pairs;
+  for (const int32_t row : rows) {
+    const int32_t earlier = earlier_row(row);
+    if (earlier >= 0 && valid[earlier]) pairs.push_back({point_at(points, earlier), point_at(points, row)});
+  }
+  return pairs;
+}
+
+// A metre in the cloud's unit.
+double find_metre(const Cloud& cloud, const Points& points, const std::vector<int32_t>& rows) {
+  std::vector<double> spans;
+  for (size_t i = 0; i < rows.size(); i += 8) {
+    spans.push_back((point_at(points, rows[i]) - point_at(points, rows[(i + rows.size() / 3) % rows.size()])).length());
+  }
+  const double metre = 1 / metres_per_unit(cloud)[2];
+  const double span = median(spans);
+  return span > 0.05 * metre && span < 300 * metre ? metre : span / kUsualMetres;
+}
+
+class Search {
+ public:
+  Search(const Cloud& cloud, const Points& points, const Array<uint8_t>& valid, bool is_fast)
+      : cloud_(cloud), points_(points), valid_(valid), is_fast_(is_fast), rows_(sample_valid_rows(valid, kPairs)) {}
+
+  std::optional<Sensor> run() {
+    if (rows_.size() < kFewestShots) return std::nullopt;
+    own_frame_.scale = find_metre(cloud_, points_, rows_);
+    if (!(own_frame_.scale > 1e-20 && own_frame_.scale < 1e20)) return std::nullopt;
+    if (std::optional<Sensor> sensor = by_attribute()) return sensor;
+
+    Pairs pairs = pairs_by_lag(1);
+    const int lag = steadiness(own_frame_, pairs) > kAlongRing ? 1 : firing_length(points_, valid_);
+    if (lag > 1) pairs = pairs_by_lag(lag);
+    const Mount mount = locate(pairs, own_frame_.scale);
+    const double steady = steadiness(mount, pairs);
+    if (lag == 1 && steady < kHopeless) return std::nullopt;
+    const View view(points_, valid_, mount);
+    if (lag == 1) return calibrate(view, mount, lasers_by_runs(view, cloud_.width), is_fast_);
+    if (steady > kPeriodic) {
+      if (std::optional<Sensor> sensor = by_period(view, lag)) return sensor;
+    }
+    if (std::optional<Sensor> sensor = by_elevation(view, lag)) return sensor;
+    if (steady > kHopeless && steady <= kPeriodic) {
+      if (std::optional<Sensor> sensor = by_period(view, lag)) return sensor;
+    }
+    return from_above_ground(pairs, mount, lag);
+  }
+
+ private:
+  Pairs pairs_by_lag(int lag) const {
+    return pairs_of(points_, valid_, rows_, [&](int32_t row) { return row - lag; });
+  }
+
+  // Of each row and the last one before it that has its laser and is no copy of it.
+  Pairs pairs_by_laser(const Lasers& lasers) const {
+    return pairs_of(points_, valid_, rows_, [&](int32_t row) {
+      for (int32_t earlier = row - 1; earlier >= std::max(row - 2 * kLongestFiring, 0); --earlier) {
+        if (lasers[earlier] == lasers[row] && points_.axes[0][earlier] != points_.axes[0][row]) return earlier;
+      }
+      return -1;
+    });
+  }
+
+  std::optional<Sensor> by_attribute() const {
+    Lasers lasers = lasers_by_attribute(cloud_, valid_);
+    if (lasers.empty()) return std::nullopt;
+    const Pairs pairs = pairs_by_laser(lasers);
+    Mount mount = locate(pairs, own_frame_.scale);
+    if (steadiness(mount, pairs) < kHopeless) return std::nullopt;
+    if (!comes_by_ring(lasers)) mount.is_clockwise = turns_clockwise(mount);
+    return calibrate(View(points_, valid_, mount), mount, std::move(lasers), is_fast_);
+  }
+
+  // For rows in the order of time. Rows that are far apart tell it even where a driver jumbles them.
+  bool turns_clockwise(Mount mount) const {
+    mount.is_clockwise = false;
+    Pairs pairs;
+    for (size_t i = rows_.size() / 16; i < rows_.size(); i += 4) {
+      pairs.push_back({point_at(points_, rows_[i - rows_.size() / 16]), point_at(points_, rows_[i])});
+    }
+    return spins_clockwise(mount, pairs);
+  }
+
+  std::optional<Sensor> by_period(const View& view, int lag) const {
+    Lasers lasers(view.size());
+    for (size_t row = 0; row < lasers.size(); ++row) lasers[row] = row < size_t(lag) ? int16_t(row) : lasers[row - lag];
+    return calibrate(view, view.mount, std::move(lasers), is_fast_);
+  }
+
+  std::optional<Sensor> by_elevation(const View& seen, int lag) const {
+    Mount mount = seen.mount;
+    mount.is_clockwise = turns_clockwise(mount);
+    std::optional<View> mirrored;
+    const View& view = mount.is_clockwise == seen.mount.is_clockwise ? seen : mirrored.emplace(points_, valid_, mount);
+    double sharpness = 0;
+    Lasers lasers = lasers_by_elevation(view, sharpness);
+    if (sharpness < kSharpBands) {
+      Lasers steadied = lasers_by_steadied_elevation(view, lag, mount);
+      if (std::optional<Sensor> sensor = calibrate(view, mount, std::move(steadied), is_fast_)) return sensor;
+    }
+    return calibrate(view, view.mount, std::move(lasers), is_fast_);
+  }
+
+  // Where many pairs mix two lasers, they point along the ground to below the sensor.
+  std::optional<Sensor> from_above_ground(const Pairs& pairs, Mount mount, int lag) const {
+    const std::optional<Vector> foot = crossing_of_beams(pairs);
+    if (!foot) return std::nullopt;
+    mount.origin = *foot + Vector{0, 0, kMountMetres * mount.scale};
+    return by_elevation(View(points_, valid_, mount), lag);
+  }
+
+  const Cloud& cloud_;
+  const Points& points_;
+  const Array<uint8_t>& valid_;
+  const bool is_fast_;
+  const std::vector<int32_t> rows_;  // A sample of the valid ones.
+  Mount own_frame_;
+};
+
+}  // namespace
+
+std::optional<Sensor> find_sensor(const Cloud& cloud, const Points& points, const Array<uint8_t>& valid, bool is_fast) {
+  return cloud.unit == Unit::degrees ? std::nullopt : Search(cloud, points, valid, is_fast).run();
+}
 
 bool is_scan(const Cloud& cloud) { return is_float(cloud.point_type()) && !cloud.grid; }
 

@@ -1,16 +1,76 @@
 // A spinning sensor as the encoder finds it in a cloud's rows.
 #pragma once
 
+#include <algorithm>
 #include <optional>
+#include <vector>
 
-#include "cloud/cloud.hpp"
+#include "sensor/geometry.hpp"
 
 namespace sgpc {
 
+constexpr int kMostRings = 1024;
+constexpr int kMostReturns = 4;
+
+// Whether an image of rings by firings is full enough for its rows to be worth the time and memory.
+inline bool is_dense_enough(int64_t rings, int64_t firings, size_t rows) {
+  constexpr int64_t kMostCellsOfRow = 12;
+  constexpr int64_t kSpareCells = 1 << 14;
+  constexpr int64_t kMostCells = 1 << 21;
+  const int64_t cells = std::max<int64_t>(rings, 4) * firings;
+  return cells <= std::min(kMostCellsOfRow * int64_t(rows) + kSpareCells, kMostCells);
+}
+
+// A cloud's rows ring by ring, missed shots included. An *entry* is a place in this list.
+struct Tracks {
+  int ring_count() const { return int(starts.size()) - 1; }
+  size_t length(int ring) const { return starts[ring + 1] - starts[ring]; }
+  bool is_later_return(int ring, int32_t entry) const {
+    return entry > starts[ring] && firings[entry] == firings[entry - 1];
+  }
+
+  std::vector<int32_t> starts;  // Each ring's first entry, and then the number of entries.
+  Array<int32_t> rows;
+  Array<int32_t> firings;  // They rise along a ring. Entries with the firing of the one before are its later returns.
+  int firing_count = 0;
+};
+
+// The order in which drivers write rows.
+enum class RowOrder {
+  by_ring,
+  by_firing,         // Each firing's first returns, then its second.
+  by_firing_paired,  // Each shot's returns one after the other.
+};
+
+struct Calibration {
+  Mount mount;
+  Motion motion;
+  std::vector<Laser> lasers;   // Of each ring.
+  std::vector<int64_t> rotor;  // The azimuth at each firing, 2^32 to the turn and not wrapped.
+  Angle step = 0;              // The usual azimuth between firings.
+  int64_t midway = 0;          // The azimuth at time 0.
+  // Whether a shot's time goes by its own azimuth and not the rotor's, as where a scan was compensated without times.
+  bool is_timed_by_azimuth = false;
+
+  float time_of(int ring, int32_t firing) const {
+    const int64_t azimuth = rotor[firing] + (is_timed_by_azimuth ? lasers[ring].azimuth : 0);
+    return float(azimuth - midway) * kTurnsPerAngle;
+  }
+
+  // The time of an azimuth that was passed at about `time`.
+  float time_near(float time, Angle azimuth) const {
+    const float off = float(between(Angle(midway), azimuth)) * kTurnsPerAngle - time;
+    return time + off - nearest(off);
+  }
+};
+
 struct Sensor {
-  Array<int32_t> rings, firings;  // Of each row, missed shots included. No two rows have both alike.
-  Array<int32_t> strays;          // The valid rows that the sensor cannot have shot, in rising order.
-  double usual_range = 0;         // In the cloud's unit.
+  Tracks tracks;  // Rings are numbered from the top down.
+  RowOrder order = RowOrder::by_ring;
+  std::vector<int32_t> sequence;  // The rings in the order of the rows.
+  Calibration calibration;        // Its lengths are about metres.
+  std::vector<float> reaches;     // The range of each firing's farthest shot.
+  float usual_range = 0;          // Likewise.
 };
 
 // Nothing unless the rows are the shots of lasers that sweep cones. `points` and `valid` are the cloud's.

@@ -29,22 +29,18 @@ struct ScanSource {
 
 // A scan as it decodes.
 struct Scan {
-  Raster raster;          // Every row has a cell, missed shots and strays too.
   Array<uint8_t> groups;  // Of each row.
   // Storable in the cloud, and 0 in rows that are no shots. Rounding may leave a rare point past its tolerance, or
   // at zero, so an encoder must check them.
   Points points;
-  Plane ranges;           // In range steps, with the cells that hold no shot filled.
-  double range_step = 0;  // In the cloud's unit.
 
-  // For fields that follow from the shot. Rings are numbered from the top down, and firings in the order of time.
-  // A later return has a firing of its own.
-  int ring_count = 0;
-  int firing_count = 0;
-  Array<int32_t> rings, firings;  // Of each row.
-  // Of each row in the sensor's frame, 2^32 to the turn; 0 where it is no shot. Azimuth rises with time, whichever way
-  // the sensor spins. Empty if the cloud has no attributes.
-  Array<int32_t> azimuths, elevations;
+  // For the fields, if the cloud has any.
+  Raster raster = Raster::of_runs(0);  // Every row has a cell, missed shots and strays too.
+  Plane ranges;                        // In range steps, with the cells that hold no shot filled.
+
+  // Of each row, if the cloud has attributes or strays. Rings are numbered from the top down, and firings in the order
+  // of time. A shot's returns have one firing.
+  Array<int32_t> rings, firings;
 
   double direction_bits = 0;  // A shot. Over about 3, the sensor fits badly and another coder may do better.
 };

@@ -1,0 +1,108 @@
+// A run takes the places that are still free one after the other. The next starts some free places on or back.
+#include "methods/scan/jumble.hpp"
+
+#include <memory>
+
+#include "entropy/adaptive.hpp"
+#include "fields/scalar.hpp"
+
+namespace sgpc {
+namespace {
+
+constexpr int32_t kLongestJump = 2048;  // Places. Farther ones are named, so that no search takes long.
+
+class FreePlaces {
+ public:
+  explicit FreePlaces(int32_t count) : words_(count / 64 + 1, ~uint64_t{0}), count_(count) {
+    words_.back() = below(count);
+  }
+
+  bool has(int64_t place) const { return place >= 0 && place < count_ && words_[place / 64] >> place % 64 & 1; }
+  void take(int32_t place) { words_[place / 64] &= ~(uint64_t{1} << place % 64); }
+
+  // How many free places on `to` is from `from`, which is taken: 1 for the next, and -1 for the last before.
+  int32_t distance(int32_t from, int32_t to) const {
+    const int32_t low = std::min(from, to);
+    const int32_t high = std::max(from, to);
+    int32_t count = ones(words_[high / 64] & below(high)) - ones(words_[low / 64] & below(low));
+    for (int32_t word = low / 64; word < high / 64; ++word) count += ones(words_[word]);
+    return to > from ? count + 1 : -count;
+  }
+
+  // The inverse, or -1 if that is more than kLongestJump away.
+  int32_t moved(int32_t from, int64_t distance) const {
+    int32_t word = from / 64;
+    uint64_t bits = words_[word] & (distance > 0 ? ~below(from) : below(from));
+    uint64_t left = magnitude(distance);
+    while (!(left == 1 && bits) && uint64_t(ones(bits)) < left) {
+      left -= ones(bits);
+      word += distance > 0 ? 1 : -1;
+      if (word < 0 || word >= int32_t(words_.size()) || std::abs(word - from / 64) > kLongestJump / 64) return -1;
+      bits = words_[word];
+    }
+    for (uint64_t skip = distance > 0 ? left - 1 : ones(bits) - left; skip > 0; --skip) bits &= bits - 1;
+    return word * 64 + __builtin_ctzll(bits);
+  }
+
+ private:
+  static uint64_t below(int32_t place) { return (uint64_t{1} << place % 64) - 1; }
+
+  static int32_t ones(uint64_t bits) {
+    bits -= bits >> 1 & 0x5555555555555555;
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+    return int32_t(((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56);
+  }
+
+  std::vector<uint64_t> words_;
+  int32_t count_;
+};
+
+int class_of_length(int64_t length) { return (length > 1) + (length > 3) + (length > 11); }
+int class_of_jump(int64_t jump) { return (jump > -24) + (jump > -4) + (jump > 0) + (jump > 3) + (jump > 24); }
+
+struct Models {
+  IntegerModel<4 * 6> jumps, lengths;
+};
+
+template <class Coder>
+void code_runs(Coder& coder, Array<int32_t>& places) {
+  const auto count = int32_t(places.size());
+  const auto models = std::make_unique<Models>();
+  FreePlaces free(count);
+  int32_t place = -1;
+  int context = 0;
+  int last_length = 0;
+  for (int32_t row = 0; row < count;) {
+    const bool is_near = Coder::kEncoding && row > 0 && std::abs(places[row] - place) <= kLongestJump;
+    const int64_t jump = models->jumps.code(coder, is_near ? free.distance(place, places[row]) : 0, context);
+    expect(jump == 0 || row > 0, "a scan's first row has no place");
+    place = jump ? free.moved(place, jump) : int32_t(code_raw(coder, places[row], bit_length(count)));
+    expect(free.has(place), "two rows of a scan have one place");
+
+    int64_t more = 0;
+    if constexpr (Coder::kEncoding) {
+      free.take(place);
+      for (++row; row < count && places[row] == free.moved(place, 1); ++row, ++more) free.take(place = places[row]);
+    }
+    more = models->lengths.code(coder, more, last_length * 6 + class_of_jump(jump));
+    if constexpr (!Coder::kEncoding) {
+      expect(more >= 0 && more < count - row, "a run of a scan's rows is too long");
+      free.take(places[row++] = place);
+      for (const int64_t end = row + more; row < end; ++row) {
+        place = places[row] = free.moved(place, 1);
+        expect(place >= 0, "a run of a scan's rows has no room");
+        free.take(place);
+      }
+    }
+    last_length = class_of_length(more + 1);
+    context = last_length * 6 + class_of_jump(jump);
+  }
+}
+
+}  // namespace
+
+void code_jumble(Stream& stream, Array<int32_t>& places) {
+  code_block(stream, [&](auto& coder) { code_runs(coder, places); });
+}
+
+}  // namespace sgpc

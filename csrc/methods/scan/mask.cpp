@@ -1,0 +1,97 @@
+#include "methods/scan/mask.hpp"
+
+#include <array>
+
+#include "fields/scalar.hpp"
+
+namespace sgpc {
+namespace {
+
+// How many of eight bits are set: none, few, about half, most, or all.
+constexpr std::array<uint8_t, 256> kFullness = [] {
+  std::array<uint8_t, 256> levels{};
+  for (int byte = 0; byte < 256; ++byte) {
+    int count = 0;
+    for (int bit = 0; bit < 8; ++bit) count += byte >> bit & 1;
+    levels[byte] = uint8_t((count > 0) + (count > 2) + (count > 5) + (count > 7));
+  }
+  return levels;
+}();
+
+// A block with the ones before and after it. Its first column is bit 16.
+uint64_t with_neighbours(const uint16_t* block) {
+  return block[-1] | uint64_t{block[0]} << 16 | uint64_t{block[1]} << 32;
+}
+
+class MaskCoder {
+ public:
+  void start_ring() { history_ = 0; }
+
+  // Returns the block, in which a bit that is not coded repeats the one before.
+  template <class Coder>
+  SGPC_INLINE uint32_t code_block(Coder& coder, uint32_t bits, uint32_t where, uint64_t above, uint32_t far_above) {
+    constexpr uint64_t kRecent = 0x3FF;                       // Of the history.
+    constexpr uint64_t kOverBlock = uint64_t{0x3FFFF} << 15;  // Of the ring above.
+    const uint64_t same = 0 - (history_ & 1);
+    bool is_even = where == 0;
+    if (!is_even && ((history_ ^ same) & kRecent) == 0) {
+      const int run = (uint32_t(history_ ^ same) == 0) + (history_ == same);
+      const bool is_even_above = ((above ^ same) & kOverBlock) == 0;
+      const bool is_opposite_above = ((above ^ ~same) & kOverBlock) == 0;
+      BitModel& model = even_[same & 1][run][is_even_above][uint16_t(far_above ^ same) == 0];
+      if (is_even_above || is_opposite_above) is_even = model.code(coder, ((bits ^ same) & where) == 0);
+    }
+    if (is_even) {
+      history_ = history_ << Mask::kBlock | uint16_t(same);
+      return uint16_t(same);
+    }
+    uint32_t coded = 0;
+    for (int column = 0; column < Mask::kBlock; ++column) {
+      bool bit = history_ & 1;
+      if (where >> column & 1) {
+        const uint32_t window = uint32_t(above >> (column + 11));  // From 5 columns before.
+        const int around = (kFullness[(window & 15) | (window >> 3 & 0xF0)] + 2) / 3;
+        const int close = (window >> 4 & 7) << 3 | (history_ & 3) << 1 | (far_above >> column & 1);
+        bit = bits_[around][kFullness[history_ >> 2 & 255]][close].code(coder, bits >> column & 1);
+      }
+      history_ = history_ << 1 | bit;
+      coded |= uint32_t{bit} << column;
+    }
+    return coded;
+  }
+
+ private:
+  uint64_t history_ = 0;  // The ring so far, with its last bit lowest.
+  BitModel even_[2][3][2][2];
+  BitModel bits_[3][5][64];
+};
+
+}  // namespace
+
+void code_mask(Stream& stream, Mask& mask, const Mask& where) {
+  bool is_full = stream.is_writing();
+  for (int ring = 0; ring < mask.rings && is_full; ++ring) {
+    is_full = std::equal(mask.ring(ring), mask.ring(ring) + mask.blocks, where.ring(ring));
+  }
+  if (stream.flag(is_full, "whether a mask is full")) {
+    mask = where;
+    return;
+  }
+  Mask filled(mask.rings, mask.blocks * Mask::kBlock);
+  code_block(stream, [&](auto& coder) {
+    MaskCoder models;
+    for (int ring = 0; ring < mask.rings; ++ring) {
+      models.start_ring();
+      uint16_t* bits = mask.ring(ring);
+      for (int block = 0; block < mask.blocks; ++block) {
+        const uint16_t coded = where.ring(ring)[block];
+        const uint64_t above = with_neighbours(filled.ring(ring - 1) + block);
+        filled.ring(ring)[block] =
+            uint16_t(models.code_block(coder, bits[block], coded, above, filled.ring(ring - 2)[block]));
+        bits[block] = filled.ring(ring)[block] & coded;
+      }
+    }
+  });
+}
+
+}  // namespace sgpc

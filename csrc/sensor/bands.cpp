@@ -1,0 +1,134 @@
+// The lasers of rows that come firing by firing, from the bands of elevation that they lie in.
+#include <algorithm>
+
+#include "fields/sample.hpp"
+#include "sensor/lasers.hpp"
+#include "sensor/motion.hpp"
+
+namespace sgpc {
+namespace {
+
+constexpr int kBinShift = 18;  // A bin of elevation is 0.022 degrees.
+constexpr int kMarginBins = 24;
+constexpr int kBins = (1 << (31 - kBinShift)) + 2 * kMarginBins;
+constexpr int kPeakReach = 3;      // Bins. Lasers are farther apart.
+constexpr int kSlopeReach = 20;    // Bins. A blurred band has false peaks on its slopes, up to this far out.
+constexpr double kSharp = 0.98;    // Of the rows lie in bands.
+constexpr double kBlurred = 0.5;   // With fewer, there are no bands.
+constexpr float kOffBand = 0.01f;  // Of the near range. A near row that is farther from its band has no known laser.
+constexpr size_t kFollowedPairs = 500;
+constexpr int kLongestChain = 8;  // Firings over which a beam is followed.
+
+int bin_of(Angle elevation) { return (within(elevation, 1 << 30) >> kBinShift) + kBins / 2; }
+
+struct Bands {
+  std::vector<int> peaks;
+  double sharpness = 0;
+};
+
+// Of the rows beyond a range.
+Bands find_bands(const View& view, float nearest_range, bool is_blurred) {
+  std::vector<int32_t> counts(kBins);
+  for (size_t row = 0; row < view.size(); ++row) {
+    counts[bin_of(view.shots.elevations[row])] += view.shots.ranges[row] > nearest_range;
+  }
+  const auto smoothed = [&](int bin) { return counts[bin - 1] + 2 * counts[bin] + counts[bin + 1]; };
+  Bands bands;
+  double total = 1e-9;
+  for (int bin = kMarginBins; bin <= kBins - kMarginBins; ++bin) {
+    total += counts[bin];
+    if (counts[bin] == 0) continue;
+    bool is_peak = smoothed(bin) > int32_t(view.size() / 20000);
+    for (int apart = 1; apart <= kPeakReach; ++apart) {
+      is_peak &= smoothed(bin) > smoothed(bin - apart) && smoothed(bin) >= smoothed(bin + apart);
+    }
+    if (!is_peak) continue;
+    bands.sharpness += smoothed(bin) - counts[bin];
+    int32_t around = 0;
+    for (int other = bin - kSlopeReach; is_blurred && other <= bin + kSlopeReach; ++other) around += counts[other];
+    if (!is_blurred || smoothed(bin) > around / 8 + int32_t(view.size() / 4000)) bands.peaks.push_back(bin);
+  }
+  bands.sharpness /= total;
+  return bands;
+}
+
+// The row about a firing earlier that points most like `row`, or -1.
+int32_t like_row(const View& view, int32_t row, int lag) {
+  constexpr int kAzimuthShift = 3;  // Azimuth counts an eighth as much as elevation.
+  const Shots& shots = view.shots;
+  int32_t best = -1;
+  uint64_t least = UINT64_MAX;
+  for (int32_t other = std::max(row - lag - lag / 4, 0); other < row - lag / 4; ++other) {
+    const uint64_t distance = magnitude(between(shots.elevations[row], shots.elevations[other])) +
+                              (magnitude(between(shots.azimuths[row], shots.azimuths[other])) >> kAzimuthShift);
+    if (distance < least && view.is_far(other)) {
+      best = other;
+      least = distance;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+Lasers lasers_by_elevation(const View& view, double& sharpness) {
+  const float nearest_range = view.near / 20;
+  Bands bands = find_bands(view, nearest_range, false);
+  if (bands.sharpness < kSharp) bands = find_bands(view, view.near, true);
+  sharpness = bands.sharpness;
+  const std::vector<int>& peaks = bands.peaks;
+  if (peaks.size() < 2 || peaks.size() > kLongestFiring || sharpness < kBlurred) return {};
+
+  std::vector<int16_t> laser_of_bin(kBins);
+  for (int bin = 0, laser = 0; bin < kBins; ++bin) {
+    if (laser + 1 < int(peaks.size()) && 2 * bin > peaks[laser] + peaks[laser + 1]) ++laser;
+    laser_of_bin[bin] = int16_t(laser);
+  }
+  Lasers lasers(view.size());
+  const float most_off = kOffBand * view.near / radians(1 << kBinShift);
+  const float closest = view.near / 3;
+  size_t closest_count = 0;
+  size_t closest_off = 0;
+  for (size_t row = 0; row < view.size(); ++row) {
+    const int bin = bin_of(view.shots.elevations[row]);
+    lasers[row] = laser_of_bin[bin];
+    if (view.is_far(row)) continue;
+    const float range = view.shots.ranges[row];
+    const int off = std::abs(bin - peaks[lasers[row]]);
+    if (range < nearest_range || float(off) * range > most_off) lasers[row] = kUnknownLaser;
+    closest_count += range > 0 && range < closest;
+    closest_off += range > 0 && range < closest && off > 1;
+  }
+  // If many of the closest rows are stand-ins, those that lie in a band do so by chance.
+  for (size_t row = 0; 4 * closest_off > closest_count && row < view.size(); ++row) {
+    if (view.shots.ranges[row] < closest) lasers[row] = kUnknownLaser;
+  }
+  return lasers;
+}
+
+Lasers lasers_by_steadied_elevation(const View& view, int lag, Mount& mount) {
+  Calibration calibration;
+  calibration.mount = view.mount;
+  calibration.lasers.resize(1);
+  const Array<float> times = view.rough_times(calibration.midway);
+  Pairs pairs;
+  for (const int32_t row : sample_valid_rows(view.valid, kFollowedPairs)) {
+    if (!view.is_far(row)) continue;
+    int32_t earlier = like_row(view, row, lag);
+    for (int firings = 1; firings <= kLongestChain && earlier >= 0; ++firings) {
+      if (firings == 1 || firings == kLongestChain) {
+        pairs.push_back({point_at(view.points, earlier), point_at(view.points, row), 0, {times[earlier], times[row]}});
+      }
+      earlier = like_row(view, earlier, lag);
+    }
+  }
+  if (pairs.size() < kFewestPairs) return {};
+  fit_cones(pairs, Freedom::speed, kMostRounds, calibration);
+  mount = calibration.mount;
+  Mount raised = mount;
+  raised.origin = mount.origin + mount.axes()[2] * (calibration.lasers[0].height * mount.scale);
+  double sharpness = 0;
+  return lasers_by_elevation(View(view.points, view.valid, raised, calibration.motion, times.data()), sharpness);
+}
+
+}  // namespace sgpc

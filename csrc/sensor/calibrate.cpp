@@ -1,0 +1,217 @@
+#include "sensor/calibrate.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "fields/sample.hpp"
+#include "sensor/firings.hpp"
+#include "sensor/lasers.hpp"
+#include "sensor/motion.hpp"
+#include "sensor/tracks.hpp"
+
+namespace sgpc {
+namespace {
+
+constexpr size_t kPairs = 1000;
+constexpr size_t kFastPairs = 500;
+constexpr int kLags[] = {5, 24, 90, 280};  // Entries between the two shots of a pair.
+constexpr double kCloseMiss = 2.5e-4;      // Metres. Rounding to millimetres leaves less, and so does a still sensor.
+constexpr double kWorthMoving = 0.7;       // A fit with more freedom must leave less of the miss than this.
+constexpr double kWorstMiss = 1e-3;        // Of the usual range.
+constexpr double kLeastAgreement = 0.7;    // Of the shots, with their firing's azimuth.
+constexpr size_t kStepsOfRing = 24;
+constexpr Angle kFinestStep = degrees(0.005);
+constexpr Angle kCoarsestStep = degrees(15);
+
+class Calibrator {
+ public:
+  Calibrator(const View& view, const Mount& mount, bool is_fast) : view_(view), is_fast_(is_fast) {
+    calibration_.mount = mount;
+    survey_.near = view.near;
+    sensor_.usual_range = view.usual_range;
+  }
+
+  std::optional<Sensor> run(Lasers lasers) {
+    list_tracks(view_, lasers, sensor_);
+    calibration_.lasers.resize(tracks_.ring_count());
+    const bool is_by_ring = sensor_.order == RowOrder::by_ring;
+    const bool is_image = is_by_ring && number_columns(tracks_);
+    if (is_by_ring) times_ = time_by_azimuth(view_, !is_image, tracks_, calibration_);
+    if (!fit_mount()) return std::nullopt;
+    measure();
+    for (int round = 0; is_by_ring && round < 2; ++round) {
+      for (size_t i = 0; i < times_.size(); ++i) times_[i] = calibration_.time_near(times_[i], shots_.azimuths[i]);
+      if (round == 0 && !calibration_.motion.is_still()) measure();
+      if (round == 0 && !fit_offsets()) return std::nullopt;
+    }
+    if (!is_by_ring && !fit_offsets()) return std::nullopt;
+
+    if (!is_by_ring) find_firings_by_order(survey_, lasers, sensor_);
+    if (is_by_ring && !is_image) find_firings_by_azimuth(survey_, times_, tracks_);
+    bool has_moved = false;
+    if (!sort_by_firing(tracks_, has_moved)) return std::nullopt;
+    if (has_moved) measure();
+    if (fit_rotor(survey_, sensor_) < kLeastAgreement) return std::nullopt;
+    align_time();
+    if (!is_by_ring && !calibration_.motion.is_still()) refit_motion();
+    number_from_top(sensor_);
+    return std::move(sensor_);
+  }
+
+ private:
+  Pairs draw_pairs() const {
+    Pairs pairs;
+    int ring = 0;
+    for (int32_t later : Sample(view_.size(), std::min(is_fast_ ? kFastPairs : kPairs, view_.size() / 16 + 100))) {
+      const auto is_far = [&](int32_t entry) { return view_.is_far(tracks_.rows[entry]); };
+      while (later >= tracks_.starts[ring + 1]) ++ring;
+      const int32_t first = tracks_.starts[ring];
+      const int32_t end = tracks_.starts[ring + 1];
+      const int32_t lag = std::min(kLags[pairs.size() % std::size(kLags)], (end - first) / 2);
+      // Missed shots come in runs.
+      for (int tries = 0; tries < 8 && !is_far(later); ++tries) later = first + (later - first + 97) % (end - first);
+      int32_t earlier = later - lag >= first ? later - lag : later + lag;
+      for (int tries = 0; tries < 8 && !is_far(earlier); ++tries) earlier = (earlier + later) / 2;
+      if (earlier == later || !is_far(earlier) || !is_far(later)) continue;
+      Pair pair{point_at(view_.points, tracks_.rows[earlier]), point_at(view_.points, tracks_.rows[later]), ring};
+      pair.times[0] = times_.empty() ? 0 : times_[earlier];
+      pair.times[1] = times_.empty() ? 0 : times_[later];
+      pairs.push_back(pair);
+    }
+    return pairs;
+  }
+
+  // With no more freedom than the points call for.
+  bool fit_mount() {
+    Pairs pairs = draw_pairs();
+    if (pairs.size() < kFewestPairs) return false;
+    double miss = fit_cones(pairs, Freedom::heights, 4, calibration_);
+    if (miss > kCloseMiss) {
+      if (times_.empty()) {
+        const Array<float> of_rows = view_.rough_times(calibration_.midway);
+        for (const int32_t row : tracks_.rows) times_.push_back(of_rows[row]);
+        pairs = draw_pairs();
+      }
+      Calibration moving = calibration_;
+      double moving_miss = fit_cones(pairs, Freedom::speed, kMostRounds, moving);
+      if (moving_miss > kCloseMiss / 2) {
+        Calibration bending = moving;
+        const double bending_miss = fit_cones(pairs, Freedom::bend, 3, bending);
+        if (bending_miss < kWorthMoving * moving_miss) moving = bending;
+        if (bending_miss < kWorthMoving * moving_miss) moving_miss = bending_miss;
+      }
+      if (moving_miss < kWorthMoving * miss) calibration_ = moving;
+      if (moving_miss < kWorthMoving * miss) miss = moving_miss;
+    }
+    survey_.slop = float(8 * miss + 0.002);
+    return miss < kWorstMiss * view_.usual_range + kCloseMiss;
+  }
+
+  void measure() {
+    shots_.resize(view_.size());
+    const auto measure_ring = SGPC_DISPATCH(measure_shots);
+    for (int ring = 0; ring < tracks_.ring_count(); ++ring) {
+      const size_t first = tracks_.starts[ring];
+      const float* times = calibration_.motion.is_still() ? nullptr : times_.data() + first;
+      measure_ring({calibration_.mount, calibration_.motion, calibration_.lasers[ring], tracks_.length(ring),
+                    tracks_.rows.data() + first, times},
+                   view_.points, shots_, first);
+    }
+    for (size_t entry = 0; has_missed_ && entry < view_.size(); ++entry) {
+      shots_.ranges[entry] *= float(view_.valid[tracks_.rows[entry]]);
+    }
+  }
+
+  // Returns the rotor's jitter in radians. The step is that of the lasers that fire most often.
+  float find_step() {
+    std::vector<Angle> all, own, of_rings;
+    for (int ring = 0; ring < tracks_.ring_count(); ++ring) {
+      own.clear();
+      const int32_t end = tracks_.starts[ring + 1];
+      for (int32_t entry = tracks_.starts[ring] + 1, stride = (end - entry) / kStepsOfRing; entry < end; ++entry) {
+        const auto [near, far] = std::minmax(shots_.ranges[entry - 1], shots_.ranges[entry]);
+        const uint64_t step = magnitude(between(shots_.azimuths[entry - 1], shots_.azimuths[entry]));
+        if (near <= survey_.near || far > 1.1f * near || step < kFinestStep || step > kCoarsestStep) continue;
+        own.push_back(Angle(step));
+        entry += stride;
+      }
+      all.insert(all.end(), own.begin(), own.end());
+      if (3 * own.size() > kStepsOfRing) of_rings.push_back(quantile(own, 35));
+    }
+    if (all.empty()) return 0;
+    const Angle rough = of_rings.empty() ? quantile(all, 35) : quantile(of_rings, 25);
+    all.erase(std::remove_if(all.begin(), all.end(), [&](Angle step) { return std::abs(step - rough) > rough / 3; }),
+              all.end());
+    survey_.step = Angle(std::accumulate(all.begin(), all.end(), int64_t{0}) / int64_t(all.size()));
+    for (Angle& step : all) step = std::abs(step - survey_.step);
+    return radians(median(all));
+  }
+
+  bool fit_offsets() {
+    const float jitter = find_step();
+    if (survey_.step == 0) return false;
+    const auto remove = SGPC_DISPATCH(remove_parallax);
+    for (int ring = 0; ring < tracks_.ring_count(); ++ring) {
+      const size_t first = tracks_.starts[ring];
+      const size_t count = tracks_.length(ring);
+      if (count == 0) continue;
+      const float* ranges = &shots_.ranges[first];
+      size_t farthest = 0;
+      for (size_t i = 0; i < count; i += 16) farthest = ranges[i] > ranges[farthest] ? i : farthest;
+      const float run = std::max(heading(shots_.elevations[first + farthest]).cosine, 0.1f);
+      Laser& laser = calibration_.lasers[ring];
+      laser.aside += run * remove(survey_, first, count, survey_.step, jitter + 1e-6f, shots_.azimuths.data());
+      laser.height += remove(survey_, first, count, 0, 1e-6f, shots_.elevations.data()) / run;
+    }
+    return true;
+  }
+
+  // Lasers' azimuths get a mean of 0, and the rotor is unwrapped to the turn that times have gone by.
+  void align_time() {
+    std::vector<Angle> azimuths;
+    for (const Laser& laser : calibration_.lasers) azimuths.push_back(laser.azimuth);
+    const Angle middle = median(azimuths);
+    for (Laser& laser : calibration_.lasers) laser.azimuth = between(middle, laser.azimuth);
+    std::vector<int64_t>& rotor = calibration_.rotor;
+    for (int64_t& azimuth : rotor) azimuth += middle;
+    const int64_t halfway = rotor[rotor.size() / 2];
+    std::vector<int64_t> offs;
+    for (const uint32_t entry : Sample(times_.size(), 15)) {
+      offs.push_back(rotor[tracks_.firings[entry]] - int64_t(times_[entry] * kAnglesPerTurn));
+    }
+    const int64_t midway = offs.empty() ? halfway : median(offs);
+    calibration_.midway = midway + between(Angle(midway), Angle(calibration_.midway));
+  }
+
+  // Firings tell the time better than the rows' order did.
+  void refit_motion() {
+    for (int ring = 0; ring < tracks_.ring_count(); ++ring) {
+      for (int32_t entry = tracks_.starts[ring]; entry < tracks_.starts[ring + 1]; ++entry) {
+        times_[entry] = calibration_.time_of(ring, tracks_.firings[entry]);
+      }
+    }
+    fit_cones(draw_pairs(), Freedom::bend, 3, calibration_);
+    measure();
+    fit_offsets();
+    fit_rotor(survey_, sensor_);
+    align_time();
+  }
+
+  const View& view_;
+  const bool is_fast_;
+  const bool has_missed_ = std::find(view_.valid.begin(), view_.valid.end(), 0) != view_.valid.end();
+  Sensor sensor_;
+  Tracks& tracks_ = sensor_.tracks;
+  Calibration& calibration_ = sensor_.calibration;
+  Survey survey_;
+  Shots& shots_ = survey_.shots;
+  Array<float> times_;  // Of each entry, or empty while they are not needed.
+};
+
+}  // namespace
+
+std::optional<Sensor> calibrate(const View& view, const Mount& mount, Lasers lasers, bool is_fast) {
+  return lasers.empty() ? std::nullopt : Calibrator(view, mount, is_fast).run(std::move(lasers));
+}
+
+}  // namespace sgpc

@@ -1,0 +1,41 @@
+// Which firing each shot belongs to, and where the rotor stood at each.
+#pragma once
+
+#include "sensor/sensor.hpp"
+#include "sensor/view.hpp"
+
+namespace sgpc {
+
+constexpr float kMostTurns = 1.25f;  // That a ring spans, where rows come ring by ring.
+
+// What is known of a sensor's shots on the way to their firings.
+struct Survey {
+  Shots shots;  // Of each entry. A missed shot has range 0.
+  float near = 0;
+  float slop = 0;  // How far to the side of its true direction a point may be, in metres.
+  Angle step = 0;  // The commonest azimuth between a laser's shots.
+};
+
+// For rows in the order of time. Fills the tracks' firings, in no order yet, and starts `sequence` where firings start.
+void find_firings_by_order(const Survey& survey, const Lasers& lasers, Sensor& sensor);
+
+// For rows that come ring by ring with their missed shots left out. Rings have the rotor's jitter in common, and are
+// matched by it. `times` are the entries' azimuths in turns, not wrapped.
+void find_firings_by_azimuth(const Survey& survey, const Array<float>& times, Tracks& tracks);
+
+// Puts each ring in the order of its firings. False if the tracks would make too sparse an image.
+bool sort_by_firing(Tracks& tracks, bool& has_moved);
+
+// Fills the rotor, its step, and each laser's angles. Returns the share of shots that lie where they then should.
+double fit_rotor(const Survey& survey, Sensor& sensor);
+
+// Finds the offset of a laser, in metres, that turns near points' `angles` more than far ones', and takes it out of
+// them. Consecutive angles should differ by a multiple of `period`, which may be 0, give or take `jitter` radians.
+template <Target>
+float remove_parallax(const Survey& survey, size_t first, size_t count, Angle period, float jitter, Angle* angles);
+
+// Adds up `count` rows of `width` costs, which start at `costs + starts[i]`. A cost is at most 7.
+template <Target>
+void sum_costs(const uint8_t* costs, const int32_t* starts, size_t count, size_t width, uint16_t* sums);
+
+}  // namespace sgpc

@@ -1,0 +1,30 @@
+// Which laser shot each row.
+#pragma once
+
+#include "sensor/view.hpp"
+
+namespace sgpc {
+
+// From an attribute such as `ring`. Empty if there is none.
+Lasers lasers_by_attribute(const Cloud& cloud, const Array<uint8_t>& valid);
+
+// For rows that come ring by ring. Rings end where elevation steps by more than a laser's height explains.
+// `width` is that of an organised cloud, or 0.
+Lasers lasers_by_runs(const View& view, size_t width);
+
+// For rows that gather in narrow bands of elevation. Empty if too few do. `sharpness` is the share that does.
+Lasers lasers_by_elevation(const View& view, double& sharpness);
+
+// The same from a sensor that moves or is only roughly placed. Firings have about `lag` rows.
+Lasers lasers_by_steadied_elevation(const View& view, int lag, Mount& mount);
+
+// The lag at which rows are much closer than at the lags beside it, or 1.
+int firing_length(const Points& points, const Array<uint8_t>& valid);
+
+// The lasers in the order in which they fire, from any one of them on.
+std::vector<int32_t> firing_sequence(const Lasers& lasers, int laser_count);
+
+// Gives each row of unknown laser one of those that fire between its neighbours.
+void complete_by_sequence(const View& view, const std::vector<int32_t>& sequence, Lasers& lasers);
+
+}  // namespace sgpc

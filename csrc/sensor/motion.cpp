@@ -1,0 +1,152 @@
+#include "sensor/motion.hpp"
+
+#include <utility>
+
+#include "fields/sample.hpp"
+
+namespace sgpc {
+namespace {
+
+constexpr int kPoseTerms = 5;        // A shift along x, y and z, then roll and pitch.
+constexpr double kLeastMiss = 2e-5;  // Metres. Nothing is left to explain below this.
+constexpr double kLeastGain = 0.9;   // A round that leaves more of the miss than this is the last.
+// What is likely before any pair is seen, in metres and radians. It holds back what the pairs do not show.
+constexpr double kLikelyChange[kPoseTerms] = {0.3, 0.3, 0.3, 0.02, 0.02};
+constexpr double kLikelyHeight = 0.03;
+constexpr float kMostShift = 20;
+constexpr float kMostTurn = 0.5;
+
+// A point as the sensor sees it under the calibration so far.
+struct Sighting {
+  Triple<float> beam;
+  float nearness;  // One over the range.
+  float time;
+
+  // How the sine of the elevation changes with each term of the pose.
+  std::array<float, kPoseTerms> slopes() const {
+    return {beam.z * beam.x * nearness, beam.z * beam.y * nearness, (beam.z * beam.z - 1) * nearness, -beam.y, beam.x};
+  }
+};
+
+struct Evidence {
+  Sighting earlier, later;
+  float reach;  // Turns a difference of sines into a distance from the cone.
+
+  float miss() const { return (later.beam.z - earlier.beam.z) * reach; }
+};
+
+std::vector<Evidence> sight(const Pairs& pairs, const Calibration& calibration) {
+  const std::array<Vector, 3> axes = calibration.mount.axes();
+  const double inverse_scale = 1 / calibration.mount.scale;
+  const bool solves_time = calibration.is_timed_by_azimuth && !calibration.motion.is_still();
+  const auto sighting = [&](const Vector& point, float time, int ring) {
+    const Vector offset = (point - calibration.mount.origin) * inverse_scale;
+    const Triple<float> mounted = Vector{axes[0].dot(offset), axes[1].dot(offset), axes[2].dot(offset)}.as<float>();
+    Triple<float> seen = calibration.motion.to_sensor(mounted, time);
+    for (int round = 0; solves_time && round < 2; ++round) {
+      time = calibration.time_near(time, arctangent(seen.y, seen.x));
+      seen = calibration.motion.to_sensor(mounted, time);
+    }
+    seen.z -= calibration.lasers[ring].height;
+    const float nearness = 1 / (seen.length() + 1e-3f);
+    return Sighting{seen.unit(), nearness, time};
+  };
+  std::vector<Evidence> evidence;
+  evidence.reserve(pairs.size());
+  for (const Pair& pair : pairs) {
+    const Sighting earlier = sighting(pair.earlier, pair.times[0], pair.ring);
+    const Sighting later = sighting(pair.later, pair.times[1], pair.ring);
+    evidence.push_back({earlier, later, 1 / (earlier.nearness + later.nearness)});
+  }
+  return evidence;
+}
+
+double usual_miss(const std::vector<Evidence>& evidence) {
+  std::vector<float> misses;
+  for (const Evidence& each : evidence) misses.push_back(std::abs(each.miss()));
+  return quantile(misses, 70);
+}
+
+void move(Pose& pose, const double* change) {
+  pose.shift.x = within(pose.shift.x + float(change[0]), kMostShift);
+  pose.shift.y = within(pose.shift.y + float(change[1]), kMostShift);
+  pose.shift.z = within(pose.shift.z + float(change[2]), kMostShift);
+  pose.roll = within(pose.roll + float(change[3]), kMostTurn);
+  pose.pitch = within(pose.pitch + float(change[4]), kMostTurn);
+}
+
+void move(Mount& mount, const double* change) {
+  Pose pose;
+  move(pose, change);
+  const auto [ahead, left, up] = mount.axes();
+  mount.origin = mount.origin + (ahead * pose.shift.x + left * pose.shift.y + up * pose.shift.z) * mount.scale;
+  mount.spin_about(ahead * pose.pitch - left * pose.roll + up);
+}
+
+// One step of Gauss and Newton. `kPoses` counts the mount, the speed and the bend. Each ring's height is an unknown
+// too, but meets no other ring's, so the heights are eliminated first.
+template <int kPoses>
+void improve(const Pairs& pairs, const std::vector<Evidence>& evidence, double usual, Calibration& calibration) {
+  constexpr int kTerms = kPoses * kPoseTerms;
+  using Row = typename LeastSquares<kTerms>::Row;
+  struct Height {
+    Row shared{};
+    double own = 0, right = 0;
+  };
+  LeastSquares<kTerms> fit;
+  std::vector<Height> heights(calibration.lasers.size());
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    const auto& [earlier, later, reach] = evidence[i];
+    std::array<float, kPoseTerms> before = earlier.slopes();
+    std::array<float, kPoseTerms> after = later.slopes();
+    const double rise = (after[2] - before[2]) * reach;
+    Row slopes;
+    for (int term = 0; term < kTerms; ++term) {
+      slopes[term] = (after[term % kPoseTerms] - before[term % kPoseTerms]) * reach;
+      after[term % kPoseTerms] *= later.time;
+      before[term % kPoseTerms] *= earlier.time;
+    }
+    const double miss = evidence[i].miss();
+    const double weight = robust_weight(miss / (4 * usual));
+    fit.add(slopes, -miss, weight);
+    Height& height = heights[pairs[i].ring];
+    for (int term = 0; term < kTerms; ++term) height.shared[term] += weight * rise * slopes[term];
+    height.own += weight * rise * rise;
+    height.right -= weight * rise * miss;
+  }
+  for (int term = 0; term < kTerms; ++term) {
+    const double likely = kLikelyChange[term % kPoseTerms];
+    fit.normal[term][term] += usual * usual / (likely * likely);
+  }
+  for (Height& height : heights) {
+    height.own += usual * usual / (kLikelyHeight * kLikelyHeight);
+    fit.add(height.shared, height.right, -1 / height.own);
+  }
+  const Row change = fit.solve();
+  for (size_t ring = 0; ring < heights.size(); ++ring) {
+    double rest = heights[ring].right;
+    for (int term = 0; term < kTerms; ++term) rest -= heights[ring].shared[term] * change[term];
+    float& height = calibration.lasers[ring].height;
+    height = within(height + float(rest / heights[ring].own), kMostShift);
+  }
+  if constexpr (kPoses > 0) move(calibration.mount, &change[0]);
+  if constexpr (kPoses > 1) move(calibration.motion.speed, &change[kPoseTerms]);
+  if constexpr (kPoses > 2) move(calibration.motion.bend, &change[2 * kPoseTerms]);
+}
+
+}  // namespace
+
+double fit_cones(const Pairs& pairs, Freedom freedom, int most_rounds, Calibration& calibration) {
+  constexpr decltype(&improve<0>) kImprovers[] = {improve<0>, improve<1>, improve<2>, improve<3>};
+  std::vector<Evidence> evidence = sight(pairs, calibration);
+  double usual = usual_miss(evidence);
+  for (int round = 0; round < most_rounds && usual > kLeastMiss; ++round) {
+    kImprovers[int(freedom)](pairs, evidence, usual, calibration);
+    evidence = sight(pairs, calibration);
+    const double before = std::exchange(usual, usual_miss(evidence));
+    if (usual > kLeastGain * before) break;
+  }
+  return usual;
+}
+
+}  // namespace sgpc
