@@ -1,2 +1,2 @@
-sgpc_sources(census.cpp describe.cpp fit.cpp lattice.cpp layers.cpp membership.cpp membership.lanes.cpp packing.cpp
-  patches.cpp scene.cpp scene.lanes.cpp shapes.cpp storage.cpp voxels.cpp)
+sgpc_sources(census.lanes.cpp describe.cpp fit.cpp ground.cpp lattice.cpp layers.cpp membership.cpp membership.lanes.cpp
+  packing.cpp patches.cpp regions.cpp scene.cpp scene.lanes.cpp shapes.cpp storage.cpp voxels.lanes.cpp)

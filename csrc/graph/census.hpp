@@ -10,9 +10,7 @@ struct Census {
   Classes rare;
 };
 
+template <Target>
 Census take_census(const Scene& scene);
-
-// Each class's layer by the schema, or `otherwise`.
-std::vector<int64_t> listed_layers(const Classes& classes, const Schema& schema, Layer otherwise);
 
 }  // namespace sgpc::graph

@@ -1,22 +1,35 @@
 // The layer of a class that no schema describes, from its shape.
 #include "graph/index_map.hpp"
-#include "graph/voxels.hpp"
+#include "graph/regions.hpp"
 
 namespace sgpc::graph {
 namespace {
 
 constexpr int kNeighbourhoodShift = 5;  // Heights are compared within squares of 32 voxels.
-constexpr double kFlatShare = 0.7;
 
+// Terrain is mostly flat, and on average hardly above what is near.
+constexpr double kFlatShare = 0.7;
+constexpr double kHighestTerrain = 0.25 * kReach;
+
+// An object is thin, and over twice as tall as it is wide. An agent is compact.
+constexpr double kWidestObject = 3 * kReach;
+constexpr double kLowestObject = 2 * kReach;
+constexpr double kWidestAgent = 16 * kReach;
+constexpr double kTallestAgent = 6 * kReach;
+
+// Sums over a class's points.
 struct Evidence {
-  double points = 0, flat_points = 0, height_sum = 0;
-  std::array<double, kAgents + 1> votes = {};
+  double points = 0;
+  double flat_points = 0;
+  double heights = 0;
+  std::array<double, kAgents + 1> points_by_layer = {};  // As the size of their region suggests.
 };
 
 Layer layer_by_size(const Bounds<float>& bounds) {
-  const double width = std::max(bounds.size(0), bounds.size(1)) / kReach, height = bounds.size(2) / kReach;
-  if (width < 3 && height > std::max(2.0, 2 * width)) return kObjects;
-  return width < 16 && height < 6 ? kAgents : kInfrastructure;
+  const double width = std::max(bounds.size(0), bounds.size(1));
+  const double height = bounds.size(2);
+  if (width < kWidestObject && height > std::max(kLowestObject, 2 * width)) return kObjects;
+  return width < kWidestAgent && height < kTallestAgent ? kAgents : kInfrastructure;
 }
 
 // A voxel is flat if the run of voxels that it is stacked in is lower than kReach.
@@ -39,11 +52,13 @@ void measure_heights(const std::vector<Voxel>& voxels, std::vector<Evidence>& ev
   for (const Voxel& voxel : voxels) {
     const size_t index = squares.insert(voxel.square(kNeighbourhoodShift));
     if (index == sums.size()) sums.push_back({});
-    sums[index][0] += voxel.middle()[2], sums[index][1] += 1;
+    const double weight = voxel.is_wide ? 4 : 1;  // It covers four times the ground.
+    sums[index][0] += weight * voxel.middle()[2];
+    sums[index][1] += weight;
   }
   for (const Voxel& voxel : voxels) {
     const auto& [sum, count] = sums[squares.find(voxel.square(kNeighbourhoodShift))];
-    evidence[voxel.class_index].height_sum += (voxel.middle()[2] - sum / count) * voxel.point_count;
+    evidence[voxel.class_index].heights += (voxel.middle()[2] - sum / count) * voxel.point_count;
   }
 }
 
@@ -55,13 +70,14 @@ void guess_layers(const std::vector<Voxel>& voxels, const std::vector<Region>& r
   measure_flatness(voxels, evidence);
   measure_heights(voxels, evidence);
   for (const Region& region : regions) {
-    evidence[region.class_index()].votes[layer_by_size(region.bounds)] += double(region.point_count);
+    evidence[region.class_index()].points_by_layer[layer_by_size(region.bounds)] += double(region.point_count);
   }
   for (size_t index = 0; index < layers.size(); ++index) {
     if (layers[index] != kUnknownLayer) continue;
-    const auto& [points, flat_points, height_sum, votes] = evidence[index];
-    const bool is_terrain = flat_points > kFlatShare * points && height_sum < 0.25 * kReach * points;
-    layers[index] = is_terrain ? kTerrain : std::max_element(&votes[kInfrastructure], &votes[kAgents] + 1) - &votes[0];
+    const auto& [points, flat_points, heights, by_layer] = evidence[index];
+    const bool is_terrain = flat_points > kFlatShare * points && heights < kHighestTerrain * points;
+    const auto commonest = std::max_element(by_layer.begin() + kInfrastructure, by_layer.end());
+    layers[index] = is_terrain ? kTerrain : commonest - by_layer.begin();
   }
 }
 

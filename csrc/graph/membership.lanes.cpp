@@ -1,13 +1,10 @@
 // Rows go through in batches. Those of a batch that share a class and a grid cell are tested against each box at once.
 #include "graph/membership.hpp"
 
-#include "graph/doubles.hpp"
+#include "graph/batches.hpp"
 
 namespace sgpc::graph {
 namespace {
-
-constexpr int kVectors = 2;  // In a batch.
-constexpr int kBatchRows = kVectors * kDoubleWidth;
 
 struct Batch {
   Doubles axes[3][kVectors];
@@ -24,17 +21,11 @@ struct Batch {
   }
 };
 
-// `test(v)` compares the lanes of vector v.
-template <class Test>
-SGPC_INLINE Lanes lanes_where(Test test) {
-  Lanes lanes = 0;
-  SGPC_UNROLLED for (int v = 0; v < kVectors; ++v) lanes |= lanes_of(Longs(test(v))) << v * kDoubleWidth;
-  return lanes;
-}
-
 SGPC_INLINE Lanes lanes_inside(const Batch& batch, const Bounds<double>& box) {
-  const auto& [x, y, z] = batch.axes;
-  return lanes_where([&, &x = x, &y = y, &z = z](int v) {
+  const Doubles* x = batch.axes[0];
+  const Doubles* y = batch.axes[1];
+  const Doubles* z = batch.axes[2];
+  return lanes_where([&](int v) {
     // The sign of a difference is exact.
     const Doubles low = lower(lower(x[v] - box.low[0], y[v] - box.low[1]), z[v] - box.low[2]);
     const Doubles high = lower(lower(box.high[0] - x[v], box.high[1] - y[v]), box.high[2] - z[v]);
@@ -48,19 +39,16 @@ SGPC_INLINE Lanes search_boxes(const Membership& membership, const BoxGrid& grid
                                Found& found) {
   using Cells = int32_t __attribute__((vector_size(4 * kDoubleWidth)));
   const auto last = Doubles{} + double(grid.side - 1);
-  Longs cells[kVectors];
+  alignas(64) int64_t cells[kBatchRows];
   SGPC_UNROLLED for (int v = 0; v < kVectors; ++v) {
     const auto along = [&](int a) {
       const Doubles place = (batch.axes[a][v] - grid.corner[a]) * grid.cells_per_step[a];
       return __builtin_convertvector(lower(higher(place, Doubles{}), last), Cells);
     };
-    cells[v] = __builtin_convertvector(along(0) * int32_t(grid.side) + along(1), Longs);
+    reinterpret_cast<Longs*>(cells)[v] = __builtin_convertvector(along(0) * int32_t(grid.side) + along(1), Longs);
   }
   Lanes outside = 0;
-  while (lanes) {
-    const int64_t cell = cells[first_of(lanes) / kDoubleWidth][first_of(lanes) % kDoubleWidth];
-    Lanes left = lanes & lanes_where([&](int v) { return cells[v] == cell; });
-    lanes &= ~left;
+  for_each_value(cells, lanes, [&](int64_t cell, Lanes left) {
     for (int32_t at = grid.starts[size_t(cell)]; left && at < grid.starts[size_t(cell) + 1]; ++at) {
       const Box& box = membership.boxes[grid.rows[at]];
       const Batch turned = batch.along(box.axes);
@@ -69,7 +57,7 @@ SGPC_INLINE Lanes search_boxes(const Membership& membership, const BoxGrid& grid
       left &= ~inside;
     }
     outside |= left;
-  }
+  });
   return outside;
 }
 
@@ -88,16 +76,12 @@ SGPC_INLINE void walk(const Membership& membership, const Scene& scene, size_t b
           batch.axes[a][v] = reinterpret_cast<const Doubles*>(block.positions[a] + at)[v];
         }
       }
-      const auto* class_ids = reinterpret_cast<const Longs*>(block.class_ids + at);
-      Lanes pending = lanes_where([&](int v) { return batch.axes[0][v] < kNowhere; });
-      while (pending) {
-        const int64_t class_id = block.class_ids[at + first_of(pending)];
-        Lanes lanes = pending & lanes_where([&](int v) { return class_ids[v] == class_id; });
-        pending &= ~lanes;
+      const Lanes valid = lanes_where([&](int v) { return batch.axes[0][v] < kNowhere; });
+      for_each_value(block.class_ids + at, valid, [&](int64_t class_id, Lanes lanes) {
         const BoxGrid& grid = scene.labels ? membership.grid_of(class_id) : membership.grids[0];
         if (grid.side) lanes = search_boxes(membership, grid, batch, lanes, found);
         if (lanes) found(grid.remainder, lanes, batch.along(membership.boxes[grid.remainder].axes));
-      }
+      });
       done(first + at, std::min<size_t>(kBatchRows, block.count - at));
     }
   }
@@ -134,12 +118,8 @@ struct WideTally {
 template <>
 void assign_rows<kTarget>(const Membership& membership, const Scene& scene, size_t begin, size_t end,
                           int32_t* node_ids) {
-  static_assert(kBatchRows == kWidth);
-  const Ints bits = ints(1) << lane_numbers();
   Ints ids = ints(-1);
-  const auto found = [&](int32_t row, Lanes lanes, const Batch&) {
-    ids = (bits & int32_t(lanes)) != 0 ? ints(row + 1) : ids;
-  };
+  const auto found = [&](int32_t row, Lanes lanes, const Batch&) { ids = blend(lanes, row + 1, ids); };
   walk(membership, scene, begin, end, found, [&](size_t first, size_t count) {
     if (count == kBatchRows) {
       store(node_ids + first, ids);

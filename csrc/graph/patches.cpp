@@ -37,7 +37,7 @@ float sixth_root(float value) {
   const float square_root = std::sqrt(value);
   uint32_t bits;
   std::memcpy(&bits, &square_root, 4);
-  bits = bits / 3 + 709'921'077;
+  bits = bits / 3 + 709'921'077;  // A third of the exponent, with its bias restored: a rough cube root.
   float guess;
   std::memcpy(&guess, &bits, 4);
   return (2 * guess + square_root / (guess * guess)) / 3;
@@ -49,8 +49,13 @@ float difficulty(const Sums<Real>& sums, float scale) {
   const float area = scale * scale;
   const auto entry = [&](size_t a, size_t b) { return area * float(sums.covariance(a, b)); };
   const auto variance = [&](size_t a) { return std::max(entry(a, a), 0.f) + kNoise * kNoise; };
-  const float xx = variance(0), yy = variance(1), zz = variance(2), trace = xx + yy + zz;
-  const double xy = entry(0, 1), xz = entry(0, 2), yz = entry(1, 2);
+  const float xx = variance(0);
+  const float yy = variance(1);
+  const float zz = variance(2);
+  const float trace = xx + yy + zz;
+  const double xy = entry(0, 1);
+  const double xz = entry(0, 2);
+  const double yz = entry(1, 2);
   const double volume = xx * (double(yy) * zz - yz * yz) - xy * (xy * zz - yz * xz) + xz * (xy * yz - yy * xz);
   return float(sums.count()) * (sixth_root(float(std::clamp(volume, 1e-12, 1e30))) + kLengthShare * std::sqrt(trace)) +
          kScatterCost * trace;
@@ -99,7 +104,8 @@ class Cutter {
       const Point point = points_[i];
       const bool is_below = point[piece.axis] < piece.at;
       points_[below] = spare_[above] = point;
-      below += is_below, above += !is_below;
+      below += is_below;
+      above += !is_below;
     }
     std::copy_n(spare_.begin(), above, points_ + below);
     const bool is_useful = above > 0 && below > piece.begin && piece.depth < kMaxDepth;
@@ -137,10 +143,13 @@ class Cutter {
       Sums<float> below, above = whole;
       for (int bin = 0; bin < kBins; ++bin) {
         if (bins[a][bin].count() == 0) continue;
-        below.add(bins[a][bin]), above.add(bins[a][bin], -1);
+        below.add(bins[a][bin]);
+        above.add(bins[a][bin], -1);
         if (above.count() == 0) break;
         if (const float left = side(below) + side(above); left < least) {
-          least = left, piece.axis = a, piece.at = mean[a] + float(bin + 1 - kBins / 2) / bins_per_unit[a];
+          least = left;
+          piece.axis = a;
+          piece.at = mean[a] + float(bin + 1 - kBins / 2) / bins_per_unit[a];
         }
       }
     }

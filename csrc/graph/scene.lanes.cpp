@@ -1,14 +1,13 @@
 #include "graph/scene.hpp"
 
-#include <limits>
-
 #include "cloud/loops.hpp"
-#include "util/portable.hpp"
+#include "graph/batches.hpp"
 
 namespace sgpc::graph {
 namespace {
 
 constexpr int kClassBits = 16;  // Of a label that has an instance id too.
+constexpr int64_t kInfinityBits = int64_t{0x7FF} << 52;
 
 Channel from_row(Channel channel, size_t row) {
   channel.data += ptrdiff_t(row) * channel.stride;
@@ -25,20 +24,26 @@ void load_positions<kTarget>(const Scene& scene, size_t first, Block& block) {
   auto& [x, y, z] = block.positions;
   load_points_into<kTarget>(rows, {x, y, z});
 
+  for (auto& axis : block.positions) std::fill(axis + rows.count, axis + kBlockRows, INFINITY);
+
   const Vec3 origin = scene.origin;
   const Vec3 scale = scene.steps_per_unit;
-  const int keeps_zeros = !scene.zeros_are_missed;
-  for (size_t row = 0; row < rows.count; ++row) {
-    const int is_finite = x[row] * 0 + y[row] * 0 + z[row] * 0 == 0;
-    const int is_valid = is_finite & (keeps_zeros | int(x[row] != 0) | int(y[row] != 0) | int(z[row] != 0));
+  const Doubles limit = Doubles{} + kMaxSteps;
+  const Longs zeros_count = Longs{} + !scene.zeros_are_missed;
+  for (size_t row = 0; row < kBlockRows; row += kDoubleWidth) {
+    Doubles* vectors[3];
+    Longs largest = zeros_count;  // Without their signs, floats rise with their bits, and NaN is above infinity.
     SGPC_UNROLLED for (size_t a = 0; a < 3; ++a) {
-      double steps = (block.positions[a][row] - origin[a]) * scale[a];
-      steps = steps > -kMaxSteps ? steps : -kMaxSteps;
-      steps = steps < kMaxSteps ? steps : kMaxSteps;
-      block.positions[a][row] = is_valid ? steps : kNowhere;
+      vectors[a] = reinterpret_cast<Doubles*>(block.positions[a] + row);
+      const Longs size = Longs(*vectors[a]) & INT64_MAX;
+      largest = size > largest ? size : largest;
+    }
+    const Longs is_valid = ((largest - 1) & INT64_MAX) < kInfinityBits - 1;
+    SGPC_UNROLLED for (size_t a = 0; a < 3; ++a) {
+      const Doubles steps = lower(higher((*vectors[a] - origin[a]) * scale[a], -limit), limit);
+      *vectors[a] = is_valid ? steps : Doubles{} + kNowhere;
     }
   }
-  for (auto& axis : block.positions) std::fill(axis + rows.count, axis + kBlockRows, kNowhere);
 }
 
 template <>
@@ -52,6 +57,7 @@ void load_labels<kTarget>(const Scene& scene, size_t first, bool with_instances,
     const int64_t mask = scene.packs_instances ? -1 : 0;
     for (size_t row = 0; row < count; ++row) block.instances[row] = block.class_ids[row] >> kClassBits & mask;
   }
+  if (with_instances) std::fill(block.instances + count, block.instances + kBlockRows, 0);
   if (!scene.packs_instances) return;
   for (int64_t& id : block.class_ids) id &= (1 << kClassBits) - 1;
 }

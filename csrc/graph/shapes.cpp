@@ -10,12 +10,22 @@ namespace {
 using Matrix = std::array<Vec3, 3>;
 
 constexpr size_t kSampleSize = 128;  // Voxels that a fit looks at.
-constexpr size_t kMinPlaneVoxels = 40, kMaxPlanes = 6;
+constexpr size_t kMinPlaneVoxels = 40;
+constexpr size_t kMaxPlanes = 6;
 constexpr int kPlaneTrials = 40;
-constexpr double kOnPlane = 0.25 * kReach, kNearPlane = 0.75 * kReach;
-constexpr double kMinPlaneShare = 0.3, kMinPlanarShare = 0.8;
+constexpr double kOnPlane = 0.25 * kReach;    // A voxel this close supports a plane,
+constexpr double kNearPlane = 0.75 * kReach;  // and one this close goes with it.
+constexpr double kMinPlaneShare = 0.3;        // Of the voxels that are left, for one plane.
+constexpr double kMinPlanarShare = 0.8;       // Of a region's voxels, for all its planes.
+
+// Yaws are the z of a turn. The search takes coarse ones first, and then halves its stride.
 constexpr int64_t kEighthTurn = 53;  // kTurnUnit * tan(22.5 degrees). A box's symmetry makes more needless.
-constexpr double kTiltGain = 0.5;    // A tilted box costs more bits, so it must have this share of the volume or less.
+constexpr int64_t kCoarseStride = 16;
+constexpr double kNarrowestTurned = 1.5 * kReach;  // The yaw of a narrower region tells nothing.
+constexpr double kNarrowestFine = 12 * kReach;     // A narrower region gets only even yaws.
+constexpr double kAreaCost = 0.002;                // Of a box's ground area, against a point's distance from a side.
+constexpr double kTiltGain = 0.5;  // A tilted box costs more bits, so it must have this share of the volume or less.
+constexpr double kPadding = kReach / 2;  // On each side's length, so that flat boxes have volumes to compare.
 
 Vec3 minus(const Vec3& a, const Vec3& b) { return {a[0] - b[0], a[1] - b[1], a[2] - b[2]}; }
 
@@ -33,7 +43,9 @@ struct Spread {
     geometry::Moments moments;
     for (const Vec3& p : points) moments.add(geometry::Vec3::from(p.data()));
     const geometry::Axes principal = principal_axes(moments);
-    moments.mean().store(mean.data()), principal.u.store(axis.data()), principal.w.store(normal.data());
+    moments.mean().store(mean.data());
+    principal.u.store(axis.data());
+    principal.w.store(normal.data());
   }
   Vec3 mean, axis, normal;
 };
@@ -59,7 +71,9 @@ bool find_plane(const std::vector<Vec3>& points, Plane& best) {
     const Plane plane{picks[0], unit(cross(minus(picks[1], picks[0]), minus(picks[2], picks[0])))};
     const auto count =
         std::count_if(points.begin(), points.end(), [&](auto& p) { return plane.distance(p) < kOnPlane; });
-    if (count > most) most = count, best = plane;
+    if (count <= most) continue;
+    most = count;
+    best = plane;
   }
   if (double(most) < kMinPlaneShare * double(points.size())) return false;
   std::vector<Vec3> inliers;
@@ -84,15 +98,17 @@ Int3 upright_turn(const std::vector<Vec3>& points, int64_t finest_stride) {
   const auto attempt = [&](int64_t yaw) {
     const Axes axes({0, 0, yaw});
     const Bounds<double> box = bounds_along(axes, points);
-    double cost = 0.002 * double(points.size()) * box.size(0) * box.size(1);
+    double cost = kAreaCost * double(points.size()) * box.size(0) * box.size(1);
     for (const Vec3& point : points) {
       const Vec3 p = axes.along(point);
       cost += std::min({p[0] - box.low[0], box.high[0] - p[0], p[1] - box.low[1], box.high[1] - p[1]});
     }
-    if (cost < least) least = cost, best = yaw;
+    if (cost >= least) return;
+    least = cost;
+    best = yaw;
   };
-  for (int64_t yaw = -48; yaw <= 48; yaw += 16) attempt(yaw);
-  for (int64_t stride = 8; stride >= finest_stride; stride /= 2) {
+  for (int64_t yaw = -3 * kCoarseStride; yaw <= kEighthTurn; yaw += kCoarseStride) attempt(yaw);
+  for (int64_t stride = kCoarseStride / 2; stride >= finest_stride; stride /= 2) {
     for (int64_t yaw : {best - stride, best + stride}) {
       if (std::abs(yaw) <= kEighthTurn + finest_stride) attempt(yaw);
     }
@@ -119,7 +135,7 @@ Int3 turn_towards(const Vec3& direction) {
 
 double volume(const Int3& turn, const std::vector<Vec3>& points) {
   const Bounds<double> box = bounds_along(Axes(turn), points);
-  return (box.size(0) + kReach / 2) * (box.size(1) + kReach / 2) * (box.size(2) + kReach / 2);
+  return (box.size(0) + kPadding) * (box.size(1) + kPadding) * (box.size(2) + kPadding);
 }
 
 }  // namespace
@@ -137,7 +153,8 @@ std::vector<Region> split_into_planes(const Region& region) {
       (distance < kNearPlane ? near : far).add(*voxel);
       on_plane += distance < kOnPlane;
     }
-    if (on_plane < kMinPlaneVoxels || 3 * on_plane < 2 * near.voxels.size()) break;
+    const bool is_thin = 3 * on_plane >= 2 * near.voxels.size();  // A slice through a bush is not.
+    if (on_plane < kMinPlaneVoxels || !is_thin) break;
     on_planes += near.voxels.size();
     parts.push_back(std::move(near));
     rest = std::move(far);
@@ -151,12 +168,15 @@ Int3 fit_turn(const Region& region, Layer layer) {
   if (region.voxels.size() < 3) return {};
   const std::vector<Vec3> points = middles(region);
   const float width = std::max(region.bounds.size(0), region.bounds.size(1));
-  Int3 best = width < 1.5 * kReach ? Int3{} : upright_turn(points, width < 12 * kReach ? 2 : 1);
+  Int3 best = width < kNarrowestTurned ? Int3{} : upright_turn(points, width < kNarrowestFine ? 2 : 1);
   if (layer == kAgents || layer == kTerrain) return best;
   const Spread spread(points);
   double least = kTiltGain * volume(best, points);
   for (const Int3& turn : {turn_towards(spread.normal), turn_towards(spread.axis)}) {
-    if (const double tilted = volume(turn, points); tilted < least) least = tilted, best = turn;
+    const double tilted = volume(turn, points);
+    if (tilted >= least) continue;
+    least = tilted;
+    best = turn;
   }
   return best;
 }

@@ -1,7 +1,7 @@
 // Planes, cylinders and upright boxes, fitted to regions.
 #pragma once
 
-#include "graph/voxels.hpp"
+#include "graph/regions.hpp"
 
 namespace sgpc::graph {
 

@@ -2,21 +2,26 @@
 
 #include <numeric>
 
+#include "graph/batches.hpp"
 #include "graph/index_map.hpp"
 
 namespace sgpc::graph {
 
-Census take_census(const Scene& scene) {
+template <>
+Census take_census<kTarget>(const Scene& scene) {
   if (!scene.labels) return {};
   IndexMap seen;
   std::vector<size_t> counts;
   Block block;
   for (size_t first = 0; first < scene.count; first += kBlockRows) {
-    SGPC_DISPATCH(load_labels)(scene, first, false, block);
-    for (size_t row = 0; row < block.count; ++row) {
-      const auto index = size_t(seen.insert(uint64_t(block.class_ids[row])));
-      if (index == counts.size()) counts.push_back(0);
-      ++counts[index];
+    load_labels<kTarget>(scene, first, false, block);
+    for (size_t at = 0; at < block.count; at += kBatchRows) {
+      const Lanes rows = (1 << std::min<size_t>(block.count - at, kBatchRows)) - 1;
+      for_each_value(block.class_ids + at, rows, [&](int64_t class_id, Lanes lanes) {
+        const auto index = size_t(seen.insert(uint64_t(class_id)));
+        if (index == counts.size()) counts.push_back(0);
+        counts[index] += __builtin_popcount(lanes);
+      });
     }
   }
   std::vector<size_t> ranked(counts.size());
@@ -29,16 +34,6 @@ Census take_census(const Scene& scene) {
   }
   std::sort(census.common.begin(), census.common.end());
   return census;
-}
-
-std::vector<int64_t> listed_layers(const Classes& classes, const Schema& schema, Layer otherwise) {
-  const IndexMap indices(classes);
-  std::vector<int64_t> layers(classes.size(), otherwise);
-  for (const SemanticClass& known : schema.classes) {
-    if (const int32_t index = indices.find(uint64_t(known.id)); index != IndexMap::kMissing)
-      layers[index] = known.layer;
-  }
-  return layers;
 }
 
 }  // namespace sgpc::graph
