@@ -20,7 +20,7 @@ BIASES = (-0.25, 1.75)  # A cell gets the set for its expected number of points,
 
 # A coarse tree has few cells, so a cloud is coded once in each range.
 SCAN_TOLERANCES = ((0.015, 0.15), (0.1, 0.3), (0.2, 0.6), (0.3, 1.0))  # Metres. Less for a scan of a room.
-OTHER_TOLERANCES = ((1 / 3000, 1 / 300), (1 / 400, 1 / 50))  # Of the cloud's middle side.
+OTHER_TOLERANCES = ((1 / 3000, 1 / 300), (1 / 400, 1 / 80), (1 / 120, 1 / 40))  # Of the cloud's middle side.
 
 TILT = math.radians(1)  # The usual lean of a vehicle.
 
@@ -121,11 +121,11 @@ def _moved(points: np.ndarray, generator: np.random.Generator, is_scan: bool) ->
 
 def _simulated(generator: np.random.Generator) -> PointCloud:
     seed, draw = int(generator.integers(1 << 30)), generator.random()
-    if draw < 0.15:
+    if draw < 0.25:
         return _surfaces(generator)
-    if draw < 0.2:
+    if draw < 0.28:
         return survey(seed, density=generator.uniform(1, 8))
-    sensor = Sensor.random(generator) if draw < 0.45 else SENSORS["hdl32" if draw < 0.55 else "hdl64"]
+    sensor = Sensor.random(generator) if draw < 0.5 else SENSORS["hdl32" if draw < 0.6 else "hdl64"]
     varied = replace(sensor, travel=generator.uniform(0, 1.2), dropout=generator.choice([0.005, 0.02, 0.06]))
     scan = simulate(seed, sensor=replace(varied, range_noise=generator.uniform(0.008, 0.025)))
     return replace(scan, points=_warped(scan.points, generator, generator.uniform(0, 0.04), (1.5, 15)))
@@ -146,7 +146,7 @@ def _surfaces(generator: np.random.Generator) -> PointCloud:
     is_room, shapes = generator.random() < 0.5, []
     for number in range(generator.integers(2, 12)):
         half_sides = generator.uniform(0.4, 1, 3) if number == 0 else generator.uniform(0.02, 0.4, 3)
-        directions = generator.normal(size=(int(2e5 * np.mean(half_sides) ** 2), 3))
+        directions = generator.normal(size=(int(3e5 * np.mean(half_sides) ** 2), 3))
         on_surface = directions / np.linalg.norm(directions, np.inf if is_room else 2, axis=1, keepdims=True)
         shapes.append(on_surface * half_sides + generator.uniform(-0.5, 0.5, 3) * (number > 0))
     points = _warped(np.concatenate(shapes), generator, generator.uniform(0, 0.002 if is_room else 0.05), (0.1, 1.5))

@@ -9,7 +9,7 @@ namespace {
 
 // The bias is added to each cell's density, in sixteenths of a doubling. More points than a cell holds still lie nearer
 // to those that it does hold. With the least bias, every cell gives one.
-constexpr int kMostBias = 24;
+constexpr int kMostBias = 18;
 constexpr int kLeastBias = -256;
 constexpr int kDensities = 256;
 

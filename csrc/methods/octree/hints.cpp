@@ -10,8 +10,8 @@
 namespace sgpc {
 namespace {
 
-constexpr int kHintedFrom = 48;         // Points in a block.
-constexpr double kRoundsUpFrom = 0.65;  // Of an offset's step. Smaller offsets are cheaper, so they get more.
+constexpr int kHintedFrom = 48;        // Points in a block.
+constexpr double kRoundsUpFrom = 0.7;  // Of an offset's step. Smaller offsets are cheaper, so they get more.
 constexpr int kMostDensity = 15;
 constexpr int kMostOffset = kOffsetSteps / 2;
 constexpr int kSlowness = 6;  // Of the biases' learning.

@@ -25,7 +25,7 @@ constexpr int kAfterSibling = 8;
 constexpr int kAfterNone = kAfterSibling + 28;  // For children 1 to 6. The last child is certain then.
 constexpr int kAfterSeveral = kAfterNone + 6;   // For children 2 to 7.
 constexpr NetworkShape kShape = {
-    "occupancy", "occupancy", kFirstGrowth + kGrowthInputs, {64, 64, 48}, kAfterSeveral + 6};
+    "occupancy", "occupancy", kFirstGrowth + kGrowthInputs, {96, 64, 48}, kAfterSeveral + 6};
 
 // A cell at the edge of a run has fewer coded neighbours, so short runs cost bits. Few lanes cost time.
 constexpr size_t kShortestRun = 32;
@@ -39,8 +39,8 @@ int count_lanes(size_t cells) {
 // farther a cell is in its own widths, the finer are the bins of slopes.
 constexpr int kSlopeTables = 4;
 constexpr int kFinestSlopeBins = 1024;
-constexpr int kNoSlope = kSlopeTables * kFinestSlopeBins;
-constexpr int kBiasBits = 2;  // More than a logit has.
+constexpr int kNoSlope = kSlopeTables * kFinestSlopeBins;  // From here on, a bias for each lane that stays 0.
+constexpr int kBiasBits = 2;                               // More than a logit has.
 constexpr int kSlowness = 8;  // A bias moves by its error in probability, over 2 to this power.
 
 constexpr int kGrowthBits = 16;  // Below the point, in a mean number of children.
@@ -177,7 +177,8 @@ class LevelCoder {
       code_bits(coder, bits, ones, lanes);
       for (int lane = 0; lane < lanes; lane += kWidth) {
         const Ints bit = bits.vector(lane);
-        errors.set(lane, (bit * kWhole - ones.vector(lane) + (1 << (kSlowness - 1))) >> kSlowness);
+        const Ints error = (bit * kWhole - ones.vector(lane) + (1 << (kSlowness - 1))) >> kSlowness;
+        errors.set(lane, error & (bins.vector(lane) < kNoSlope));
         coded_.set(lane, coded_.vector(lane) | bit << child);
         siblings_.set(lane, siblings_.vector(lane) + bit);
       }
