@@ -2,6 +2,7 @@ sgpc_sources(
   attributes.cpp
   clock.cpp
   clock.lanes.cpp
+  colour.cpp
   column.cpp
   field.cpp
   firing_fit.cpp

@@ -2,23 +2,20 @@
 
 #include <algorithm>
 
+#include "fields/colour.hpp"
 #include "fields/roles.hpp"
 #include "fields/shots.hpp"
 
 namespace sgpc {
 namespace {
 
-// Green goes first, since it says most about the other two.
-constexpr int kColourBytes[] = {1, 2, 0, 3};
-
 // The fields that an attribute is coded as.
 std::vector<Channel> channels_to_code(const Attribute& attribute) {
-  if (!is_packed_colour(attribute)) return attribute.channels;
-  const Channel& packed = attribute.channels[0];
-  std::vector<Channel> channels;
-  for (const int byte : kColourBytes)
-    channels.push_back({NumberType::u8, packed.data ? packed.data + byte : nullptr, packed.stride});
-  return channels;
+  return is_packed_colour(attribute) ? unpack_colour(attribute.channels[0]) : attribute.channels;
+}
+
+void pass_over(const Attribute& attribute, Guides& guides) {
+  for (size_t left = channels_to_code(attribute).size(); left > 0; --left) guides.add({});
 }
 
 bool is_zero(const Attribute& attribute, size_t count) {
@@ -73,6 +70,9 @@ Plane AttributeCoder::code_labels(const NumberContext& context) {
 
 void AttributeCoder::code_attribute(Stream& stream, size_t index, const ShotFacts& shots, NumberContext context) {
   const Attribute& attribute = cloud_.attributes[index];
+  if (is_packed_colour(attribute) && code_by_palette(stream, attribute.channels[0], context)) {
+    return pass_over(attribute, *context.guides);
+  }
   const double tolerance = is_packed_colour(attribute) ? 0 : tolerances_[index];
   context.are_names = holds_names(attribute) && tolerance == 0;
   for (const Channel& channel : channels_to_code(attribute)) {
@@ -123,9 +123,9 @@ void AttributeCoder::code_rest(const Geometry& geometry) {
     Stream& stream = attributes_[index];
     guides.start_attribute(index, masks[index]);
     if (is_done_[index] || are_zeros[index] || !is_needed[index]) {
-      for (const Channel& channel : channels_to_code(cloud_.attributes[index])) {
+      pass_over(cloud_.attributes[index], guides);
+      for (const Channel& channel : cloud_.attributes[index].channels) {
         if (are_zeros[index] && !is_writing) fill_channel(channel, cloud_.count, 0);
-        guides.add({});
       }
       if (!is_writing && !is_done_[index]) stream.raw({}, stream.unread().size());
     } else if (is_writing) {

@@ -72,7 +72,7 @@ bool RangeModel::fit(const Column& numbers, const NumberLine& line, const ShotFa
   Array<int32_t> cells;
   double least = 0;
   for (const bool along_beam : {false, true}) {
-    if (glance.size() < kFewestCells || (along_beam && !shots.geometry.depths)) break;
+    if (glance.size() < kFewestCells || (along_beam && !(shots.geometry.depths && raster.rings))) break;
     RangeModel model;
     model.is_along_beam = along_beam;
     model.slope = guess_slope(pairs_at(model, glance));
