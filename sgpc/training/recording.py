@@ -41,6 +41,7 @@ class Recipe:
     encodes: Callable[[PointCloud, np.random.Generator], Iterable[Encode]]  # Of one cloud, varied at random.
     simulate: Source
     keep_one_in: int = 4  # Of the values that an encode codes.
+    simulated_shares: int = 1  # How many paths the simulator counts as.
 
 
 class Samples(NamedTuple):
@@ -55,7 +56,7 @@ def record(
 ) -> dict[str, Samples]:
     """Up to `wanted` samples for each size of each of `networks`. One that few clouds use gets fewer."""
     generator = np.random.default_rng(0)
-    sources = [*map(_file_source, paths), *[recipe.simulate] * simulated]
+    sources = [*map(_file_source, paths), *[recipe.simulate] * (simulated * recipe.simulated_shares)]
     draws = max(-(-wanted // SAMPLES_PER_ENCODE), len(sources))
     share = -(-wanted // draws)
     found: dict[str, list[Samples]] = {}
