@@ -12,6 +12,7 @@ sgpc_sources(
   grid.cpp
   grid.lanes.cpp
   guides.cpp
+  missed.cpp
   names.lanes.cpp
   numbers.cpp
   planes.cpp

@@ -100,7 +100,9 @@ void AttributeCoder::code_rest(const Geometry& geometry) {
   const Plane labels = cloud_.labels ? code_labels(context) : Plane();
   if (attributes_.empty()) return;
   Guides guides(geometry);
+  MissedShots missed(geometry);
   context.guides = &guides;
+  context.missed = &missed;
   context.pulse_counts = pulse_counts_.empty() ? nullptr : pulse_counts_.data();
   context.peers = labels.empty() ? nullptr : &labels;
   const ShotFacts shots(geometry);

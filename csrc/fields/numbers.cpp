@@ -51,8 +51,7 @@ Plane code_numbers(Stream& stream, Column& numbers, const NumberContext& context
       plane = code_as_names(stream, numbers, table_size, context);
       break;
     case FieldForm::amounts:
-      plane = code_as_amounts(stream, numbers, plan.summary, *context.raster, context.amounts, context.guides,
-                              context.networks);
+      plane = code_as_amounts(stream, numbers, plan.summary, context);
   }
   if (table_size && !stream.is_writing()) look_up_ranks(numbers, plan.table);
   return plane;

@@ -4,6 +4,7 @@
 #include "entropy/amounts.hpp"
 #include "fields/column.hpp"
 #include "fields/guides.hpp"
+#include "fields/missed.hpp"
 
 namespace sgpc {
 
@@ -15,6 +16,7 @@ struct NumberContext {
   AmountContext amounts;
   Networks networks;
   Guides* guides = nullptr;            // Earlier fields, from which the encoder picks in place of the amounts' guides.
+  MissedShots* missed = nullptr;       // Of the same raster.
   const Plane* peers = nullptr;        // Other names that may change along with these.
   const uint8_t* row_kinds = nullptr;  // For the forms that go row by row. By default, the amounts' kinds.
   const int32_t* pulse_counts = nullptr;  // Of a survey whose times are known.

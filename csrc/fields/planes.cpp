@@ -62,20 +62,27 @@ void gather_numbers(const Plane& plane, const Raster& raster, Column& numbers) {
   for (size_t row = 0; row < numbers.size(); ++row) numbers[row] = plane[raster.cells[row]];
 }
 
-Plane code_as_amounts(Stream& stream, Column& numbers, const ColumnSummary& summary, const Raster& raster,
-                      AmountContext context, Guides* guides, const Networks& networks) {
+Plane code_as_amounts(Stream& stream, Column& numbers, const ColumnSummary& summary, const NumberContext& context) {
+  const Raster& raster = *context.raster;
   const bool is_wide = stream.flag(summary.low < INT32_MIN || summary.high > INT32_MAX, "whether numbers are wide");
   WideParts parts;
-  if (is_wide && stream.is_writing()) parts.split(numbers, context.is_centred);
+  if (is_wide && stream.is_writing()) parts.split(numbers, context.amounts.is_centred);
   if (is_wide) parts.code(stream, numbers.size());
 
   Plane plane = stream.is_writing() ? raster.scatter(numbers) : Plane();
-  if (guides) guides->code_choice(stream, plane, context);
-  code_amounts(stream, plane, raster, context, networks);
-  if (stream.is_writing()) return plane;
-  gather_numbers(plane, raster, numbers);
-  if (is_wide) parts.join(numbers);
-  return plane;
+  AmountContext around = context.amounts;
+  if (context.guides) context.guides->code_choice(stream, plane, around);
+  Plane of_shots;
+  if (context.missed) {
+    of_shots = context.missed->code_amounts(stream, plane, around, context.networks);
+  } else {
+    code_amounts(stream, plane, raster, around, context.networks);
+  }
+  if (!stream.is_writing()) {
+    gather_numbers(plane, raster, numbers);
+    if (is_wide) parts.join(numbers);
+  }
+  return std::move(of_shots.empty() ? plane : of_shots);
 }
 
 }  // namespace sgpc

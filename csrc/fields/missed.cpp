@@ -1,0 +1,59 @@
+#include "fields/missed.hpp"
+
+#include "fields/column.hpp"
+#include "fields/sample.hpp"
+
+namespace sgpc {
+namespace {
+
+constexpr size_t kMissedSample = 512;
+constexpr size_t kFewestMissed = 4;  // In the sample.
+
+}  // namespace
+
+void MissedShots::divide_cells() {
+  Raster& raster = shots_.emplace(*geometry_.raster);
+  const Plane& kinds = *geometry_.kinds;
+  for (size_t cell = 0; cell < kinds.size(); ++cell) raster.rows[cell] |= -(kinds[cell] & 1);
+  missed_cells_.resize(raster.cells.size());
+  size_t shot_count = 0;
+  for (size_t row = 0; row < missed_cells_.size(); ++row) {
+    const int32_t cell = geometry_.raster->cells[row];
+    raster.cells[shot_count] = cell;
+    missed_cells_[row - shot_count] = cell;
+    shot_count += raster.rows[cell] >= 0;
+  }
+  missed_cells_.resize(raster.cells.size() - shot_count);
+  raster.cells.resize(shot_count);
+}
+
+bool MissedShots::have_filler(const Plane& values) const {
+  const Array<int32_t> rows = spread_rows(geometry_.raster->row_count(), kMissedSample);
+  std::vector<int32_t> missed;
+  for (const size_t row : rows) {
+    const int32_t cell = geometry_.raster->cells[row];
+    if (geometry_.is_missed(cell)) missed.push_back(values[cell]);
+  }
+  return missed.size() >= kFewestMissed && missed.size() < rows.size() && quantile(missed, 2) == quantile(missed, 98);
+}
+
+Plane MissedShots::code_amounts(Stream& stream, Plane& values, const AmountContext& context, const Networks& networks) {
+  const bool may_miss = geometry_.raster->rings && geometry_.kinds;
+  if (!may_miss || !stream.flag(stream.is_writing() && have_filler(values), "whether missed shots are apart")) {
+    sgpc::code_amounts(stream, values, *geometry_.raster, context, networks);
+    return {};
+  }
+  if (!shots_) divide_cells();
+  Column missed(missed_cells_.size());
+  for (size_t index = 0; index < missed.size() && stream.is_writing(); ++index)
+    missed[index] = values[missed_cells_[index]];
+  code_column(stream, missed, missed.size());
+  Plane of_shots = std::move(values);
+  sgpc::code_amounts(stream, of_shots, *shots_, context, networks);
+  if (stream.is_writing()) return of_shots;
+  values = of_shots;
+  for (size_t index = 0; index < missed.size(); ++index) values[missed_cells_[index]] = int32_t(missed[index]);
+  return of_shots;
+}
+
+}  // namespace sgpc
