@@ -1,7 +1,6 @@
 """Other tools' file formats. A format's module is imported when it is first used."""
 
 import importlib
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,21 +13,24 @@ from sgpc.cloud import PointCloud
 from sgpc.errors import Error, FormatError, LimitError
 from sgpc.io import label_files, notes, process  # noqa: F401  (`process` notes who imports it first.)
 from sgpc.io.places import PathLike, Place, Readable, Stream, files_in, is_url, locate
-from sgpc.io.suffixes import ARRAYS, FORMATS, GENERAL_TEXT, RAW, TEXT, Format
+from sgpc.io.suffixes import ARRAYS, E57, FORMATS, GENERAL_TEXT, RAW, TEXT, Format
 
 
-def read(path: Readable, *, labels: Readable | None = None, layout: str | None = None) -> PointCloud:
+def read(
+    path: Readable, *, labels: Readable | None = None, layout: str | None = None, frame: int | None = None
+) -> PointCloud:
     """A whole file, from a path, a URL or a binary file object.
 
     `labels` is a label file or the name of a field; by default a scan's own labels are found. `layout` gives the
-    fields of a raw `.bin` or the columns of text, as in "x,y,z,intensity" or "x:f4,y:f4,z:f4,ring:u2".
+    fields of a raw `.bin` or the columns of text, as in "x,y,z,intensity" or "x:f4,y:f4,z:f4,ring:u2". `frame` is
+    the number of a scan, for an E57 file that has several.
     """
-    (cloud,) = read_batches(path, sys.maxsize, labels=labels, layout=layout)
+    (cloud,) = read_batches(path, sys.maxsize, labels=labels, layout=layout, frame=frame)
     return cloud
 
 
 def read_batches(
-    path: Readable, size: int, *, labels: Readable | None = None, layout: str | None = None
+    path: Readable, size: int, *, labels: Readable | None = None, layout: str | None = None, frame: int | None = None
 ) -> Iterator[PointCloud]:
     """A file as one or more clouds of at most `size` points, all with the same fields and `source`."""
     place = locate(path)
@@ -39,10 +41,24 @@ def read_batches(
     reader = _reader(place)
     label_file = label_files.choose(place, labels)
     label_field = None if labels is None or label_file else str(labels)
-    with _naming(place):
-        file = reader.open_file(place, layout)
+    frames = count_frames(place)
+    if frame is None and frames != 1:
+        raise FormatError(f"{place.name} has {frames} scans; read each with sgpc.io.read(path, frame=N)")
+    if frame is not None and not 0 <= frame < frames:
+        raise ValueError(f"no frame {frame}: {place.name} has {frames:,}, numbered from 0")
+    with naming(place):
+        file = reader.open_file(place, layout, frame) if frame else reader.open_file(place, layout)
         batches = file.batches(size, label_field)
         yield from label_files.attach(batches, label_file, file.count) if label_file else batches
+
+
+def count_frames(path: Readable) -> int:
+    """The scans of an E57 file. Any other format has one frame."""
+    place = locate(path)
+    if _format(place) != E57:
+        return 1
+    with naming(place):
+        return _reader(place).count_frames(place)
 
 
 def count_points(path: Readable, *, layout: str | None = None) -> int | None:
@@ -59,7 +75,7 @@ def shape_of(path: Readable, *, layout: str | None = None) -> tuple[int, int] | 
     place = locate(path)
     if _format(place) in (RAW, TEXT):
         return None
-    with _naming(place):
+    with naming(place):
         return _reader(place).open_file(place, layout).shape
 
 
@@ -104,15 +120,19 @@ def find_clouds(folder: Readable, layout: str | None = None) -> list[Any]:
 
 
 def writable_name(name: str) -> str:
-    """The name under which a file is written back. a.copc.laz gives a_copc.laz, since a.laz may be its neighbour."""
-    return re.sub(r"\.(copc\.laz)$", r"_\1", name, flags=re.IGNORECASE)
+    """The name under which a file is written back. A format that is only read gives PLY: a.e57 gives a.e57.ply."""
+    own = FORMATS.get(Path(name).suffix.lower())
+    return f"{name}.ply" if own and not own.writer else name
 
 
 @contextmanager
-def _naming(place: Place) -> Iterator[None]:
+def naming(place: Place) -> Iterator[None]:
+    """Puts the file's name before the faults that are found in it."""
     try:
         yield
     except (FormatError, LimitError) as error:
+        if not isinstance(place, Path) and place.failure:
+            raise place.failure from None
         raise type(error)(f"cannot read {place.name}: {error}") from None
     except MemoryError:
         raise LimitError(f"cannot read {place.name}: the points that it declares do not fit in memory") from None

@@ -40,6 +40,7 @@ STYLE_FORMS = {
         "is_narrowed": bool,
     },
     "crs": {},  # A cloud that has outlived the rest of its source.
+    "e57": {},
     "raw": {"layout": str},
     "numpy": {"is_matrix": bool, "key": str},
     "text": {
@@ -80,6 +81,6 @@ class Description:
             return cls()
         text, _, attached = source.header.partition(b"\0")
         entries = notes.from_json(text)
-        if not entries or not has_form(entries, FORM | {"style": STYLE_FORMS[source.format]}):
+        if (not entries and text != b"{}") or not has_form(entries, FORM | {"style": STYLE_FORMS[source.format]}):
             raise FormatError(f"the cloud's {source.format} source is damaged")
         return cls(**entries, attachment=Attachment.from_bytes(attached) if attached else None)

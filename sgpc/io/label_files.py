@@ -15,6 +15,7 @@ from sgpc.io.places import Place, Readable, Stream, Url, is_url, locate
 from sgpc.schema import BUILT_IN
 
 LIDARSEG = "_lidarseg.bin"
+CHALLENGE_BACKGROUND = range(11, 17)  # Its highest classes, some of which are in every scan.
 SAMPLE = 1 << 20  # Labels looked at to recognise a schema.
 Named = TypeVar("Named", Path, Url)
 
@@ -46,7 +47,12 @@ def choose(scan: Place, labels: Readable | None) -> Place | None:
     own = beside(whole)
     names = (own.name, own.stem + own.suffix.upper())
     folders = (scan.parent, whole.parent.parent / "labels")
-    return next((folder / name for folder in folders for name in names if (folder / name).is_file()), None)
+    found = next((folder / name for folder in folders for name in names if (folder / name).is_file()), None)
+    if found is None and is_nuscenes(scan) and isinstance(scan, Path):
+        from sgpc.io import nuscenes
+
+        return nuscenes.label_file(scan)
+    return found
 
 
 def refuse_stale(scan: Path, staged: Path) -> None:
@@ -60,7 +66,7 @@ def attach(batches: Iterator[PointCloud], file: Place, count: int) -> Iterator[P
     if len(values) != count:
         raise FormatError(f"it has {count} points, but {file.name} has {len(values)} labels")
     packed = file.suffix.lower() == ".label"
-    schema = "nuscenes" if file.name.lower().endswith(LIDARSEG) else None
+    schema = _nuscenes_schema(values[:SAMPLE]) if file.name.lower().endswith(LIDARSEG) else None
     if packed and _is_semantickitti(values[:SAMPLE] & 0xFFFF):
         schema = "semantickitti"
     start = 0
@@ -100,6 +106,11 @@ def _load(file: Place) -> np.ndarray:
     if whole is None or whole.dtype.kind not in "iu" or (whole.size and whole.shape[1:] not in ((), (1,))):
         raise FormatError(f"{file.name} does not hold one whole number a point")
     return whole.reshape(-1)
+
+
+def _nuscenes_schema(classes: np.ndarray) -> str:
+    """The challenge's predictions have the same file names. Their ground is 11 to 14, and the data set's 24 to 27."""
+    return "nuscenes-16" if classes.max(initial=0) in CHALLENGE_BACKGROUND else "nuscenes"
 
 
 def _is_semantickitti(classes: np.ndarray) -> bool:

@@ -70,6 +70,7 @@ class _Elsewhere:
     """A file that is not a path."""
 
     name: str
+    failure: OSError | None = None  # The last fetch that failed. lazrs and zipfile would call that damage.
 
     @property
     def suffix(self) -> str:
@@ -160,7 +161,8 @@ class Url(_Elsewhere):
     def is_dir(self) -> bool:
         """Over HTTP a folder is a page of links."""
         if self._is_http:
-            return self.exists() and not self.suffix and self._info.get("mimetype") == "text/html"
+            is_page = self.exists() and self._info.get("mimetype") == "text/html"
+            return is_page and (not self.suffix or self._info.get("url", "").partition("?")[0].endswith("/"))
         return self.exists() and self._info["type"] == "directory"
 
     def is_file(self) -> bool:
@@ -196,7 +198,7 @@ class Url(_Elsewhere):
             self._whole = data
             return data[start:stop]
         if len(data) != min(stop, size) - start:
-            raise OSError(f"cannot fetch {self}: it sent {len(data):,} bytes where {stop - start:,} were asked for")
+            raise self._failed(f"it sent {len(data):,} bytes where {stop - start:,} were asked for")
         return data
 
     @property
@@ -230,7 +232,11 @@ class Url(_Elsewhere):
             if isinstance(error, FileNotFoundError) and (not self._is_http or cause is error or status == 404):
                 raise FileNotFoundError(2, os.strerror(2), str(self)) from None
             reason = f"status {status}" if status else str(cause) or type(cause).__name__
-            raise OSError(f"cannot fetch {self}: {reason}") from None
+            raise self._failed(reason) from None
+
+    def _failed(self, reason: str) -> OSError:
+        self.failure = OSError(f"cannot fetch {self}: {reason}")
+        return self.failure
 
 
 class Stream(_Elsewhere):

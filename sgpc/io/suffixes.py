@@ -12,6 +12,7 @@ LAS = Format("sgpc.io.las.reader", "sgpc.io.las.writer")
 TEXT = Format("sgpc.io.text.reader", "sgpc.io.text.writer")
 RAW = Format("sgpc.io.raw", "sgpc.io.raw")
 ARRAYS = Format("sgpc.io.arrays", "sgpc.io.arrays")
+E57 = Format("sgpc.io.e57", None)
 FORMATS = {
     **dict.fromkeys((".las", ".laz"), LAS),
     ".ply": Format("sgpc.io.ply.reader", "sgpc.io.ply.writer"),
@@ -19,6 +20,8 @@ FORMATS = {
     ".bin": RAW,
     **dict.fromkeys((".npy", ".npz"), ARRAYS),
     **dict.fromkeys((".xyz", ".xyzn", ".xyzrgb", ".csv", ".tsv", ".txt", ".asc", ".pts"), TEXT),
+    ".e57": E57,
+    ".drc": Format("sgpc.io.draco", None),
     ".cdr": Format("sgpc.ros.cdr", "sgpc.ros.cdr"),
 }
 GENERAL_TEXT = (".txt", ".csv", ".tsv", ".asc")  # Suffixes that do not say that a file is a cloud.

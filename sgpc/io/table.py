@@ -13,7 +13,7 @@ from sgpc.io import notes
 from sgpc.io.attachment import Attachment
 from sgpc.io.description import LAS_FORM, Description
 from sgpc.io.forms import LINE, has_form
-from sgpc.io.names import find_axes, find_field, implied_schema, is_latitude, label_candidates, plain, unique  # noqa: F401
+from sgpc.io.names import find_axes, find_field, implied_schema, is_latitude, label_candidates, unique
 from sgpc.io.numbers import joined_range, smallest_integer_type, whole_range
 from sgpc.io.places import Place, read_array
 

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from sgpc.cloud import PointCloud
-from sgpc.io.table import plain
+from sgpc.io.names import plain
 
 Columns: TypeAlias = dict[str, np.ndarray]  # Each (N,). What the cloud lacks is all zero.
 

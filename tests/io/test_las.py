@@ -171,19 +171,6 @@ def test_side_files_are_named(survey, made):
         io.read(survey())
 
 
-def test_copc_comes_back_as_plain_laz(survey, tmp_path):
-    path = survey("in.laz", 6, vlrs=[laspy.VLR("cop_", 1, "", bytes(160))], evlrs=[laspy.VLR("cop_", 1000, "", b"x")])
-    path.write_bytes(path.read_bytes().replace(b"cop_", b"copc"))
-    cloud = sgpc.decode(sgpc.encode(io.read(path)))
-    with pytest.warns(NotStoredWarning, match="COPC"):
-        io.write(tmp_path / "out.laz", cloud)
-    assert b"copc" not in (tmp_path / "out.laz").read_bytes()
-    assert np.array_equal(assert_true_header(tmp_path / "out.laz").xyz, cloud.points)
-    with pytest.raises(FormatError, match="COPC cannot be written"):
-        io.write(tmp_path / "out.copc.laz", cloud)
-    assert io.writable_name("a.COPC.LAZ") == "a_COPC.LAZ"
-
-
 @pytest.mark.parametrize(
     ("record", "scale", "unit"),
     [

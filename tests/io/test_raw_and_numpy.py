@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -166,3 +167,18 @@ def street():
     rng, azimuth = np.random.default_rng(1), np.linspace(-np.pi, np.pi, 4000)
     ranges = np.tile([6, 20], 2000) * rng.uniform(0.8, 1.2, 4000)
     return np.c_[ranges * np.cos(azimuth), ranges * np.sin(azimuth), np.tile([-1.7, 0.4], 2000) * ranges / 6]
+
+
+@pytest.mark.parametrize(("classes", "schema"), [([17, 24, 31], "nuscenes"), ([4, 11, 16], "nuscenes-16")])
+def test_nuscenes_labels_are_found_by_their_token(made, tmp_path, classes, schema):
+    for folder in ("samples", "lidarseg"):
+        (tmp_path / folder).mkdir()
+    entries = [
+        {"token": "aa", "prev": "", "filename": "sweeps/LIDAR_TOP/n015__LIDAR_TOP__1.pcd.bin"},
+        {"token": "bb", "prev": "aa", "filename": "samples/LIDAR_TOP/n015__LIDAR_TOP__2.pcd.bin"},
+        {"filename": "samples/LIDAR_TOP/n015__LIDAR_TOP__3.pcd.bin", "token": "cc"},
+    ]
+    made("v1.0-mini/sample_data.json", json.dumps(entries, indent=0))
+    made("lidarseg/v1.0-mini/bb_lidarseg.bin", bytes(classes * 200))
+    labelled, other = (io.read(made(entry["filename"], scan(5).tobytes())) for entry in entries[1:])
+    assert (labelled.labels[:3].tolist(), labelled.schema, other.labels) == (classes, schema, None)

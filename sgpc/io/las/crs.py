@@ -1,6 +1,7 @@
 """A LAS file's coordinate reference system, as a dict with "wkt", or with the three GeoTIFF records."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -49,10 +50,25 @@ def to_text(crs: dict[str, Any]) -> str:
     return _epsg_codes(crs) or f"user-defined GeoTIFF keys {crs.get('keys', [])[4:]} {crs.get('doubles', [])}"
 
 
+def from_text(text: str) -> dict[str, Any]:
+    """From WKT or a code such as EPSG:25832. Empty for any other text."""
+    if code := re.fullmatch(r"\s*EPSG:([0-9]{4,5})\s*", text, re.IGNORECASE):
+        import pyproj
+
+        with suppress(pyproj.exceptions.CRSError):
+            return {"wkt": _to_wkt(pyproj.CRS.from_epsg(code[1]))}
+    return {"wkt": text} if "[" in text else {}
+
+
+def _to_wkt(system: Any) -> str:
+    """LAS 1.4 asks for the first version."""
+    return system.to_wkt("WKT1_GDAL") or system.to_wkt()
+
+
 def with_wkt(crs: dict[str, Any]) -> dict[str, Any]:
     """With WKT made from the GeoTIFF keys, where they name the system by its code."""
     system = None if "wkt" in crs else _parsed(crs)
-    return crs if system is None else crs | {"wkt": system.to_wkt("WKT1_GDAL") or system.to_wkt()}
+    return crs if system is None else crs | {"wkt": _to_wkt(system)}
 
 
 def needs_geotiff(crs: dict[str, Any]) -> bool:

@@ -27,6 +27,7 @@ BLOCK = np.dtype(
 )
 VLR, EVLR = struct.Struct("<2x16sHH32s"), struct.Struct("<2x16sHQ32s")
 LAS_INDEX = (b"LAStools", 30)  # A spatial index, which counts on the order of the points.
+COPC_INFO, COPC_HIERARCHY, COPC_SUFFIX = (b"copc", 1), (b"copc", 1000), ".copc.laz"
 LASZIP = (b"laszip encoded", 22204)
 
 

@@ -148,18 +148,11 @@ class Points:
         return True
 
 
-def write(file: BinaryIO, header: Header, extra_bytes: int, blocks: Iterable[np.ndarray]) -> None:
+def write(file: BinaryIO, header: Header, blocks: Iterable[np.ndarray]) -> None:
     """The header, which gains the LASzip record, and the blocks of point records."""
-    limits.check(header["record_size"], MAX_RECORD, "bytes of a LAZ record", "write .las")
-    record = _laszip_record(header["format"], extra_bytes)
-    header.remove(*LASZIP)
-    header.vlrs.append(Record.new(LASZIP, record))
-    file.write(header.to_bytes())
-    compressor_type = lazrs.ParLasZipCompressor if _can_use_threads() else lazrs.LasZipCompressor
     needs_check = header["format"] >= 9  # lazrs garbles the waveform fields of interleaved scanner channels.
     waiting, checksum, size = bytearray(), 0, 0
-    try:
-        compressor = compressor_type(file, lazrs.LazVlr(record))
+    with _compressing(file, header, False) as (compressor, record):
         for block in blocks:
             waiting += block.data
             checksum, size = zlib.crc32(block.data, checksum) if needs_check else 0, size + block.size
@@ -167,11 +160,39 @@ def write(file: BinaryIO, header: Header, extra_bytes: int, blocks: Iterable[np.
                 compressor.compress_many(waiting)
                 waiting.clear()
         compressor.compress_many(waiting)
+    if needs_check and size and _checksum(file, header, record, size) != checksum:
+        raise FormatError("LAZ would change the waveform fields of these scanner channels; write .las")
+
+
+def write_chunks(file: BinaryIO, header: Header, chunks: Iterable[np.ndarray]) -> list[int]:
+    """As `write`, but each block is a chunk. Returns their bytes."""
+    with _compressing(file, header, True) as (compressor, record):
+        waiting, size = [], 0
+        for chunk in chunks:
+            waiting.append(chunk.tobytes())
+            if (size := size + chunk.size) >= BATCH_BYTES:
+                compressor.compress_chunks(waiting)
+                waiting, size = [], 0
+        compressor.compress_chunks(waiting)
+    file.seek(header["points_start"])
+    return [size for _, size in lazrs.read_chunk_table(file, lazrs.LazVlr(record))]
+
+
+@contextmanager
+def _compressing(file: BinaryIO, header: Header, has_own_chunks: bool) -> Iterator[tuple[Any, bytes]]:
+    limits.check(header["record_size"], MAX_RECORD, "bytes of a LAZ record", "write .las")
+    extra_bytes = header["record_size"] - standard_layout(header["format"]).size
+    record = _laszip_record(header["format"], extra_bytes, has_own_chunks)
+    header.remove(*LASZIP)
+    header.vlrs.append(Record.new(LASZIP, record))
+    file.write(header.to_bytes())
+    compressor_type = lazrs.ParLasZipCompressor if _can_use_threads() else lazrs.LasZipCompressor
+    try:
+        compressor = compressor_type(file, lazrs.LazVlr(record))
+        yield compressor, record
         compressor.done()
     except lazrs.LazrsError as error:  # lazrs hides the OSError behind its own.
         raise OSError(f"cannot write the compressed points; the disk may be full ({error})") from None
-    if needs_check and size and _checksum(file, header, record, size) != checksum:
-        raise FormatError("LAZ would change the waveform fields of these scanner channels; write .las")
 
 
 def _check_streams(file: BinaryIO, starts: Iterable[int]) -> None:
@@ -180,8 +201,8 @@ def _check_streams(file: BinaryIO, starts: Iterable[int]) -> None:
         raise FormatError("its compressed points are damaged")
 
 
-def _laszip_record(point_format: int, extra_bytes: int) -> bytes:
-    record = bytes(lazrs.LazVlr.new_for_compression(point_format, extra_bytes).record_data())
+def _laszip_record(point_format: int, extra_bytes: int, has_own_chunks: bool = False) -> bytes:
+    record = bytes(lazrs.LazVlr.new_for_compression(point_format, extra_bytes, has_own_chunks).record_data())
     # lazrs marks the waveform item of formats 4 and 5 as version 2, which LASzip refuses. Its coding is version 1.
     return record[:ITEMS] + record[ITEMS:].replace(struct.pack("<3H", 9, 29, 2), struct.pack("<3H", 9, 29, 1))
 

@@ -8,7 +8,7 @@ from laspy.point.dims import OLD_LASPY_NAMES
 
 from sgpc.errors import FormatError
 from sgpc.io import colour
-from sgpc.io.export import Export
+from sgpc.io.export import Export, warn
 from sgpc.io.las import crs, grids, meaning
 from sgpc.io.las.header import ADJUSTED_TIME_BIT, BLOCK, SIZES, TIME_OFFSET_BIT, WKT_BIT, Header, Record
 from sgpc.io.las.layout import EXTRA_BYTES, Field, Layout, describe_extra, standard_layout, without_ranges
@@ -31,7 +31,7 @@ MAX_NAME = 32  # Bytes of an extra field's name.
 COMMENTS = (b"LASF_Spec", 3)
 
 
-def new_file(export: Export, origin: Origin | None) -> tuple[Header, Export]:
+def new_file(export: Export, origin: Origin | None, is_copc: bool) -> tuple[Header, Export]:
     """The header, and the columns under the names of its fields."""
     export = export.renamed(dict(zip(export.axes, "XYZ", strict=True)))
     old = Layout.of(origin.header).fields if origin else {}
@@ -44,7 +44,7 @@ def new_file(export: Export, origin: Origin | None) -> tuple[Header, Export]:
         export = export.mapped(lambda block: {**block, **dict.fromkeys(RETURNS, np.ones(len(block["X"]), np.uint8))})
     system = export.description.las.get("crs", {})
     export = _with_scan_angle(export)
-    point_format = _point_format(export, origin, system)
+    point_format = _point_format(export, origin, system, is_copc)
     if point_format < 6 and export.label == "classification":
         export = _with_older_classes(export)
     export = _in_point_format(export, point_format)
@@ -52,6 +52,8 @@ def new_file(export: Export, origin: Origin | None) -> tuple[Header, Export]:
 
     header = origin.header if origin else _blank_header(export)
     _set_format(header, point_format, system, is_new=origin is None)
+    if is_copc:
+        _fit_for_copc(header, system)
     header.block["record_size"] = standard_layout(point_format).size + sum(size for size, _ in extras)
     extents = [grids.extent(export, axis) for axis in export.axes]
     header.block["bounds"] = np.fliplr(extents)
@@ -97,15 +99,15 @@ def _angle_steps(degrees: np.ndarray) -> np.ndarray:
     return np.rint(degrees.astype(np.float64) / SCAN_ANGLE_STEP).astype(np.int16)
 
 
-def _point_format(export: Export, origin: Origin | None, system: dict[str, Any]) -> int:
+def _point_format(export: Export, origin: Origin | None, system: dict[str, Any], is_copc: bool) -> int:
     """The smallest that has the cloud's standard fields. Formats 6 to 10 need the CRS as WKT."""
 
     def has(name: str) -> bool:
         return name in export.fields and _holds(export, name, standard_layout(10).fields[name])
 
-    waveform, rgb = has("wavepacket_index"), all(map(has, colour.RGB))
+    waveform, rgb = has("wavepacket_index") and not is_copc, all(map(has, colour.RGB))
     newer = (10 if rgb or has("nir") else 9) if waveform else 8 if has("nir") else 7 if rgb else 6
-    if origin and origin.header["format"] >= 6:
+    if is_copc or (origin and origin.header["format"] >= 6):
         return newer
     older = 4 + rgb if waveform else has("gps_time") + 2 * rgb
     fields = standard_layout(older).fields
@@ -170,6 +172,19 @@ def _with_extras(export: Export, point_format: int, old: dict[str, Field]) -> tu
 
 def _is_extra_name(name: str) -> bool:
     return name.isprintable() and 0 < len(name.encode()) <= MAX_NAME
+
+
+def _fit_for_copc(header: Header, system: dict[str, Any]) -> None:
+    """COPC is LAS 1.4 with no waveforms, whose first VLR is at a fixed place."""
+    if header["minor"] >= 5 and header["encoding"] & TIME_OFFSET_BIT:
+        raise FormatError("COPC is LAS 1.4, which has no room for the offset of these GPS times; write plain .laz")
+    left = ["the waveforms"] * ("waveform_start" in header.pointers())
+    left += ["the header's user data"] * any(header.user_data)
+    if left:
+        warn(f"COPC has no room for {' or '.join(left)}; plain .laz does")
+    if crs.needs_geotiff(system):
+        warn("the CRS has no EPSG code, so it stays as GeoTIFF keys, which PDAL does not read in COPC")
+    header.block["minor"], header.block["size"], header.user_data = 4, SIZES[4], b""
 
 
 def _blank_header(export: Export) -> Header:

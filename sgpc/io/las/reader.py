@@ -11,8 +11,9 @@ import numpy as np
 from sgpc.cloud import Grid, PointCloud
 from sgpc.errors import FormatError
 from sgpc.io.las import grids, laz, meaning
-from sgpc.io.las.header import COMPRESSED, LAS_INDEX, LASZIP, Header, read_metadata
+from sgpc.io.las.header import COMPRESSED, COPC_INFO, COPC_SUFFIX, LAS_INDEX, LASZIP, Header, read_metadata
 from sgpc.io.las.layout import Layout
+from sgpc.io.las.octree import Octree
 from sgpc.io.las.origin import Origin
 from sgpc.io.places import Place
 from sgpc.sidefiles import SideFileWarning
@@ -37,17 +38,28 @@ class LasFile:
             self._header = header = Header.read(file)
             self.count = header.count
             self._start = header["points_start"]
-            self._laz = laz.Points(file, header) if header["format"] & COMPRESSED else None
-            if self._laz:
-                header.block["format"] &= 0x3F
+            self._is_compressed = bool(header["format"] & COMPRESSED)
+            header.block["format"] &= 0x3F if self._is_compressed else 0xFF
             self._read_tail(file, path.stat().st_size)
         self._layout = Layout.of(header)
-        self._was_copc = any(record.key[0] == b"copc" for record in header.vlrs)
-        if self._laz:
+        self._copc_info = next((record.data for record in header.vlrs if record.key == COPC_INFO), None)
+        if self._is_compressed:
             header.remove(*LASZIP)
-            header.remove(b"copc")
+            header.remove(COPC_INFO[0])
             header.remove(*LAS_INDEX)
             header.move_tail(len(header.to_bytes()) + self.count * self._layout.size)
+
+    @property
+    def bounds(self) -> np.ndarray:
+        """(2, 3), as the header states them."""
+        return np.array(self._header["bounds"]).T[::-1]
+
+    def blank(self) -> PointCloud:
+        """The cloud with no rows."""
+        label, known = meaning.read(self._header)
+        known |= {"shape": None, "grid": self._header.grid, "source": Origin(self._header, label, 0).to_source()}
+        points, columns = self._unpack(None, 0, self._header.grid)
+        return PointCloud(points, columns.pop(label), attributes=columns, **known)
 
     @property
     def shape(self) -> tuple[int, int] | None:
@@ -60,10 +72,15 @@ class LasFile:
             known.pop("shape", None)
         known["grid"] = self._header.grid
         file: Any
+        with self._path.open("rb", 1 << 10) as file:  # These read a little here and there.
+            compressed = laz.Points(file, Header.read(file)) if self._is_compressed else None
+            is_copc = compressed and self._copc_info
+            octree = Octree.read(file, self._copc_info or b"", self._path.stat().st_size) if is_copc else None
+        is_unnamed = bool(octree) and not self._path.name.lower().endswith(COPC_SUFFIX)
         with self._path.open("rb", READ_AHEAD) as file:
-            source = Origin(self._header, label, self._checksum(file), self._was_copc).to_source()
+            source = Origin(self._header, label, self._checksum(file), octree, is_unnamed).to_source()
             file.seek(self._start)
-            fill = self._laz.reader(file) if self._laz and self.count else file.readinto
+            fill = compressed.reader(file) if compressed and self.count else file.readinto
             for start in range(0, max(self.count, 1), size):
                 points, columns = self._unpack(fill, min(size, self.count - start), known["grid"])
                 yield PointCloud(points, columns.pop(label), attributes=columns, source=source, **known)
@@ -72,7 +89,7 @@ class LasFile:
         layout = self._layout
         points = np.empty((count, 3))
         columns = {name: np.empty(count, field.dtype) for name, field in layout.fields.items()}
-        step = max(1, (laz.BATCH_BYTES if self._laz else 1 << 20) // layout.size)
+        step = max(1, (laz.BATCH_BYTES if self._is_compressed else 1 << 20) // layout.size)
         buffer = np.empty((min(step, count), layout.size), np.uint8)
         for start in range(0, count, step):
             records = buffer[: count - start]
@@ -89,7 +106,7 @@ class LasFile:
         if header["count"] and header["legacy_count"] not in (0, header["count"]) and header["count"] < 1 << 32:
             raise FormatError(f"its header gives two counts of points, {header['legacy_count']} and {header['count']}")
         end = min([file_size, *(header[name] for name in header.pointers() if header[name] >= self._start)])
-        if not self._laz:
+        if not self._is_compressed:
             if (held := (end - self._start) // size) != self.count:
                 raise FormatError(f"its header says {self.count} points, but it holds {held}")
             end = self._start + self.count * size
@@ -99,7 +116,7 @@ class LasFile:
             raise FormatError("it is cut off before its waveform data")
 
     def _checksum(self, file: BinaryIO) -> int:
-        checksum, size = 0, 0 if self._laz else self.count * self._layout.size
+        checksum, size = 0, 0 if self._is_compressed else self.count * self._layout.size
         file.seek(self._start)
         for start in range(0, size, 1 << 20):
             checksum = zlib.crc32(file.read(min(1 << 20, size - start)), checksum)
