@@ -76,7 +76,7 @@ void decode_into(const py::tuple& header_record, py::handle body, py::handle bas
   const Models models = to_models(model, find_bundled);
   without_gil([&] {
     decode_chunk(header, bodies, models, cloud);
-    if (node_ids) assign_nodes(header, graph, cloud, node_ids);
+    if (node_ids) assign_nodes(header, sgpc::graph::load(graph), cloud, node_ids);
   });
 }
 

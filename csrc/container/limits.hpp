@@ -9,6 +9,7 @@
 namespace sgpc {
 
 constexpr uint64_t kMostChunkPoints = 1 << 21;
+constexpr uint64_t kMostBatchPoints = INT32_MAX;  // That are encoded at once.
 constexpr uint64_t kMostChunkBytes = 1 << 27;     // Of a chunk's decoded points, labels and attributes.
 constexpr uint64_t kMostAttributeColumns = 4096;  // An (N, k) attribute counts k.
 constexpr uint64_t kMostModelBytes = 1 << 19;     // Of a model inside a file. A larger one is passed to the decoder.

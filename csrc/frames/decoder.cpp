@@ -1,7 +1,6 @@
 #include "frames/decoder.hpp"
 
 #include "frames/chunks.hpp"
-#include "graph/scene_graph.hpp"
 #include "methods/octree/octree.hpp"
 #include "methods/ordered/ordered.hpp"
 
@@ -31,10 +30,10 @@ void decode_chunk(const FrameHeader& header, const ChunkBodies& bodies, const Mo
   });
 }
 
-void assign_nodes(const FrameHeader& header, std::string_view graph_body, const Cloud& cloud, int32_t* node_ids) {
+void assign_nodes(const FrameHeader& header, const graph::Graph& graph, const Cloud& cloud, int32_t* node_ids) {
   // The graphs of format 1 gave no node to any row of zeros.
   const bool zeros_missed = header.version == 1 || zeros_are_missed(header.fields);
-  graph::assign(graph::load(graph_body), cloud, zeros_missed, node_ids);
+  graph::assign(graph, cloud, zeros_missed, node_ids);
 }
 
 OwnedCloud allocate_points_and_labels(const FrameHeader& header, size_t count) {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "container/header.hpp"
+#include "graph/scene_graph.hpp"
 #include "version1/version1.hpp"
 
 namespace sgpc {
@@ -24,7 +25,7 @@ struct ChunkBodies {
 void decode_chunk(const FrameHeader& header, const ChunkBodies& bodies, const Models& models, const Cloud& cloud);
 
 // Writes each decoded row's node in the chunk's own graph, or -1 for a missed shot.
-void assign_nodes(const FrameHeader& header, std::string_view graph_body, const Cloud& cloud, int32_t* node_ids);
+void assign_nodes(const FrameHeader& header, const graph::Graph& graph, const Cloud& cloud, int32_t* node_ids);
 
 // The header's `fields` for `count` rows, with memory for the points and labels alone.
 OwnedCloud allocate_points_and_labels(const FrameHeader& header, size_t count);

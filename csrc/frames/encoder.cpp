@@ -19,7 +19,6 @@ constexpr size_t kUsualSurveyChunk = 1 << 18;
 constexpr size_t kSummariesFrom = 3;     // Chunks in a frame.
 constexpr size_t kTileFrom = 10'000;     // Points. A file with a grid or a source may be one tile of a map.
 constexpr size_t kThreadsFrom = 20'000;  // Points. Fewer take less time than starting a thread saves.
-constexpr size_t kMostBatchPoints = INT32_MAX;
 
 // The rows of a chunk: those that are listed, or else from `begin` to `end`.
 struct Rows {

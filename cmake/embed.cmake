@@ -1,0 +1,12 @@
+# cmake -DFILES=... -DOUTPUT=... -P embed.cmake writes the files as C++ strings, which compile far quicker than arrays.
+set(code "#include \"api/common.hpp\"\n\nstd::vector<std::string_view> sgpc::api::built_in_files() {\n  return {\n")
+foreach(path IN LISTS FILES)
+  file(SIZE ${path} size)
+  file(READ ${path} digits HEX)
+  string(REPEAT "(..)" 8 eight_bytes)
+  math(EXPR padding "16 - (2 * ${size}) % 16")
+  string(REPEAT "0" ${padding} zeros)
+  string(REGEX REPLACE ${eight_bytes} [[\\x\1\\x\2\\x\3\\x\4\\x\5\\x\6\\x\7\\x\8]] escaped "${digits}${zeros}")
+  string(APPEND code "      std::string_view(\"${escaped}\", ${size}),\n")
+endforeach()
+file(WRITE ${OUTPUT} "${code}  };\n}\n")
