@@ -13,6 +13,7 @@
 #include "geometry/launch.hpp"
 #include "geometry/normals.hpp"
 #include "geometry/patches.hpp"
+#include "util/error.hpp"
 
 namespace py = pybind11;
 using namespace sgpc;
@@ -71,6 +72,13 @@ BoxArrays box_arrays(const std::array<uintptr_t, 3>& boxes, int64_t count) {
 }  // namespace
 
 PYBIND11_MODULE(_kernels, module) {
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      if (thrown) std::rethrow_exception(thrown);
+    } catch (const Error& error) {  // Only SGPC_VECTOR can be wrong.
+      py::set_error(PyExc_ValueError, error.what());
+    }
+  });
   py::class_<Stream>(module, "Stream").def(py::init<int, uintptr_t, std::function<uintptr_t(size_t)>>());
   py::class_<Target>(module, "Target").def(py::init<bool, int, std::optional<Stream>, bool>());
 

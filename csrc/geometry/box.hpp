@@ -22,7 +22,9 @@ struct Vec3 {
   }
   template <class T>
   SGPC_HOST_DEVICE void store(T* xyz) const {
-    xyz[0] = T(x), xyz[1] = T(y), xyz[2] = T(z);
+    xyz[0] = T(x);
+    xyz[1] = T(y);
+    xyz[2] = T(z);
   }
 };
 
@@ -104,7 +106,9 @@ struct Moments {
 
  private:
   SGPC_HOST_DEVICE void add_products(Vec3 a, Vec3 b) {
-    products[0] = products[0] + b * a.x, products[1] = products[1] + b * a.y, products[2] = products[2] + b * a.z;
+    products[0] = products[0] + b * a.x;
+    products[1] = products[1] + b * a.y;
+    products[2] = products[2] + b * a.z;
   }
 };
 
@@ -133,7 +137,9 @@ SGPC_HOST_DEVICE inline Axes principal_axes(const Moments& moments) {
   moments.covariance(matrix);
   Vec3 axes[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
   for (int sweep = 0; sweep < 6; ++sweep) {
-    decorrelate(matrix, axes, 0, 1), decorrelate(matrix, axes, 0, 2), decorrelate(matrix, axes, 1, 2);
+    decorrelate(matrix, axes, 0, 1);
+    decorrelate(matrix, axes, 0, 2);
+    decorrelate(matrix, axes, 1, 2);
   }
   int most = 0, least = 2;
   for (int axis = 0; axis < 3; ++axis) {
@@ -165,7 +171,8 @@ struct Span {
 
   SGPC_HOST_DEVICE void add(Vec3 point) {
     const Vec3 local = axes.to_local(point - origin);
-    low = lowest(low, local), high = highest(high, local);
+    low = lowest(low, local);
+    high = highest(high, local);
   }
 
   // `other` has the same origin and axes.

@@ -16,20 +16,14 @@ constexpr int kPointsPerThread = 4096;  // Fewer are done before a thread has st
 
 template <class T>
 struct Loops {
-  decltype(&Packets<VectorPath::baseline, T>::keys) keys;
-  decltype(&Packets<VectorPath::baseline, T>::answer) answer;
+  decltype(&Packets<Target::baseline, T>::keys) keys;
+  decltype(&Packets<Target::baseline, T>::answer) answer;
 
-  template <VectorPath Path>
-  static Loops of() {
-    return {Packets<Path, T>::keys, Packets<Path, T>::answer};
-  }
-
-  static Loops widest() {
-#ifdef SGPC_WIDE_PACKETS
-    if (vector_path() == VectorPath::avx512) return of<VectorPath::avx512>();
-    if (vector_path() == VectorPath::avx2) return of<VectorPath::avx2>();
-#endif
-    return of<VectorPath::baseline>();
+  static Loops chosen() {
+    return for_target(chosen_target(), [](auto tag) {
+      using Own = Packets<decltype(tag)::value, T>;
+      return Loops{Own::keys, Own::answer};
+    });
   }
 };
 
@@ -133,7 +127,10 @@ class Arranged {
       for (int32_t i = 0; i < count; ++i) to[next[(from[i] >> (32 + digit * DigitBits)) % kValues]++] = from[i];
     }
     const auto sorted = uninitialised<Point<T>>(count);
-    for (int32_t i = 0; i < count; ++i) sorted[i] = points[uint32_t(from[i])], keys[i] = uint32_t(from[i] >> 32);
+    for (int32_t i = 0; i < count; ++i) {
+      sorted[i] = points[uint32_t(from[i])];
+      keys[i] = uint32_t(from[i] >> 32);
+    }
     std::copy_n(sorted.get(), count, points);
   }
 
@@ -164,7 +161,7 @@ void answer_batch(const KnnJob<T>& job, const Loops<T>& loops, int64_t batch, in
 
 template <class T>
 void knn(const KnnJob<T>& job, int threads) {
-  const Loops<T> loops = Loops<T>::widest();
+  const Loops<T> loops = Loops<T>::chosen();
   const int64_t work = job.batches * (job.point_count + int64_t(job.query_count) * job.k);
   threads = int(std::min<int64_t>(threads, 1 + work / kPointsPerThread));
   const bool by_batch = job.batches >= threads;

@@ -34,7 +34,8 @@ struct Pyramid {
   SGPC_BODY static void add_ends(Bounds<T>& around, const Item* items, int64_t& begin, int64_t& end) {
     const int64_t inner_begin = blocks(begin, kFanIn), inner_end = end / kFanIn;
     around.add(items, begin, lesser(inner_begin * kFanIn, end)).add(items, greater(inner_end * kFanIn, begin), end);
-    begin = inner_begin, end = inner_end;
+    begin = inner_begin;
+    end = inner_end;
   }
 };
 
@@ -117,7 +118,8 @@ Tree<T> arrange(const T* xyz, const uint8_t* mask, int64_t batches, int32_t coun
   for (int64_t width = 1; width < count; width *= kMergeWays, std::swap(keys, next_keys), std::swap(rows, next_rows)) {
     launcher.each(total, [=] SGPC_HOST_DEVICE(int64_t i) {
       const int64_t first = i - i % count, place = first + merged_place(keys + first, count, width, i - first);
-      next_keys[place] = keys[i], next_rows[place] = rows[i];
+      next_keys[place] = keys[i];
+      next_rows[place] = rows[i];
     });
   }
   launcher.each(total,

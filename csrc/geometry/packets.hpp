@@ -1,7 +1,8 @@
-// The CPU's vector loops. packets.cpp is compiled once for each vector path, and defines them for that path.
+// The CPU's vector loops. packets.lanes.cpp defines them for each vector target.
 #pragma once
 
 #include "geometry/search.hpp"
+#include "util/target.hpp"
 
 namespace sgpc::geometry {
 
@@ -12,7 +13,7 @@ struct alignas(kMaxVectorBytes) VectorSlot {
   char bytes[kMaxVectorBytes];
 };
 
-template <VectorPath Path, class T>
+template <Target, class T>
 struct Packets {
   static void keys(const Point<T>* points, int32_t count, const Bounds<T>& bounds, uint32_t* keys);
 

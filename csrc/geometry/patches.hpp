@@ -19,8 +19,11 @@ struct BoxArrays {
 
   SGPC_BODY void store(int64_t i, const Box& box) const {
     const Axes rows = box.axes.transposed();
-    box.center.store(centers + 3 * i), box.extent.store(extents + 3 * i);
-    rows.u.store(rotations + 9 * i), rows.v.store(rotations + 9 * i + 3), rows.w.store(rotations + 9 * i + 6);
+    box.center.store(centers + 3 * i);
+    box.extent.store(extents + 3 * i);
+    rows.u.store(rotations + 9 * i);
+    rows.v.store(rotations + 9 * i + 3);
+    rows.w.store(rotations + 9 * i + 6);
   }
 };
 
@@ -50,7 +53,11 @@ void add_by_group(const FitJob<T>& job, Total* totals, Launcher& launcher) {
       const int64_t group = job.groups[row];
       const bool is_finite = dot(point, {}) == 0;
       if (group < 0 || group >= groups || !is_finite) continue;
-      if (group != held) own[held] = total, total = own[held = group];
+      if (group != held) {
+        own[held] = total;
+        held = group;
+        total = own[held];
+      }
       total.add(point);
     }
     own[held] = total;

@@ -45,7 +45,10 @@ struct Nearest {
 
   // Keeps k candidates nearer than `limit`, in the last k places. Nothing can displace the places before them.
   SGPC_BODY void reset(int k, Real limit) {
-    for (int i = 0; i <= last(); ++i) distances[i] = i > last() - k ? limit : Real{} - 1, rows[i] = Index{} - 1;
+    for (int i = 0; i <= last(); ++i) {
+      distances[i] = i > last() - k ? limit : Real{} - 1;
+      rows[i] = Index{} - 1;
+    }
   }
 
   SGPC_BODY void offer(Real distance, Index row) {

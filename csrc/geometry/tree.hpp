@@ -58,7 +58,8 @@ struct Bounds {
   SGPC_BODY void add(const Point<T>& p) { add(Bounds{{p.x, p.y, p.z}, {p.x, p.y, p.z}}); }
   SGPC_BODY void add(const Bounds& other) {
     for (int axis = 0; axis < 3; ++axis) {
-      low[axis] = lesser(low[axis], other.low[axis]), high[axis] = greater(high[axis], other.high[axis]);
+      low[axis] = lesser(low[axis], other.low[axis]);
+      high[axis] = greater(high[axis], other.high[axis]);
     }
   }
   // Items are points or bounds.

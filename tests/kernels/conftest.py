@@ -5,6 +5,8 @@ import torch
 from sgpc import kernels
 from sgpc.kernels import device
 
+VECTOR_TARGETS = ["baseline", "128", "avx2", "avx512"]
+
 
 class Backend:
     """Moves arrays to where a kernel is to run, and results back."""
@@ -31,12 +33,17 @@ def gpu():
 def _backend(request, monkeypatch):
     if request.param == "cuda":
         request.getfixturevalue("gpu")
-    monkeypatch.setenv("SGPC_VECTOR", request.param)
+    if request.param in VECTOR_TARGETS:
+        monkeypatch.setenv("SGPC_VECTOR", request.param)
+        try:
+            kernels.knn(np.zeros((1, 3)), np.zeros((1, 3)), 1)
+        except ValueError as error:
+            pytest.skip(str(error))
     monkeypatch.setattr(device, "GPU_STEPS_ON_HOST", request.param == "gpu-steps")
     return Backend(request.param)
 
 
-@pytest.fixture(params=["baseline", "avx2", "widest", "gpu-steps", "cuda"])
+@pytest.fixture(params=[*VECTOR_TARGETS, "gpu-steps", "cuda"])
 def searcher(request, monkeypatch):
     """Every implementation of the search. "gpu-steps" runs the GPU's per-point bodies on the CPU."""
     return _backend(request, monkeypatch)

@@ -1,4 +1,4 @@
-// Compiled with each path's instruction set. So it calls nothing that is not inlined: the linker could pick this
+// Compiled with each target's instruction set. So it calls nothing that is not inlined: the linker could pick this
 // file's copy of a shared function for a processor that cannot run it.
 #include "geometry/packets.hpp"
 
@@ -10,8 +10,6 @@
 
 namespace sgpc::geometry {
 namespace {
-
-#ifdef __GNUC__
 
 #if defined(__AVX512F__)
 constexpr int kVectorBytes = 64;
@@ -46,13 +44,6 @@ struct VectorLanes {
   SGPC_INLINE static int count(uint32_t bits) { return __builtin_popcount(bits); }
 };
 
-#else
-
-template <class T>
-using VectorLanes = OneLane<T>;
-
-#endif
-
 template <class T, class Lanes, int Size>
 void answer_packet(const KnnJob<T>& job, int64_t batch, const Tree<T>& tree, const Point<T>* queries, int count,
                    VectorSlot* slots) {
@@ -62,10 +53,14 @@ void answer_packet(const KnnJob<T>& job, int64_t batch, const Tree<T>& tree, con
   T x[kWidth], y[kWidth], z[kWidth];
   for (int lane = 0; lane < kWidth; ++lane) {
     const Point<T>& point = queries[lesser(lane, count - 1)];
-    x[lane] = point.x, y[lane] = point.y, z[lane] = point.z;
+    x[lane] = point.x;
+    y[lane] = point.y;
+    z[lane] = point.z;
   }
   Query<Lanes> query;
-  std::memcpy(&query.x, x, sizeof x), std::memcpy(&query.y, y, sizeof y), std::memcpy(&query.z, z, sizeof z);
+  std::memcpy(&query.x, x, sizeof x);
+  std::memcpy(&query.y, y, sizeof y);
+  std::memcpy(&query.z, z, sizeof z);
 
   Real own_distances[Size + 1];
   Index own_rows[Size + 1];
@@ -81,7 +76,8 @@ void answer_packet(const KnnJob<T>& job, int64_t batch, const Tree<T>& tree, con
     std::conditional_t<sizeof(Index) == 4 * kWidth, int32_t, int64_t> rows[kWidth];
     const Real found = nearest.distances[i];
     const Index found_rows = nearest.rows[i];
-    std::memcpy(distances, &found, sizeof distances), std::memcpy(rows, &found_rows, sizeof rows);
+    std::memcpy(distances, &found, sizeof distances);
+    std::memcpy(rows, &found_rows, sizeof rows);
     if (!job.squared) {
       for (T& distance : distances) distance = sizeof(T) == 4 ? sqrtf(float(distance)) : T(sqrt(double(distance)));
     }
@@ -95,16 +91,16 @@ void answer_packet(const KnnJob<T>& job, int64_t batch, const Tree<T>& tree, con
 
 }  // namespace
 
-template <VectorPath Path, class T>
-void Packets<Path, T>::keys(const Point<T>* points, int32_t count, const Bounds<T>& bounds, uint32_t* keys) {
+template <Target kWhich, class T>
+void Packets<kWhich, T>::keys(const Point<T>* points, int32_t count, const Bounds<T>& bounds, uint32_t* keys) {
   const Bounds<T> own_bounds = bounds;
   const T half_side = bounds.half_side();
   for (int32_t i = 0; i < count; ++i) keys[i] = hilbert_key<uint32_t, kKeyBits / 3>(points[i], own_bounds, half_side);
 }
 
-template <VectorPath Path, class T>
-void Packets<Path, T>::answer(const KnnJob<T>& job, int64_t batch, const Tree<T>& tree, const Point<T>* queries,
-                              int32_t count, VectorSlot* slots) {
+template <Target kWhich, class T>
+void Packets<kWhich, T>::answer(const KnnJob<T>& job, int64_t batch, const Tree<T>& tree, const Point<T>* queries,
+                                int32_t count, VectorSlot* slots) {
   using Lanes = VectorLanes<T>;
   const auto answer = job.k == 1    ? answer_packet<T, Lanes, 1>
                       : job.k == 16 ? answer_packet<T, Lanes, 16>
@@ -114,7 +110,7 @@ void Packets<Path, T>::answer(const KnnJob<T>& job, int64_t batch, const Tree<T>
   }
 }
 
-template struct Packets<VectorPath::SGPC_PATH, float>;
-template struct Packets<VectorPath::SGPC_PATH, double>;
+template struct Packets<kTarget, float>;
+template struct Packets<kTarget, double>;
 
 }  // namespace sgpc::geometry
