@@ -1,53 +1,59 @@
-// Coders for one column of integers: a label, an attribute, or a coordinate on a grid.
+// One column of integers as a stream holds it: its form, perhaps a table of its values, and the coded rows.
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
+#include <memory>
+#include <optional>
+
+#include "util/stream.hpp"
+#include "version1/columns/column.hpp"
+#include "version1/network.hpp"
+#include "version1/numbers.hpp"
 
 namespace sgpc::version1 {
 
-struct Network;
+// One of the contexts that the encoder chose among.
+struct Choice : Context {
+  std::optional<Form> only_form;  // From `swept` to `clock`, if it is meant for that model alone.
+  int64_t period = 0;             // Of a clock.
 
-constexpr int kLargestAlphabet = 4096, kMostGuides = 3;
-
-// What both sides know before they code a column. Every array has `count` rows, and may be null.
-struct Context {
-  size_t count = 0;
-  const int32_t* up = nullptr;     // An earlier row that is likely to be alike. Anything else means the previous row.
-  const int32_t* side = nullptr;   // Another. By default, the row after `up`.
-  const uint8_t* kinds = nullptr;  // 0 to 15: rows of one kind behave alike.
-  std::array<const int64_t*, kMostGuides> guides = {};  // Columns that change along with this one.
-  bool is_centred = false;                              // The column and its guides are errors around zero, not a path.
-
-  int kind(size_t row) const { return kinds ? kinds[row] & 15 : 0; }
-  size_t up_of(size_t row) const { return up && size_t(uint32_t(up[row])) < row ? up[row] : previous(row); }
-  size_t side_of(size_t row) const {
-    const size_t wanted = side ? uint32_t(side[row]) : up_of(row) + 1;
-    return wanted < row ? wanted : previous(row);
+  Choice with_kinds(const uint8_t* other) const {
+    Choice choice = *this;
+    choice.kinds = other;
+    return choice;
   }
-  static size_t previous(size_t row) { return row - (row > 0); }
+  Choice with_guides(const int64_t* first, const int64_t* second = nullptr, const int64_t* third = nullptr) const {
+    Choice choice = *this;
+    choice.guides = {first, second, third};
+    return choice;
+  }
+  Choice centred() const {
+    Choice choice = *this;
+    choice.is_centred = true;
+    return choice;
+  }
+  Choice only_for(Form form) const {
+    Choice choice = *this;
+    choice.only_form = form;
+    return choice;
+  }
+};
+using Choices = std::vector<Choice>;
+
+Choice neighbours(const int32_t* up, const int32_t* side = nullptr, const uint8_t* kinds = nullptr);
+
+// The networks of the forms `learned` and `levels`.
+struct ColumnNetworks {
+  Network learned, levels;
 };
 
-// The first eight are the models in columns/: two for names from 0 to `size` - 1, and six for amounts modulo 2^64.
-enum class Form { voted, counted, quick, learned, swept, radial, levels, clock, constant, runs, plain };
-
-struct Column : Context {
-  Form form = Form::quick;
-  int64_t size = 0;  // Of the alphabet, or 0 if there is none. For a clock, its period in 1/4096.
-  const Network* network = nullptr;
-  size_t trial_rows = 0;  // If set, an encoder learns from so many rows, and its streams hold so many others.
+struct Decoded {
+  Numbers values;
+  Numbers coded;  // What the model saw, for later columns to lean on. Empty if the column hardly changes.
 };
 
-// Returns the range-coded stream and the raw bits.
-std::pair<std::string, std::string> encode_column(const int64_t* values, const Column& column);
-void decode_column(std::string_view coded, std::string_view raw, const Column& column, int64_t* values);
-
-// The distinct values in rising order, with each row's position among them in `ranks`. Empty if there are over `most`.
-std::vector<int64_t> rank_values(const int64_t* values, size_t count, size_t most, int64_t* ranks);
+Decoded read_coded_column(Stream& stream, size_t count, const Choices& choices, const ColumnNetworks* networks);
+Numbers read_column(Stream& stream, size_t count, const Choice& choice = {});
+// A column of counts that add up to at most `total`.
+Numbers read_counts(Stream& stream, size_t count, size_t total, const Choice& choice = {});
 
 }  // namespace sgpc::version1

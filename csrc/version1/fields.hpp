@@ -1,7 +1,7 @@
 // One field of any number type, from columns of integers.
 #pragma once
 
-#include "version1/read_column.hpp"
+#include "version1/columns.hpp"
 
 namespace sgpc::version1 {
 

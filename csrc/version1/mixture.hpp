@@ -1,9 +1,10 @@
-// An integer under a mixture of logistic distributions, which a network places around given centres.
+// An integer under a mixture of logistic distributions, which a network places around given centres. For
+// *.lanes.cpp files.
 #pragma once
 
 #include "entropy/adaptive.hpp"
 #include "entropy/logistic.hpp"
-#include "version1/network.hpp"
+#include "version1/layers.hpp"
 
 namespace sgpc::version1 {
 
@@ -27,37 +28,31 @@ SGPC_INLINE void network_inputs(const int32_t* measures, int16_t* inputs) {
   }
 }
 
-template <int kComponents, int kWidth>
+template <int kComponents, int kHidden>
 class Mixture {
  public:
   static constexpr int32_t kReach = 1 << 15;  // Values this far out, and beyond, share the two end symbols.
 
   explicit Mixture(const Network& network) : network_(checked(network)), last_(network.layers[2]) {
-    for (int in = 0; in < kWidth; ++in) {
+    for (int in = 0; in < kHidden; ++in) {
       for (int out = 0; out < kMixtureOutputs; ++out) fine_[in][out] = uint32_t(last_.weight(out, in)) << 16 | 1 << 15;
     }
   }
 
-  template <class Path, class Coder>
-  SGPC_INLINE int64_t code(Path path, Coder& coder, int64_t value, const Evidence& evidence) {
-    alignas(64) int16_t inputs[kMixtureInputs], first[kWidth], second[kWidth];
+  SGPC_INLINE int64_t read(Decoder& coder, const Evidence& evidence) {
+    alignas(64) int16_t inputs[kMixtureInputs], first[kHidden], second[kHidden];
     network_inputs(evidence.measures, inputs);
-    apply_rectified<kMixtureInputs, kWidth>(path, network_.layers[0], inputs, first);
-    apply_rectified<kWidth, kWidth>(path, network_.layers[1], first, second);
+    apply_rectified<kMixtureInputs, kHidden>(network_.layers[0], inputs, first);
+    apply_rectified<kHidden, kHidden>(network_.layers[1], first, second);
     alignas(64) int32_t sums[kMixtureOutputs];
-    apply_linear<kWidth, kMixtureOutputs>(path, last_, second, sums);
+    apply_linear<kHidden, kMixtureOutputs>(last_, second, sums);
     place(sums, evidence);
 
-    auto symbol = static_cast<int32_t>(within<int64_t>(value, kReach));
-    Edge low, high;
-    if constexpr (Coder::kEncoding) {
-      low = edge(symbol, evidence), high = edge(symbol + 1, evidence);
-      if (network_.samples) record(inputs, evidence, symbol);
-    } else {
-      symbol = search(static_cast<int32_t>(coder.peek(kPrecision)), evidence, low, high);
-    }
+    Edge low;
+    Edge high;
+    const int32_t symbol = search(static_cast<int32_t>(coder.peek(kPrecision)), evidence, low, high);
     coder.narrow(low.mass, high.mass - low.mass, kPrecision);
-    if (std::abs(symbol) == kReach) return plus(symbol, beyond_.code(coder, minus(value, symbol)));
+    if (std::abs(symbol) == kReach) return plus(symbol, beyond_.code(coder, 0));
     if (network_.adaptation && --until_step_ == 0) adapt(second, low, high);
     return symbol;
   }
@@ -69,7 +64,7 @@ class Mixture {
   static constexpr int kStepEvery = 5;  // Values. Odd, since some sensors alternate.
 
   static const Network& checked(const Network& network) {
-    network.expect_shape({kMixtureInputs, kWidth, kWidth, kMixtureOutputs});
+    network.expect_shape({kMixtureInputs, kHidden, kHidden, kMixtureOutputs});
     return network;
   }
 
@@ -92,7 +87,8 @@ class Mixture {
     }
     int32_t total = 0;
     for (int k = 0; k < kComponents; ++k) {
-      total += weights_[k] = powers[k] >> 10, sharpness_[k] = powers[kComponents + k];
+      total += weights_[k] = powers[k] >> 10;
+      sharpness_[k] = powers[kComponents + k];
       shifts_[k] = within(output(2 * kComponents + k), 16 * kUnit);
     }
     const int64_t share = (int64_t{kShared} << 20) / total;
@@ -125,13 +121,16 @@ class Mixture {
       probe = round < 8 ? clamped(probe, below + 1, above - 1) : (below + above) >> 1;
       const Edge found = edge(probe, evidence);
       if (found.mass <= position) {
-        below = probe, low = found;
+        below = probe;
+        low = found;
       } else {
-        above = probe, high = found;
+        above = probe;
+        high = found;
       }
       const int32_t reached = logit(found.mass);
       if (round) slope = float(std::abs(probe - last_probe)) / (float(std::abs(reached - last_logit)) + 0.5f);
-      last_probe = probe, last_logit = reached;
+      last_probe = probe;
+      last_logit = reached;
       probe += moved(wanted - reached);
     }
     return below;
@@ -155,33 +154,24 @@ class Mixture {
     }
     SGPC_VECTOR_LOOP for (int32_t& step : steps) step = (step * network_.adaptation + 512) >> 10;
     auto* weights = const_cast<int16_t*>(last_.pairs());
-    for (int in = 0; in < kWidth; in += 2) {
+    for (int in = 0; in < kHidden; in += 2) {
       const uint32_t first = hidden[in], second = hidden[in + 1];
       alignas(64) uint32_t pairs[kMixtureOutputs];
       SGPC_VECTOR_LOOP for (int out = 0; out < kMixtureOutputs; ++out) {
-        fine_[in][out] += uint32_t(steps[out]) * first, fine_[in + 1][out] += uint32_t(steps[out]) * second;
+        fine_[in][out] += uint32_t(steps[out]) * first;
+        fine_[in + 1][out] += uint32_t(steps[out]) * second;
         pairs[out] = fine_[in][out] >> 16 | (fine_[in + 1][out] & 0xFFFF0000);
       }
       std::memcpy(weights + in * kMixtureOutputs, pairs, sizeof pairs);
     }
   }
 
-  // Targets: the value from each centre, and the log scale.
-  SGPC_NOINLINE void record(const int16_t* inputs, const Evidence& evidence, int32_t symbol) const {
-    int32_t targets[kComponents + 1];
-    for (int k = 0; k < kComponents; ++k) targets[k] = symbol - evidence.centres[k];
-    targets[kComponents] = evidence.log_scale;
-    if (std::abs(symbol) < kReach) network_.samples->add(inputs, kMixtureInputs, targets, kComponents + 1);
-  }
-
   const Network& network_;
-  Layer last_;                                          // A copy, since it adapts.
-  alignas(64) uint32_t fine_[kWidth][kMixtureOutputs];  // Its weights with 16 more bits.
+  Layer last_;                                           // A copy, since it adapts.
+  alignas(64) uint32_t fine_[kHidden][kMixtureOutputs];  // Its weights with 16 more bits.
   int32_t weights_[kComponents], sharpness_[kComponents], shifts_[kComponents];
   int heaviest_ = 0, until_step_ = 1;
   IntegerModel<> beyond_;
 };
-
-using MixtureCoder = Mixture<kMostComponents, 64>;
 
 }  // namespace sgpc::version1

@@ -23,11 +23,8 @@ const Model& read_bundled(Stream& stream, const Models& models, const char* kind
 void read_shuffled(Parts& parts, const Models& models, const ColumnNetworks* networks, const Cloud& cloud) {
   const Model& model = read_bundled(parts.points, models, "octree");
   const Tree tree = read_tree(parts.points, cloud.count, cloud, load_network(model, "occupancy"));
-  Rows order(cloud.count);
-  Decoder coder(parts.layout.block());
-  code_permutation(coder, order.data(), uint32_t(cloud.count));
   Output output{cloud, {}};
-  output.set_order(order);
+  output.set_order(decode_permutation(parts.layout.block(), uint32_t(cloud.count)));
   read_filling(parts.points, parts, tree, model, networks, std::move(output));
 }
 

@@ -19,10 +19,17 @@ def golden(name):
     return (FOLDER / "version-1" / f"{name}.sgpc").read_bytes()
 
 
-@pytest.mark.parametrize("vector_path", ["baseline", "avx2", "avx512"])
+@pytest.fixture(params=["baseline", "128", "avx2", "avx512"])
+def vector_target(request, monkeypatch):
+    monkeypatch.setenv("SGPC_VECTOR", request.param)
+    try:
+        sgpc.build_graph(sgpc.PointCloud(np.ones((1, 3))))
+    except ValueError as error:  # It is not built, or the processor lacks it.
+        pytest.skip(str(error))
+
+
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
-def test_a_golden_file_decodes_to_what_it_did(path, vector_path, monkeypatch):
-    monkeypatch.setenv("SGPC_VECTOR", vector_path)
+def test_a_golden_file_decodes_to_what_it_did(path, vector_target):
     frames = json.loads(path.read_text("utf-8"))
     if frames[0]["method"] == "latent":
         pytest.importorskip("torch")

@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "version1/columns/streams.hpp"
+#include "version1/columns/decoder.hpp"
 
 namespace sgpc::version1 {
 
@@ -17,7 +17,9 @@ SGPC_INLINE int32_t change(int64_t from, int64_t to) {
 class Regression {
  public:
   SGPC_INLINE int32_t guess(double a, double b) {
-    a_ = a, b_ = b, guess_ = a * slope_a_ + b * slope_b_;
+    a_ = a;
+    b_ = b;
+    guess_ = a * slope_a_ + b * slope_b_;
     return static_cast<int32_t>(nearest(within<double>(guess_, kLargestChange)));
   }
 
@@ -26,11 +28,15 @@ class Regression {
     usual_miss_ += (std::min(miss, 4 * usual_miss_ + 4) - usual_miss_) * 0.0625;
     // From the sums before this row: a row's delay takes the division off the decoder's critical path.
     const double inverse = 1 / (aa_ * bb_ * 1.001 - ab_ * ab_);
-    slope_a_ = (av_ * bb_ - bv_ * ab_) * inverse, slope_b_ = (bv_ * aa_ - av_ * ab_) * inverse;
+    slope_a_ = (av_ * bb_ - bv_ * ab_) * inverse;
+    slope_b_ = (bv_ * aa_ - av_ * ab_) * inverse;
     // The floor keeps the sums from going singular, or subnormal.
     const double a = a_ * weight, b = b_ * weight, floor = 1e-4 * weight;
-    aa_ = aa_ * kKeep + (a * a_ + floor), bb_ = bb_ * kKeep + (b * b_ + floor), ab_ = ab_ * kKeep + (a * b_ + kTiny);
-    av_ = av_ * kKeep + (a * value + kTiny), bv_ = bv_ * kKeep + (b * value + kTiny);
+    aa_ = aa_ * kKeep + (a * a_ + floor);
+    bb_ = bb_ * kKeep + (b * b_ + floor);
+    ab_ = ab_ * kKeep + (a * b_ + kTiny);
+    av_ = av_ * kKeep + (a * value + kTiny);
+    bv_ = bv_ * kKeep + (b * value + kTiny);
   }
 
  private:
@@ -44,9 +50,8 @@ class Repeats {
  public:
   int64_t last = 0;
 
-  template <class Coder>
-  SGPC_INLINE bool code(Coder& coder, int64_t value) {
-    return streak_ >= 32 && repeats_.code(coder, value == last) && (streak_ += streak_ < 96);
+  SGPC_INLINE bool read(ColumnDecoder& coder) {
+    return streak_ >= 32 && repeats_.read(coder) && (streak_ += streak_ < 96);
   }
 
   SGPC_INLINE void learn(int64_t value) { streak_ = std::max(streak_ + (value == last ? 1 : -24), 0), last = value; }

@@ -36,46 +36,15 @@ Grouping group_cells(const Key* keys, size_t count, int levels) {
   Grouping grouping{std::vector<Key>(count + 1), std::vector<int32_t>(count), std::vector<int32_t>(count + 1)};
   size_t cells = 0;
   for (size_t i = 0; i < count; ++i) {
-    grouping.rows[i] = items[i].row, grouping.keys[cells] = items[i].key, grouping.starts[cells] = int32_t(i);
+    grouping.rows[i] = items[i].row;
+    grouping.keys[cells] = items[i].key;
+    grouping.starts[cells] = int32_t(i);
     cells += i == 0 || items[i].key != items[i - 1].key;
   }
   grouping.starts[cells] = int32_t(count);
-  grouping.keys.resize(cells), grouping.starts.resize(cells + 1);
+  grouping.keys.resize(cells);
+  grouping.starts.resize(cells + 1);
   return grouping;
-}
-
-bool locate_points(const double* points, size_t count, const double* corner, const double* widths, Key* keys,
-                   float* places) {
-  for (size_t row = 0; row < count; ++row) {
-    int32_t cell[3];
-    for (int axis = 0; axis < 3; ++axis) {
-      const double position = (points[3 * row + axis] - corner[axis]) / widths[axis];
-      if (!(position >= 0 && position < 1 << kMostLevels)) return false;
-      cell[axis] = static_cast<int32_t>(position);
-      places[3 * row + axis] = static_cast<float>(position - cell[axis]);
-    }
-    keys[row] = key_of(cell[0], cell[1], cell[2]);
-  }
-  return true;
-}
-
-std::vector<int32_t> typical_rows(const int32_t* rows, const int32_t* starts, size_t cells, const int64_t* labels) {
-  std::vector<int32_t> typical(cells);
-  std::vector<std::pair<int64_t, int32_t>> members;
-  for (size_t cell = 0; cell < cells; ++cell) {
-    const int32_t *first = rows + starts[cell], *last = rows + starts[cell + 1];
-    typical[cell] = *first;
-    if (2 * std::count_if(first, last, [&](int32_t row) { return labels[row] == labels[*first]; }) >= last - first)
-      continue;
-    members.clear();
-    for (const int32_t* row = first; row < last; ++row) members.emplace_back(labels[*row], *row);
-    std::sort(members.begin(), members.end());
-    for (size_t begin = 0, end = 0, most = 0; begin < members.size(); begin = end) {
-      while (end < members.size() && members[end].first == members[begin].first) ++end;
-      if (end - begin > most) most = end - begin, typical[cell] = members[begin].second;
-    }
-  }
-  return typical;
 }
 
 void earlier_neighbours(const Key* keys, size_t count, int32_t* up, int32_t* side, uint8_t* kinds) {
@@ -88,17 +57,19 @@ void earlier_neighbours(const Key* keys, size_t count, int32_t* up, int32_t* sid
     }
     return distances;
   }();
-  Window window(keys, count, 0);
+  Window window(keys, count);
   for (size_t cell = 0; cell < count; ++cell) {
     uint64_t best = ~uint64_t{0}, second = best, previous = 255;
     window.around<13>(cell, [&](int slot) {
       const int32_t other = window.cell_in(slot);
       const uint64_t key = size_t(other) + 1 < cell ? uint64_t{kDistances[slot]} << 32 | uint32_t(other) : ~uint64_t{0};
-      second = std::min(second, std::max(best, key)), best = std::min(best, key);
+      second = std::min(second, std::max(best, key));
+      best = std::min(best, key);
       previous = size_t(other) + 1 == cell ? kDistances[slot] : previous;
     });
     const auto level = [](uint64_t distance) { return (distance > 1) + (distance > 3) + (distance > 16); };
-    up[cell] = int32_t(best), side[cell] = int32_t(second);
+    up[cell] = int32_t(best);
+    side[cell] = int32_t(second);
     kinds[cell] = uint8_t(4 * level(previous) + level(best >> 32));
   }
 }

@@ -27,14 +27,6 @@ struct Grouping {
 // Groups by the cells that are 2^`levels` times as wide.
 Grouping group_cells(const Key* keys, size_t count, int levels);
 
-// For (count, 3) points in cell widths from the grid's corner: their keys, and their places inside their cells.
-// Returns false if one lies outside the grid.
-bool locate_points(const double* points, size_t count, const double* corner, const double* widths, Key* keys,
-                   float* places);
-
-// For each cell of a grouping, its first row with its most common label.
-std::vector<int32_t> typical_rows(const int32_t* rows, const int32_t* starts, size_t cells, const int64_t* labels);
-
 // For each cell: the two nearest before the previous one, and how it lies to those three. See Context.
 void earlier_neighbours(const Key* keys, size_t count, int32_t* up, int32_t* side, uint8_t* kinds);
 
@@ -43,11 +35,11 @@ class Window {
  public:
   static constexpr int kSlots = 125, kCentre = 62;
 
-  Window(const Key* keys, size_t count, size_t first) : keys_(keys, keys + count), runs_(count + kAhead) {
+  Window(const Key* keys, size_t count) : keys_(keys, keys + count), runs_(count + kAhead) {
     keys_.resize(count + kAhead, INT64_MAX);
     for (size_t i = count; i-- > 0;) runs_[i] = uint8_t(1 | runs_[i + 1] << steps(keys_[i], keys_[i + 1]));
-    for (int row = 0; row < 25 && first < count; ++row) {
-      cursors_[row] = int32_t(std::lower_bound(keys, keys + count, keys[first] + start_of(row)) - keys);
+    for (int row = 0; row < 25 && count > 0; ++row) {
+      cursors_[row] = int32_t(std::lower_bound(keys, keys + count, keys[0] + start_of(row)) - keys);
     }
   }
 
@@ -62,7 +54,8 @@ class Window {
       int32_t at = cursors_[row];
       at += (keys[at] < low) + (keys[at + 1] < low) + (keys[at + 2] < low) + (keys[at + 3] < low);
       while (keys[at] < low) ++at;
-      cursors_[row] = at, masks_[row] = runs_[at] << steps(low, keys[at]) & 31;
+      cursors_[row] = at;
+      masks_[row] = runs_[at] << steps(low, keys[at]) & 31;
       occupied[row / 12] |= uint64_t(masks_[row]) << row % 12 * 5;
     }
     for (int word = 0; 12 * word < Rows; ++word) {

@@ -65,20 +65,30 @@ std::vector<uint8_t> read_set_sizes(Stream& stream, const std::vector<Proposal>&
   return sizes;
 }
 
+Points place_points(const Tree& tree, const std::vector<Proposal>& proposals, const std::vector<uint8_t>& sizes) {
+  const Vector widths = tree.lattice.widths();
+  Points points;
+  for (size_t cell = 0; cell < sizes.size(); ++cell) {
+    const int size = sizes[cell];
+    for (int i = 0; i < std::max(size, 1); ++i) {
+      for (int axis = 0; axis < 3; ++axis) {
+        const double place = size ? (proposals[cell].places[3 * (size - 1 + i) + axis] + 0.5) / 256 : 0.5;
+        points.axes[axis].push_back(tree.lattice.corner[axis] +
+                                    (coordinate(tree.keys[cell], axis) + place) * widths[axis]);
+      }
+    }
+  }
+  return points;
+}
+
 // Writes the points, and returns the cell of each.
 Rows read_folding(Stream& stream, const Tree& tree, const Numbers& labels, const Network& network, const Cloud& cloud) {
   const std::vector<Key>& keys = tree.keys;
   const std::vector<int8_t> hints = read_hints(stream, tree, labels, cloud);
-  std::vector<Proposal> proposals(keys.size());
-  propose_points(keys.data(), keys.size(), hints.data(), tree.lattice.view(), network, nullptr, 1, proposals.data());
+  const auto proposals = SGPC_DISPATCH(propose_points)(keys, hints.data(), tree.lattice.view(), network);
   const std::vector<uint8_t> sizes = read_set_sizes(stream, proposals);
   Rows cells = cells_of_rows(sizes, cloud.count);
-  std::vector<double> packed(3 * cloud.count);
-  place_points(keys.data(), keys.size(), proposals.data(), sizes.data(), tree.lattice.corner.data(),
-               tree.lattice.widths().data(), packed.data());
-  Points points;
-  for (size_t i = 0; i < packed.size(); ++i) points.axes[i % 3].push_back(packed[i]);
-  Output{cloud, {}}.put_points(nearest_storable(std::move(points), cloud));
+  Output{cloud, {}}.put_points(nearest_storable(place_points(tree, proposals, sizes), cloud));
   return cells;
 }
 

@@ -69,7 +69,8 @@ Tree read_levels(Stream& stream, size_t most, const Lattice& lattice, std::vecto
   const Key largest = (Key{1} << (kMostLevels - levels)) - 1;
   const auto has_room = [&](Key key) { return (key & ~key_of(largest, largest, largest)) == 0; };
   expect(plain <= levels && std::all_of(keys.begin(), keys.end(), has_room), "its tree is too deep");
-  keys = decode_levels(stream.block(), std::move(keys), levels - plain, most, lattice.coarser(plain).view(), occupancy);
+  keys = SGPC_DISPATCH(decode_occupancy)(stream.block(), std::move(keys), levels - plain, most,
+                                         lattice.coarser(plain).view(), occupancy);
   return {lattice, plain ? read_plain_levels(stream, keys, plain, most) : keys};
 }
 

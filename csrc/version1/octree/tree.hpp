@@ -1,8 +1,8 @@
 // A chunk's grid of cells, and which of them are occupied.
 #pragma once
 
+#include "version1/columns.hpp"
 #include "version1/octree/viewpoint.hpp"
-#include "version1/read_column.hpp"
 
 namespace sgpc::version1 {
 

@@ -48,8 +48,11 @@ SGPC_INLINE void set_view(Inputs& inputs, int first, const Sight& sight, const V
   if (!view.has_sensor) return;
   inputs.set(first + 1, kOne);
   inputs.set(first + 2, log_64(sight.range) - 320);
-  set(3, sight.x / sight.flat), set(4, sight.y / sight.flat), set(5, 4 * sight.z / sight.range);
-  set(6, sight.z * view.metres), set(7, sight.z / 4);
+  set(3, sight.x / sight.flat);
+  set(4, sight.y / sight.flat);
+  set(5, 4 * sight.z / sight.range);
+  set(6, sight.z * view.metres);
+  set(7, sight.z / 4);
 }
 
 }  // namespace sgpc::version1

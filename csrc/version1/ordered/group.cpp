@@ -25,12 +25,12 @@ Points read_scan(Stream& stream, const Tracks& tracks, const Network* network, b
     group.up.resize(count);
     group.kinds.resize(count);
   }
-  std::vector<double> packed(3 * count);
-  const ScanOutput output{packed.data(), group.ranges.data(), has_fields ? group.up.data() : nullptr,
-                          group.kinds.data()};
-  decode_scan(directions, ranges, scan, network, output);
   Points points;
-  for (size_t i = 0; i < packed.size(); ++i) points.axes[i % 3].push_back(packed[i]);
+  auto& [x, y, z] = points.axes;
+  x = y = z = Array<double>(count);
+  int32_t* up = has_fields ? group.up.data() : nullptr;
+  const ScanOutput output{{x.data(), y.data(), z.data()}, group.ranges.data(), up, group.kinds.data()};
+  SGPC_DISPATCH(decode_scan)(directions, ranges, scan, network, output);
   return points;
 }
 

@@ -1,6 +1,7 @@
 #include "version1/ordered/layout.hpp"
 
 #include <numeric>
+#include <utility>
 
 namespace sgpc::version1 {
 namespace {

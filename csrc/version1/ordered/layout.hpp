@@ -1,7 +1,7 @@
 // Which track each row belongs to. A track is the shots of one laser; rows are coded track by track.
 #pragma once
 
-#include "version1/read_column.hpp"
+#include "version1/columns.hpp"
 
 namespace sgpc::version1 {
 

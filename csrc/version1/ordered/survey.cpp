@@ -1,6 +1,6 @@
 #include "version1/ordered/survey.hpp"
 
-#include "version1/nearby.hpp"
+#include "version1/ordered/nearby.hpp"
 
 namespace sgpc::version1 {
 namespace {
@@ -80,7 +80,7 @@ void read_neighbours(Stream& stream, const Coordinates& coded, FieldChain& chain
   Rows levels(chain.count);
   chain.ups = {Rows(chain.count), Rows()};
   chain.side.resize(chain.count);
-  find_nearby(axes, chain.count, shift, chain.ups[0].data(), chain.side.data(), levels.data());
+  SGPC_DISPATCH(find_nearby)(axes, chain.count, shift, chain.ups[0].data(), chain.side.data(), levels.data());
   for (size_t row = 0; row < chain.count; ++row) {
     const int distance = clamped((levels[row] >> 7) - (shift - 2), 0, 3);
     chain.kinds[row] = uint8_t(4 * distance + (chain.kinds[row] & 3));

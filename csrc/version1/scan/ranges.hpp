@@ -25,25 +25,37 @@ class LearnedRanges {
  public:
   explicit LearnedRanges(const Network& network) : mixture_(network) {}
 
-  template <class Path, class Coder>
-  SGPC_INLINE int64_t code_change(Path path, Coder& coder, int64_t change, const Neighbourhood& near) {
+  SGPC_INLINE int64_t read_change(Decoder& coder, const Neighbourhood& near) {
     const int32_t left = near.own[-1], up = near.up[0], up_left = near.up_left[0], far_up = near.far_up[0];
     int32_t* m = evidence_.measures;
     for (int k = 0; k < 8; ++k) m[k] = near.own[k - 9] - left;
     for (int k = 0; k < 8; ++k) m[8 + k] = near.up[k - 4] - up_left;
     m[8] = up_left - left;
-    m[16] = near.far_up[-2] - far_up, m[17] = near.far_up[-1] - far_up, m[18] = near.far_up[1] - far_up;
-    m[19] = far_up - up, m[20] = up - left, m[21] = 2 * up - far_up - left;
-    m[22] = behind_[0] - left, m[23] = behind_[1] - left;
+    m[16] = near.far_up[-2] - far_up;
+    m[17] = near.far_up[-1] - far_up;
+    m[18] = near.far_up[1] - far_up;
+    m[19] = far_up - up;
+    m[20] = up - left;
+    m[21] = 2 * up - far_up - left;
+    m[22] = behind_[0] - left;
+    m[23] = behind_[1] - left;
     for (int k = 0; k < 24; ++k) m[k] *= 16;
-    m[24] = left, m[25] = near.advance - 16, m[26] = 4 * near.offset, m[27] = near.elevation >> 22;
-    m[28] = own_error_ >> 6, m[29] = above_error_ >> 6, m[30] = slow_error_ >> 8, m[31] = (trend_ >> 4) - 16 * left;
+    m[24] = left;
+    m[25] = near.advance - 16;
+    m[26] = 4 * near.offset;
+    m[27] = near.elevation >> 22;
+    m[28] = own_error_ >> 6;
+    m[29] = above_error_ >> 6;
+    m[30] = slow_error_ >> 8;
+    m[31] = (trend_ >> 4) - 16 * left;
 
     const int32_t slope = jump_class(up - up_left, up) < 3 ? up - up_left : 0;
     int32_t* centres = evidence_.centres;
-    centres[1] = slope, centres[2] = up - left, centres[3] = behind_[0] - left;
+    centres[1] = slope;
+    centres[2] = up - left;
+    centres[3] = behind_[0] - left;
     centres[4] = within(left - near.own[-2], 1 << 20);
-    change = mixture_.code(path, coder, change, evidence_);
+    const int64_t change = mixture_.read(coder, evidence_);
 
     const auto moved = static_cast<int32_t>(within<int64_t>(change, 1 << 21));
     const int32_t own_error = 32 * log_128(std::abs(moved));
@@ -51,7 +63,10 @@ class LearnedRanges {
     above_error_ += (32 * log_128(std::abs(moved - slope)) - above_error_) >> 3;
     const int jump = jump_class(moved, left);
     if (jump < 2) slow_error_ += (8 * own_error - slow_error_) >> 8;
-    if (jump >= 2) behind_[1] = behind_[0], behind_[0] = left;
+    if (jump >= 2) {
+      behind_[1] = behind_[0];
+      behind_[0] = left;
+    }
     // A level and a slope that follow the surface through the noise, in 1/256 of a step.
     const int32_t surprise = within(256 * (left + moved) - trend_, 1 << 20);
     pace_ = jump >= 2 ? 0 : within(pace_ + (surprise >> 5), 1 << 20);
@@ -60,7 +75,7 @@ class LearnedRanges {
   }
 
  private:
-  MixtureCoder mixture_;
+  Mixture<kMostComponents, 64> mixture_;
   Evidence evidence_;
   int32_t behind_[2] = {};  // The ranges before the last two jumps.
   int32_t own_error_ = 0, above_error_ = 0, slow_error_ = 0, trend_ = 0, pace_ = 0;
@@ -68,8 +83,7 @@ class LearnedRanges {
 
 class TabledRanges {
  public:
-  template <class Path, class Coder>
-  SGPC_INLINE int64_t code_change(Path, Coder& coder, int64_t change, const Neighbourhood& near) {
+  SGPC_INLINE int64_t read_change(Decoder& coder, const Neighbourhood& near) {
     const int32_t left = near.own[-1], slope = near.up[0] - near.up_left[0];
     // Noise pulls the next range back toward the ones before; a slope carries it on.
     const int32_t recent = within(near.own[-3] + near.own[-2] - 2 * left, 3);
@@ -78,10 +92,9 @@ class TabledRanges {
     const int context = (level * 3 + (near.advance > 24 ? 2 : (above + 1) / 2)) * 3 + (recent > 1) + 2 * (recent < -1);
 
     // Small changes are symbols of their own.
-    const int64_t error = minus(change, guess);
-    const int symbol = small_[context].code(coder, magnitude(error) <= 7 ? static_cast<int>(error) + 7 : 15);
-    const int64_t coded = symbol < 15 ? symbol - 7 : code_large(coder, error, level, above);
-    change = plus(coded, guess);
+    const int symbol = small_[context].code(coder, 0);
+    const int64_t coded = symbol < 15 ? symbol - 7 : read_large(coder, level, above);
+    const int64_t change = plus(coded, guess);
 
     const auto moved = static_cast<int32_t>(within<int64_t>(change, 1 << 21));
     error_ += (32 * log_128(std::abs(moved - guess)) - error_) >> 2;
@@ -92,9 +105,8 @@ class TabledRanges {
   }
 
  private:
-  template <class Coder>
-  SGPC_NOINLINE int64_t code_large(Coder& coder, int64_t error, int level, int above) {
-    return large_.code(coder, error, level * 2 + (above == 3));
+  SGPC_NOINLINE int64_t read_large(Decoder& coder, int level, int above) {
+    return large_.code(coder, 0, level * 2 + (above == 3));
   }
 
   int32_t error_ = 0, slope_gain_ = 0;

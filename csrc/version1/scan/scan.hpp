@@ -4,9 +4,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string>
 #include <string_view>
 #include <vector>
+
+#include "util/target.hpp"
 
 namespace sgpc::version1 {
 
@@ -42,27 +43,14 @@ struct Scan {
 
 // Per row. The last three are for Context, and may all be null.
 struct ScanOutput {
-  double* points;
+  double* points[3];
   int64_t* ranges;
   int32_t* up;
   uint8_t* kinds;
 };
 
-struct ScanStreams {
-  std::string directions, ranges;
-};
-
-// Keeps each point within `tolerance` range steps where floats allow, and its direction within `lateral_tolerance`.
-// `times` may be null, or roughly when each row was shot, in turns.
-ScanStreams encode_scan(const double* points, const float* times, const Scan& scan, float tolerance,
-                        float lateral_tolerance, const Network* network, const ScanOutput& output);
+template <Target>
 void decode_scan(std::string_view directions, std::string_view ranges, const Scan& scan, const Network* network,
                  const ScanOutput& output);
-
-// Range, azimuth and elevation (radians) of (count, 3) points, as three rows of `count`.
-void polar_coordinates(const double* points, size_t count, const Mount& mount, float* polar);
-
-// How far each range would be drawn, in steps, at a pull of 1.
-void neighbour_pull(const int32_t* ranges, size_t count, float* pulls);
 
 }  // namespace sgpc::version1

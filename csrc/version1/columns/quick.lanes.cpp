@@ -10,11 +10,10 @@ constexpr uint32_t kReviewEvery = 11;  // Rows. Guesses are compared only now an
 template <bool kGuided>
 class QuickNumbers {
  public:
-  template <class Coder>
-  SGPC_INLINE int64_t code(Coder& coder, const int64_t* values, const Context& around, size_t row, int64_t value) {
+  SGPC_INLINE int64_t read(ColumnDecoder& coder, const int64_t* values, const Context& around, size_t row) {
     const int kind = around.kind(row);
     Habits& habits = by_kind_[kind];
-    if (habits.repeats.code(coder, value)) return habits.repeats.last;
+    if (habits.repeats.read(coder)) return habits.repeats.last;
 
     const int64_t left = around.is_centred ? 0 : last_, up = row ? values[around.up_of(row)] : 0;
     const int64_t trend = around.up && row > 1 ? minus(up, values[around.up_of(row - 1)]) : habits.changed;
@@ -30,11 +29,12 @@ class QuickNumbers {
           around.guides[1] ? moved(around.guides[1]) : change(0, around.up ? minus(up, left) : trend);
       guesses[3] = plus(left, regression_.guess(first, second));
       const int32_t stir = (bit_length(std::abs(first)) << 7) - (habits.stir >> 4);
-      habits.stir += stir, expected += stir >> 2;
+      habits.stir += stir;
+      expected += stir >> 2;
     }
     const int64_t guess = guesses[habits.best];
-    const uint64_t folded = errors_.code(coder, fold(minus(value, guess)), std::max(expected + surprise_, 0), kind);
-    value = plus(guess, unfold(folded));
+    const uint64_t folded = errors_.read(coder, std::max(expected + surprise_, 0), kind);
+    const int64_t value = plus(guess, unfold(folded));
 
     const int32_t excess = (bit_length(folded) << 7) - expected;
     habits.size += excess + expected - (habits.size >> 4);
@@ -42,8 +42,10 @@ class QuickNumbers {
     surprise_ -= surprise_ >> 3;
     if (--until_review_ == 0) review(habits, guesses, value);
     if constexpr (kGuided) regression_.learn(change(left, value));
-    habits.changed = minus(value, left), habits.repeats.learn(value);
-    mean_ = plus(value, minus(mean_, value) / 2), last_ = value;
+    habits.changed = minus(value, left);
+    habits.repeats.learn(value);
+    mean_ = plus(value, minus(mean_, value) / 2);
+    last_ = value;
     return value;
   }
 
@@ -61,7 +63,8 @@ class QuickNumbers {
       habits.errors[i] += (bit_length(fold(minus(value, guesses[i]))) << 7) - (habits.errors[i] >> 5);
       least = std::min(least, habits.errors[i] << 3 | i);
     }
-    habits.best = least & 7, until_review_ = kReviewEvery;
+    habits.best = least & 7;
+    until_review_ = kReviewEvery;
   }
 
   Habits by_kind_[16];
@@ -72,23 +75,17 @@ class QuickNumbers {
   uint32_t until_review_ = 2;
 };
 
-template <bool kGuided, class Coder>
-void code_with(Coder& coder, Values<Coder> values, const Column& column) {
-  on_vector_path([&](auto) {
-    QuickNumbers<kGuided> numbers;
-    const Context around = column;
-    code_rows(coder, values, column,
-              [&](size_t row, int64_t value) { return numbers.code(coder, values, around, row, value); });
-  });
+template <bool kGuided>
+void decode_with(ColumnDecoder& coder, int64_t* values, const Context column) {
+  QuickNumbers<kGuided> numbers;
+  for (size_t row = 0; row < column.count; ++row) values[row] = numbers.read(coder, values, column, row);
 }
 
 }  // namespace
 
-template <class Coder>
-void code_quick(Coder& coder, Values<Coder> values, const Column& column) {
-  column.guides[0] ? code_with<true>(coder, values, column) : code_with<false>(coder, values, column);
+template <>
+void decode_quick<kTarget>(ColumnDecoder& coder, int64_t* values, const Column& column) {
+  column.guides[0] ? decode_with<true>(coder, values, column) : decode_with<false>(coder, values, column);
 }
-
-SGPC_BOTH_WAYS(code_quick);
 
 }  // namespace sgpc::version1

@@ -22,14 +22,17 @@ class Beam {
     const double t = pulses_ = is_new_line ? 0 : pulses, z = depth_ = depth, time = std::abs(t);
     for (int i = 0; i < 2; ++i) {
       const double swept = speed_[i] * t;
-      slope_[i] += spread_ * swept, lag_[i] += swept;
+      slope_[i] += spread_ * swept;
+      lag_[i] += swept;
       moves[i] = offset_[i] + swept + slope_[i] * z;
       speed_[i] += speed_[i] * within(spread_ * z, 0.25);
     }
     if (is_new_line) ss_ += 10 * (speed_[0] * speed_[0] + speed_[1] * speed_[1]) * per_noise_;
-    ss_ += drift_[1] * time, bb_ += drift_[2] * (time + 0.1);
+    ss_ += drift_[1] * time;
+    bb_ += drift_[2] * (time + 0.1);
     const double oo = oo_ + t * os_ + z * ob_;
-    os_ += t * ss_ + z * sb_, ob_ += t * sb_ + z * bb_;
+    os_ += t * ss_ + z * sb_;
+    ob_ += t * sb_ + z * bb_;
     oo_ = oo + t * os_ + z * ob_ + (is_new_line ? 1e7 : drift_[0] * (time + 0.1) + 1e-7 * z * z);
     variance = oo_ + 1;
     if (!(variance >= 1 && variance < 1e30)) *this = {};
@@ -39,17 +42,24 @@ class Beam {
     const double square = misses[0] * misses[0] + misses[1] * misses[1], t = pulses_, z = depth_;
     // A miss far beyond the noise is taken for a jump, which also casts doubt on speed and slope.
     const double jump = std::max(square * per_noise_ - variance, 0.0), inverse = 1 / (variance + jump);
-    noise_ += (square * inverse + 0.01 - noise_) * 0.1, per_noise_ = 1 / (5 * noise_);
+    noise_ += (square * inverse + 0.01 - noise_) * 0.1;
+    per_noise_ = 1 / (5 * noise_);
     const double to_speed = os_ * inverse, to_slope = ob_ * inverse;
     double agreements[3] = {}, pull = 0, weight = 0;
     for (int i = 0; i < 2; ++i) {
       const double faster = to_speed * misses[i], steeper = to_slope * misses[i], scaled = misses[i] * inverse;
-      offset_[i] = -scaled, speed_[i] += faster, slope_[i] += steeper + spread_ * (misses[i] - scaled);
-      agreements[0] += scaled * traces_[0][i], traces_[0][i] = scaled;
-      agreements[1] += scaled * t * traces_[1][i], traces_[1][i] = traces_[1][i] * 0.8 + (faster + kTiny);
-      agreements[2] += scaled * z * traces_[2][i], traces_[2][i] = traces_[2][i] * 0.95 + (steeper + kTiny);
+      offset_[i] = -scaled;
+      speed_[i] += faster;
+      slope_[i] += steeper + spread_ * (misses[i] - scaled);
+      agreements[0] += scaled * traces_[0][i];
+      traces_[0][i] = scaled;
+      agreements[1] += scaled * t * traces_[1][i];
+      traces_[1][i] = traces_[1][i] * 0.8 + (faster + kTiny);
+      agreements[2] += scaled * z * traces_[2][i];
+      traces_[2][i] = traces_[2][i] * 0.95 + (steeper + kTiny);
       const double effect = lag_[i] * z;
-      pull += effect * scaled, weight += effect * effect * inverse;
+      pull += effect * scaled;
+      weight += effect * effect * inverse;
       lag_[i] = lag_[i] * clamped(0.999 - to_slope * z, 0.0, 1.0) + (misses[i] - scaled + kTiny);
     }
     certainty_ = certainty_ * 0.9995 + (weight + 100);
@@ -62,7 +72,9 @@ class Beam {
     ss_ += doubt * std::min(t * t, 1.0) - to_speed * os_;
     sb_ += kTiny - to_speed * ob_;
     bb_ += doubt * 0.01 * std::min(z * z * 1e-4, 1.0) - to_slope * ob_;
-    oo_ = 1 - inverse, os_ = to_speed, ob_ = to_slope;
+    oo_ = 1 - inverse;
+    os_ = to_speed;
+    ob_ = to_slope;
   }
 
   Beam() : moves{}, variance(1) {}
@@ -85,7 +97,8 @@ class SizeModel {
   SGPC_INLINE int32_t expect(const int32_t (&clues)[kClues], int kind) {
     int32_t sum = *(base_ = &bases_[kind]);
     SGPC_VECTOR_LOOP for (int i = 0; i < kClues; ++i) {
-      deviations_[i] = clues[i] - (means_[i] >> 8), means_[i] += deviations_[i];
+      deviations_[i] = clues[i] - (means_[i] >> 8);
+      means_[i] += deviations_[i];
       sum += deviations_[i] * (weights_[i] >> 12);
     }
     return expected_ = clamped((sum >> 8) + (level_ >> 8), 0, 4095);
@@ -96,7 +109,8 @@ class SizeModel {
     SGPC_VECTOR_LOOP for (int i = 0; i < kClues; ++i) {
       weights_[i] = within(weights_[i] + (miss * deviations_[i] >> 5), 1 << 21);
     }
-    *base_ = within(*base_ + 2 * miss, 1 << 20), level_ += size - (level_ >> 8);
+    *base_ = within(*base_ + 2 * miss, 1 << 20);
+    level_ += size - (level_ >> 8);
   }
 
  private:
@@ -108,8 +122,7 @@ SGPC_INLINE int32_t size_of(double miss) { return log_128(static_cast<int32_t>(b
 
 class SweptNumbers {
  public:
-  template <class Coder>
-  SGPC_INLINE int64_t code(Coder& coder, const int64_t* values, const Column& column, size_t row, int64_t value) {
+  SGPC_INLINE int64_t read(ColumnDecoder& coder, const int64_t* values, const Column& column, size_t row) {
     const size_t before = column.previous(row);
     const int64_t *depths = column.guides[0], *others = column.guides[2], left = row ? values[before] : 0;
     const int32_t pulses = change(column.guides[1][before], column.guides[1][row]);
@@ -120,8 +133,10 @@ class SweptNumbers {
     const bool is_radial = column.form == Form::radial;
     if (is_radial && depths[row] && depths[before]) {
       const double growth = deeper / double(depths[before]);
-      unit = double(depths[row]) / 4096, per_unit = 1 / unit;
-      carried[0] = double(left) * growth, carried[1] = others ? double(others[before]) * growth : 0;
+      unit = double(depths[row]) / 4096;
+      per_unit = 1 / unit;
+      carried[0] = double(left) * growth;
+      carried[1] = others ? double(others[before]) * growth : 0;
     }
     beam_.predict(pulses, is_radial ? 0 : deeper);
     double misses[2] = {0, others ? (change(others[before], others[row]) - carried[1]) * per_unit - beam_.moves[1] : 0};
@@ -142,24 +157,32 @@ class SweptNumbers {
     // Errors are counted toward the side that the fraction points to.
     const int64_t guess = plus(left, static_cast<int64_t>(whole)), flip = -int64_t{aim < whole - 1e-9};
     const auto turned = [&](int64_t error) { return minus(error ^ flip, flip); };
-    value = plus(guess, turned(unfold(errors_.code(coder, fold(turned(minus(value, guess))), expected, context))));
+    const int64_t value = plus(guess, turned(unfold(errors_.read(coder, expected, context))));
 
     const double changed = change(left, value);
     misses[0] = (changed - carried[0]) * per_unit - beam_.moves[0];
     sizes_.learn(last_ = size_of(changed - aim));
-    quick_ += last_ - (quick_ >> 2), slow_ += last_ - (slow_ >> 4);
+    quick_ += last_ - (quick_ >> 2);
+    slow_ += last_ - (slow_ >> 4);
     if (others) {
       const double off = std::abs(misses[0] - lean), spread = usual_ + off + 0.1 * std::abs(misses[1]);
       const double weighted = misses[1] / (spread * spread);
       usual_ += (std::min(off, 4 * usual_) + 0.01 - usual_) * 0.0625;
       together_ = together_ * 0.97 + (weighted * misses[0] + kTiny);
       apart_ = apart_ * 0.97 + (weighted * misses[1] + 0.02);
-      if (!(apart_ + std::abs(together_) < 1e30)) together_ = 0, apart_ = usual_ = 1;
+      if (!(apart_ + std::abs(together_) < 1e30)) {
+        together_ = 0;
+        apart_ = usual_ = 1;
+      }
     }
     beam_.correct(misses);
     // A filter that has lost the beam starts afresh.
     harm_ += last_ - size_of(changed) - (harm_ >> 4);
-    if (harm_ > 16 * 384) beam_ = {}, harm_ = 0, together_ = 0;
+    if (harm_ > 16 * 384) {
+      beam_ = {};
+      harm_ = 0;
+      together_ = 0;
+    }
     return value;
   }
 
@@ -173,16 +196,11 @@ class SweptNumbers {
 
 }  // namespace
 
-template <class Coder>
-void code_swept(Coder& coder, Values<Coder> values, const Column& column) {
+template <>
+void decode_swept<kTarget>(ColumnDecoder& coder, int64_t* values, const Column& column) {
   expect(column.guides[0] && column.guides[1], "a swept column has no depth or no time");
-  on_vector_path([&](auto) {
-    SweptNumbers numbers;
-    code_rows(coder, values, column,
-              [&](size_t row, int64_t value) { return numbers.code(coder, values, column, row, value); });
-  });
+  SweptNumbers numbers;
+  for (size_t row = 0; row < column.count; ++row) values[row] = numbers.read(coder, values, column, row);
 }
-
-SGPC_BOTH_WAYS(code_swept);
 
 }  // namespace sgpc::version1

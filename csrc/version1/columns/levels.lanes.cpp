@@ -2,55 +2,56 @@
 // levels and cycle through their powers, which no smooth distribution follows. The guide is the range in centimetres.
 #include "entropy/logistic.hpp"
 #include "version1/columns/forecast.hpp"
-#include "version1/network.hpp"
+#include "version1/layers.hpp"
 
 namespace sgpc::version1 {
 namespace {
 
-constexpr int kLevels = 64, kMeasured = 64, kWidth = 64;  // The last level stands for all values that are not lower.
+constexpr int kLevels = 64, kMeasured = 64, kHidden = 64;  // The last level stands for all values that are not lower.
 constexpr int kInputs = kMeasured + 2 * kLevels, kPrecision = 22;
 
 class Levels {
  public:
   explicit Levels(const Column& column) : around_(column), network_(*column.network) {
-    network_.expect_shape({kInputs, kWidth, kWidth, kLevels});
+    network_.expect_shape({kInputs, kHidden, kHidden, kLevels});
     for (int level = 0; level < 2 * kLevels; ++level) {
-      for (int out = 0; out < kWidth; ++out) after_[level][out] = network_.layers[0].weight(out, kMeasured + level);
+      for (int out = 0; out < kHidden; ++out) after_[level][out] = network_.layers[0].weight(out, kMeasured + level);
     }
   }
 
-  template <class Path, class Coder>
-  SGPC_INLINE int64_t code(Path path, Coder& coder, const int64_t* values, size_t row, int64_t value) {
+  SGPC_INLINE int64_t read(ColumnDecoder& coder, const int64_t* values, size_t row) {
     Habits& habits = by_kind_[around_.kind(row)];
-    if (habits.repeats.code(coder, value)) return habits.repeats.last;
-    alignas(64) int16_t inputs[kMeasured], first[kWidth], second[kWidth];
-    alignas(64) int32_t sums[kWidth], masses[kLevels];
+    if (habits.repeats.read(coder)) return habits.repeats.last;
+    alignas(64) int16_t inputs[kMeasured], first[kHidden], second[kHidden];
+    alignas(64) int32_t sums[kHidden], masses[kLevels];
     describe(values, row, habits, inputs);
-    apply_linear<kMeasured, kWidth>(path, network_.layers[0], inputs, sums);
+    apply_linear<kMeasured, kHidden>(network_.layers[0], inputs, sums);
     // The other inputs are two sets of one for each level, in which those of the last two levels are 1.
     const int16_t *near = after_[left_], *far = after_[kLevels + far_left_];
-    SGPC_VECTOR_LOOP for (int i = 0; i < kWidth; ++i) {
+    SGPC_VECTOR_LOOP for (int i = 0; i < kHidden; ++i) {
       sums[i] = int32_t(uint32_t(sums[i]) + uint32_t((near[i] + far[i]) * kOne));
     }
-    rectify<kWidth>(sums, first);
-    apply_rectified<kWidth, kWidth>(path, network_.layers[1], first, second);
-    apply_linear<kWidth, kLevels>(path, network_.layers[2], second, sums);
+    rectify<kHidden>(sums, first);
+    apply_rectified<kHidden, kHidden>(network_.layers[1], first, second);
+    apply_linear<kHidden, kLevels>(network_.layers[2], second, sums);
     int32_t* by_left = by_left_[left_];
     SGPC_VECTOR_LOOP for (int i = 0; i < kLevels; ++i) {
       sums[i] = (sums[i] >> (kSumBits - kLogitBits)) + recent_[i] + by_left[i];
     }
     share_out(sums, masses);
 
-    const int level = code_level(coder, masses, static_cast<int>(std::min<uint64_t>(value, kLevels - 1)));
-    if (Coder::kEncoding && network_.samples) record(inputs, level);
-    value = level < kLevels - 1 ? level : high_ = plus(high_, beyond_.code(coder, minus(value, high_)));
+    const int level = read_level(coder, masses);
+    if (level == kLevels - 1) high_ = plus(high_, beyond_.code(coder, 0));
+    const int64_t value = level < kLevels - 1 ? level : high_;
 
     // Down the gradient of the code length. `recent_` also fades, since it follows one laser at a time.
     SGPC_VECTOR_LOOP for (int i = 0; i < kLevels; ++i) {
       const int32_t step = ((i == level ? 1 << kPrecision : 0) - masses[i] + (1 << 13)) >> 14;
-      recent_[i] += step - ((recent_[i] + 256) >> 9), by_left[i] = within(by_left[i] + step, 1 << 16);
+      recent_[i] += step - ((recent_[i] + 256) >> 9);
+      by_left[i] = within(by_left[i] + step, 1 << 16);
     }
-    far_left_ = left_, left_ = level;
+    far_left_ = left_;
+    left_ = level;
     learn(habits, value);
     return value;
   }
@@ -73,9 +74,11 @@ class Levels {
     const size_t up = around_.up_of(row), far_up = around_.up_of(up);
     if (up >= 3 && up + 4 < row) {
       SGPC_VECTOR_LOOP for (int k = 0; k < 8; ++k) inputs[40 + k] = measure(values[up - 3 + k]);
-      inputs[48] = measure(values[far_up]), inputs[49] = values[up] ? 0 : kOne;
+      inputs[48] = measure(values[far_up]);
+      inputs[49] = values[up] ? 0 : kOne;
     } else {
-      std::fill(inputs + 40, inputs + 49, static_cast<int16_t>(quick_mean_ >> 3)), inputs[49] = -kOne;
+      std::fill(inputs + 40, inputs + 49, static_cast<int16_t>(quick_mean_ >> 3));
+      inputs[49] = -kOne;
     }
 
     const int64_t* ranges = around_.guides[0];
@@ -96,11 +99,14 @@ class Levels {
     const int16_t measured = measure(value), *past = history_ + newest_;
     SGPC_VECTOR_LOOP for (int k = 0; k < 8; ++k) {
       const int32_t miss = std::min(2 * std::abs(measured - past[k]), 1024) - 256;
-      misses_[k] += miss - (misses_[k] >> 4), misses_[8 + k] += miss - (misses_[8 + k] >> 8);
+      misses_[k] += miss - (misses_[k] >> 4);
+      misses_[8 + k] += miss - (misses_[8 + k] >> 8);
     }
-    quick_mean_ += measured - (quick_mean_ >> 3), slow_mean_ += measured - (slow_mean_ >> 7);
+    quick_mean_ += measured - (quick_mean_ >> 3);
+    slow_mean_ += measured - (slow_mean_ >> 7);
     habits.miss += std::abs(measured - (habits.mean >> 5)) - (habits.miss >> 5);
-    habits.mean += measured - (habits.mean >> 5), habits.zeros += (value ? 0 : kOne) - (habits.zeros >> 5);
+    habits.mean += measured - (habits.mean >> 5);
+    habits.zeros += (value ? 0 : kOne) - (habits.zeros >> 5);
     habits.repeats.learn(value);
     newest_ = (newest_ + 255) & 255;
     history_[newest_] = history_[newest_ + 256] = measured;
@@ -118,39 +124,26 @@ class Levels {
   }
 
   // Levels lie in the order 0, 16, 32, 48, 1, 17 ..., so that one vector sum gives the first step of the search.
-  template <class Coder>
-  SGPC_INLINE static int code_level(Coder& coder, const int32_t* masses, int level) {
+  SGPC_INLINE static int read_level(ColumnDecoder& coder, const int32_t* masses) {
     alignas(64) int32_t groups[16];
     SGPC_VECTOR_LOOP for (int i = 0; i < 16; ++i) {
       groups[i] = masses[i] + masses[16 + i] + masses[32 + i] + masses[48 + i];
     }
     int32_t starts[16] = {}, within_group[4] = {};
     for (int i = 1; i < 16; ++i) starts[i] = starts[i - 1] + groups[i - 1];
-    int group = level & 15, member = level >> 4;
-    int32_t position = 0;
-    if constexpr (!Coder::kEncoding) {
-      position = static_cast<int32_t>(coder.peek(kPrecision)), group = 0;
-      SGPC_UNROLLED for (int i = 1; i < 16; ++i) group += starts[i] <= position;
-    }
+    const auto position = static_cast<int32_t>(coder.peek(kPrecision));
+    int group = 0;
+    SGPC_UNROLLED for (int i = 1; i < 16; ++i) group += starts[i] <= position;
     within_group[0] = starts[group];
     for (int i = 1; i < 4; ++i) within_group[i] = within_group[i - 1] + masses[16 * (i - 1) + group];
-    if constexpr (!Coder::kEncoding) {
-      member = (within_group[1] <= position) + (within_group[2] <= position) + (within_group[3] <= position);
-    }
+    const int member = (within_group[1] <= position) + (within_group[2] <= position) + (within_group[3] <= position);
     coder.narrow(within_group[member], masses[16 * member + group], kPrecision);
     return 16 * member + group;
   }
 
-  SGPC_NOINLINE void record(const int16_t* measured, int32_t level) const {
-    int16_t inputs[kInputs] = {};
-    std::copy_n(measured, kMeasured, inputs);
-    inputs[kMeasured + left_] = inputs[kMeasured + kLevels + far_left_] = kOne;
-    network_.samples->add(inputs, kInputs, &level, 1);
-  }
-
   const Context around_;
   const Network& network_;
-  alignas(64) int16_t after_[2 * kLevels][kWidth], history_[512] = {};         // The history is a ring, stored twice.
+  alignas(64) int16_t after_[2 * kLevels][kHidden], history_[512] = {};        // The history is a ring, stored twice.
   alignas(64) int32_t recent_[kLevels] = {}, by_left_[kLevels][kLevels] = {};  // Biases of the logits.
   alignas(64) int32_t misses_[16] = {};  // Of guessing each of the last eight values: quick sums, then slow ones.
   Habits by_kind_[16];
@@ -162,16 +155,11 @@ class Levels {
 
 }  // namespace
 
-template <class Coder>
-void code_levels(Coder& coder, Values<Coder> values, const Column& column) {
+template <>
+void decode_levels<kTarget>(ColumnDecoder& coder, int64_t* values, const Column& column) {
   expect(column.network && column.guides[0], "a column of levels has no model or no ranges");
   const auto levels = std::make_unique<Levels>(column);
-  on_vector_path([&](auto path) {
-    code_rows(coder, values, column,
-              [&](size_t row, int64_t value) { return levels->code(path, coder, values, row, value); });
-  });
+  for (size_t row = 0; row < column.count; ++row) values[row] = levels->read(coder, values, row);
 }
-
-SGPC_BOTH_WAYS(code_levels);
 
 }  // namespace sgpc::version1

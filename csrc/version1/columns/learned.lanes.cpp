@@ -11,10 +11,9 @@ class LearnedNumbers {
  public:
   explicit LearnedNumbers(const Column& column) : around_(column), mixture_(*column.network) {}
 
-  template <class Path, class Coder>
-  SGPC_INLINE int64_t code(Path path, Coder& coder, const int64_t* values, size_t row, int64_t value) {
+  SGPC_INLINE int64_t read(ColumnDecoder& coder, const int64_t* values, size_t row) {
     Habits& habits = by_kind_[around_.kind(row)];
-    if (habits.repeats.code(coder, value)) return habits.repeats.last;
+    if (habits.repeats.read(coder)) return habits.repeats.last;
     const int64_t left = around_.is_centred ? 0 : last_;
     look(values, row, habits, static_cast<uint32_t>(left));
 
@@ -30,9 +29,8 @@ class LearnedNumbers {
     for (int k = 0; k < kComponents; ++k) evidence_.centres[k] = (centres[k] - guess) >> raw;
     evidence_.log_scale = (usual << (kLogitBits - 7)) - (raw << kLogitBits);
 
-    const int64_t aim = plus(left, guess), error = minus(value, aim);
-    const auto top = uint64_t(mixture_.code(path, coder, error >> raw, evidence_));
-    value = plus(aim, static_cast<int64_t>(top << raw | coder.raw(uint64_t(error), raw)));
+    const auto top = uint64_t(mixture_.read(coder, evidence_));
+    const int64_t value = plus(plus(left, guess), static_cast<int64_t>(top << raw | coder.raw(raw)));
     learn(habits, value, change(left, value), guess);
     return value;
   }
@@ -61,16 +59,25 @@ class LearnedNumbers {
     int32_t trend;
     if (around_.up) {
       const size_t up = around_.up_of(row);
-      near_[kUp] = at(up), near_[13] = at(around_.side_of(row)), near_[14] = at(up - 1), near_[15] = at(up + 2);
-      near_[16] = at(around_.up_of(up)), trend = near_[kUp] - at(around_.up_of(around_.previous(row)));
+      near_[kUp] = at(up);
+      near_[13] = at(around_.side_of(row));
+      near_[14] = at(up - 1);
+      near_[15] = at(up + 2);
+      near_[16] = at(around_.up_of(up));
+      trend = near_[kUp] - at(around_.up_of(around_.previous(row)));
     } else {
       // Under trees, the lowest of the last points is the ground.
       int32_t low = INT32_MAX, high = INT32_MIN;
       SGPC_VECTOR_LOOP for (int k = 0; k < 16; ++k) {
-        low = std::min(low, relative(history_[newest_ + k])), high = std::max(high, relative(history_[newest_ + k]));
+        low = std::min(low, relative(history_[newest_ + k]));
+        high = std::max(high, relative(history_[newest_ + k]));
       }
-      near_[kUp] = low, near_[13] = high, near_[14] = relative(history_[newest_ + 8]);
-      near_[15] = relative(history_[newest_ + 9]), near_[16] = relative(history_[newest_ + 10]), trend = -near_[kLag2];
+      near_[kUp] = low;
+      near_[13] = high;
+      near_[14] = relative(history_[newest_ + 8]);
+      near_[15] = relative(history_[newest_ + 9]);
+      near_[16] = relative(history_[newest_ + 10]);
+      trend = -near_[kLag2];
     }
     near_[kGuided] = near_[kTrend] = within(trend, kLargestChange);
     if (around_.guides[0]) {
@@ -83,8 +90,10 @@ class LearnedNumbers {
     near_[kLevel] = within((int32_t(habits.level - 16 * left + 8) >> 4), kLargestChange);
     near_[kOfKind] = relative(habits.repeats.last);
     const int32_t echo = find_echo();
-    near_[kEcho] = relative(history_[newest_ + (echo & 15)]), near_[19] = echo >> 6;
-    near_[17] = relative(0), near_[18] = miss_;
+    near_[kEcho] = relative(history_[newest_ + (echo & 15)]);
+    near_[19] = echo >> 6;
+    near_[17] = relative(0);
+    near_[18] = miss_;
   }
 
   // Which of the last 16 values came after three most like the last three. Returns 16 times how unlike they are, plus
@@ -109,14 +118,21 @@ class LearnedNumbers {
     const auto excess = [&](int32_t sum) { return (sum >> 7) - (usual >> 3); };
     // In a survey, a kind's low bits say whether this row and the one before are last returns.
     const int kind = around_.kind(row);
-    m[0] = around_.up ? 64 : -64, m[31] = around_.kinds ? (kind & 1 ? 1 : -1) * (kind & 2 ? 96 : 32) : 0;
-    m[20] = excess(habits.errors[kLevel]), m[21] = excess(habits.errors[kOfKind]);
-    m[22] = excess(habits.errors[kLeft]), m[23] = excess(habits.errors[kUp]), m[24] = excess(habits.errors[kGuided]);
-    m[25] = excess(habits.errors[kEcho]), m[26] = usual >> 3, m[27] = (quick_error_ - usual) >> 2;
+    m[0] = around_.up ? 64 : -64;
+    m[31] = around_.kinds ? (kind & 1 ? 1 : -1) * (kind & 2 ? 96 : 32) : 0;
+    m[20] = excess(habits.errors[kLevel]);
+    m[21] = excess(habits.errors[kOfKind]);
+    m[22] = excess(habits.errors[kLeft]);
+    m[23] = excess(habits.errors[kUp]);
+    m[24] = excess(habits.errors[kGuided]);
+    m[25] = excess(habits.errors[kEcho]);
+    m[26] = usual >> 3;
+    m[27] = (quick_error_ - usual) >> 2;
     if (const int64_t* guide = around_.guides[0]) {
       const int32_t size = log_128(std::abs(moves_[0])), stir = size - (stir_ >> 4);
       stir_ += stir;
-      m[28] = stir >> 2, m[29] = within(moves_[0], 1 << 20);
+      m[28] = stir >> 2;
+      m[29] = within(moves_[0], 1 << 20);
       m[30] = around_.up ? (log_128(std::abs(change(guide[around_.up_of(row)], guide[row]))) - size) >> 2 : 0;
     }
   }
@@ -149,16 +165,11 @@ class LearnedNumbers {
 
 }  // namespace
 
-template <class Coder>
-void code_learned(Coder& coder, Values<Coder> values, const Column& column) {
+template <>
+void decode_learned<kTarget>(ColumnDecoder& coder, int64_t* values, const Column& column) {
   expect(column.network, "a column needs a model, and the file names none");
   const auto numbers = std::make_unique<LearnedNumbers>(column);
-  on_vector_path([&](auto path) {
-    code_rows(coder, values, column,
-              [&](size_t row, int64_t value) { return numbers->code(path, coder, values, row, value); });
-  });
+  for (size_t row = 0; row < column.count; ++row) values[row] = numbers->read(coder, values, row);
 }
-
-SGPC_BOTH_WAYS(code_learned);
 
 }  // namespace sgpc::version1

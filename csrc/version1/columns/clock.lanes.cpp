@@ -1,35 +1,27 @@
 // Times that advance by whole pulses: how many, and the little that is left once the clock's phase is known.
 #include <cstdlib>
 
-#include "version1/columns/streams.hpp"
+#include "version1/columns/decoder.hpp"
 
 namespace sgpc::version1 {
 namespace {
 
-constexpr int kGap = 14, kSimilarGap = 15;  // Symbols. 0 is the same time again, and the others count pulses.
+constexpr int kGap =
+    14;  // A symbol. 0 is the same time again, those below count pulses, and 15 is a gap like the last.
 constexpr int64_t kMostPulses = 1 << 20;
 
 class Clock {
  public:
   explicit Clock(int64_t period) : period_(double(period) / 4096), elapsed_(period_ * pulses_) {}
 
-  template <class Coder>
-  SGPC_INLINE int64_t code_step(Coder& coder, int64_t step, int kind) {
-    int64_t pulses = 0;
-    int symbol = 0;
-    if (Coder::kEncoding && step) {
-      pulses = static_cast<int64_t>(nearest(within<double>(double(step) / period_, kMostPulses)));
-      const bool is_similar = 4 * std::abs(pulses - gap_) < std::abs(pulses);
-      symbol = 0 < pulses && pulses < kGap ? static_cast<int>(pulses) : is_similar ? kSimilarGap : kGap;
-    }
-    symbol = counts_[kind & 7][history_].code(coder, symbol);
+  SGPC_INLINE int64_t read_step(ColumnDecoder& coder, int kind) {
+    const int symbol = counts_[kind & 7][history_].code(coder, 0);
     if (symbol == 0) return 0;
     history_ = (history_ << 2 | (symbol < kGap ? std::min(symbol - 1, 2) : 3)) & 15;
-    if (symbol < kGap) {
-      pulses = symbol;
-    } else {
+    int64_t pulses = symbol;
+    if (symbol >= kGap) {
       const int64_t base = symbol == kGap ? 0 : gap_;
-      pulses = within(plus(base, gaps_.code(coder, pulses - base, symbol - kGap)), kMostPulses);
+      pulses = within(plus(base, gaps_.code(coder, 0, symbol - kGap)), kMostPulses);
       if (std::abs(pulses) > 64) gap_ = pulses;
     }
 
@@ -39,18 +31,25 @@ class Clock {
     // A coarser clock beats against the pulses, in a pattern that the last rests give away.
     const int lean = 6 + static_cast<int>(nearest(within(is_fine ? 11 * (aim - guess) : 3 * phase_ / jitter_, 6.0)));
     const int context = symbol >= kGap ? 0 : is_fine ? 1 + lean : jitter_ > 16 ? 14 + lean : 27 + pattern_ % 61;
-    const int64_t rest = rests_[context].code(coder, minus(step, int64_t(guess)));
-    step = plus(int64_t(guess), rest);
+    const int64_t rest = rests_[context].code(coder, 0);
+    const int64_t step = plus(int64_t(guess), rest);
     pattern_ = (pattern_ << 5 | uint32_t(step & 31)) & 1023;
 
     const double phase = phase_ + (double(step) - length), size = std::abs(phase);
     if (symbol < kGap) jitter_ += (std::min(size, 4 * jitter_) + 0.01 - jitter_) * (1. / 64);
-    if (size > 4 * jitter_ + 1 || pulses <= 0) return phase_ = 0, step;
+    if (size > 4 * jitter_ + 1 || pulses <= 0) {
+      phase_ = 0;
+      return step;
+    }
     // Rounding leaves at most half a unit, so what lies beyond is the phase's own error.
     phase_ = (is_fine ? within(phase, 0.5) * (255. / 256) : phase * (15. / 16)) + 1e-9;
     if (pulses <= 64) {
-      elapsed_ += double(step), pulses_ += double(pulses);
-      if (pulses_ > 4096) elapsed_ /= 2, pulses_ /= 2;
+      elapsed_ += double(step);
+      pulses_ += double(pulses);
+      if (pulses_ > 4096) {
+        elapsed_ /= 2;
+        pulses_ /= 2;
+      }
       if (++steps_ % 16 == 0) period_ = clamped(elapsed_ / pulses_, 0.5, 2e9);
     }
     return step;
@@ -67,17 +66,11 @@ class Clock {
 
 }  // namespace
 
-template <class Coder>
-void code_clock(Coder& coder, Values<Coder> values, const Column& column) {
+template <>
+void decode_clock<kTarget>(ColumnDecoder& coder, int64_t* values, const Column& column) {
   const auto clock = std::make_unique<Clock>(column.size);
-  on_vector_path([&](auto) {
-    code_rows(coder, values, column, [&](size_t row, int64_t value) {
-      const int64_t last = row ? values[row - 1] : 0;
-      return plus(last, clock->code_step(coder, minus(value, last), column.kind(row)));
-    });
-  });
+  for (size_t row = 0; row < column.count; ++row)
+    values[row] = plus(row ? values[row - 1] : 0, clock->read_step(coder, column.kind(row)));
 }
-
-SGPC_BOTH_WAYS(code_clock);
 
 }  // namespace sgpc::version1

@@ -1,8 +1,9 @@
 // A column of names: each row is one of a few that stand near it, or else is spelled out.
 #include <algorithm>
+#include <vector>
 
 #include "entropy/logistic.hpp"
-#include "version1/columns/streams.hpp"
+#include "version1/columns/decoder.hpp"
 
 namespace sgpc::version1 {
 namespace {
@@ -26,32 +27,36 @@ class SymbolCoder {
         successors_(alphabet),
         spelling_(64 + 16 + 256) {}
 
-  template <class Coder>
-  SGPC_INLINE int code(Coder& coder, const int64_t* values, const Context& around, size_t row, int wanted) {
+  SGPC_INLINE int read(ColumnDecoder& coder, const int64_t* values, const Context& around, size_t row) {
     const auto at = [&](size_t other) { return row ? static_cast<int>(values[other]) : 0; };
     const size_t previous = around.previous(row);
     const int left = at(previous), up = at(around.up_of(row)), side = at(around.side_of(row)), kind = around.kind(row);
     // Well inside a patch of one value, a count predicts as well as the votes, in a fraction of the time.
     const bool is_calm = (run_ >= 8) & (up == left) & (side == left);
-    if (is_calm && stays_[left & 31][kind][run_ >= 64].code(coder, wanted == left)) return ++run_, left;
+    if (is_calm && stays_[left & 31][kind][run_ >= 64].read(coder)) return repeat(left);
 
     const int up_left = at(around.up_of(previous)), far_left = at(around.previous(previous));
     const int pattern = (up == left) | (side == left) << 1 | (side == up) << 2 | (far_left == left) << 3 |
                         (up_left == left) << 4 | (up_left == up) << 5;
     Successors& next = successors_[left];
     const int candidates[kCandidates] = {left, up, side, next.last, next.earlier, successors_[next.last].last, before_};
-    const int value = code_row(coder, wanted, candidates, is_calm, pattern, kind, next.history);
-    if (value == left) return ++run_, left;
+    const int value = read_candidates(coder, candidates, is_calm, pattern, kind, next.history);
+    if (value == left) return repeat(left);
     const int outcome = value == next.last ? 0 : value == next.earlier ? 1 : 2;
     next = {value, outcome ? next.last : next.earlier, (next.history << 2 | outcome) & 15};
-    before_ = left, run_ = 0;
+    before_ = left;
+    run_ = 0;
     return value;
   }
 
  private:
-  template <class Coder>
-  SGPC_INLINE int code_row(Coder& coder, int wanted, const int* candidates, int first, int pattern, int kind,
-                           int history) {
+  SGPC_INLINE int repeat(int value) {
+    ++run_;
+    return value;
+  }
+
+  SGPC_INLINE int read_candidates(ColumnDecoder& coder, const int* candidates, int first, int pattern, int kind,
+                                  int history) {
     const int left = candidates[0], run = std::min(bit_length(run_), 15);
     for (int i = first; i < kCandidates; ++i) {
       const int candidate = candidates[i];
@@ -59,7 +64,7 @@ class SymbolCoder {
       Votes& votes = votes_[i];
       const int agreement = (candidate == candidates[1]) | (candidate == (i ? before_ : candidates[2])) << 1;
       const int pair = (candidate * 181 + (i ? left : candidates[1])) & 4095;
-      if (code_by_votes<7>(coder, wanted == candidate, (i ? 1 : 2) << kLogitBits, votes.by_pattern[pattern],
+      if (code_by_votes<7>(coder, false, (i ? 1 : 2) << kLogitBits, votes.by_pattern[pattern],
                            votes.by_kind[kind][agreement], votes.by_run[run][agreement],
                            votes.by_value[candidate & 63][kind], votes.by_pair[pair],
                            votes.by_history[history][(last_outcomes_ & 1) + 2 * ((last_outcomes_ & 7) != 0)])) {
@@ -70,7 +75,7 @@ class SymbolCoder {
     int value = 0;
     for (int digit = 0; digit < digits_; ++digit) {
       const int context = digits_ == 1 ? left : digit == 0 ? 0 : digit == 1 ? 64 + value : 80 + value;
-      value = value << 4 | spelling_[context].code(coder, wanted >> 4 * (digits_ - 1 - digit) & 15);
+      value = value << 4 | spelling_[context].code(coder, 0);
     }
     expect(value < alphabet_, "a symbol is outside its alphabet");
     return value;
@@ -87,34 +92,28 @@ class SymbolCoder {
 
 }  // namespace
 
-template <class Coder>
-void code_voted(Coder& coder, Values<Coder> values, const Column& column) {
+template <>
+void decode_voted<kTarget>(ColumnDecoder& coder, int64_t* values, const Column& column) {
   const auto symbols = std::make_unique<SymbolCoder>(static_cast<int>(column.size));
   const Context around = column;
-  code_rows(coder, values, column, [&](size_t row, int64_t value) {
-    return symbols->code(coder, values, around, row, static_cast<int>(value));
-  });
+  for (size_t row = 0; row < column.count; ++row) values[row] = symbols->read(coder, values, around, row);
 }
 
 // One table for each pair of the value before and one more thing: the kind, or else the value above or two before.
-template <class Coder>
-void code_counted(Coder& coder, Values<Coder> values, const Column& column) {
+template <>
+void decode_counted<kTarget>(ColumnDecoder& coder, int64_t* values, const Column& column) {
   std::vector<SymbolModel> tables(256);
   const auto rare = std::make_unique<IntegerModel<32>>();
-  on_vector_path([&](auto) {
-    const Context around = column;
-    int left = 0, far_left = 0;
-    code_rows(coder, values, column, [&](size_t row, int64_t value) {
-      const int64_t other = around.kinds ? around.kind(row) : around.up && row ? values[around.up_of(row)] : far_left;
-      const int symbol = tables[left * 16 + (other & 15)].code(coder, static_cast<int>(std::min<int64_t>(value, 15)));
-      value = symbol < 15 ? symbol : plus(15, rare->code(coder, value - 15, row ? values[row - 1] & 31 : 0));
-      far_left = left, left = symbol;
-      return value;
-    });
-  });
+  const Context around = column;
+  int left = 0;
+  int far_left = 0;
+  for (size_t row = 0; row < around.count; ++row) {
+    const int64_t other = around.kinds ? around.kind(row) : around.up && row ? values[around.up_of(row)] : far_left;
+    const int symbol = tables[left * 16 + (other & 15)].code(coder, 0);
+    values[row] = symbol < 15 ? symbol : plus(15, rare->code(coder, 0, row ? values[row - 1] & 31 : 0));
+    far_left = left;
+    left = symbol;
+  }
 }
-
-SGPC_BOTH_WAYS(code_voted);
-SGPC_BOTH_WAYS(code_counted);
 
 }  // namespace sgpc::version1
