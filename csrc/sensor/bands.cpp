@@ -58,7 +58,7 @@ int32_t like_row(const View& view, int32_t row, int lag) {
   const Shots& shots = view.shots;
   int32_t best = -1;
   uint64_t least = UINT64_MAX;
-  for (int32_t other = std::max(row - lag - lag / 4, 0); other < row - lag / 4; ++other) {
+  for (int32_t other = std::max(row - lag - lag / 4, 0); other < row; ++other) {
     const uint64_t distance = magnitude(between(shots.elevations[row], shots.elevations[other])) +
                               (magnitude(between(shots.azimuths[row], shots.azimuths[other])) >> kAzimuthShift);
     if (distance < least && view.is_far(other)) {
@@ -104,6 +104,22 @@ Lasers lasers_by_elevation(const View& view, double& sharpness) {
     if (view.shots.ranges[row] < closest) lasers[row] = kUnknownLaser;
   }
   return lasers;
+}
+
+double share_in_bands(const Points& points, const std::vector<int32_t>& rows) {
+  constexpr size_t kNeighbours = 16;  // Gaps are measured against the mean of this many around them.
+  std::vector<double> sines;
+  for (const int32_t row : rows) {
+    const double sine = point_at(points, row).unit().z;
+    if (std::abs(sine) <= 1) sines.push_back(sine);
+  }
+  std::sort(sines.begin(), sines.end());
+  size_t close = 0;
+  for (size_t i = kNeighbours; i + kNeighbours < sines.size(); ++i) {
+    const double mean_gap = (sines[i + kNeighbours] - sines[i - kNeighbours]) / (2 * kNeighbours);
+    close += 10 * (sines[i] - sines[i - 1]) <= mean_gap;
+  }
+  return double(close) / double(std::max(sines.size(), 2 * kNeighbours + 1) - 2 * kNeighbours);
 }
 
 Lasers lasers_by_steadied_elevation(const View& view, int lag, Mount& mount) {

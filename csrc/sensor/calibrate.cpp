@@ -15,10 +15,13 @@ namespace {
 constexpr size_t kPairs = 1000;
 constexpr size_t kFastPairs = 500;
 constexpr int kLags[] = {5, 24, 90, 280};  // Entries between the two shots of a pair.
-constexpr double kCloseMiss = 2.5e-4;      // Metres. Rounding to millimetres leaves less, and so does a still sensor.
+constexpr double kCloseMiss = 4e-4;        // Metres. Rounding to millimetres leaves less, and so does a still sensor.
 constexpr double kWorthMoving = 0.7;       // A fit with more freedom must leave less of the miss than this.
 constexpr double kWorstMiss = 1e-3;        // Of the usual range.
 constexpr double kLeastAgreement = 0.7;    // Of the shots, with their firing's azimuth.
+constexpr double kImageAgreement = 0.95;
+constexpr size_t kTrialRings = 6;
+constexpr float kLeastJitter = 1e-5f;  // Radians.
 constexpr size_t kStepsOfRing = 24;
 constexpr Angle kFinestStep = degrees(0.005);
 constexpr Angle kCoarsestStep = degrees(15);
@@ -47,11 +50,11 @@ class Calibrator {
     if (!is_by_ring && !fit_offsets()) return std::nullopt;
 
     if (!is_by_ring) find_firings_by_order(survey_, lasers, sensor_);
-    if (is_by_ring && !is_image) find_firings_by_azimuth(survey_, times_, tracks_);
-    bool has_moved = false;
-    if (!sort_by_firing(tracks_, has_moved)) return std::nullopt;
-    if (has_moved) measure();
-    if (fit_rotor(survey_, sensor_) < kLeastAgreement) return std::nullopt;
+    // An image's columns are no firings if its rows were packed, or projected onto it.
+    if (!is_image || settle_firings() < kImageAgreement) {
+      if (is_by_ring) find_firings_by_azimuth(survey_, times_, tracks_);
+      if (settle_firings() < kLeastAgreement) return std::nullopt;
+    }
     align_time();
     if (!is_by_ring && !calibration_.motion.is_still()) refit_motion();
     number_from_top(sensor_);
@@ -94,7 +97,7 @@ class Calibrator {
       }
       Calibration moving = calibration_;
       double moving_miss = fit_cones(pairs, Freedom::speed, kMostRounds, moving);
-      if (moving_miss > kCloseMiss / 2) {
+      if (moving_miss > kCloseMiss / 4) {
         Calibration bending = moving;
         const double bending_miss = fit_cones(pairs, Freedom::bend, 3, bending);
         if (bending_miss < kWorthMoving * moving_miss) moving = bending;
@@ -103,6 +106,7 @@ class Calibrator {
       if (moving_miss < kWorthMoving * miss) calibration_ = moving;
       if (moving_miss < kWorthMoving * miss) miss = moving_miss;
     }
+    survey_.noise = float(miss + 5e-5);
     survey_.slop = float(8 * miss + 0.002);
     return miss < kWorstMiss * view_.usual_range + kCloseMiss;
   }
@@ -144,26 +148,52 @@ class Calibrator {
               all.end());
     survey_.step = Angle(std::accumulate(all.begin(), all.end(), int64_t{0}) / int64_t(all.size()));
     for (Angle& step : all) step = std::abs(step - survey_.step);
-    return radians(median(all));
+    return radians(quantile(all, 70));
+  }
+
+  // A few rings tell whether the lasers have such offsets at all.
+  void fit_offsets(float Laser::*member, Angle* angles, Angle period, float jitter) {
+    const auto find = SGPC_DISPATCH(find_offset);
+    const auto job_of = [&](int ring) {
+      return Parallax{size_t(tracks_.starts[ring]), tracks_.length(ring), angles, period, jitter};
+    };
+    bool is_sure = false;
+    int sure = 0;
+    const Sample trials(tracks_.ring_count(), kTrialRings);
+    for (const uint32_t ring : trials) {
+      find(survey_, job_of(ring), is_sure);
+      sure += is_sure;
+    }
+    if (2 * sure < int(trials.size())) return;
+    const auto remove = SGPC_DISPATCH(remove_parallax);
+    for (int ring = 0; ring < tracks_.ring_count(); ++ring) {
+      const Parallax job = job_of(ring);
+      if (job.count == 0) continue;
+      size_t farthest = job.first;
+      for (size_t i = job.first; i < job.first + job.count; i += 16)
+        farthest = shots_.ranges[i] > shots_.ranges[farthest] ? i : farthest;
+      const float run = std::max(heading(shots_.elevations[farthest]).cosine, 0.1f);
+      const float offset = find(survey_, job, is_sure);
+      remove(survey_, job, offset);
+      calibration_.lasers[ring].*member += member == &Laser::aside ? offset * run : offset / run;
+    }
   }
 
   bool fit_offsets() {
     const float jitter = find_step();
     if (survey_.step == 0) return false;
-    const auto remove = SGPC_DISPATCH(remove_parallax);
-    for (int ring = 0; ring < tracks_.ring_count(); ++ring) {
-      const size_t first = tracks_.starts[ring];
-      const size_t count = tracks_.length(ring);
-      if (count == 0) continue;
-      const float* ranges = &shots_.ranges[first];
-      size_t farthest = 0;
-      for (size_t i = 0; i < count; i += 16) farthest = ranges[i] > ranges[farthest] ? i : farthest;
-      const float run = std::max(heading(shots_.elevations[first + farthest]).cosine, 0.1f);
-      Laser& laser = calibration_.lasers[ring];
-      laser.aside += run * remove(survey_, first, count, survey_.step, jitter + 1e-6f, shots_.azimuths.data());
-      laser.height += remove(survey_, first, count, 0, 1e-6f, shots_.elevations.data()) / run;
-    }
+    fit_offsets(&Laser::aside, shots_.azimuths.data(), survey_.step, jitter + kLeastJitter);
+    fit_offsets(&Laser::height, shots_.elevations.data(), 0, kLeastJitter);
     return true;
+  }
+
+  // Returns the share of shots that agree with their firings.
+  double settle_firings() {
+    bool has_moved = false;
+    const bool is_sorted = sort_by_firing(tracks_, has_moved);
+    if (!is_sorted) return 0;
+    if (has_moved) measure();
+    return fit_rotor(survey_, sensor_);
   }
 
   // Lasers' azimuths get a mean of 0, and the rotor is unwrapped to the turn that times have gone by.

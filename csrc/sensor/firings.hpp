@@ -12,8 +12,9 @@ constexpr float kMostTurns = 1.25f;  // That a ring spans, where rows come ring 
 struct Survey {
   Shots shots;  // Of each entry. A missed shot has range 0.
   float near = 0;
-  float slop = 0;  // How far to the side of its true direction a point may be, in metres.
-  Angle step = 0;  // The commonest azimuth between a laser's shots.
+  float noise = 0;  // How far to the side of its true direction a point usually is, in metres.
+  float slop = 0;   // And how far it may be.
+  Angle step = 0;   // The commonest azimuth between a laser's shots.
 };
 
 // For rows in the order of time. Fills the tracks' firings, in no order yet, and starts `sequence` where firings start.
@@ -29,12 +30,22 @@ bool sort_by_firing(Tracks& tracks, bool& has_moved);
 // Fills the rotor, its step, and each laser's angles. Returns the share of shots that lie where they then should.
 double fit_rotor(const Survey& survey, Sensor& sensor);
 
-// Finds the offset of a laser, in metres, that turns near points' `angles` more than far ones', and takes it out of
-// them. Consecutive angles should differ by a multiple of `period`, which may be 0, give or take `jitter` radians.
-template <Target>
-float remove_parallax(const Survey& survey, size_t first, size_t count, Angle period, float jitter, Angle* angles);
+// One ring's azimuths or elevations. A laser's offset from the origin turns near points' more than far ones'.
+struct Parallax {
+  size_t first, count;  // Entries.
+  Angle* angles;        // Of all entries.
+  Angle period;         // But for the offset, consecutive angles differ by a multiple of this, which may be 0,
+  float jitter;         // give or take this many radians.
+};
 
-// Adds up `count` rows of `width` costs, which start at `costs + starts[i]`. A cost is at most 7.
+// In metres. `is_sure` is whether it can be told from 0.
+template <Target>
+float find_offset(const Survey& survey, const Parallax& job, bool& is_sure);
+
+template <Target>
+void remove_parallax(const Survey& survey, const Parallax& job, float offset);
+
+// Adds up `count` rows of `width` costs, which start at `costs + starts[i]`. A cost is at most 15.
 template <Target>
 void sum_costs(const uint8_t* costs, const int32_t* starts, size_t count, size_t width, uint16_t* sums);
 

@@ -7,72 +7,92 @@
 namespace sgpc {
 namespace {
 
-constexpr size_t kGroup = 16;  // Sums are kept in this many lanes on every target, so that they round alike.
-// For each round, how far off the offset may still be, in metres.
-constexpr float kDoubts[] = {0.03f, 0.006f, 0.001f};
-constexpr float kLeastSignificance = 3;  // In standard errors.
+constexpr size_t kGroup = 16;           // Sums are kept in this many lanes on every target, so that they round alike.
+constexpr float kLeastOffset = 1e-4f;   // Metres.
+constexpr float kLikelyOffset = 0.03f;  // Metres.
 
-struct Estimate {
-  float change, certainty;  // The certainty is one over the squared standard error.
+// Shots that are farther apart differ more in range, but can be compared only once the offset is roughly known.
+struct Round {
+  size_t lag;
+  float doubt;         // How far off the offset may still be, in metres.
+  float period_share;  // A rotor that is read in coarse ticks now and then gives half a step.
+};
+constexpr Round kRounds[] = {{1, kLikelyOffset, 1}, {1, 0.01f, 1}, {6, 0.006f, 0.5f}, {30, 0.002f, 0.5f}};
+constexpr float kLeastSignificance = 4;  // In standard errors.
+
+// A line through the pairs' turns over their changes of nearness.
+struct Line {
+  float offset = 0;     // Its slope.
+  float drift = 0;      // Radians by which the turn from a shot to the next differs from the period.
+  float certainty = 0;  // One over the offset's squared standard error.
 };
 
-Estimate estimate_offset(const Survey& survey, const float* ranges, const Angle* angles, size_t count, float period,
-                         float jitter, float offset, float doubt) {
+Line improved(Line line, const Round& round, const Survey& survey, const Parallax& job) {
+  const float* ranges = survey.shots.ranges.data() + job.first;
+  const Angle* angles = job.angles + job.first;
+  const float period = radians(job.period) * round.period_share;
   const float per_period = period > 0 ? 1 / period : 0;
   const float nearest_range = survey.near / 2;
-  const float noise = survey.slop / 8;
-  Floats products[kGroup / kWidth] = {};
-  Floats squares[kGroup / kWidth] = {};
-  for (size_t first = 0; first + kGroup < count; first += kGroup) {
+  const float noise = 2 * survey.noise * survey.noise;
+  const float drift = line.drift * float(round.lag);
+  enum { kWeights, kSlopes, kMisses, kProducts, kSquares, kSums };
+  Floats sums[kSums][kGroup / kWidth] = {};
+  for (size_t first = 0; first + kGroup + round.lag <= job.count; first += kGroup) {
     for (size_t part = 0; part < kGroup / kWidth; ++part) {
       const size_t i = first + part * kWidth;
       const Floats before = max(load(ranges + i), floats(nearest_range));
-      const Floats after = max(load(ranges + i + 1), floats(nearest_range));
+      const Floats after = max(load(ranges + i + round.lag), floats(nearest_range));
       const Floats per_product = 1.f / (before * after);
       const Floats slope = (before - after) * per_product;
-      const Floats turn = to_floats(minus(load(angles + i + 1), load(angles + i))) * kRadiansPerAngle - offset * slope;
-      const Floats miss = turn - period * to_floats(rounded(turn * per_period));
-      const Floats variance = 2 * noise * noise * per_product + jitter * jitter + doubt * doubt * slope * slope;
-      const Floats spread = variance + miss * miss * 0.25f;
-      const Floats weight = min(before, after) > nearest_range ? variance / spread / spread : Floats{};
-      products[part] += weight * slope * miss;
-      squares[part] += weight * slope * slope;
+      const Floats turn = to_floats(minus(load(angles + i + round.lag), load(angles + i))) * kRadiansPerAngle;
+      const Floats unexplained = turn - line.offset * slope - drift;
+      const Floats miss = unexplained - period * to_floats(rounded(unexplained * per_period));
+      const Floats variance = noise * per_product + job.jitter * job.jitter + round.doubt * round.doubt * slope * slope;
+      const Floats spread = variance + miss * miss * 0.125f;
+      const Floats weight = min(before, after) > nearest_range ? variance / (spread * spread) : Floats{};
+      sums[kWeights][part] += weight;
+      sums[kSlopes][part] += weight * slope;
+      sums[kMisses][part] += weight * miss;
+      sums[kProducts][part] += weight * slope * miss;
+      sums[kSquares][part] += weight * slope * slope;
     }
   }
-  float product = 0;
-  float square = 1 / (kDoubts[0] * kDoubts[0]);
-  for (size_t lane = 0; lane < kGroup; ++lane) {
-    product += products[lane / kWidth][lane % kWidth];
-    square += squares[lane / kWidth][lane % kWidth];
+  double totals[kSums] = {1e-9};
+  for (int sum = 0; sum < kSums; ++sum) {
+    for (size_t lane = 0; lane < kGroup; ++lane) totals[sum] += sums[sum][lane / kWidth][lane % kWidth];
   }
-  return {product / square, square};
+  const double mean_slope = totals[kSlopes] / totals[kWeights];
+  const double certainty =
+      std::max(totals[kSquares] - mean_slope * totals[kSlopes], 0.0) + 1 / (kLikelyOffset * kLikelyOffset);
+  const double change = (totals[kProducts] - mean_slope * totals[kMisses]) / certainty;
+  const double more_drift = (totals[kMisses] / totals[kWeights] - change * mean_slope) / double(round.lag);
+  return {within(line.offset + float(change), 1.f), within(line.drift + float(more_drift), period), float(certainty)};
 }
 
 }  // namespace
 
 template <>
-float remove_parallax<kTarget>(const Survey& survey, size_t first, size_t count, Angle period, float jitter,
-                               Angle* angles) {
-  const float* ranges = survey.shots.ranges.data() + first;
-  angles += first;
-  float offset = 0;
-  for (const float doubt : kDoubts) {
-    const Estimate estimate = estimate_offset(survey, ranges, angles, count, radians(period), jitter, offset, doubt);
-    offset = within(offset + estimate.change, 1.f);
-    if (std::abs(offset) < survey.slop / 16) return 0;
-    const bool is_last = doubt == std::end(kDoubts)[-1];
-    if (is_last && offset * offset * estimate.certainty < kLeastSignificance * kLeastSignificance) return 0;
-  }
-  for (size_t i = 0; i < count; ++i) {
-    const float parallax = offset / std::max(ranges[i], std::abs(offset));
+float find_offset<kTarget>(const Survey& survey, const Parallax& job, bool& is_sure) {
+  Line line;
+  for (const Round& round : kRounds) line = improved(line, round, survey, job);
+  is_sure = std::abs(line.offset) > survey.noise / 2 + kLeastOffset &&
+            line.offset * line.offset * line.certainty > kLeastSignificance * kLeastSignificance;
+  return line.offset;
+}
+
+template <>
+void remove_parallax<kTarget>(const Survey& survey, const Parallax& job, float offset) {
+  const float* ranges = survey.shots.ranges.data() + job.first;
+  Angle* angles = job.angles + job.first;
+  for (size_t i = 0, count = job.count; i < count; ++i) {
+    const float parallax = offset / std::max(ranges[i], std::abs(offset) + kLeastOffset);
     angles[i] = between(Angle(parallax * (1 / kRadiansPerAngle)), angles[i]);
   }
-  return offset;
 }
 
 template <>
 void sum_costs<kTarget>(const uint8_t* costs, const int32_t* starts, size_t count, size_t width, uint16_t* sums) {
-  constexpr size_t kRowsInByte = 32;
+  constexpr size_t kRowsInByte = 16;
   constexpr size_t kBytes = sizeof(Uints);
   std::fill_n(sums, width, 0);
   for (size_t first = 0; first < count; first += kRowsInByte) {

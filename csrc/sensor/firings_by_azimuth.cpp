@@ -8,11 +8,13 @@ namespace sgpc {
 namespace {
 
 constexpr int kBinsInStep = 16;
-constexpr Angle kWidestOffset = degrees(13);  // Between two lasers.
+constexpr Angle kWidestOffset = degrees(19);  // Between two lasers.
 constexpr int kMostReach = 4096;              // The same in bins, for sensors with fine steps.
 constexpr int kMostBins = 1 << 22;
 constexpr size_t kMatchedShots = 160;  // Of each ring.
-constexpr int kLargestCost = 7;
+// Of a shot that lies so many bins from a firing. The first bins are mostly noise.
+constexpr uint8_t kCosts[] = {0, 1, 2, 7, 12, 15};
+constexpr int kCostReach = std::size(kCosts);
 constexpr int kLeastApart = 5;  // Bins between two firings.
 constexpr int kFaintPeak = 6;   // A peak this many times lower than one beside it is noise.
 
@@ -128,10 +130,10 @@ void find_firings_by_azimuth(const Survey& survey, const Array<float>& times, Tr
   std::vector<int32_t> marks = marks_of(rings[fullest], survey.near, step);
   if (marks.empty()) marks.push_back(reach);
   marks = without_gaps(marks, step, end);
-  std::vector<uint8_t> costs(end + kLargestCost, kLargestCost);
+  std::vector<uint8_t> costs(end + kCostReach, kCosts[kCostReach - 1]);
   for (const int32_t mark : marks) {
-    for (int32_t bin = std::max(mark - kLargestCost + 1, 0); bin < mark + kLargestCost; ++bin) {
-      costs[bin] = std::min(costs[bin], uint8_t(std::abs(bin - mark)));
+    for (int32_t bin = std::max(mark - kCostReach + 1, 0); bin < mark + kCostReach; ++bin) {
+      costs[bin] = std::min(costs[bin], kCosts[std::abs(bin - mark)]);
     }
   }
 

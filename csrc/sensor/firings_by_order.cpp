@@ -36,7 +36,9 @@ Rows in_row_order(const Survey& survey, const Tracks& tracks) {
   for (size_t entry = 0; entry < tracks.rows.size(); ++entry) {
     const float range = survey.shots.ranges[entry];
     rows.azimuths[tracks.rows[entry]] = survey.shots.azimuths[entry];
-    rows.ranges[tracks.rows[entry]] = range > survey.near / 2 ? range : 0;
+    const float elevation = radians(survey.shots.elevations[entry]);
+    const float level = range * (1 - 0.41f * elevation * elevation);  // About the distance from the axis.
+    rows.ranges[tracks.rows[entry]] = level > survey.near / 2 ? level : 0;
   }
   return rows;
 }
@@ -152,6 +154,19 @@ std::vector<Block> split_into_blocks(const Survey& survey, const Rows& rows, con
   return blocks;
 }
 
+// Whether a block points far from the one before, and the next few go on from that one.
+bool is_astray(const std::vector<Block>& blocks, size_t known, size_t own, Angle step) {
+  constexpr size_t kWitnesses = 3;
+  const auto distance = [&](size_t from, size_t to) {
+    return magnitude(between(blocks[from].rotor, blocks[to].rotor));
+  };
+  if (blocks[known].range == 0 || distance(known, own) < uint64_t{kLongestJumble} / 2 * step) return false;
+  for (size_t next = own + 1; next < std::min(own + 1 + kWitnesses, blocks.size()); ++next) {
+    if (blocks[next].range > 0 && distance(known, next) < distance(own, next)) return true;
+  }
+  return false;
+}
+
 std::vector<int32_t> firings_of(const std::vector<Block>& blocks, const Survey& survey) {
   std::vector<int32_t> firings(blocks.size());
   const float step = radians(survey.step);
@@ -160,6 +175,7 @@ std::vector<int32_t> firings_of(const std::vector<Block>& blocks, const Survey& 
     // Without a direction, a block follows as the one two before did: a sensor with two returns alternates.
     const bool is_second = i > 2 && firings[i - 2] == firings[i - 3] && firings[i - 1] != firings[i - 2];
     firings[i] = firings[i - 1] + !is_second;
+    if (is_astray(blocks, known, i, survey.step)) continue;
     const float range = std::min(blocks[i].range, blocks[known].range);
     if (range > 0) {
       const float steps = radians(between(blocks[known].rotor, blocks[i].rotor)) / step;

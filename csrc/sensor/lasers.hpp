@@ -15,7 +15,10 @@ Lasers lasers_by_runs(const View& view, size_t width);
 // For rows that gather in narrow bands of elevation. Empty if too few do. `sharpness` is the share that does.
 Lasers lasers_by_elevation(const View& view, double& sharpness);
 
-// The same from a sensor that moves or is only roughly placed. Firings have about `lag` rows.
+// The share of these rows that have nearly the elevation of another, seen from the origin. By chance it is a tenth.
+double share_in_bands(const Points& points, const std::vector<int32_t>& rows);
+
+// As `lasers_by_elevation`, for a sensor that moves or is only roughly placed. Firings have about `lag` rows.
 Lasers lasers_by_steadied_elevation(const View& view, int lag, Mount& mount);
 
 // The lag at which rows are much closer than at the lags beside it, or 1.

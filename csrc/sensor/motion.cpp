@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kPoseTerms = 5;        // A shift along x, y and z, then roll and pitch.
 constexpr double kLeastMiss = 2e-5;  // Metres. Nothing is left to explain below this.
-constexpr double kLeastGain = 0.9;   // A round that leaves more of the miss than this is the last.
+constexpr double kLeastGain = 0.93;  // A round that leaves more of the miss than this is the last.
 // What is likely before any pair is seen, in metres and radians. It holds back what the pairs do not show.
 constexpr double kLikelyChange[kPoseTerms] = {0.3, 0.3, 0.3, 0.02, 0.02};
 constexpr double kLikelyHeight = 0.03;

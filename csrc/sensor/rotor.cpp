@@ -146,6 +146,7 @@ double fit_rotor(const Survey& survey, Sensor& sensor) {
   const float near = survey.near / 2;
   const float far = kFarShare * survey.near;
   const float most_apart = float(survey.step) / 3;
+  const float slop = survey.slop / kRadiansPerAngle;
   size_t agreeing = 0;
   size_t count = 1;
   for (const int ring : rings) {
@@ -157,7 +158,7 @@ double fit_rotor(const Survey& survey, Sensor& sensor) {
       if (ranges[entry] <= near) continue;
       const float reach = std::min(ranges[entry], far);
       const Angle rotor = between(offset, survey.shots.azimuths[entry]);
-      agreeing += readings[tracks.firings[entry]].add(rotor, reach * reach, most_apart);
+      agreeing += readings[tracks.firings[entry]].add(rotor, reach * reach, most_apart + slop / reach);
       float& farthest = sensor.reaches[tracks.firings[entry]];
       farthest = std::max(farthest, ranges[entry]);
       ++count;

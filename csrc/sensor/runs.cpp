@@ -85,7 +85,7 @@ std::vector<int32_t> first_rows(const View& view, const std::vector<Step>& steps
 }
 
 // Sparse rings may follow each other without passing the start. Then their step is large, and it lasts.
-void add_lasting_steps(const std::vector<Step>& steps, std::vector<int32_t>& firsts) {
+void add_lasting_steps(const View& view, const std::vector<Step>& steps, Angle start, std::vector<int32_t>& firsts) {
   constexpr float kSureSize = 3;
   const size_t known = firsts.size();
   const auto is_apart = [](int32_t a, int32_t b) { return b - a >= int32_t(kShortestRun); };
@@ -95,7 +95,13 @@ void add_lasting_steps(const std::vector<Step>& steps, std::vector<int32_t>& fir
     const bool is_alone = (i == 0 || is_apart(steps[i - 1].row, row)) &&
                           (i + 1 == steps.size() || is_apart(row, steps[i + 1].row)) && is_apart(next[-1], row) &&
                           (next == firsts.begin() + known || is_apart(row, *next));
-    if (steps[i].size > kSureSize && is_alone) firsts.push_back(row);
+    // Halfway round a KITTI scan is where the sweep ends, and the sensor's whole travel shows.
+    const Angle from = view.shots.azimuths[steps[i].before];
+    const Angle to = view.shots.azimuths[row];
+    const bool is_at_seam =
+        start == 0 && advance_between(from, turned(kHalfTurn, kStagger)) < advance_between(from, to) + 2 * kStagger &&
+        advance_between(from, turned(kHalfTurn, kStagger)) > 0;
+    if (steps[i].size > kSureSize && is_alone && !is_at_seam) firsts.push_back(row);
   }
   std::sort(firsts.begin(), firsts.end());
 }
@@ -120,8 +126,11 @@ Lasers lasers_by_runs(const View& view, size_t width) {
     const std::vector<Step> steps = steps_of_elevation(view);
     if (steps.size() > view.size() / 8) return {};
     width = width_by_steps(view, steps);
-    if (width == 0) firsts = first_rows(view, steps, start_of_rings(view, steps));
-    if (width == 0) add_lasting_steps(steps, firsts);
+    if (width == 0) {
+      const Angle start = start_of_rings(view, steps);
+      firsts = first_rows(view, steps, start);
+      add_lasting_steps(view, steps, start, firsts);
+    }
   }
   for (size_t row = 0; width && row < view.size(); row += width) firsts.push_back(int32_t(row));
   if (firsts.size() > kMostRings) return {};

@@ -15,6 +15,9 @@ constexpr double kAlongRing = 0.8;    // Steadiness from which consecutive rows 
 constexpr double kPeriodic = 0.99;    // from which all firings are taken to have one length,
 constexpr double kHopeless = 0.5;     // and below which pairs are of no one laser.
 constexpr double kSharpBands = 0.98;  // Share of the rows in bands of elevation, from which the sensor stood still.
+constexpr double kSomeBands = 0.2;    // Of a sample, in bands of elevation. Without them or a lag, there is no sensor.
+constexpr int kFewestLasers = 8;
+constexpr int kUsualFiring = 128;     // Rows.
 constexpr double kUsualMetres = 8;    // The usual range of a cloud whose unit is evidently not what it says.
 constexpr double kMountMetres = 1.8;  // The usual height of a sensor above the ground.
 
@@ -57,17 +60,18 @@ class Search {
     if (lag > 1) pairs = pairs_by_lag(lag);
     const Mount mount = locate(pairs, own_frame_.scale);
     const double steady = steadiness(mount, pairs);
-    if (lag == 1 && steady < kHopeless) return std::nullopt;
+    const bool is_by_ring = lag == 1 && steady > kAlongRing;
+    if (!is_by_ring && lag < kFewestLasers && steady < kPeriodic && share_in_bands(points_, rows_) < kSomeBands)
+      return std::nullopt;
     const View view(points_, valid_, mount);
-    if (lag == 1) return calibrate(view, mount, lasers_by_runs(view, cloud_.width), is_fast_);
+    if (is_by_ring) return calibrate(view, mount, lasers_by_runs(view, cloud_.width), is_fast_);
     if (steady > kPeriodic) {
       if (std::optional<Sensor> sensor = by_period(view, lag)) return sensor;
     }
-    if (std::optional<Sensor> sensor = by_elevation(view, lag)) return sensor;
-    if (steady > kHopeless && steady <= kPeriodic) {
-      if (std::optional<Sensor> sensor = by_period(view, lag)) return sensor;
-    }
-    return from_above_ground(pairs, mount, lag);
+    // Firings of many lengths show no lag, or a false one.
+    if (std::optional<Sensor> sensor = by_elevation(view, steady < kHopeless ? std::max(lag, kUsualFiring) : lag))
+      return sensor;
+    return steady > kPeriodic || lag < kFewestLasers ? std::nullopt : from_above_ground(pairs, mount, lag);
   }
 
  private:
@@ -130,6 +134,8 @@ class Search {
     const std::optional<Vector> foot = crossing_of_beams(pairs);
     if (!foot) return std::nullopt;
     mount.origin = *foot + Vector{0, 0, kMountMetres * mount.scale};
+    // The first fit starts far off, and only brings the mount closer.
+    lasers_by_steadied_elevation(View(points_, valid_, mount), lag, mount);
     return by_elevation(View(points_, valid_, mount), lag);
   }
 
