@@ -3,23 +3,27 @@
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from operator import index as as_index
 from typing import Any, Literal, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from sgpc import folder_models
 from sgpc.cloud import PointCloud
-from sgpc.container.records import HEADER, RecordReader
+from sgpc.container.records import HEADER, RecordReader, Type
 from sgpc.container.salvage import Salvage
-from sgpc.container.storage import Storage, in_file
+from sgpc.container.storage import Storage
 from sgpc.errors import CorruptError, UnfinishedWarning
 from sgpc.frames.catalogue import Catalogue
 from sgpc.frames.decoder import FrameReader
 from sgpc.frames.header import checked_stamp, read_stamp
 from sgpc.frames.info import Info
 from sgpc.frames.selection import Selection
-from sgpc.handles import OpenFile, PathOrFile
+from sgpc.handles import PathOrFile, Source
 from sgpc.models import store
+from sgpc.overviews import overview_of
 from sgpc.parallel import cached_property, thread_count
 from sgpc.recorder import Recorder
 from sgpc.resuming import RECOVER
@@ -32,7 +36,8 @@ def open(path_or_file: PathOrFile, mode: Literal["w", "x", "a"], **options: Any)
 def open(path_or_file: PathOrFile, mode: str = "r", **options: Any) -> "Archive | Recorder":
     """An `Archive` to read ("r"), or a `Recorder` to write anew ("w"), to create only ("x") or to add to ("a").
 
-    To read, the options are `models` and `threads`. To write, they are those of `sgpc.encode`, and `max_bytes` is for
+    To read, the file may be a URL, and the options are `attributes`, `models` and `threads`.
+    To write, they are those of `sgpc.encode`, and `max_bytes` is for
     each frame. A file object must be binary, and seekable unless it is only written.
     """
     if mode == "r":
@@ -42,17 +47,26 @@ def open(path_or_file: PathOrFile, mode: str = "r", **options: Any) -> "Archive 
     return Recorder(path_or_file, mode, **options)
 
 
-class Archive(OpenFile):
-    """The frames of a file, by number or by time. Only the records that a call needs are read."""
+class Archive:
+    """The frames of a file, by number or by time. Only the records that a call needs are read.
+
+    `attributes` names those to decode, unless a call names others. A pickled archive opens its file again.
+    """
 
     def __init__(
-        self, path_or_file: PathOrFile, models: Iterable[store.ModelLike] = (), threads: int | None = None
+        self,
+        path_or_file: PathOrFile,
+        models: Iterable[store.ModelLike] = (),
+        threads: int | None = None,
+        *,
+        attributes: Iterable[str] | None = None,
     ) -> None:
-        self._models = store.as_list(models)
+        self._models, self._given_threads = store.as_list(models), threads
         self._threads = thread_count(threads)
-        super().__init__(path_or_file, "r")
+        self._attributes = attributes if attributes is None or isinstance(attributes, str) else list(attributes)
+        self._source = Source(path_or_file)
         try:
-            storage = in_file(self._file, self._is_own)
+            storage = self._source.storage
             self._records = RecordReader(storage)
             self.is_finished = self._records.is_finished
             self._catalogue, fault = _leading_frames(self._records)
@@ -65,6 +79,15 @@ class Archive(OpenFile):
         except BaseException:
             self.close()
             raise
+
+    def __enter__(self) -> "Archive":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Archive, attributes=self._attributes), (self._source.where, self._models, self._given_threads)
 
     def __repr__(self) -> str:
         return f"Archive({len(self)} frames, {self._records.size} bytes)"
@@ -82,6 +105,9 @@ class Archive(OpenFile):
     def __getitem__(self, index: int | slice) -> PointCloud | list[PointCloud]:
         return list(map(self.read, range(len(self))[index])) if isinstance(index, slice) else self.read(index)
 
+    def close(self) -> None:
+        self._source.close()
+
     @property
     def stamps(self) -> list[int | None]:
         """Each frame's time in nanoseconds."""
@@ -98,14 +124,28 @@ class Archive(OpenFile):
         return self.read(indices[np.searchsorted(stamps, nearest)], **selection)
 
     def read(self, index: int = 0, **selection: Any) -> PointCloud:
-        """A frame, or its points that pass `classes`, `layers`, `nodes` and `box`, as for `sgpc.decode`."""
+        """A frame, or a part of it: `classes`, `layers`, `nodes`, `box` and `attributes` are as for `sgpc.decode`."""
         frame = self._frame(index)
-        return frame.cloud(Selection.of(frame.header.blank, **selection), self._threads)
+        return frame.cloud(self._selection(frame, selection), self._threads)
 
     def batches(self, index: int = 0, **selection: Any) -> Iterator[PointCloud]:
         """The rows of `read`, a chunk at a time."""
         frame = self._frame(index)
-        return frame.batches(Selection.of(frame.header.blank, **selection), self._threads)
+        return frame.batches(self._selection(frame, selection), self._threads)
+
+    def overview(self, index: int = 0, **selection: Any) -> PointCloud:
+        """A thinned copy of a map, with its labels, colour and intensity. A frame that holds none is decoded for it."""
+        frame = self._frame(index)
+        entries = self._catalogue.records(self._place(index))
+        stored = next((self._records.load(entry) for entry in entries if entry.type == Type.OVERVIEW), None)
+        cloud = overview_of(frame, stored, self._threads)
+        return cloud[Selection.of(cloud, **selection).mask(cloud)] if selection else cloud
+
+    def may_touch(self, box: ArrayLike, index: int = 0) -> bool:
+        """False if the index shows that a frame has no point in the box."""
+        frame = self._frame(index)
+        selection = Selection.of(frame.header.blank, box=box)
+        return any(chunk.summary.count and selection.may_touch(chunk.summary) for chunk in frame.frame.chunks)
 
     def info(self, index: int = 0) -> Info:
         """As `sgpc.inspect`. In a recording, its size is that of the frame's own records."""
@@ -123,12 +163,23 @@ class Archive(OpenFile):
         indices = indices[np.argsort(stamps[indices], kind="stable")]
         return stamps[indices], indices
 
-    def _frame(self, index: int) -> FrameReader:
+    def _place(self, index: int) -> int:
         if not -len(self) <= as_index(index) < len(self):
             raise IndexError(f"no frame {index}: the file has {len(self)}")
         if (place := self._places[index]) is None:
             raise CorruptError(f"frame {index % len(self)} is damaged; {RECOVER}")
-        return FrameReader(self._records, self._catalogue, self._catalogue.frame(place), self._models)
+        return place
+
+    def _frame(self, index: int) -> FrameReader:
+        reader = partial(FrameReader, self._records, self._catalogue, self._catalogue.frame(self._place(index)))
+        frame = reader(self._models)
+        if found := folder_models.needed(self._source.where, frame):
+            self._models = [*self._models, *found]
+            return reader(self._models)
+        return frame
+
+    def _selection(self, frame: FrameReader, given: dict[str, Any]) -> Selection:
+        return Selection.of(frame.header.blank, **{"attributes": self._attributes, **given})
 
     def _after_damage(self, storage: Storage, fault: CorruptError) -> list[int | None]:
         """Adds the whole frames that follow the damage, as far as their numbers are certain."""

@@ -4,14 +4,19 @@ import os
 import stat
 import sys
 from contextlib import suppress
+from functools import cache
 from io import FileIO, TextIOBase
+from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
+from sgpc.container.storage import Storage, in_file
 from sgpc.errors import Error
+from sgpc.io.places import Url, is_url, locate
 
-PathOrFile = str | os.PathLike[str] | BinaryIO
+PathOrFile = str | os.PathLike[str] | Url | BinaryIO
 Own = TypeVar("Own", bound="OpenFile")
 
+END_BYTES = 2048  # Of a URL, fetched at once from each end: most often a frame header, and a tile's index.
 LOCKED_BYTE = 1 << 42  # Windows keeps readers from a locked byte, so it lies past the end of any recording.
 
 
@@ -19,6 +24,8 @@ class OpenFile:
     """Closes a file only if it opened it. A mode other than "r" takes the writer's lock."""
 
     def __init__(self, path_or_file: Any, mode: str) -> None:
+        if is_url(path_or_file):
+            raise ValueError("a URL can only be read; write a local file and copy it there")
         self._is_own = isinstance(path_or_file, str | os.PathLike)
         is_file = hasattr(path_or_file, "read" if mode == "r" else "write") and not isinstance(path_or_file, TextIOBase)
         if not (self._is_own or is_file):
@@ -62,6 +69,42 @@ class OpenFile:
             raise Error(f"{getattr(self._file, 'name', 'the file')} is locked: another writer has it open") from None
         except OSError:  # Some network file systems have no locks.
             pass
+
+
+class Source:
+    """What an archive reads: a path, a URL or a file object."""
+
+    def __init__(self, where: Any) -> None:
+        self._open = None
+        if is_url(where):
+            self.where: Any = locate(where)
+            self.storage = _by_ranges(self.where)
+            return
+        self._open = OpenFile(where, "r")
+        self.where = Path(where).absolute() if self._open._is_own else where  # It holds in another working folder.
+        self.storage = in_file(self._open._file, self._open._is_own)
+
+    def close(self) -> None:
+        if self._open:
+            self._open.close()
+
+
+def _by_ranges(url: Url) -> Storage:
+    """One request a read, from any thread. The small reads with which a file is opened share two."""
+    size = url.stat().st_size
+    ends = {0: min(END_BYTES, size), max(size - END_BYTES, 0): size}
+    fetch_end = cache(lambda start: memoryview(url.read_range(start, ends[start])))
+
+    def read(offset: int, count: int) -> memoryview:
+        stop = min(offset + count, size)
+        if stop <= offset:
+            return memoryview(b"")
+        for start, end in ends.items():
+            if start <= offset and stop <= end:
+                return fetch_end(start)[offset - start : stop - start]
+        return memoryview(url.read_range(offset, stop))
+
+    return Storage(read, size)
 
 
 def _without_emptying(path: str, flags: int) -> int:

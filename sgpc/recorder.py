@@ -24,6 +24,7 @@ from sgpc.frames.rows import BATCH, alike
 from sgpc.frames.tiles import gathered, tiled
 from sgpc.handles import OpenFile, PathOrFile
 from sgpc.options import Ordered
+from sgpc.overviews import Sample, with_overview
 from sgpc.resuming import LARGEST_SCAN, resume
 from sgpc.schema import SchemaLike, as_schema
 from sgpc.tolerance import Tolerance, default_tolerance
@@ -125,8 +126,9 @@ class Recorder(OpenFile):
             batches, settings = _with_default_tolerance(batches, settings)
             is_ordered = isinstance(settings.method, Ordered)
             batches = gathered(batches, BATCH) if is_ordered else tiled(batches, BATCH, self._folder)
+        sample = Sample()
         yield from self._models
-        yield from frame_records(batches, settings)
+        yield from with_overview(frame_records(sample.passing(batches), settings), sample, settings.threads)
 
     def _add(self, records: Iterator[Record]) -> None:
         """All the records or, where the file can be cut back, none."""

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from sgpc.container.records import HEADER, CutOffError, RecordReader, RecordWriter, Type
 from sgpc.container.salvage import Gap, Salvage
 from sgpc.container.storage import Storage
-from sgpc.errors import CorruptError, FormatError
+from sgpc.errors import CorruptError, FormatError, ModelError
 from sgpc.frames.catalogue import Catalogue
 from sgpc.frames.decoder import FrameReader
+from sgpc.frames.info import Info
 from sgpc.frames.selection import Selection
-from sgpc.options import Latent, Method, Octree, Ordered, as_method
+from sgpc.options import Method, as_method
 from sgpc.schema import SchemaLike
 from sgpc.tolerance import LARGEST_DEFAULT, Tolerance, default_tolerance
 
@@ -83,7 +84,7 @@ def _options(last: FrameReader, frames: Iterator[FrameReader], given: dict[str, 
     options = dict(given)
     if "method" not in given and (last.header.tolerance or given.get("tolerance") is None):
         options["method"] = _method(last)
-    if isinstance(as_method(options.get("method", "ordered")), Latent):
+    if not as_method(options.get("method", "ordered")).has_bound:
         return options
     options.setdefault("graph", bool(last.frame.graphs))
     if (tolerance := last.header.tolerance) and given.get("max_bytes") is None and "tolerance" not in given:
@@ -93,11 +94,10 @@ def _options(last: FrameReader, frames: Iterator[FrameReader], given: dict[str, 
 
 
 def _method(frame: FrameReader) -> Method:
-    header = frame.header
-    model: Any = frame.weights if header.model_id in frame.catalogue.models else None
-    if header.method == "ordered":
-        return Ordered(header.model_id is None, model)
-    return Octree(not header.is_unmerged, model) if header.method == "octree" else Latent(model=model)
+    try:
+        return Info(frame, 0).options
+    except ModelError:
+        raise ModelError("the recording's model is not inside it; pass method= with that model, or without") from None
 
 
 def _has_default_tolerance(frames: Iterator[FrameReader]) -> bool:
@@ -109,7 +109,10 @@ def _has_default_tolerance(frames: Iterator[FrameReader]) -> bool:
         own = (frame.header.tolerance or Tolerance()).default
         if own is None or own > LARGEST_DEFAULT or frame.frame.point_count > LARGEST_SCAN:
             return False
-        default = default_tolerance(frame.cloud(Selection(), 1))
+        try:
+            default = default_tolerance(frame.cloud(Selection(), 1))
+        except (ModelError, ImportError):  # The file's tolerance is then the safe choice.
+            return False
         if own or default:
             return own == default
     return False

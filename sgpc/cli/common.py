@@ -3,16 +3,33 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
+from sgpc.io.places import is_url, locate
 from sgpc.jobs.tables import read_schema
 from sgpc.schema import BUILT_IN, Schema, as_schema
 from sgpc.text import printable
 from sgpc.tolerance import Tolerance
 
-Output = Annotated[Path, typer.Argument(metavar="OUT", help="Its suffix gives the format.", show_default=False)]
+
+def input_argument(metavar: str, help_text: str) -> Any:
+    """A path or a URL."""
+    return typer.Argument(metavar=metavar, help=help_text, show_default=False, parser=locate)
+
+
+def output_argument(help_text: str) -> Any:
+    return typer.Argument(metavar="OUT", help=help_text, show_default=False, parser=_local_path)
+
+
+def _local_path(text: str) -> Path:
+    if is_url(text):
+        raise typer.BadParameter("a URL can only be read; write a local file and copy it there")
+    return Path(text)
+
+
+Output = Annotated[Path, output_argument("Its suffix gives the format.")]
 Force = Annotated[bool, typer.Option("--force", "-f", help="Overwrite the output.")]
 Threads = Annotated[int | None, typer.Option(help="Default: all cores.")]
 Labels = Annotated[str | None, typer.Option(help="A label file, or the field that holds the labels.")]
@@ -43,13 +60,14 @@ def split_list(values: Iterable[str] | None) -> list[str] | None:
     return [item.strip() for value in values for item in value.split(",")] if values else None
 
 
-def parse_numbers(text: str, count: int, option: str) -> list[float]:
+def parse_numbers(text: str, count: int, option: str, or_count: int | None = None) -> list[float]:
     try:
         numbers = [float(item) for item in text.replace(",", " ").split()]
     except ValueError:
         numbers = []
-    if len(numbers) != count:
-        raise ValueError(f"{option} takes {count} numbers between commas, not {text!r}")
+    if len(numbers) not in (count, or_count):
+        counts = f"{or_count} or {count}" if or_count else count
+        raise ValueError(f"{option} takes {counts} numbers between commas, not {text!r}")
     return numbers
 
 
@@ -57,8 +75,9 @@ def parse_schema(text: str | None) -> Schema | None:
     """A built-in name, or a CSV file of id, name and layer."""
     if text is None:
         return None
-    is_file = text not in BUILT_IN and (Path(text).is_file() or Path(text).suffix)
-    return read_schema(Path(text)) if is_file else as_schema(text)
+    file: Any = locate(text)
+    is_file = text not in BUILT_IN and (file.suffix or file.is_file())
+    return read_schema(file) if is_file else as_schema(text)
 
 
 def absolute_if_file(model: str | None) -> str | None:

@@ -1,10 +1,9 @@
 """sgpc decode"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
-
+from sgpc import io
 from sgpc.cli import common, flags
 from sgpc.cli.running import report, run_file, run_folder
 from sgpc.files import SUFFIX, is_sgpc
@@ -13,8 +12,8 @@ from sgpc.jobs.job import Job
 from sgpc.jobs.transfer import transfer
 from sgpc.parallel import thread_count
 
-Source = Annotated[Path, typer.Argument(metavar="IN", help="A .sgpc file or a folder of them.", show_default=False)]
-Target = Annotated[Path | None, typer.Argument(metavar="OUT", help="Its suffix gives the format. Default: beside IN.")]
+Source = Annotated[Any, common.input_argument("IN", "A .sgpc file or a folder of them, or its URL.")]
+Target = Annotated[Path | None, common.output_argument("Its suffix gives the format. Default: beside IN.")]
 
 
 def decode(
@@ -28,6 +27,7 @@ def decode(
     drop_layers: flags.DropLayers = None,
     drop_nodes: flags.DropNodes = None,
     drop: flags.Drop = None,
+    overview: flags.Overview = False,
     only_clouds: flags.OnlyClouds = False,
     frame: flags.Frame = None,
     format_name: flags.Format = None,
@@ -39,9 +39,12 @@ def decode(
     """Write a .sgpc file's points in another format.
 
     A recording becomes a folder of scans or a ROS bag. In a folder, a.las.sgpc becomes a.las.
+    A folder of tiles into one file joins them.
     """
     job = Job(
         frame=frame,
+        overview=overview,
+        only_archives=True,
         only_clouds=only_clouds,
         models=tuple(models or ()),
         drop=tuple(common.split_list(drop) or ()),
@@ -53,8 +56,13 @@ def decode(
     )
     if job.format == SUFFIX or (target and is_sgpc(target)):
         raise ValueError(f"sgpc decode writes other formats; sgpc encode makes a {SUFFIX} file of another")
+    if source.is_dir() and target and io.is_supported(target) and not target.is_dir():
+        folders.archives_of(source)
+        return report(run_file(transfer, source, target, job, scheduler))
     if source.is_dir():
-        return run_folder(folders.plan_decoding, source, target or source, job, scheduler, "decoded")
+        return run_folder(
+            folders.plan_decoding, source, folders.folder_target(source, target), job, scheduler, "decoded"
+        )
     if not is_sgpc(source):
         raise ValueError(f"{source} is not a {SUFFIX} file; sgpc convert reads other formats")
     return report(run_file(transfer, source, folders.file_target(source, target, job), job, scheduler))

@@ -18,7 +18,7 @@ from sgpc.options import Method, as_method
 from sgpc.parallel import thread_count
 from sgpc.tolerance import Tolerance
 
-Target = Annotated[Path | None, typer.Argument(metavar="OUT", help="A .sgpc file or a folder. Default: beside IN.")]
+Target = Annotated[Path | None, common.output_argument("A .sgpc file or a folder. Default: beside IN.")]
 
 
 def _table(help_text: str) -> Any:
@@ -40,6 +40,7 @@ def encode(
     sizes: Annotated[str | None, typer.Option(metavar="A,B,C,D", help="latent: vector lengths by layer.")] = None,
     entropy_coded: Annotated[bool, typer.Option("--entropy-coded", help="latent: code the vectors.")] = False,
     model: Annotated[str | None, typer.Option(help="A weights file from sgpc train.")] = None,
+    model_outside: Annotated[bool, typer.Option("--model-outside", help="Only name the --model.")] = False,
     no_graph: Annotated[bool, typer.Option("--no-graph", help="Store no scene graph.")] = False,
     labels: common.Labels = None,
     layout: common.Layout = None,
@@ -81,6 +82,9 @@ def encode(
     )
     encoding: dict[str, Any] = {"method": _method(method, given), "max_bytes": max_bytes, "graph": not no_graph}
     encoding["tolerance"] = None if bounds == Tolerance() else bounds
+    if model_outside and model is None:
+        raise ValueError("--model-outside needs --model FILE")
+    encoding["embed_model"] = not model_outside
     Settings.of(**encoding)  # So that wrong options fail once, and not for each file.
     if relabel and segment is None:
         raise ValueError("--relabel needs --segment MODEL")
@@ -104,9 +108,11 @@ def encode(
         force=force,
     )
     if is_folder(source) and not (target and is_sgpc(target)):
-        return run_folder(folders.plan_encoding, source, target or source, job, scheduler, "encoded")
+        return run_folder(
+            folders.plan_encoding, source, folders.folder_target(source, target), job, scheduler, "encoded"
+        )
     if target is None or target.is_dir():
-        target = (target or source.parent) / folders.encoded_name(source)
+        target = (target or folders.beside(source)) / folders.encoded_name(source)
     if not is_sgpc(target):
         raise ValueError(f"the output's name must end in {SUFFIX}; sgpc convert writes other formats")
     return report(run_file(transfer, source, target, job, scheduler))

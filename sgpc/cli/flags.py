@@ -1,23 +1,23 @@
 """The options that the commands on files share."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from sgpc.cli.common import parse_numbers, split_list
+from sgpc.cli.common import input_argument, parse_numbers, split_list
 from sgpc.cloud import METRES_PER_UNIT
 from sgpc.frames.selection import ON_ROAD
+from sgpc.io.places import locate
 from sgpc.io.suffixes import FORMATS
 from sgpc.jobs.transfer import ROS2_FOLDER
 
 Names = list[str] | None
 
-Source = Annotated[Path, typer.Argument(metavar="IN", help="A file, a ROS bag or a folder.", show_default=False)]
+Source = Annotated[Any, input_argument("IN", "A file, a ROS bag or a folder, or its URL.")]
 Classes = Annotated[Names, typer.Option(metavar="NAMES", help="Keep only these classes, by name or id.")]
 Layers = Annotated[Names, typer.Option(metavar="NAMES", help="Keep only these layers, by name or number.")]
 Nodes = Annotated[Names, typer.Option(metavar="IDS", help="Keep only these nodes of the graph.")]
-Box = Annotated[str | None, typer.Option(metavar="X,Y,Z,X,Y,Z", help="Keep only the points between two corners.")]
+Box = Annotated[str | None, typer.Option(metavar="X,Y[,Z],X,Y[,Z]", help="Keep only the points between two corners.")]
 DropClasses = Annotated[Names, typer.Option(metavar="NAMES", help="Leave out these classes, or 'moving'.")]
 DropLayers = Annotated[Names, typer.Option(metavar="NAMES", help="Leave out these layers.")]
 DropNodes = Annotated[Names, typer.Option(metavar="IDS", help=f"Leave out these nodes, or '{ON_ROAD}'.")]
@@ -25,9 +25,15 @@ Drop = Annotated[Names, typer.Option(metavar="NAMES", help="Leave out these attr
 Unit = Annotated[str | None, typer.Option(help=f"{', '.join(METRES_PER_UNIT)}: for an input that does not say.")]
 Topic = Annotated[str | None, typer.Option(help="The PointCloud2 topic of a bag that has several.")]
 Frame = Annotated[int | None, typer.Option(help="Only this frame of a recording, from 0.")]
-Stamps = Annotated[Path | None, typer.Option(help="For a folder of scans: a file with each one's time in seconds.")]
-Poses = Annotated[Path | None, typer.Option(help="For a folder of scans: a file with each one's 3x4 pose.")]
+Stamps = Annotated[
+    Any,
+    typer.Option(metavar="FILE", parser=locate, help="For a folder of scans: a file with each one's time in seconds."),
+]
+Poses = Annotated[
+    Any, typer.Option(metavar="FILE", parser=locate, help="For a folder of scans: a file with each one's 3x4 pose.")
+]
 Format = Annotated[str | None, typer.Option("--format", help="Of the files in a folder OUT, such as laz; or rosbag2.")]
+Overview = Annotated[bool, typer.Option("--overview", help="Only the thinned copy that a map holds of itself.")]
 OnlyClouds = Annotated[bool, typer.Option("--only-clouds", help="Leave out whatever in the input is no cloud.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run a folder on this Dask scheduler.")]
 
@@ -40,8 +46,8 @@ def selection(classes: Names, layers: Names, nodes: Names, box: str | None = Non
             raise ValueError(f"nodes are given by the ids that sgpc info shows, not {','.join(chosen['nodes'])!r}")
         chosen["nodes"] = [int(node) if node.isdecimal() else node for node in chosen["nodes"]]
     if box is not None:
-        corners = parse_numbers(box, 6, "--box")
-        chosen["box"] = [corners[:3], corners[3:]]
+        corners = parse_numbers(box, 6, "--box", or_count=4)
+        chosen["box"] = [corners[: len(corners) // 2], corners[len(corners) // 2 :]]
     return {kind: values for kind, values in chosen.items() if values}
 
 

@@ -1,7 +1,6 @@
 """sgpc merge"""
 
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -14,7 +13,7 @@ from sgpc.jobs.job import Job
 from sgpc.parallel import thread_count
 from sgpc.progress import progress
 
-Sources = Annotated[list[Path], typer.Argument(metavar="IN", help="Recordings, folders or files, with poses.")]
+Sources = Annotated[list[Any], common.input_argument("IN", "Recordings, folders or files, with poses or in one CRS.")]
 
 
 def merge(
@@ -35,7 +34,7 @@ def merge(
     threads: common.Threads = None,
     force: common.Force = False,
 ) -> None:
-    """Put posed frames into one map, in the world's frame."""
+    """Put posed frames, or tiles that share a CRS, into one map."""
     encoding = {name: value for name, value in (("method", method), ("tolerance", tolerance)) if value is not None}
     if encoding and not is_sgpc(target):
         raise ValueError(f"--method and --tolerance are for a {SUFFIX} output")

@@ -1,9 +1,7 @@
 """sgpc recover"""
 
 from pathlib import Path
-from typing import Annotated
-
-import typer
+from typing import Annotated, Any
 
 from sgpc.cli import common
 from sgpc.cli.running import counted
@@ -12,8 +10,8 @@ from sgpc.jobs import recovery
 
 
 def recover(
-    source: Annotated[Path, typer.Argument(metavar="IN", help="A damaged .sgpc file.", show_default=False)],
-    target: Annotated[Path, typer.Argument(metavar="OUT", help="A new .sgpc file.", show_default=False)],
+    source: Annotated[Any, common.input_argument("IN", "A damaged .sgpc file, or its URL.")],
+    target: Annotated[Path, common.output_argument("A new .sgpc file.")],
     force: common.Force = False,
 ) -> None:
     """Save every sound frame and chunk of a damaged file, and say what is gone."""

@@ -2,13 +2,12 @@
 
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from sgpc.cli.common import complain, say, size_text, tolerance_text
 from sgpc.files import is_sgpc
 from sgpc.jobs.folders import Plan
-from sgpc.jobs.job import Job
+from sgpc.jobs.job import Job, Location
 from sgpc.jobs.outcome import Outcome
 from sgpc.jobs.runner import run
 from sgpc.progress import progress
@@ -19,7 +18,7 @@ MOST_NOTES = 4
 
 
 def run_file(
-    work: Callable[..., Outcome], source: Path, other: Path | None, job: Job, scheduler: str | None
+    work: Callable[..., Outcome], source: Location, other: Location | None, job: Job, scheduler: str | None
 ) -> Outcome:
     if scheduler is not None:
         raise ValueError("--scheduler is for a folder whose files are each worked on alone")
@@ -34,7 +33,7 @@ def report(outcome: Outcome) -> None:
 
 
 def run_folder(
-    plan: Callable[..., Plan], source: Path, target: Path | None, job: Job, scheduler: str | None, verb: str
+    plan: Callable[..., Plan], source: Location, target: Location | None, job: Job, scheduler: str | None, verb: str
 ) -> None:
     """Each file that fails gets a line of its own, and makes the status 1."""
     tasks, notes, job = plan(source, target, job)

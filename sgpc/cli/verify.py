@@ -1,9 +1,6 @@
 """sgpc verify"""
 
-from pathlib import Path
-from typing import Annotated
-
-import typer
+from typing import Annotated, Any
 
 from sgpc.cli import common, flags
 from sgpc.cli.running import contents, run_file, run_folder
@@ -14,8 +11,8 @@ from sgpc.parallel import thread_count
 
 
 def verify(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A .sgpc file or a folder of them.", show_default=False)],
-    original: Annotated[Path | None, typer.Argument(metavar="ORIGINAL", help="What it was made from.")] = None,
+    file: Annotated[Any, common.input_argument("FILE", "A .sgpc file or a folder of them, or its URL.")],
+    original: Annotated[Any, common.input_argument("ORIGINAL", "What it was made from.")] = None,
     labels: common.Labels = None,
     layout: common.Layout = None,
     only_clouds: flags.OnlyClouds = False,

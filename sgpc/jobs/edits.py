@@ -16,8 +16,10 @@ from sgpc.frames.selection import Selection
 from sgpc.graph import build_graph
 from sgpc.jobs.job import Job
 from sgpc.jobs.listing import label_file
-from sgpc.jobs.outcome import note
-from sgpc.jobs.sources import EDITS, Scan
+from sgpc.jobs.outcome import note, note_licence
+from sgpc.jobs.scans import EDITS, Scan
+from sgpc.models import store
+from sgpc.models.segmenter.settings import KIND
 
 LABELS = "labels"  # As `drop` names them.
 SELECTORS = ("classes", "layers", "nodes", "box")
@@ -125,6 +127,8 @@ def _segmented(scan: Scan, job: Job) -> tuple[Scan, bool]:
         return scan, False
     segmenter = _segmenter(job.segment, job.threads, job.segment_options)
     note(f"labelled by the model {job.segment}")
+    if job.segment in store.bundled_names(KIND):
+        note_licence(f"{KIND}/{job.segment}", store.licence(f"{KIND}/{job.segment}"))
 
     def batches() -> Iterator[PointCloud]:
         for labels, cloud in zip(segmenter.stream(scan.batches(), scan.count), scan.batches(), strict=True):

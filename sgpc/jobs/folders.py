@@ -8,14 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from sgpc import folder_models
 from sgpc.archive import Archive
 from sgpc.errors import FormatError
 from sgpc.files import SUFFIX, is_sgpc
+from sgpc.frames.encoder import Settings
 from sgpc.jobs import copies, listing
-from sgpc.jobs.job import Job, Tick
+from sgpc.jobs.job import Job, Location, Tick
 from sgpc.jobs.outcome import FAULTS, Outcome, noting, some
+from sgpc.jobs.output import published
 from sgpc.jobs.runner import Task
-from sgpc.jobs.sources import stored_edit, stored_name
+from sgpc.jobs.scans import stored_edit, stored_name
 from sgpc.jobs.targets import has_format, with_format
 from sgpc.jobs.transfer import ROS2_FOLDER, transfer
 from sgpc.jobs.verification.files import verify
@@ -27,11 +30,11 @@ class Plan(NamedTuple):
     job: Job
 
 
-def encoded_name(source: Path) -> str:
+def encoded_name(source: Location) -> str:
     return source.absolute().name + SUFFIX
 
 
-def decoded_name(source: Path, job: Job) -> str:
+def decoded_name(source: Location, job: Job) -> str:
     """`a.las.sgpc` gives `a.las`, and so does `a.sgpc` if it came from LAS. A recording of scans gives a folder."""
     name = source.stem if is_sgpc(source) else source.name
     is_recording, own_suffix = _peek(source, job)
@@ -42,14 +45,26 @@ def decoded_name(source: Path, job: Job) -> str:
     return with_format(name, job.format or (None if has_format(name) else own_suffix))
 
 
-def file_target(source: Path, target: Path | None, job: Job) -> Path:
+def file_target(source: Location, target: Path | None, job: Job) -> Path:
     """Where the output of one input goes if the user names none, or a folder. A recording's frames fill that folder."""
     if target is None or (target.is_dir() and not _peek(source, job)[0]):
-        return (target or source.parent) / (encoded_name(source) if job.format == SUFFIX else decoded_name(source, job))
+        return (target or beside(source)) / (
+            encoded_name(source) if job.format == SUFFIX else decoded_name(source, job)
+        )
     return target
 
 
-def _peek(source: Path, job: Job) -> tuple[bool, str | None]:
+def beside(source: Location) -> Path:
+    """The folder of a file's output if the user names none."""
+    return source.parent if isinstance(source, Path) else Path()
+
+
+def folder_target(source: Location, target: Path | None) -> Path:
+    """A folder's output if the user names none: in place, or for a URL a folder of that name here."""
+    return target or (source if isinstance(source, Path) else Path(source.name))
+
+
+def _peek(source: Location, job: Job) -> tuple[bool, str | None]:
     """Whether the input gives a recording, and the suffix that suits a `.sgpc` file's cloud best."""
     if is_sgpc(source):
         with (
@@ -65,13 +80,14 @@ def _peek(source: Path, job: Job) -> tuple[bool, str | None]:
     return job.frame is None and (source.is_dir() or listing.is_bag(source)), None
 
 
-def plan_encoding(source: Path, target: Path, job: Job) -> Plan:
+def plan_encoding(source: Location, target: Path, job: Job) -> Plan:
     paths, reasons = listing.sorted_out(source, job)
     paths += _bags(source)
     tasks = _tasks(source, paths, target, encoded_name, reasons)
     others = _others(source, tasks, target, job)
+    job = replace(_with_shared_model(job, target), root=source.absolute())
     if _is_in_place(source, target):  # What is no cloud stays where it is.
-        return Plan(_without_clashes(tasks), [], replace(job, root=source.absolute()))
+        return Plan(_without_clashes(tasks), [], job)
     if job.only_clouds:
         notes = _naming("not stored, so keep", others)
     else:
@@ -80,14 +96,26 @@ def plan_encoding(source: Path, target: Path, job: Job) -> Plan:
         ]
         notes = []
     notes += [f"taken for no cloud: {reason}" for reason in reasons[:1]]
-    return Plan(_without_clashes(tasks), notes, replace(job, root=source.absolute()))
+    return Plan(_without_clashes(tasks), notes, job)
 
 
-def plan_decoding(source: Path, target: Path, job: Job) -> Plan:
-    tasks = _tasks(source, _archives(source), target, lambda path: decoded_name(path, job))
+def _with_shared_model(job: Job, target: Path) -> Job:
+    """A custom model is written once, at the top of the output, and not into each file."""
+    settings = Settings.of(**job.encoding)
+    if settings.method.model is None or settings.weights.is_bundled or not settings.embed_model:
+        return job
+    target.mkdir(parents=True, exist_ok=True)
+    with published(target / folder_models.name_of(settings.weights.id), job.force, may_be_done=True) as staged:
+        staged.write_bytes(settings.weights.data)
+    return replace(job, encoding={**job.encoding, "embed_model": False})
+
+
+def plan_decoding(source: Location, target: Path, job: Job) -> Plan:
+    tasks = _tasks(source, archives_of(source), target, lambda path: decoded_name(path, job))
     # A folder that was encoded in place may still hold its originals.
     originals = [path for task in tasks if (path := task.source.with_suffix("")).is_file()]
     others = [] if _is_in_place(source, target) else _others(source, tasks, target, job, originals)
+    others = [path for path in others if not folder_models.NAME.fullmatch(path.name)]
     if not job.only_clouds:
         tasks += [
             Task(copies.copy, source / path, target / path.parent / copies.restored_name(path)) for path in others
@@ -96,8 +124,8 @@ def plan_decoding(source: Path, target: Path, job: Job) -> Plan:
     return Plan(_without_clashes(tasks), notes, replace(job, root=target.absolute()))
 
 
-def plan_conversion(source: Path, target: Path, job: Job) -> Plan:
-    def name(path: Path) -> str:
+def plan_conversion(source: Location, target: Path, job: Job) -> Plan:
+    def name(path: Location) -> str:
         return encoded_name(path) if job.format == SUFFIX else decoded_name(path, job)
 
     paths = listing.sorted_out(source, job)[0] + (listing.archives_in(source) if job.format != SUFFIX else [])
@@ -105,15 +133,15 @@ def plan_conversion(source: Path, target: Path, job: Job) -> Plan:
     return Plan(_without_clashes(tasks), _naming("not converted", _others(source, tasks, target, job)), job)
 
 
-def plan_verification(folder: Path, originals: Path | None, job: Job) -> Plan:
+def plan_verification(folder: Location, originals: Location | None, job: Job) -> Plan:
     """Each original must have its `.sgpc` file, or be stored in one, or have its copy."""
-    archives = _archives(folder)
+    archives = archives_of(folder)
     if originals is None:
         return Plan([Task(verify, path, None) for path in archives], [], job)
     if not originals.is_dir():
         raise ValueError(f"the originals of a folder must be a folder, which {originals} is not")
     job = replace(job, root=originals.absolute())
-    pairs = {path: originals / path.relative_to(folder).with_suffix("") for path in archives}
+    pairs = {path: originals / listing.way(path, folder).with_suffix("") for path in archives}
     tasks = [Task(verify, path, original) for path, original in pairs.items()]
     others = listing.left_out(originals, listing.used_files(pairs.values(), job.labels), folder, with_empty=True)
     is_in_place = _is_in_place(originals, folder)
@@ -127,42 +155,42 @@ def plan_verification(folder: Path, originals: Path | None, job: Job) -> Plan:
     return Plan(tasks, _naming("not stored, so keep", left), job)
 
 
-def _holds_only_clouds(path: Path) -> bool:
+def _holds_only_clouds(path: Location) -> bool:
     """Whether the file was made under `--only-clouds`."""
     with suppress(*FAULTS, IndexError), noting([]), Archive(path) as archive:  # Its own task tells what is wrong.
         return stored_edit(archive.info(), "only_clouds") is True
     return False
 
 
-def _archives(folder: Path) -> list[Path]:
+def archives_of(folder: Location) -> list[Location]:
     if archives := listing.archives_in(folder):
         return archives
     raise FormatError(f"{folder} holds no {SUFFIX} file")
 
 
-def _bags(folder: Path) -> list[Path]:
+def _bags(folder: Location) -> list[Location]:
     return [path for path in listing.all_files(folder) if listing.is_bag(path) and not path.name.startswith(".")]
 
 
-def _is_in_place(source: Path, target: Path) -> bool:
+def _is_in_place(source: Location, target: Location) -> bool:
     return source.resolve() == target.resolve()
 
 
 def _tasks(
-    source: Path, paths: list[Path], target: Path, name: Callable[[Path], str], reasons: Sequence[str] = ()
+    source: Location, paths: list[Location], target: Path, name: Callable[[Location], str], reasons: Sequence[str] = ()
 ) -> list[Task]:
     """One for each cloud. `reasons` tell why other files are none."""
     if target.exists() and not target.is_dir():
         raise ValueError(f"{target} is a file; the output of a folder is a folder")
-    root, output = source.resolve(), target.resolve()
-    if output != root and output.is_relative_to(root):  # An earlier run's output is not input.
-        paths = [path for path in paths if not (root / path.relative_to(source)).is_relative_to(output)]
+    paths = [path for path in paths if not listing.is_earlier_output(listing.way(path, source), source, target)]
     if not paths:
         raise FormatError("; ".join([f"{source} holds no cloud file", *reasons[:1]]))
-    return [Task(_transfer, path, target / path.parent.relative_to(source) / name(path)) for path in paths]
+    return [Task(_transfer, path, target / listing.way(path, source).parent / name(path)) for path in paths]
 
 
-def _others(source: Path, tasks: list[Task], target: Path, job: Job, also_used: Sequence[Path] = ()) -> list[Path]:
+def _others(
+    source: Location, tasks: list[Task], target: Path, job: Job, also_used: Sequence[Location] = ()
+) -> list[Path]:
     """What no task reads or writes, relative to `source`."""
     used = listing.used_files([*(task.source for task in tasks), *also_used], job.labels)
     return listing.left_out(source, [*used, *(task.other for task in tasks if task.other)], target, with_empty=True)
@@ -177,20 +205,20 @@ def _without_clashes(tasks: list[Task]) -> list[Task]:
     return [task if claims[_place(task.other)] == 1 else task._replace(work=_clash) for task in tasks]
 
 
-def _place(path: Path | None) -> str:
+def _place(path: Location | None) -> str:
     """The usual file systems of Windows and macOS ignore letter case."""
     return str(path) if sys.platform == "linux" else str(path).lower()
 
 
-def _transfer(source: Path, target: Path, job: Job, tick: Tick) -> Outcome:
+def _transfer(source: Location, target: Path, job: Job, tick: Tick) -> Outcome:
     target.parent.mkdir(parents=True, exist_ok=True)
     job = job if listing.is_bag(source) else replace(job, topic=None)
     return transfer(source, target, replace(job, layout=listing.layout_for(source, job.layout), resume=True), tick)
 
 
-def _clash(source: Path, target: Path, job: Job, tick: Tick) -> Outcome:
+def _clash(source: Location, target: Path, job: Job, tick: Tick) -> Outcome:
     return Outcome(source, target, error=f"another file would also be written as {target}")
 
 
-def _missing(source: Path, _: None, job: Job, tick: Tick) -> Outcome:
+def _missing(source: Location, _: None, job: Job, tick: Tick) -> Outcome:
     return Outcome(source, error="it has no .sgpc file")

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from sgpc.io.places import Url
 from sgpc.schema import Schema
 
+Location: TypeAlias = Path | Url  # Of an input.
 Tick: TypeAlias = Callable[[float], None]  # Takes the share of a file that is done. It raises to stop the work.
 
 
@@ -17,8 +19,10 @@ class Job:
     layout: str | None = None
     topic: str | None = None
     frame: int | None = None
-    stamps: Path | None = None
-    poses: Path | None = None
+    overview: bool = False
+    only_archives: bool = False  # In a folder, the .sgpc files are the input, whatever lies beside them.
+    stamps: Location | None = None
+    poses: Location | None = None
     models: tuple[Path, ...] = ()
     only_clouds: bool = False  # The user lets go of whatever else a file or a folder holds.
     keeps_all: bool = False  # Unless `only_clouds`, it is an error if something of the input would be left out.
@@ -38,7 +42,7 @@ class Job:
     format: str | None = None  # The suffix of the files that go into a folder.
 
     # These do not change the output.
-    root: Path | None = field(default=None, repr=False)  # The top of a folder's originals, or of its decoded files.
+    root: Location | None = field(default=None, repr=False)  # The top of a folder's originals, or of its decoded files.
     threads: int = field(default=1, repr=False)
     force: bool = field(default=False, repr=False)
     resume: bool = field(default=False, repr=False)  # Output that is already right is no obstacle.

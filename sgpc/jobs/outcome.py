@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from sgpc.errors import Error, NotStoredWarning, UnfinishedWarning
 from sgpc.frames.info import Info
+from sgpc.jobs.job import Location
 from sgpc.sidefiles import SideFileWarning
 from sgpc.tolerance import Tolerance
 
@@ -39,8 +39,8 @@ class Promise(NamedTuple):
 
 @dataclass
 class Outcome:
-    source: Path
-    target: Path | None = None
+    source: Location
+    target: Location | None = None
     frames: int = 0
     points: int = 0  # In the output.
     source_size: int = 0
@@ -52,6 +52,7 @@ class Outcome:
     is_copy: bool = False  # Of a file that is no cloud.
 
     def add_promise(self, info: Info) -> None:
+        note_models(info)
         if Promise.of(info) not in self.promises[-1:]:
             self.promises.append(Promise.of(info))
 
@@ -67,6 +68,17 @@ def note(message: str) -> None:
     notes = _notes.get()
     if notes is not None and message not in notes:
         notes.append(message)
+
+
+def note_models(info: Info) -> None:
+    """Those of a frame that is being coded."""
+    for model in info.models:
+        note_licence(model.name, model.licence)
+
+
+def note_licence(name: str | None, licence: str | None) -> None:
+    if licence and "-NC" in licence:
+        note(f"ran the weights {name}, which are for non-commercial use only ({licence})")
 
 
 @contextmanager

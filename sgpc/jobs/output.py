@@ -11,11 +11,12 @@ from functools import cache
 from pathlib import Path
 
 from sgpc.atomic import check_folder, replacing
+from sgpc.jobs.job import Location
 
 
-def check_output(path: Path, force: bool, *inputs: Path) -> None:
+def check_output(path: Path, force: bool, *inputs: Location) -> None:
     """For use before the long work."""
-    if path.exists() and any(path.samefile(source) for source in inputs):
+    if path.exists() and any(isinstance(source, Path) and path.samefile(source) for source in inputs):
         raise ValueError(f"{path} is the input; name another output")
     if os.path.lexists(path) and not force:
         raise ValueError(f"{path} exists; pass --force to overwrite it")
@@ -32,12 +33,12 @@ def free_names(stem: str, suffixes: Iterable[str], force: bool) -> list[Path]:
 
 
 @contextmanager
-def published(target: Path, force: bool, inputs: Iterable[Path] = (), may_be_done: bool = False) -> Iterator[Path]:
+def published(target: Path, force: bool, inputs: Iterable[Location] = (), may_be_done: bool = False) -> Iterator[Path]:
     """As `replacing`. A side file that is already there with the same bytes needs no `force`.
 
     With `may_be_done`, neither does the target.
     """
-    input_ids = cache(lambda: set(map(_file_id, inputs)))
+    input_ids = cache(lambda: {_file_id(file) for file in inputs if isinstance(file, Path)})
 
     def check(written: Path, existing: Path) -> None:
         is_input = existing.exists() and _file_id(existing) in input_ids()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sgpc.errors import FormatError
+from sgpc.jobs.job import Location
 from sgpc.jobs.tables import lines_of
 
 STAMPS, POSES = "times.txt", "poses.txt"
@@ -28,16 +29,16 @@ TIME, POSE = Kind((1,), "a time in seconds"), Kind((12, 16), "a 3x4 or 4x4 matri
 Row = tuple[int, list[str]]  # A line's number and its words.
 
 
-def read_stamps(file: Path, names: list[str]) -> list[int]:
+def read_stamps(file: Location, names: list[str]) -> list[int]:
     """Seconds in the file, nanoseconds here."""
     return [round(Decimal(seconds) * 10**9) for (seconds,) in _read(file, names, TIME)]
 
 
-def read_poses(file: Path, names: list[str]) -> list[np.ndarray]:
+def read_poses(file: Location, names: list[str]) -> list[np.ndarray]:
     return [np.array(row, float).reshape(-1, 4) for row in _read(file, names, POSE)]
 
 
-def names_a_scan(file: Path, name: str) -> bool:
+def names_a_scan(file: Location, name: str) -> bool:
     """Whether a file of poses has a line that starts with the name."""
     rows = map(_words, file.read_text("utf-8-sig", "replace").splitlines())
     return any(_key(row[:-width]) in _keys(name) for row in rows for width in POSE.widths if len(row) > width)
@@ -52,7 +53,7 @@ def pose_line(name: str, pose: np.ndarray) -> str:
     return f"{name} {' '.join(map(repr, rows.ravel().tolist()))}\n"
 
 
-def _read(file: Path, names: list[str], kind: Kind) -> list[list[str]]:
+def _read(file: Location, names: list[str], kind: Kind) -> list[list[str]]:
     """Each scan's numbers. A comma may part columns or be a decimal mark, and only one of the two may fit."""
     lines, readings, faults = lines_of(file), [], []
     with_points = {number: re.sub(r"(?<=\d),(?=\d)", ".", line) for number, line in lines.items()}

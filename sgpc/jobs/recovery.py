@@ -13,11 +13,12 @@ from sgpc.errors import CorruptError, Error
 from sgpc.frames.catalogue import Catalogue
 from sgpc.frames.chunks import read_summary
 from sgpc.frames.header import read_header
+from sgpc.jobs.job import Location
 from sgpc.jobs.outcome import Outcome, some
 from sgpc.jobs.output import check_output, published
 
 
-def recover(source: Path, target: Path, force: bool) -> Outcome:
+def recover(source: Location, target: Path, force: bool) -> Outcome:
     """Nothing is decoded, so every point keeps its bits and no model is needed. The notes say what is gone."""
     with source.open("rb") as file:
         check_output(target, force, source)

@@ -7,15 +7,15 @@ from pathlib import Path
 from sgpc.archive import Archive
 from sgpc.errors import Error
 from sgpc.jobs import listing
-from sgpc.jobs.job import Job
+from sgpc.jobs.copies import BLOCK
+from sgpc.jobs.job import Job, Location
 from sgpc.jobs.outcome import noting
-from sgpc.jobs.sources import stored_edit
+from sgpc.jobs.scans import stored_edit
 
 DIGITS = 24  # Hexadecimal.
-BLOCK = 1 << 20  # Bytes read at a time.
 
 
-def digest_of(source: Path, job: Job) -> str:
+def digest_of(source: Location, job: Job) -> str:
     digest = hashlib.sha256(repr(job).encode())
     for path in listing.files_of(source, job.labels) + job.own_models:
         digest.update(str(path.stat().st_size).encode())

@@ -4,7 +4,7 @@ from sgpc.archive import Archive
 from sgpc.frames.info import Info
 from sgpc.jobs.job import Job
 from sgpc.jobs.outcome import Outcome, note
-from sgpc.jobs.sources import Scan
+from sgpc.jobs.scans import Scan
 from sgpc.jobs.verification.promises import measure
 from sgpc.tolerance import as_tolerance
 

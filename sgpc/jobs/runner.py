@@ -4,11 +4,10 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from sgpc.extras import require
-from sgpc.jobs.job import Job, Tick
+from sgpc.jobs.job import Job, Location, Tick
 from sgpc.jobs.outcome import FAULTS, Outcome, describe
 from sgpc.progress import progress
 
@@ -17,9 +16,9 @@ POLL_SECONDS = 0.2  # On Windows, Ctrl-C does not end a wait.
 
 
 class Task(NamedTuple):
-    work: Callable[[Path, Any, Job, Tick], Outcome]
-    source: Path
-    other: Path | None  # The output, or the original to verify against.
+    work: Callable[[Any, Any, Job, Tick], Outcome]
+    source: Location
+    other: Location | None  # The output, or the original to verify against.
 
 
 def run(tasks: list[Task], job: Job, title: str, scheduler: str | None = None) -> list[Outcome]:

@@ -2,9 +2,9 @@
 
 import errno
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -15,46 +15,24 @@ from sgpc.archive import Archive
 from sgpc.cloud import PointCloud
 from sgpc.errors import CorruptError, FormatError
 from sgpc.files import is_sgpc
-from sgpc.frames.info import Info
 from sgpc.frames.rows import BATCH
-from sgpc.jobs import listing, poses
-from sgpc.jobs.job import Job
-from sgpc.jobs.outcome import LeftOutError, Promise, note, some
+from sgpc.io.places import is_url
+from sgpc.jobs import listing, poses, tile_sets
+from sgpc.jobs.job import Job, Location
+from sgpc.jobs.outcome import LeftOutError, Promise, note, note_models, some
+from sgpc.jobs.scans import Input, Scan, stored_edit, stored_scan
 from sgpc.resuming import RECOVER
 
 CHECKED_WHOLE = 1 << 22  # Bytes. Of a larger file, a selection checks only the records that it reads.
-NAME, EDITS = "name", "sgpc"  # The keys of a frame's notes that the commands use.
 
 
-@dataclass(frozen=True)
-class Scan:
-    """One frame. `batches()` starts anew at each call, and gives at least one cloud."""
-
-    batches: Callable[..., Iterator[PointCloud]]
-    count: int | None = None  # Of its points before any selection, if that is quick to tell.
-    shape: tuple[int, int] | None = None
-    name: str | None = None  # Of the file that a recording's frame came from. Not to be trusted.
-    can_select: bool = False  # Whether `batches` takes a selection, and so skips chunks.
-    notes: Mapping[str, Any] = field(default_factory=dict)  # The user's.
-    edits: Mapping[str, Any] = field(default_factory=dict)  # What this job changed, for `verify` to do the same.
-
-
-@dataclass
-class Input:
-    scans: Iterator[Scan]
-    frames: int
-    files: list[Path]
-    promises: list[Promise] = field(default_factory=list)  # That of a .sgpc file's first frame.
-    label_file: str | None = None  # Where that frame's labels lay, from its scan's folder. Not to be trusted.
-
-
-def check_exists(path: Path) -> None:
+def check_exists(path: Location) -> None:
     if not path.exists():
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
 
 
 @contextmanager
-def opened(path: Path, job: Job, output: Path | None = None) -> Iterator[Input]:
+def opened(path: Location, job: Job, output: Location | None = None) -> Iterator[Input]:
     """A cloud's file, a `.sgpc` file, a bag, or a folder of scans. `output` may lie in that folder."""
     check_exists(path)
     is_bag = listing.is_bag(path)
@@ -62,7 +40,12 @@ def opened(path: Path, job: Job, output: Path | None = None) -> Iterator[Input]:
         raise ValueError(f"--topic is for a ROS bag, which {path} is not")
     if (job.stamps or job.poses) and not listing.is_folder(path):
         raise ValueError("--stamps and --poses are for a folder of scans")
-    if is_bag:
+    archives = _archived_tiles(path, job) if path.is_dir() and not is_bag else []
+    if job.overview and not (archives or is_sgpc(path)):
+        raise ValueError(f"only .sgpc files have an overview, and {path} is none")
+    if archives:
+        yield _one_frame(tile_sets.joined(archives, job), job)
+    elif is_bag:
         yield _one_frame(_bag(path, job), job)
     elif path.is_dir():
         yield _one_frame(_folder(path, job, output), job)
@@ -70,12 +53,25 @@ def opened(path: Path, job: Job, output: Path | None = None) -> Iterator[Input]:
         if job.labels is not None or job.layout is not None:
             raise ValueError("a .sgpc file names its own labels and fields")
         with Archive(path, job.models, job.threads) as archive:
-            is_part = job.keep and archive.is_finished and path.stat().st_size > CHECKED_WHOLE
-            if job.frame is None and not is_part:
+            if _needs_check(archive, path, job):
                 check_archive(archive)
             yield _archive(archive, path, job)
     else:
         yield _one_frame(Input(iter([_file(path, job)]), 1, listing.files_of(path, job.labels)), job)
+
+
+def _archived_tiles(folder: Location, job: Job) -> list[Location]:
+    """The `.sgpc` files of a folder, if it is they that the job is on."""
+    if job.keeps_all or not (archives := listing.archives_in(folder)):
+        return []
+    return archives if job.only_archives or not listing.clouds_in(folder, job.layout) else []
+
+
+def _needs_check(archive: Archive, path: Location, job: Job) -> bool:
+    """Whether to check the whole file first. In any case each record is checked as it is read."""
+    if job.frame is not None or not archive.is_finished:
+        return job.frame is None
+    return not is_url(path) and not ((job.keep or job.overview) and path.stat().st_size > CHECKED_WHOLE)
 
 
 def check_archive(archive: Archive) -> None:
@@ -87,18 +83,7 @@ def check_archive(archive: Archive) -> None:
         raise CorruptError(f"{error}; {RECOVER}") from None
 
 
-def stored_name(info: Info) -> str | None:
-    """Of the file that a frame came from. A note that is not a cloud file's name is the user's own."""
-    name = info.notes.get(NAME)
-    return name if isinstance(name, str) and io.is_supported(name) else None
-
-
-def stored_edit(info: Info, name: str) -> Any:
-    edits = info.notes.get(EDITS)
-    return edits.get(name) if isinstance(edits, dict) else None
-
-
-def advice_on_losses(path: Path, job: Job, method: str) -> str | None:
+def advice_on_losses(path: Location, job: Job, method: str) -> str | None:
     """How the user lets go of what a reader of `path` leaves out. None if that was done, or follows from the method."""
     if job.only_clouds or not job.keeps_all:
         return None
@@ -128,7 +113,7 @@ def _one_frame(whole: Input, job: Job) -> Input:
     return whole if job.frame is None else Input(islice(whole.scans, chosen.start, chosen.stop), 1, whole.files)
 
 
-def _file(path: Path, job: Job, **given: Any) -> Scan:
+def _file(path: Location, job: Job, **given: Any) -> Scan:
     def batches() -> Iterator[PointCloud]:
         for batch in io.read_batches(path, BATCH, labels=job.labels, layout=job.layout):
             yield replace(batch, **given) if given else batch
@@ -137,12 +122,10 @@ def _file(path: Path, job: Job, **given: Any) -> Scan:
     return Scan(batches, count, io.shape_of(path, layout=job.layout) if count and count > BATCH else None)
 
 
-def _archive(archive: Archive, path: Path, job: Job) -> Input:
+def _archive(archive: Archive, path: Location, job: Job) -> Input:
     def scan(index: int) -> Scan:
-        info = archive.info(index)
-        name = stored_name(info)
-        notes = {key: value for key, value in info.notes.items() if key != EDITS and not (key == NAME and name)}
-        return Scan(partial(archive.batches, index), info.point_count, info.shape, name, True, notes)
+        note_models(archive.info(index))
+        return stored_scan(archive, index, job)
 
     chosen = frames_of(archive, job.frame)
     infos = [archive.info(index) for index in chosen[:1]]
@@ -150,7 +133,7 @@ def _archive(archive: Archive, path: Path, job: Job) -> Input:
     return Input(map(scan, chosen), len(chosen), [path], list(map(Promise.of, infos)), label_file)
 
 
-def _bag(path: Path, job: Job) -> Input:
+def _bag(path: Location, job: Job) -> Input:
     from sgpc import ros
 
     def scans() -> Iterator[Scan]:
@@ -163,13 +146,14 @@ def _bag(path: Path, job: Job) -> Input:
     return Input(scans(), frames, listing.files_of(path))
 
 
-def _folder(folder: Path, job: Job, output: Path | None) -> Input:
+def _folder(folder: Location, job: Job, output: Location | None) -> Input:
     paths, reasons = listing.sorted_out(folder, job)
     if not paths:
         raise FormatError("; ".join([f"{folder} holds no cloud file", *reasons[:1]]))
-    common = Path(os.path.commonpath([path.parent for path in paths]))
-    names = ["_".join(path.relative_to(common).parts) for path in paths]
-    if any(path.parent != common for path in paths):
+    ways = [listing.way(path, folder) for path in paths]
+    common = Path(os.path.commonpath([way.parent for way in ways]))
+    names = ["_".join(way.relative_to(common).parts) for way in ways]
+    if any(way.parent != common for way in ways):
         note(f"a recording has no folders, so each name holds them, as in {max(names, key=len)}")
     files = listing.used_files(paths, job.labels)
     given: dict[str, list[Any]] = {}
@@ -189,8 +173,8 @@ def _folder(folder: Path, job: Job, output: Path | None) -> Input:
     if others := listing.left_out(folder, files, output):
         left = "; ".join([some(others), *reasons[:1]])
         if job.keeps_all and not job.only_clouds:
-            ways = "encode the folder into a folder, which keeps all, or pass --only-clouds"
-            raise LeftOutError(f"a recording holds only clouds, not {left}; {ways}")
+            advice = "encode the folder into a folder, which keeps all, or pass --only-clouds"
+            raise LeftOutError(f"a recording holds only clouds, not {left}; {advice}")
         note(f"not stored, so keep: {left}")
 
     def scan(index: int) -> Scan:

@@ -2,9 +2,9 @@
 
 import csv
 import re
-from pathlib import Path
 
 from sgpc.errors import FormatError
+from sgpc.jobs.job import Location
 from sgpc.schema import Schema, as_schema
 
 SEPARATORS = ",;\t|"
@@ -12,7 +12,7 @@ CLASS_ID = re.compile(r"[-+]?\d+(?=([.,]0*)?$)", re.ASCII)  # A spreadsheet may 
 SCHEMA_COLUMNS = ("id", "name", "layer")
 
 
-def lines_of(file: Path) -> dict[int, str]:
+def lines_of(file: Location) -> dict[int, str]:
     """By their numbers from 1, without comments and empty rows."""
     try:
         text = file.read_text("utf-8-sig")
@@ -22,7 +22,7 @@ def lines_of(file: Path) -> dict[int, str]:
     return {number: line for number, line in lines if line.strip(SEPARATORS + ' "\x1a')[:1] not in ("", "#")}
 
 
-def read_schema(file: Path) -> Schema:
+def read_schema(file: Location) -> Schema:
     """Rows of id, name and layer, in that order unless a header says otherwise. A title may be above."""
     lines = lines_of(file)
     separator = max(SEPARATORS, key=lambda candidate: sum(line.count(candidate) >= 2 for line in lines.values()))

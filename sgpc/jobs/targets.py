@@ -14,7 +14,7 @@ from sgpc.errors import FormatError
 from sgpc.jobs import listing, poses
 from sgpc.jobs.job import Job
 from sgpc.jobs.outcome import note, some
-from sgpc.jobs.sources import EDITS, NAME, Scan
+from sgpc.jobs.scans import EDITS, NAME, Scan
 from sgpc.recorder import Recorder
 
 USUAL_FORMAT = ".ply"

@@ -17,17 +17,18 @@ from sgpc.io import label_files
 from sgpc.jobs import listing, resume, targets
 from sgpc.jobs.copies import is_same
 from sgpc.jobs.edits import edited
-from sgpc.jobs.job import Job, Tick
+from sgpc.jobs.job import Job, Location, Tick
 from sgpc.jobs.outcome import Outcome, noting, refusing_losses
 from sgpc.jobs.output import check_output, published
 from sgpc.jobs.review import review
-from sgpc.jobs.sources import Input, Scan, advice_on_losses, check_exists, opened
+from sgpc.jobs.scans import Input, Scan
+from sgpc.jobs.sources import advice_on_losses, check_exists, opened
 from sgpc.options import as_method
 
 ROS2_FOLDER = ".rosbag2"  # As a format.
 
 
-def transfer(source: Path, target: Path, job: Job, tick: Tick) -> Outcome:
+def transfer(source: Location, target: Path, job: Job, tick: Tick) -> Outcome:
     """A `target` that is a folder, or has no suffix, gets a file a frame."""
     outcome = Outcome(source, target)
     check_exists(source)
@@ -60,13 +61,14 @@ def deliver(
     write(chain(first, scans), first[0] if first else None, given, target, job, outcome)
 
 
-def _label_place(scan: Path, job: Job) -> str | None:
+def _label_place(scan: Location, job: Job) -> str | None:
     """The way from a scan's folder to its label file, if that is in the job's folder and not beside the scan."""
-    file = label_files.choose(scan, job.labels)
-    if job.root is None or file is None or not file.parent.resolve().is_relative_to(job.root.resolve()):
+    file: Any = label_files.choose(scan, job.labels)
+    if job.root is None or file is None or not listing.is_within(file.parent, job.root):
         return None
-    way = Path(os.path.relpath(file, scan.parent)).as_posix()
-    return None if way == label_files.beside(scan).name else way
+    start, end = (Path("/", *place.absolute().parts[1:]) for place in (scan.parent, file))
+    way = Path(os.path.relpath(end, start)).as_posix()
+    return None if way == label_files.beside(Path(scan.name)).name else way
 
 
 def _restore_label_file(staged: Path, target: Path, way: Any, job: Job) -> int:
@@ -75,7 +77,7 @@ def _restore_label_file(staged: Path, target: Path, way: Any, job: Job) -> int:
     if not (job.root and isinstance(way, str) and way.isprintable() and written.exists()):
         return 0
     place = (target.parent / way).parent.resolve() / Path(way).name
-    if not (place.is_relative_to(job.root.resolve()) and label_files.is_label_file(place)):
+    if not (listing.is_within(place.parent, job.root) and label_files.is_label_file(place)):
         return 0
     place.parent.mkdir(parents=True, exist_ok=True)
     with published(place, job.force, may_be_done=True) as moved:

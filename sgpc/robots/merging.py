@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,7 @@ from sgpc.cloud import PointCloud, concatenate
 from sgpc.errors import LimitError
 from sgpc.frames.rows import alike
 from sgpc.io import origins
+from sgpc.joining import Form, check_one_crs
 
 NORMALS = (("normal_x", "normal_y", "normal_z"), ("nx", "ny", "nz"))
 AXIS_BITS = 21  # Of a voxel's key.
@@ -22,19 +24,36 @@ def merge(
 ) -> PointCloud:
     """One float64 cloud in the world's frame, from each frame's own pose or from `poses`.
 
+    Tiles that share a CRS need no poses, and keep their grid.
     With `voxel`, each cube of that side keeps only the first point that falls in it.
     """
     if isinstance(frames, PointCloud):
         raise TypeError("merge takes several clouds, such as a list or a recording")
-    return concatenate(list(map_batches(frames if poses is None else _posed(frames, poses), voxel)))
+    frames = iter(frames if poses is None else _posed(frames, poses))
+    first = list(map(_checked, islice(frames, 1)))
+    if first and first[0].pose is None and origins.crs_of(first[0].source):
+        return concatenate(list(thinned(_joined([*first, *map(_checked, frames)]), voxel)))
+    return concatenate(list(map_batches(chain(first, frames), voxel)))
 
 
 def map_batches(frames: Iterable[PointCloud], voxel: float | None = None) -> Iterator[PointCloud]:
     """The rows of `merge`, a frame at a time."""
+    return thinned(alike(_in_one_crs(map(_in_world, frames))), voxel)
+
+
+def thinned(batches: Iterator[PointCloud], voxel: float | None) -> Iterator[PointCloud]:
     if voxel is not None and not 0 < voxel < math.inf:
         raise ValueError(f"voxel must be a length above 0, not {voxel!r}")
-    batches = alike(_in_one_crs(map(_in_world, frames)))
     return batches if voxel is None else map(_Thinner(voxel), batches)
+
+
+def _joined(tiles: list[PointCloud]) -> Iterator[PointCloud]:
+    if any(tile.pose is not None for tile in tiles):
+        raise ValueError("some frames have a pose and others have none; give poses=")
+    form = Form({f"frame {number}": tile for number, tile in enumerate(tiles)})
+    if form.left_out:
+        raise ValueError(f"not every frame has {', '.join(form.left_out)}; leave that out with cloud.without")
+    return alike(map(form, tiles))
 
 
 def _posed(frames: Iterable[PointCloud], poses: Iterable[ArrayLike]) -> Iterator[PointCloud]:
@@ -55,7 +74,7 @@ def _checked(frame: PointCloud) -> PointCloud:
 
 def _in_world(frame: PointCloud) -> PointCloud:
     if (pose := _checked(frame).pose) is None:
-        raise ValueError("a frame has no pose; give poses= or --poses")
+        raise ValueError("a frame has no pose; give poses= or --poses, which only tiles with a CRS do without")
     if not np.isfinite(pose).all() or not np.allclose(pose[3], [0, 0, 0, 1]):
         raise ValueError(f"a pose must be finite, with the last row 0 0 0 1; got {pose.tolist()}")
     frame, turn = frame[frame.valid], pose[:3, :3]
@@ -76,8 +95,7 @@ def _in_one_crs(frames: Iterator[PointCloud]) -> Iterator[PointCloud]:
     first = None
     for frame in frames:
         first = frame[:0] if first is None else first
-        if not origins.same_crs(frame.source, first.source):
-            raise ValueError("the frames differ in their CRS; bring them into one first")
+        check_one_crs({"the first frame": first, "a later one": frame})
         yield frame
 
 
@@ -89,6 +107,7 @@ class _Thinner:
         self._middle: np.ndarray | None = None
 
     def __call__(self, cloud: PointCloud) -> PointCloud:
+        cloud = cloud if (valid := cloud.valid).all() else cloud[valid]
         if not len(cloud):
             return cloud
         with np.errstate(all="ignore"):

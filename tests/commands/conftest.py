@@ -57,10 +57,11 @@ def survey():
     """Writes a LAS or LAZ file with another library."""
     import laspy
 
-    def write(path, count=500, seed=0, epsg=None):
+    def write(path, count=500, seed=0, epsg=None, east=0):
         rng = np.random.default_rng(seed)
-        las = laspy.create(point_format=1)
-        las.header.scales, las.header.offsets = [0.01] * 3, [500_000, 5_500_000, 0]
+        header = laspy.LasHeader(point_format=1)
+        header.scales, header.offsets = np.full(3, 0.01), np.array([500_000.0 + east, 5_500_000, 0])
+        las = laspy.LasData(header)
         las.X, las.Y, las.Z = rng.integers(0, (20_000, 20_000, 300), (count, 3)).T
         las.classification, las.intensity = rng.choice([2, 5, 6], count), rng.integers(0, 256, count)
         las.gps_time = np.arange(count) * 1e-5

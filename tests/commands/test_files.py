@@ -164,13 +164,13 @@ def test_info(run, original):
         ("decode a.bin b.ply", "not a .sgpc file"),
         ("decode a.sgpc b.foo", "no supported suffix"),
         ("decode a.sgpc b", "no supported suffix"),
-        ("decode a.sgpc b.ply --box 1,2,3", "6 numbers"),
+        ("decode a.sgpc b.ply --box 1,2,3", "4 or 6 numbers"),
         ("decode a.sgpc b.ply --classes dragon", "unknown class"),
         ("decode a.sgpc b.ply --frame 1", "no frame 1"),
         ("decode a.sgpc b.ply --format laz", "--format"),
         ("decode a.sgpc short.bin", "short.label exists"),
         ("decode a.sgpc a.bin --drop labels --force", "would be read as its labels"),
-        ("info a.bin", "not a .sgpc file"),
+        ("info short.label", "no supported suffix"),
     ],
 )
 def test_an_error_is_one_line_and_changes_nothing(run, original, tree, tmp_path, line, message):

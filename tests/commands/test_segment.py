@@ -44,7 +44,7 @@ def test_the_output_is_the_input_with_labels(run, bare, suffix):
 def test_labels_are_kept_unless_asked(run, street, bare):
     sgpc.write("in.ply", street)
     assert "--relabel" in run("segment in.ply kept.ply --model street").out
-    run("segment in.ply new.ply --model street --relabel")
+    assert "non-commercial" in run("segment in.ply new.ply --model street --relabel").out
     assert np.array_equal(sgpc.read("kept.ply").labels, street.labels)
     assert np.array_equal(sgpc.read("new.ply").labels, sgpc.segment(bare, "street"))
     assert 0.3 < np.mean((sgpc.read("new.ply").labels == street.labels)[street.valid]) < 1

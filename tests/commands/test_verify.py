@@ -76,7 +76,7 @@ def test_a_broken_promise_fails(check, method, flags, change, error):
 @pytest.mark.parametrize(
     ("flags", "change", "error"),
     [
-        ("", setting(lambda cloud: cloud.points, 0, 7), "row 7: a missed shot"),
+        ("", setting(lambda cloud: cloud.points, np.inf, 7), "row 7: a missed shot"),
         ("", lambda cloud: cloud[::-1], "row "),
         ("", lambda cloud: cloud[:1400], "fewer points"),
         ("", lambda cloud: cloud[np.arange(2001) % 2000], "more points"),

@@ -1,9 +1,13 @@
 import errno
 import io
+import multiprocessing
+import operator
+import pickle
 import tracemalloc
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -67,6 +71,25 @@ def test_frames_by_number_and_by_time(street, tmp_path):
             run.at(1.5)
     with pytest.raises(sgpc.FormatError, match=r"recording of 5 frames.*sgpc\.open"):
         sgpc.read(tmp_path / "run.sgpc")
+
+
+@pytest.mark.parametrize("start", multiprocessing.get_all_start_methods())
+@pytest.mark.filterwarnings("ignore:.*multi-threaded")
+def test_an_open_recording_serves_other_processes(street, tmp_path, monkeypatch, start):
+    monkeypatch.chdir(tmp_path)
+    Path("run.sgpc").write_bytes(record([street(50, seed) for seed in range(3)], tolerance=0)[0])
+    with sgpc.open("run.sgpc", attributes=[], threads=1) as run:
+        monkeypatch.chdir(tmp_path.parent)
+        with multiprocessing.get_context(start).Pool(1) as pool:
+            cloud = pool.apply(operator.getitem, (run, 2))
+    assert np.array_equal(cloud.points, street(50, 2).points) and not cloud.attributes
+
+
+def test_only_the_attributes_that_are_asked_for_come_back(street):
+    cloud = replace(street(), attributes={**street().attributes, "ring": street().labels})
+    run = pickle.loads(pickle.dumps(sgpc.open(io.BytesIO(record([cloud])[0]), attributes=["ring"])))
+    found = run[0], run.at(0), next(run.batches()), run.read(attributes="intensity"), run.read(attributes=None)
+    assert [list(own.attributes) for own in found] == [["ring"]] * 3 + [["intensity"], ["intensity", "ring"]]
 
 
 def test_one_frame_is_the_file_that_encode_gives(street):

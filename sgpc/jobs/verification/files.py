@@ -1,27 +1,27 @@
 """Whether a `.sgpc` file is sound, and keeps its promise about an original."""
 
-import filecmp
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 
 from sgpc import io
 from sgpc.archive import Archive
 from sgpc.cloud import PointCloud
 from sgpc.frames.info import Info
 from sgpc.jobs import listing
+from sgpc.jobs.copies import is_same
 from sgpc.jobs.edits import edited, recorded_job
-from sgpc.jobs.job import Job, Tick
+from sgpc.jobs.job import Job, Location, Tick
 from sgpc.jobs.outcome import Outcome, note, noting, refusing_losses
 from sgpc.jobs.output import scratch_folder
-from sgpc.jobs.sources import Scan, advice_on_losses, opened, stored_name
+from sgpc.jobs.scans import Scan, stored_name
+from sgpc.jobs.sources import advice_on_losses, opened
 from sgpc.jobs.verification.promises import BrokenError, Measured, check_fields, checked_rows, measure
 from sgpc.schema import as_schema
 
 
-def verify(path: Path, original: Path | None, job: Job, tick: Tick) -> Outcome:
+def verify(path: Location, original: Location | None, job: Job, tick: Tick) -> Outcome:
     """Raises unless every checksum holds, every point decodes and the promise is kept."""
     outcome = Outcome(path, original)
     with noting(outcome.notes), Archive(path, job.models, job.threads) as archive:
@@ -44,7 +44,7 @@ def verify(path: Path, original: Path | None, job: Job, tick: Tick) -> Outcome:
 
 
 def _compare(
-    archive: Archive, decoded: Callable[[int], Iterator[PointCloud]], original: Path, path: Path, job: Job
+    archive: Archive, decoded: Callable[[int], Iterator[PointCloud]], original: Location, path: Location, job: Job
 ) -> None:
     first = archive.info() if len(archive) else None
     if first:
@@ -80,7 +80,7 @@ def _compare(
         note(total.text(first.fields.unit))
 
 
-def _compare_frame(scan: Scan, decoded: Iterator[PointCloud], info: Info, file: Path | None, job: Job) -> Measured:
+def _compare_frame(scan: Scan, decoded: Iterator[PointCloud], info: Info, file: Location | None, job: Job) -> Measured:
     recorded, is_subset = recorded_job(info), False
     is_segmented = recorded.relabel
     is_whole = not (recorded.keep or recorded.remove or recorded.drop or is_segmented)
@@ -113,10 +113,10 @@ def _compare_frame(scan: Scan, decoded: Iterator[PointCloud], info: Info, file: 
     return measured
 
 
-def _check_bytes(batches: Iterator[PointCloud], original: Path) -> None:
+def _check_bytes(batches: Iterator[PointCloud], original: Location) -> None:
     with scratch_folder() as folder:
         io.write_batches(copy := folder / original.name, batches)
-        if not filecmp.cmp(copy, original, shallow=False):
+        if not is_same(copy, original):
             raise BrokenError("every point is there, but the original file does not come back byte for byte")
     note("the original comes back byte for byte")
 
@@ -126,7 +126,7 @@ def _unlabelled(cloud: PointCloud) -> PointCloud:
     return replace(cloud, labels=None, attributes=attributes)
 
 
-def _topic(info: Info, original: Path) -> str | None:
+def _topic(info: Info, original: Location) -> str | None:
     if not (listing.is_bag(original) and info.fields.source and info.fields.source.format == "ros"):
         return None
     from sgpc.ros.envelope import Envelope

@@ -22,7 +22,6 @@ from sgpc.kernels import knn
 from sgpc.tolerance import as_tolerance
 
 CANDIDATES = 1, 8, 64  # Neighbours tried, for the points that the fewer did not satisfy.
-PACKED_COLOURS = ("rgb", "rgba")  # Four bytes in one number, which merge byte by byte.
 CELL = 2  # A merged point takes its label from its cell, whose diagonal is this many tolerances.
 MIX = np.uint64(0x9E3779B97F4A7C15)
 
