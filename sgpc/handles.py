@@ -76,8 +76,8 @@ class Source:
 
     def __init__(self, where: Any) -> None:
         self._open = None
+        self.where: Any = locate(where) if is_url(where) else where
         if is_url(where):
-            self.where: Any = locate(where)
             self.storage = _by_ranges(self.where)
             return
         self._open = OpenFile(where, "r")
@@ -89,7 +89,7 @@ class Source:
             self._open.close()
 
 
-def _by_ranges(url: Url) -> Storage:
+def _by_ranges(url: Any) -> Storage:
     """One request a read, from any thread. The small reads with which a file is opened share two."""
     size = url.stat().st_size
     ends = {0: min(END_BYTES, size), max(size - END_BYTES, 0): size}

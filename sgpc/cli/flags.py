@@ -59,6 +59,7 @@ def unit_of(name: str | None) -> str | None:
 
 def suffix_of(format_name: str | None) -> str | None:
     suffix = format_name and "." + format_name.lower().lstrip(".")
-    if suffix is not None and suffix not in (known := (*FORMATS, ".pcd.bin", ".sgpc", ROS2_FOLDER)):
+    known = (*(name for name, own in FORMATS.items() if own.writer), ".copc.laz", ".pcd.bin", ".sgpc", ROS2_FOLDER)
+    if suffix is not None and suffix not in known:
         raise ValueError(f"unknown format {format_name!r}; use one of {' '.join(name[1:] for name in known)}")
     return suffix

@@ -6,15 +6,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sgpc import io
 from sgpc.archive import Archive
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError, ModelError
 from sgpc.files import is_sgpc
 from sgpc.frames.info import Info
-from sgpc.frames.rows import BATCH
 from sgpc.io import origins
 from sgpc.io.places import is_url
+from sgpc.io.summary import summarise
 from sgpc.jobs import listing
 from sgpc.jobs.job import Job, Location
 from sgpc.jobs.outcome import FAULTS, describe, note, noting
@@ -94,22 +93,20 @@ def _fields(cloud: PointCloud) -> Facts:
 
 
 def _cloud(path: Location, job: Job) -> tuple[Facts, PointCloud]:
-    """Of any other format, with its cloud less the rows. Its points are read, since headers are often wrong."""
+    """Of any other format, with its cloud less the rows."""
     frame_range(1, job.frame)
-    count, corners = 0, []
-    for batch in io.read_batches(path, BATCH, layout=job.layout):
-        count += len(batch)
-        if len(points := batch.points[batch.valid]):
-            corners.append([[axis.min() for axis in points.T], [axis.max() for axis in points.T]])
-    facts = {"size": listing.size_of(listing.files_of(path)), "frames": 1, "point_count": count}
-    return {**facts, "bounds": _union(corners), **_fields(batch), "shape": batch.shape}, batch[:0]
+    found, size = summarise(path, layout=job.layout), listing.size_of(listing.files_of(path))
+    bounds = None if found.bounds is None else found.bounds.tolist()
+    facts = {"size": size, "frames": found.frames, "point_count": found.point_count, "bounds": bounds}
+    return facts | _fields(found.fields), found.fields
 
 
-def _bag(path: Location) -> Facts:
+def _bag(path: Any) -> Facts:
     from sgpc import ros
 
-    topics = {name: {"type": topic.type, "messages": topic.messages} for name, topic in ros.topics(path).items()}
-    clouds = sum(topic["messages"] for topic in topics.values() if "PointCloud2" in topic["type"])
+    found = ros.topics(path)
+    clouds = sum(topic.messages for topic in found.values() if topic.type.endswith("PointCloud2"))
+    topics = {name: {"type": topic.type, "messages": topic.messages} for name, topic in found.items()}
     size = listing.size_of(listing.files_of(path))
     return {"size": size, "frames": clouds, "bounds": None, "crs": None, "topics": topics}
 

@@ -15,7 +15,7 @@ from sgpc.files import SUFFIX, is_sgpc
 from sgpc.frames.encoder import Settings
 from sgpc.jobs import copies, listing
 from sgpc.jobs.job import Job, Location, Tick
-from sgpc.jobs.outcome import FAULTS, Outcome, noting, some
+from sgpc.jobs.outcome import FAULTS, LeftOutError, Outcome, noting, some
 from sgpc.jobs.output import published
 from sgpc.jobs.runner import Task
 from sgpc.jobs.scans import stored_edit, stored_name
@@ -84,6 +84,8 @@ def plan_encoding(source: Location, target: Path, job: Job) -> Plan:
     paths, reasons = listing.sorted_out(source, job)
     paths += _bags(source)
     tasks = _tasks(source, paths, target, encoded_name, reasons)
+    if not _is_in_place(source, target):
+        tasks = [task._replace(work=_encode_or_copy) for task in tasks]
     others = _others(source, tasks, target, job)
     job = replace(_with_shared_model(job, target), root=source.absolute())
     if _is_in_place(source, target):  # What is no cloud stays where it is.
@@ -214,6 +216,15 @@ def _transfer(source: Location, target: Path, job: Job, tick: Tick) -> Outcome:
     target.parent.mkdir(parents=True, exist_ok=True)
     job = job if listing.is_bag(source) else replace(job, topic=None)
     return transfer(source, target, replace(job, layout=listing.layout_for(source, job.layout), resume=True), tick)
+
+
+def _encode_or_copy(source: Location, target: Path, job: Job, tick: Tick) -> Outcome:
+    """A file that holds more than a `.sgpc` file can is copied."""
+    try:
+        return _transfer(source, target, job, tick)
+    except LeftOutError as error:
+        outcome = copies.copy(source, target.with_name(source.name), job, tick)
+        return replace(outcome, notes=[f"copied as it is, since {error}"])
 
 
 def _clash(source: Location, target: Path, job: Job, tick: Tick) -> Outcome:

@@ -20,7 +20,7 @@ GENERAL_BINARY = (".bin", ".npy", ".npz")  # Files of any kind have these suffix
 UNFINISHED = re.compile(re.escape(atomic.PREFIX) + r"\w{8}")  # The folder of an output that is being written.
 
 
-def is_bag(path: Location) -> bool:
+def is_bag(path: Any) -> bool:
     if not path.is_dir() or not (path / "metadata.yaml").exists():  # Importing sgpc.ros is not worth it.
         return path.suffix.lower() in BAG_SUFFIXES and not path.is_dir()
     from sgpc import ros
@@ -52,7 +52,7 @@ def all_files(folder: Location, with_empty_folders: bool = False) -> list[Locati
     return sorted(found, key=lambda path: path.parts)  # Windows would ignore letter case.
 
 
-def clouds_in(folder: Location, layout: str | None = None) -> list[Location]:
+def clouds_in(folder: Location, layout: str | None = None) -> list[Any]:
     """By their names, and text by its header too. With 2.bin before 10.bin."""
 
     def order(path: Location) -> list[str]:

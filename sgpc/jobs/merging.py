@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 
+from sgpc import io
 from sgpc.archive import Archive
 from sgpc.cloud import PointCloud
 from sgpc.files import is_sgpc
@@ -63,6 +64,8 @@ def _tiles(sources: list[Location], job: Job) -> list[Location]:
     if is_sgpc(paths[0]):
         with Archive(paths[0]) as archive:
             first = archive.info().fields if len(archive) == 1 else None
+    elif io.count_frames(paths[0]) != 1:
+        return []
     else:
         first = tile_sets.look_at(paths[0], job).blank
     return paths if first is not None and first.pose is None and origins.crs_of(first.source) else []

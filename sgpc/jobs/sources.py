@@ -3,7 +3,7 @@
 import errno
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -16,7 +16,8 @@ from sgpc.cloud import PointCloud
 from sgpc.errors import CorruptError, FormatError
 from sgpc.files import is_sgpc
 from sgpc.frames.rows import BATCH
-from sgpc.io.places import is_url
+from sgpc.io.places import as_path, is_url
+from sgpc.io.suffixes import E57, FORMATS
 from sgpc.jobs import listing, poses, tile_sets
 from sgpc.jobs.job import Job, Location
 from sgpc.jobs.outcome import LeftOutError, Promise, note, note_models, some
@@ -57,7 +58,11 @@ def opened(path: Location, job: Job, output: Location | None = None) -> Iterator
                 check_archive(archive)
             yield _archive(archive, path, job)
     else:
-        yield _one_frame(Input(iter([_file(path, job)]), 1, listing.files_of(path, job.labels)), job)
+        # The library for E57 takes only paths, and would fetch a URL anew for each scan.
+        with as_path(path) if FORMATS.get(path.suffix.lower()) == E57 else nullcontext(path) as own:
+            count = io.count_frames(own)
+            scans = (_file(own, job, number if count > 1 else None) for number in range(count))
+            yield _one_frame(Input(scans, count, listing.files_of(path, job.labels)), job)
 
 
 def _archived_tiles(folder: Location, job: Job) -> list[Location]:
@@ -113,9 +118,9 @@ def _one_frame(whole: Input, job: Job) -> Input:
     return whole if job.frame is None else Input(islice(whole.scans, chosen.start, chosen.stop), 1, whole.files)
 
 
-def _file(path: Location, job: Job, **given: Any) -> Scan:
+def _file(path: Location, job: Job, frame: int | None = None, **given: Any) -> Scan:
     def batches() -> Iterator[PointCloud]:
-        for batch in io.read_batches(path, BATCH, labels=job.labels, layout=job.layout):
+        for batch in io.read_batches(path, BATCH, labels=job.labels, layout=job.layout, frame=frame):
             yield replace(batch, **given) if given else batch
 
     count = io.count_points(path, layout=job.layout)
@@ -133,7 +138,7 @@ def _archive(archive: Archive, path: Location, job: Job) -> Input:
     return Input(map(scan, chosen), len(chosen), [path], list(map(Promise.of, infos)), label_file)
 
 
-def _bag(path: Location, job: Job) -> Input:
+def _bag(path: Any, job: Job) -> Input:
     from sgpc import ros
 
     def scans() -> Iterator[Scan]:

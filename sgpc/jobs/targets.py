@@ -21,6 +21,7 @@ USUAL_FORMAT = ".ply"
 WITH_NOTES = (".ply", ".pcd", ".npz")  # These hold a stamp and a pose themselves.
 # One visible file in the output's own folder, on any system: no separator, drive, stream or device.
 PLAIN_NAME = re.compile(r'(?!\.|(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[\d¹²³]) *\.)[^/\\:*?"<>|]+', re.IGNORECASE)
+SUFFIX = re.compile(r"(\.pcd\.bin|\.copc\.laz|\.\w+)$", re.IGNORECASE)
 LONGEST_NAME = 240  # Bytes. Most systems take 255, and a label file's name is longer.
 
 
@@ -63,11 +64,11 @@ def has_format(name: str) -> bool:
 
 def with_format(name: str, suffix: str | None) -> str:
     """The name of a cloud's file in another format, or in its own if that is None."""
-    name = io.writable_name(name)
+    name = io.writable_name(name) if suffix is None else name
     is_known = has_format(name)
-    if suffix is None or name.lower().endswith(suffix):
+    if suffix is None or suffix == (SUFFIX.search(name.lower()) or [None])[0]:
         return name if is_known else name + (suffix or USUAL_FORMAT)
-    return (re.sub(r"(\.pcd\.bin|\.\w+)$", "", name, flags=re.IGNORECASE) if is_known else name) + suffix
+    return (SUFFIX.sub("", name) if is_known else name) + suffix
 
 
 def _name(stored: str | None, suffix: str | None) -> str | None:

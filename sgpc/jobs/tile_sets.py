@@ -11,6 +11,8 @@ from sgpc.errors import Error
 from sgpc.files import is_sgpc
 from sgpc.frames.rows import BATCH, alike
 from sgpc.frames.selection import Selection
+from sgpc.io.suffixes import FORMATS, LAS
+from sgpc.io.summary import summarise
 from sgpc.jobs.job import Job, Location
 from sgpc.jobs.outcome import Promise, note, note_models, some
 from sgpc.jobs.scans import Input, Scan, stored_scan
@@ -21,7 +23,7 @@ from sgpc.parallel import ordered_map
 class Tile(NamedTuple):
     path: Location
     blank: PointCloud
-    count: int | None
+    point_count: int | None
     is_touched: bool = True
     promise: Promise | None = None
 
@@ -41,13 +43,16 @@ def joined(paths: list[Location], job: Job) -> Input:
     def batches(**selection: Any) -> Iterator[PointCloud]:
         return alike(form(batch) for tile in used for batch in _batches(tile.path, job, selection))
 
-    counts = [tile.count for tile in used]
+    counts = [tile.point_count for tile in used]
     count = None if None in counts or job.overview else sum(filter(None, counts))
     promises = [tile.promise for tile in used if tile.promise]
     return Input(iter([Scan(batches, count, can_select=True)]), 1, [tile.path for tile in used], promises)
 
 
 def look_at(path: Location, job: Job) -> Tile:
+    if FORMATS.get(path.suffix.lower()) == LAS:  # Its header tells all.
+        found = summarise(path)
+        return Tile(path, found.fields, found.point_count)
     if not is_sgpc(path):
         return Tile(path, next(io.read_batches(path, 1))[:0], io.count_points(path))
     with _named(path), Archive(path, job.models) as archive:

@@ -268,6 +268,10 @@ def test_what_a_reader_leaves_out_fails_until_the_user_lets_it_go(run, original,
     monkeypatch.setattr(sgpc.io, "read_batches", leaving_out)
     run("encode a.bin", error="the images are not stored; pass --only-clouds")
     run("verify early.sgpc a.bin", error="the images are not stored")
+    Path("in").mkdir()
+    Path("in/a.bin").write_bytes(Path("a.bin").read_bytes())
+    assert "copied as it is, since the images" in run("encode in archive").out
+    assert Path("archive/a.bin").read_bytes() == Path("a.bin").read_bytes()
     for options in ("--only-clouds", "--method octree"):
         assert "images" in run(f"encode a.bin --force {options}").out
         run("verify a.bin.sgpc a.bin")

@@ -183,3 +183,21 @@ def test_an_empty_folder_is_an_error(run):
     Path("in").mkdir()
     for command in ("encode in out", "encode in a.sgpc", "decode in out", "verify in"):
         run(command, error="holds no")
+
+
+def test_copc_comes_back_as_copc_unless_asked(run, surveys, tree):
+    run("convert in/north copc --format copc.laz")
+    run("encode copc archive")
+    run("decode archive back")
+    run("decode archive plain --format laz")
+    for name, is_copc in (("back/a.copc.laz", True), ("plain/a.laz", False)):
+        assert (Path(name).read_bytes()[377:381] == b"copc") == is_copc
+
+
+def test_the_scans_of_e57_files_are_frames(run, data):
+    pytest.importorskip("pye57")
+    for file in sorted((data / "e57").glob("*.e57")):
+        run("encode --only-clouds --fast --force", file, "a.sgpc")
+        run("verify a.sgpc", file)
+        with sgpc.open("a.sgpc") as recording:
+            assert len(recording) == sgpc.io.count_frames(file)

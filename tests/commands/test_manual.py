@@ -33,7 +33,7 @@ def write_inputs(page, lines, survey):
     for folder in ("scans", "rooms", "sequences/00", "surveys/north"):
         Path(folder).mkdir(parents=True)
     for name in ("survey.laz", "tile.laz", "city.las", "surveys/north/a.las"):
-        survey(Path(name))
+        survey(Path(name), epsg=32632)
     sgpc.write("scan.bin", scan if page.stem != "segmentation" else replace(scan, labels=None).without("instance"))
     sgpc.write("scan.pcd", scan)
     sgpc.write("room.ply", scan.points)
@@ -74,7 +74,7 @@ def test_a_pages_commands_run_in_order(page, run, survey):
             run_on_dask(run, line)
         elif command == "train":
             run(f"{EFFORT.sub('', line)} {BRIEFLY[kind]}")
-        elif command == "decode" and "archive" in line:  # The originals are gone by then.
+        elif line.startswith("decode archive surveys"):  # The originals are gone by then.
             Path("surveys").rename("originals")
             run(line)
         else:

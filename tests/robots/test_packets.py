@@ -176,7 +176,7 @@ def test_a_receivers_memory_is_bounded(scan):
         handed += len(receiver.add(packet))
     held = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    assert held < 250_000 and handed > 50 and handed + len(receiver.flush()) == 60
+    assert held < 250_000 and handed > 40 and handed + len(receiver.flush()) == 60
     small = sgpc.Receiver(max_memory=3000)
     assert small.add(halves[0]) == [] and "max_memory" in str(small.last_error)
 

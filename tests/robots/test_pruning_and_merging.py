@@ -52,7 +52,7 @@ def test_keeping_and_dropping_combine(street):
 
 
 def test_dropping_leaves_missed_shots(street):
-    cloud = replace(street, points=np.vstack([[0, 0, 0], street.points[1:]]))
+    cloud = replace(street, points=np.vstack([np.zeros((2, 3)), street.points[2:]]))
     assert not sgpc.decode(sgpc.encode(cloud), drop_classes="car").valid[0]
 
 
