@@ -49,13 +49,13 @@ Pulses AttributeCoder::code_pulses() {
     returns = code_returns(attributes_[both->first], channel(both->first), channel(both->second), cloud_.count);
     is_done_[both->first] = is_done_[both->second] = true;
   }
-  Array<int32_t> counts;
+  ClockReadings readings;
   if (const auto time = find_time(cloud_)) {
-    counts = code_times(attributes_[*time], {channel(*time), tolerances_[*time]}, cloud_.count, returns);
-    pulse_counts_ = counts;
+    readings = code_times(attributes_[*time], {channel(*time), tolerances_[*time]}, cloud_.count, returns);
+    pulse_counts_ = readings.pulses;
     is_done_[*time] = true;
   }
-  return describe_pulses(std::move(returns), std::move(counts));
+  return describe_pulses(std::move(returns), std::move(readings));
 }
 
 Plane AttributeCoder::code_labels(const NumberContext& context) {

@@ -17,13 +17,22 @@ struct Periods {
 // From a sample. A column that is known to hold times may go backward as often as forward.
 Periods find_periods(const Column& times, bool is_known_time);
 
-// `kinds` may be null. `pulses`, if not null, gets the number of pulses from the first row to each, modulo 2^32.
-void code_clock(Stream& stream, Column& times, Periods periods, const uint8_t* kinds, Array<int32_t>* pulses);
+// What a clock says about its rows. Both are from the first row to each, modulo 2^32.
+struct ClockReadings {
+  Array<int32_t> pulses;
+  Array<int32_t> ticks;  // The time, in 1/64 of a pulse.
+};
+
+// `kinds` and `readings` may be null.
+void code_clock(Stream& stream, Column& times, Periods periods, const uint8_t* kinds, ClockReadings* readings);
 
 // These code all times but the first: by their pulses, and given the number of ticks up to each.
 template <Target>
 void walk_pulses(Stream& stream, Column& times, double period, const uint8_t* kinds, int32_t* pulses);
 template <Target>
 void walk_ticks(Stream& stream, Column& times, double tick, const Column& ticks);
+
+template <Target>
+void read_clock(const Column& times, double unit, int32_t* readings);
 
 }  // namespace sgpc

@@ -1,5 +1,6 @@
 #include "fields/clock.hpp"
 #include "fields/phase.hpp"
+#include "fields/rare.hpp"
 
 namespace sgpc {
 namespace {
@@ -37,20 +38,35 @@ class ClockModel {
 
   int64_t last_pulses() const { return last_pulses_; }
 
-  template <class Coder>
-  SGPC_INLINE int64_t code(Coder& coder, int64_t time, int kind) {
+  template <class Coder, class Events>
+  SGPC_INLINE int64_t code(Coder& coder, Events& surprises, int64_t time, int kind) {
     const int64_t step = minus(time, last_);
     const int64_t pulses = Coder::kEncoding ? phase_.periods_in(double(step)) : 0;
     int symbol = int(pulses);
     if (Coder::kEncoding && step && (pulses < 1 || pulses >= kSkip)) symbol = choose_symbol(time, pulses);
-    symbol = symbols_[kind & 7][history_].code(coder, symbol);
+    Streak& streak = streaks_[kind & 7];
+    const bool is_steady = streak.length >= kLongStreak;
+    if (is_steady && !surprises.code(symbol != streak.symbol)) {
+      symbol = streak.symbol;
+    } else {
+      symbol = symbols_[kind & 7][is_steady ? kHistories : history_].code(coder, symbol);
+      streak = {symbol, (streak.length + 1) & -int{symbol == streak.symbol}};
+    }
     last_pulses_ = symbol;
     if (symbol == 0) return last_;
-    history_ = (history_ << 2 | (symbol < kSkip ? std::min(symbol - 1, 2) : 3)) & 15;
+    history_ = (history_ << 2 | (symbol < kSkip ? std::min(symbol - 1, 2) : 3)) % kHistories;
     return last_ = symbol < kSkip ? plus(last_, phase_.code_step(coder, step, symbol)) : code_gap(coder, time, symbol);
   }
 
  private:
+  static constexpr int kLongStreak = 12;  // After so many equal symbols in rows of one kind, another is a rare event.
+  static constexpr int kHistories = 16;
+
+  struct Streak {
+    int symbol = 0;
+    int length = 0;
+  };
+
   SGPC_NOINLINE int choose_symbol(int64_t time, int64_t pulses) const {
     constexpr uint64_t kLeastSaving = 8;  // A choice costs about three bits.
     if (std::abs(pulses) < kLongGap) return kSkip;
@@ -92,7 +108,8 @@ class ClockModel {
   uint32_t history_ = 0;  // The classes of the last two steps.
   Recent gaps_;
   Recent tracks_;
-  SymbolModel symbols_[8][16];
+  Streak streaks_[8];
+  SymbolModel symbols_[8][kHistories + 1];
   SymbolModel indices_[3];
   IntegerModel<> pulses_[3];
 };
@@ -102,14 +119,24 @@ class ClockModel {
 template <>
 void walk_pulses<kTarget>(Stream& stream, Column& times, double period, const uint8_t* kinds, int32_t* pulses) {
   const auto model = std::make_unique<ClockModel>(period, times[0]);
-  code_block(stream, [&](auto& coder) {
+  code_with_rare_events(stream, times.size(), [&](auto& coder, auto& surprises) {
     uint32_t total = 0;
     for (size_t row = 1; row < times.size(); ++row) {
-      times[row] = model->code(coder, times[row], kinds ? kinds[row] : 0);
+      times[row] = model->code(coder, surprises, times[row], kinds ? kinds[row] : 0);
       total += uint32_t(model->last_pulses());
       if (pulses) pulses[row] = int32_t(total);
     }
   });
+}
+
+template <>
+void read_clock<kTarget>(const Column& times, double unit, int32_t* readings) {
+  const int64_t* own = times.data();
+  const int64_t first = own[0];
+  const double rate = 1 / unit;
+  for (size_t row = 0, count = times.size(); row < count; ++row) {
+    readings[row] = int32_t(nearest_integer(double(minus(own[row], first)) * rate));
+  }
 }
 
 template <>

@@ -9,6 +9,7 @@ namespace {
 
 constexpr size_t kFormSample = 512;
 constexpr size_t kLongRun = 200;           // Rows. Runs of this mean length are stored as runs, whatever they hold.
+constexpr size_t kFewChanges = 64;         // Names with more changes than this gain from their neighbours even so.
 constexpr size_t kShortRun = 8;            // And from this length, unless they are names that neighbours give away.
 constexpr double kNameRepeats = 0.8;       // The share of cells like a neighbour, from which a few values are names.
 constexpr double kManyNameRepeats = 0.92;  // The same for many values.
@@ -83,18 +84,18 @@ FieldPlan plan_form(Column& numbers, const NumberContext& context) {
   const size_t count = numbers.size();
   FieldPlan plan{FieldForm::column, summarise(numbers), {}, {}};
   const size_t changes = plan.summary.changes;
-  if (changes * kLongRun <= count) return plan;
+  const bool has_neighbours = context.raster && (context.raster->rings || !context.raster->up.empty());
+  if (changes * kLongRun <= count && !(context.are_names && has_neighbours && changes > kFewChanges)) return plan;
 
   const Traits traits = sample_traits(numbers, context);
   const bool has_runs = changes * kShortRun <= count;
   const bool is_few = traits.values.size() < kSymbols;
   if (!is_few && !has_runs && !context.are_names && !context.amounts.is_centred) {
-    plan.periods = find_periods(numbers, context.pulses);
+    plan.periods = find_periods(numbers, context.readings);
     plan.form = FieldForm::clock;
-    if (plan.periods.pulse && (context.pulses || 2 * traits.values.size() > traits.sampled)) return plan;
+    if (plan.periods.pulse && (context.readings || 2 * traits.values.size() > traits.sampled)) return plan;
   }
 
-  const bool has_neighbours = context.raster && (context.raster->rings || !context.raster->up.empty());
   const bool runs_suffice = has_runs && !is_few && !context.are_names && (!has_neighbours || traits.alike_above < 0.3);
   const bool is_cyclic = !is_few && context.raster && !has_neighbours && is_cycle(numbers);
   const bool are_names = context.raster && !runs_suffice &&

@@ -3,15 +3,16 @@
 #include "fields/names.hpp"
 #include "entropy/amounts.hpp"
 #include "entropy/vector.hpp"
-#include "fields/column.hpp"
+#include "fields/rare.hpp"
+
 #include "fields/name_model.hpp"
 
 namespace sgpc {
 namespace {
 
-constexpr int kCalmRun = 6;   // Steps since a lane's name changed.
-constexpr int kCalmJump = 3;  // Classes of jump that count as none.
-enum State : int32_t { kHole, kCalm, kBusy };
+constexpr int kCalmRun = 6;                             // Steps since a lane's name changed.
+constexpr int kCalmJump = 3;                            // Classes of jump that count as none.
+enum State : int32_t { kHole, kCalm, kSteady, kBusy };  // A steady cell is like a calm one but for a jump.
 
 // One number a lane, for the step that is being coded.
 struct Lanes {
@@ -36,36 +37,21 @@ class NameWalk {
     for (int lane = 0; lane < raster.pitch; ++lane) has_up_[lane] = raster.rings && lane % raster.rings == 0 ? 0 : -1;
   }
 
-  // `gaps` has the number of calm cells before each one that changes. An encoder makes it.
-  template <class Coder>
-  Plane run(Coder& coder, Column& gaps) {
-    size_t next_gap = 0;
-    const auto take_gap = [&] { return next_gap < gaps.size() ? gaps[next_gap++] : INT64_MAX; };
-    int64_t gap = Coder::kEncoding ? 0 : take_gap();  // It counts up in an encoder, and down in a decoder.
-    int busy[kMostLanes + 1];
+  // The events are the calm cells that change.
+  template <class Coder, class Events>
+  Plane run(Coder& coder, Events& changes) {
+    int lanes[kMostLanes + 1];
     for (int step = 0; step < raster_.steps; ++step) {
       const int32_t first = raster_.cell(step, 0);
-      const auto [calm_count, has_busy, has_surprise] = look_around<Coder::kEncoding>(first);
-      const bool is_quiet = Coder::kEncoding ? !has_surprise : calm_count <= gap;
-      if (is_quiet) gap += Coder::kEncoding ? calm_count : -calm_count;
-      if (is_quiet && !has_busy) continue;
-
-      int busy_count = 0;
+      const Outlook outlook = look_around<Coder::kEncoding>(first);
+      const bool is_quiet = changes.pass(outlook.calm_count, outlook.has_surprise);
+      if (is_quiet && !outlook.has_busy) continue;
+      int count = 0;
       for (int lane = 0; lane < raster_.lanes; ++lane) {
-        busy[busy_count] = lane;
-        busy_count += lanes_.states[lane] > (is_quiet ? kCalm : kHole);
+        lanes[count] = lane;
+        count += lanes_.states[lane] > (is_quiet ? kCalm : kHole);
       }
-      for (int index = 0; index < busy_count; ++index) {
-        const int lane = busy[index];
-        const bool is_calm = lanes_.states[lane] == kCalm;
-        if (is_calm && (Coder::kEncoding ? wanted_[first + lane] == names_[first + lane] : gap > 0)) {
-          gap += Coder::kEncoding ? 1 : -1;
-          continue;
-        }
-        if (is_calm && Coder::kEncoding) gaps.push_back(gap);
-        if (is_calm) gap = Coder::kEncoding ? 0 : take_gap();
-        code_cell(coder, first + lane, lane, is_calm);
-      }
+      for (int index = 0; index < count; ++index) code_cell(coder, changes, first + lanes[index], lanes[index]);
     }
     fill_holes(names_, raster_);
     return std::move(names_);
@@ -112,7 +98,7 @@ class NameWalk {
                            (load(&raster_.rows[cell - pitch]) >> 31 & 128);
       Ints jumps{};
       Ints kind{};
-      Ints is_steady = ints(-1);
+      Ints is_same_kind = ints(-1);
       if (context_.depths) {
         const Plane& depths = *context_.depths;
         const Ints depth = load(&depths[cell]);
@@ -120,7 +106,7 @@ class NameWalk {
       }
       if (context_.kinds) {
         kind = load(&(*context_.kinds)[cell]) & 15;
-        is_steady = ((kind ^ load(&(*context_.kinds)[cell - pitch])) & 1) == 0;
+        is_same_kind = ((kind ^ load(&(*context_.kinds)[cell - pitch])) & 1) == 0;
       }
       if (context_.peers) {
         const Plane& peers = *context_.peers;
@@ -129,10 +115,10 @@ class NameWalk {
       }
       const Ints is_row = load(&raster_.rows[cell]) >= 0;
       const Ints run = load(&lanes_.runs[lane]) - is_row;
-      const Ints is_calm = is_row & is_steady & ((pattern & 127) == 0) & (run > kCalmRun) & ((jumps & 7) < kCalmJump) &
-                           ((kind & 16) == 0);
+      const Ints is_steady = is_row & ((pattern & 127) == 0) & (run > kCalmRun) & ((kind & 16) == 0);
+      const Ints is_calm = is_steady & is_same_kind & ((jumps & 7) < kCalmJump);
       store(&names_[cell], left);
-      store(&lanes_.states[lane], is_calm ? ints(kCalm) : is_row & int32_t{kBusy});
+      store(&lanes_.states[lane], (is_row & int32_t{kBusy}) + is_steady + is_calm);
       store(&lanes_.ups[lane], up);
       store(&lanes_.sides[lane], side);
       store(&lanes_.contexts[lane], pattern | jumps << 8 | kind << 16);
@@ -146,9 +132,16 @@ class NameWalk {
     return {calm_count, any(any_busy), any(any_surprise)};
   }
 
-  template <class Coder>
-  SGPC_INLINE void code_cell(Coder& coder, int32_t cell, int lane, bool has_changed) {
+  template <class Coder, class Events>
+  SGPC_INLINE void code_cell(Coder& coder, Events& changes, int32_t cell, int lane) {
     const int32_t context = lanes_.contexts[lane];
+    const int wanted = Coder::kEncoding ? wanted_[cell] : 0;
+    const int left = names_[cell];
+    const int state = lanes_.states[lane];
+    if (state == kCalm && !changes.code(wanted != left)) return;
+    if (state == kSteady &&
+        stays_[left & 15][context >> 9 & 3][context >> 12 & 3][context >> 16 & 1].code(coder, wanted == left))
+      return;
     const NameSite site{names_[cell],
                         lanes_.ups[lane],
                         lanes_.sides[lane],
@@ -157,7 +150,7 @@ class NameWalk {
                         context >> 16,
                         std::min(bit_length(lanes_.runs[lane]), 15),
                         lanes_.befores[lane]};
-    names_[cell] = model_.code(coder, Coder::kEncoding ? wanted_[cell] : 0, site, has_changed);
+    names_[cell] = model_.code(coder, wanted, site, state != kBusy);
     if (names_[cell] == site.left) return;
     lanes_.runs[lane] = 0;
     lanes_.befores[lane] = site.left;
@@ -169,7 +162,8 @@ class NameWalk {
   const NameContext& context_;
   Lanes lanes_;
   NameModel model_;
-  Plane has_up_;  // A mask of the lanes that are not a top ring.
+  UsualBitModel stays_[16][4][4][2];  // By the name, the two jumps and the kind.
+  Plane has_up_;                      // A mask of the lanes that are not a top ring.
 };
 
 }  // namespace
@@ -177,13 +171,8 @@ class NameWalk {
 template <>
 void walk_names<kTarget>(Stream& stream, Plane& names, int alphabet, const Raster& raster, const NameContext& context) {
   NameWalk walk(names, alphabet, raster, context);
-  Column gaps;
-  Stream later;  // An encoder knows the gaps last, and a decoder needs them first.
-  const auto code_cells = [&](auto& coder) { names = walk.run(coder, gaps); };
-  if (stream.is_writing()) code_block(later, code_cells);
-  const size_t count = stream.uint(gaps.size(), raster.row_count(), "the number of changes");
-  code_counts(stream, gaps, count, raster.row_count());
-  stream.is_writing() ? stream.append(later) : code_block(stream, code_cells);
+  code_with_rare_events(stream, raster.row_count(),
+                        [&](auto& coder, auto& changes) { names = walk.run(coder, changes); });
 }
 
 }  // namespace sgpc

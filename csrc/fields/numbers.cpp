@@ -11,7 +11,7 @@ namespace {
 Plane code_as_names(Stream& stream, Column& ranks, size_t alphabet, const NumberContext& context) {
   expect(alphabet >= 2 && alphabet <= kMostNames, "names have no table, or one that is too large");
   const Raster& raster = *context.raster;
-  Plane plane = stream.is_writing() ? raster.scatter(ranks) : Plane();
+  Plane plane = stream.is_writing() ? scatter_numbers(ranks, raster) : Plane();
   const NameContext around{context.amounts.guides[0], context.peers, context.amounts.kinds};
   SGPC_DISPATCH(walk_names)(stream, plane, int(alphabet), raster, around);
   if (!stream.is_writing()) gather_numbers(plane, raster, ranks);
@@ -38,7 +38,7 @@ Plane code_numbers(Stream& stream, Column& numbers, const NumberContext& context
       code_column(stream, numbers, count);
       break;
     case FieldForm::clock:
-      code_clock(stream, numbers, plan.periods, context.row_kinds, context.pulses);
+      code_clock(stream, numbers, plan.periods, context.row_kinds, context.readings);
       break;
     case FieldForm::symbols:
       code_symbols(stream, numbers, plan.symbol_context, kinds_by_row(context, room));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "entropy/amounts.hpp"
-#include "fields/column.hpp"
+#include "fields/clock.hpp"
 #include "fields/guides.hpp"
 #include "fields/missed.hpp"
 
@@ -21,7 +21,7 @@ struct NumberContext {
   const uint8_t* row_kinds = nullptr;  // For the forms that go row by row. By default, the amounts' kinds.
   const int32_t* pulse_counts = nullptr;  // Of a survey whose times are known.
   bool are_names = false;                 // Only the encoder's choice depends on this.
-  Array<int32_t>* pulses = nullptr;  // The numbers are times. This gets what `code_clock` gives, if they are a clock.
+  ClockReadings* readings = nullptr;      // The numbers are times. This is filled if they are coded as a clock.
 };
 
 // An encoder's numbers are used up, and a decoder has room for them. Returns the plane as it was coded, with its holes

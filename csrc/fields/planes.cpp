@@ -56,10 +56,33 @@ struct WideParts {
   }
 };
 
+// Calls `visit(row, cell)` for every row. On runs it goes through a few steps of all lanes at a time, which stay in the
+// cache.
+template <class Visit>
+void for_each_cell(const Raster& raster, Visit visit) {
+  constexpr size_t kStepsAtOnce = 64;
+  const size_t count = raster.row_count();
+  const int32_t* const cells = raster.cells.data();
+  const size_t length = raster.rings ? count : raster.steps;
+  for (size_t start = 0; start < length; start += kStepsAtOnce) {
+    for (size_t first = 0; first < count; first += length) {
+      const size_t end = std::min(first + std::min(start + kStepsAtOnce, length), count);
+      for (size_t row = first + start; row < end; ++row) visit(row, cells[row]);
+    }
+  }
+}
+
 }  // namespace
 
+Plane scatter_numbers(const Column& numbers, const Raster& raster) {
+  Plane plane(raster.size());
+  for_each_cell(
+      raster, [to = plane.data(), from = numbers.data()](size_t row, int32_t cell) { to[cell] = int32_t(from[row]); });
+  return plane;
+}
+
 void gather_numbers(const Plane& plane, const Raster& raster, Column& numbers) {
-  for (size_t row = 0; row < numbers.size(); ++row) numbers[row] = plane[raster.cells[row]];
+  for_each_cell(raster, [to = numbers.data(), from = plane.data()](size_t row, int32_t cell) { to[row] = from[cell]; });
 }
 
 Plane code_as_amounts(Stream& stream, Column& numbers, const ColumnSummary& summary, const NumberContext& context) {
@@ -69,7 +92,7 @@ Plane code_as_amounts(Stream& stream, Column& numbers, const ColumnSummary& summ
   if (is_wide && stream.is_writing()) parts.split(numbers, context.amounts.is_centred);
   if (is_wide) parts.code(stream, numbers.size());
 
-  Plane plane = stream.is_writing() ? raster.scatter(numbers) : Plane();
+  Plane plane = stream.is_writing() ? scatter_numbers(numbers, raster) : Plane();
   AmountContext around = context.amounts;
   if (context.guides) context.guides->code_choice(stream, plane, around);
   Plane of_shots;

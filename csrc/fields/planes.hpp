@@ -9,7 +9,8 @@ namespace sgpc {
 // Returns the plane. Only an encoder has the summary, and its numbers are used up.
 Plane code_as_amounts(Stream& stream, Column& numbers, const ColumnSummary& summary, const NumberContext& context);
 
-// From a plane to one number a row. There is room for them.
+// From one number a row to a plane with 0 in its holes, and back to a column that has room for them.
+Plane scatter_numbers(const Column& numbers, const Raster& raster);
 void gather_numbers(const Plane& plane, const Raster& raster, Column& numbers);
 
 }  // namespace sgpc

@@ -60,26 +60,25 @@ Array<uint8_t> code_returns(Stream& stream, const Channel& numbers, const Channe
   return kinds;
 }
 
-Array<int32_t> code_times(Stream& stream, const Field& times, size_t count, const Array<uint8_t>& returns) {
+ClockReadings code_times(Stream& stream, const Field& times, size_t count, const Array<uint8_t>& returns) {
   Column numbers;
   const Quantiser quantiser(stream, times, count, numbers);
   if (quantiser.is_done()) return {};
-  const auto count_times = [&] {
-    return count_pulses(count, [&](size_t row) { return numbers[row] != numbers[row - 1]; });
-  };
-  Array<int32_t> counts;
+  ClockReadings readings;
   NumberContext context;
   context.row_kinds = returns.empty() ? nullptr : returns.data();
-  context.pulses = &counts;
+  context.readings = &readings;
   code_numbers(stream, numbers, context);
   // An encoder's numbers may be ranks by now, which change where they did.
-  if (counts.empty()) counts = count_times();
+  const auto is_new = [&](size_t row) { return numbers[row] != numbers[row - 1]; };
+  if (readings.pulses.empty()) readings.pulses = count_pulses(count, is_new);
   quantiser.finish(numbers);
-  return counts;
+  return readings;
 }
 
-Pulses describe_pulses(Array<uint8_t> returns, Array<int32_t> counts) {
+Pulses describe_pulses(Array<uint8_t> returns, ClockReadings readings) {
   constexpr uint32_t kFewPulses = 8;
+  Array<int32_t>& counts = readings.pulses;
   if (returns.empty() && counts.empty()) return {};
   if (counts.empty()) counts = count_pulses(returns.size(), [&](size_t row) { return (returns[row] & kIsFirst) != 0; });
   returns.resize(counts.size(), kIsLast | kFollowsLast);
@@ -91,7 +90,7 @@ Pulses describe_pulses(Array<uint8_t> returns, Array<int32_t> counts) {
     kinds[row] =
         uint8_t((kinds[row] & (kIsLast | kFollowsLast)) + 4 * ((passed > 0) + (passed > 1) + (passed > kFewPulses)));
   }
-  return {std::move(returns), std::move(counts)};
+  return {std::move(returns), std::move(counts), std::move(readings.ticks)};
 }
 
 }  // namespace sgpc

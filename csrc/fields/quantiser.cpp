@@ -6,6 +6,7 @@
 #include "cloud/loops.hpp"
 #include "fields/numbers.hpp"
 #include "fields/sample.hpp"
+#include "fields/summary.hpp"
 
 namespace sgpc {
 namespace {
@@ -15,6 +16,7 @@ constexpr int kHasStep = 1;
 constexpr int kHasCorrections = 2;
 constexpr int kConstant = 4;
 
+constexpr uint64_t kWidestQuickSpan = uint64_t{1} << 48;
 constexpr size_t kStepSample = 64;
 constexpr size_t kFewestForStep = 16;  // Rows. A step takes several bytes.
 
@@ -108,15 +110,18 @@ void Quantiser::divide_by_step(Column& numbers, double tolerance) {
   uint64_t common = count_ < kFewestForStep ? 1 : guess_common_step(numbers);
   if (std::max(common, allowed) == 1) return;
 
-  const auto is_less = [&](int64_t a, int64_t b) {
-    return target_.type == NumberType::u64 ? uint64_t(a) < uint64_t(b) : a < b;
-  };
-  int64_t high = low_ = numbers[0];
-  for (const int64_t number : numbers) {
-    low_ = std::min(low_, number, is_less);
-    high = std::max(high, number, is_less);
+  // Turning the top bit over puts unsigned numbers in the order of signed ones.
+  const int64_t turn = target_.type == NumberType::u64 ? INT64_MIN : 0;
+  if (turn) std::for_each(numbers.begin(), numbers.end(), [=](int64_t& number) { number ^= turn; });
+  const ColumnSummary summary = summarise(numbers);
+  if (turn) std::for_each(numbers.begin(), numbers.end(), [=](int64_t& number) { number ^= turn; });
+  low_ = summary.low ^ turn;
+  span_ = summary.span();
+  if (common > allowed && span_ < kWidestQuickSpan &&
+      SGPC_DISPATCH(divide_exactly)(numbers.data(), count_, low_, int64_t(common))) {
+    step_ = common;
+    return;
   }
-  span_ = uint64_t(minus(high, low_));
   for (size_t row = 0; row < count_ && common > allowed; ++row) {
     const uint64_t rest = uint64_t(minus(numbers[row], low_)) % common;
     if (rest) common = std::gcd(common, rest);

@@ -42,6 +42,24 @@ class BitModel {
   int32_t state_ = 1 << 30;  // The probability of a 1 in units of 2^-31. Its low byte counts the bits seen.
 };
 
+// The same for a bit that is nearly always 1: it starts from there, and remembers about 2,000.
+class UsualBitModel {
+ public:
+  template <class Coder>
+  SGPC_INLINE bool code(Coder& coder, bool value) {
+    value = coder.bit(value, 65535 - (zero_ >> 14));
+    zero_ += ((value ? 0 : kLargest) - zero_) >> bit_length(seen_);
+    seen_ += seen_ < 1024;
+    return value;
+  }
+
+ private:
+  static constexpr int32_t kLargest = 65534 << 14;
+
+  int32_t zero_ = 1 << 24;  // The probability of a 0, in units of 2^-30.
+  int32_t seen_ = 32;
+};
+
 // Any 64-bit integer near zero: whether it is zero, its bit length from the usual one, its sign, and its top bits.
 class NumberModel {
  public:

@@ -25,6 +25,11 @@ Column rank_values(Column& values, const ColumnSummary& summary, size_t most);
 // The other way. A rank outside the table is refused.
 void look_up_ranks(Column& ranks, const Column& table);
 
+// Replaces each value by its distance from the lowest, in steps, if all distances are whole steps. Returns whether they
+// are. The span must be under 2^48.
+template <Target>
+bool divide_exactly(int64_t* values, size_t count, int64_t low, int64_t step);
+
 template <Target>
 ColumnSummary summarise_values(const int64_t* values, size_t count);
 

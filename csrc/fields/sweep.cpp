@@ -1,66 +1,81 @@
 #include "fields/sweep.hpp"
 
-#include "fields/grid.hpp"
-#include "fields/scalar.hpp"
+#include "fields/rare.hpp"
 
 namespace sgpc {
 namespace {
 
 constexpr int32_t kLongGap = 48;  // Pulses.
-constexpr size_t kTrialRows = 4096;
+constexpr size_t kTrialRows = 2048;
 
 SGPC_INLINE int32_t pulses_between(int32_t from, int32_t to) { return int32_t(uint32_t(to) - uint32_t(from)); }
 SGPC_INLINE bool is_long(int32_t passed) { return uint32_t(passed) > kLongGap; }
 
-// The value is taken for a rounded position that moves at a steady rate.
+// The value is taken for a rounded position that moves at a steady rate. Positions are in units of 1 / kStep.
 class SweepModel {
  public:
   explicit SweepModel(int64_t first) : last_(first), line_start_(first) {}
 
   // `passed` pulses lie before this row, and `coming` after it.
+  template <class Coder, class Events>
+  SGPC_INLINE int64_t code(Coder& coder, Events& surprises, int64_t value, int32_t passed, int32_t coming) {
+    const int64_t travel = rate_ * passed;
+    const bool is_calm = (place_ + travel < calm_place_) & !is_long(passed) & !is_long(coming);
+    if (is_calm && !surprises.code(value != last_)) {
+      place_ += travel;
+      since_change_ += passed;
+      return last_;
+    }
+    if (passed < 0 || travel > kMostSteps * kStep) return code_new_line(coder, value);
+    return code_near_change(coder, value, passed, is_long(passed) + 2 * is_long(coming), is_calm);
+  }
+
+ private:
+  static constexpr int kStepBits = 24;
+  static constexpr int64_t kStep = 1 << kStepBits;
+  static constexpr int kMostSteps = 4;  // From a row to the next. Further than this, the mirror has left the tile.
+  static constexpr int kLeastSharpness = 8;
+  static constexpr int kNearnesses = 6;
+
+  SGPC_INLINE int64_t forward(int64_t change) const { return is_rising_ ? change : minus(0, change); }
+
   template <class Coder>
-  SGPC_INLINE int64_t code(Coder& coder, int64_t value, int32_t passed, int32_t coming) {
-    const double travel = rate_ * passed;
-    if (passed < 0 || travel > kMostTravel) return code_new_line(coder, value);
-    const double place = place_ + travel;
-    const auto expected = int64_t(place);
-    const int gaps = is_long(passed) + 2 * is_long(coming);
-    const int nearness = passed ? 1 + int(std::min((1 + double(expected) - place) * sharpness_, kNearnesses - 2.)) : 0;
-    const int lateness = expected ? 1 + int(std::min((place - double(expected)) * sharpness_, 2.)) : 0;
-    const int64_t guess = plus(last_, direction_ * expected);
+  SGPC_INLINE int64_t code_near_change(Coder& coder, int64_t value, int32_t passed, int gaps, bool is_surprise) {
+    const int64_t travel = rate_ * passed;
+    const int64_t expected = (place_ + travel) >> kStepBits;
+    place_ = (place_ + travel) & (kStep - 1);
+    const auto class_of = [&](int64_t distance, int64_t most) {
+      return 1 + std::min(distance * sharpness_ >> kStepBits, most);
+    };
+    const int64_t nearness = passed ? class_of(kStep - place_, kNearnesses - 2) : 0;
+    const int64_t lateness = expected ? class_of(place_, 2) : 0;
+    const int64_t guess = plus(last_, forward(expected));
     since_change_ += passed;
-    if (hits_[is_placed_][gaps][lateness][nearness].code(coder, value == guess)) {
+    if (!is_surprise && hits_[is_placed_][gaps][lateness][nearness].code(coder, value == guess)) {
       value = guess;
-      place_ = place - double(expected);
     } else {
       const int64_t miss = misses_[lateness > 0][gaps > 0].code_nonzero(coder, forward(minus(value, guess)));
       value = plus(guess, forward(miss));
-      place_ = miss > 0 ? std::min(travel / 2, kMostAhead) : kAlmostOne;
+      place_ = miss > 0 ? just_past(travel) : kStep - 1;
     }
     if (value != last_) learn_change(forward(minus(value, last_)), travel);
     return last_ = value;
   }
 
- private:
-  static constexpr double kMostTravel = 4;  // Steps. Further than this, the mirror has left the tile.
-  static constexpr double kMostAhead = 0.25;
-  static constexpr double kAlmostOne = 0.999;
-  static constexpr double kLeastSharpness = 8;
-  static constexpr int kNearnesses = 10;
+  static int64_t just_past(int64_t travel) { return std::min(travel / 2, kStep / 4); }
 
-  SGPC_INLINE int64_t forward(int64_t change) const { return direction_ > 0 ? change : minus(0, change); }
-
-  void learn_change(int64_t steps, double travel) {
-    if (is_new_line_ && steps < 0) turns_at_gaps_ = !turns_at_gaps_;
+  void learn_change(int64_t steps, int64_t travel) {
     if (steps < 0) {
-      direction_ = -direction_;
-      place_ = std::min(travel / 2, kMostAhead);
-    } else if (is_placed_ && since_change_ > 0 && double(steps) < 2 * kMostTravel) {
-      mean_steps_ += (double(steps) - mean_steps_) * weight_;
-      mean_pulses_ += (since_change_ - mean_pulses_) * weight_;
-      weight_ = std::max(weight_ / (1 + weight_), 0.125);
-      rate_ = mean_steps_ / mean_pulses_;
-      sharpness_ = std::max(mean_pulses_ / mean_steps_, kLeastSharpness);
+      turns_at_gaps_ ^= is_new_line_;
+      is_rising_ = !is_rising_;
+      place_ = just_past(travel);
+    } else if (is_placed_ && since_change_ > 0 && steps < 2 * kMostSteps) {
+      // Both sums forget an eighth at each change.
+      steps_ += (steps << 8) - (steps_ >> 3);
+      pulses_ += (std::min<int64_t>(since_change_, kStep) << 8) - (pulses_ >> 3);
+      rate_ = (steps_ << kStepBits) / pulses_;
+      sharpness_ = std::max<int64_t>(pulses_ / steps_, kLeastSharpness);
+      calm_place_ = 2 * kLeastSharpness * rate_ > kStep ? 0 : kStep - std::max((kNearnesses - 2) * rate_, kStep / 8);
     }
     since_change_ = 0;
     is_placed_ = true;
@@ -74,8 +89,8 @@ class SweepModel {
     value = plus(guess, starts_.code(coder, minus(value, guess)));
     const int lead = bit_length(magnitude(minus(value, last_))) - bit_length(magnitude(minus(value, line_start_)));
     restarts_ = within(restarts_ + lead, 8);
-    direction_ = turns_at_gaps_ ? -direction_ : direction_;
-    place_ = 0.5;
+    is_rising_ ^= turns_at_gaps_;
+    place_ = kStep / 2;
     is_placed_ = false;
     is_new_line_ = true;
     return last_ = line_start_ = value;
@@ -83,13 +98,15 @@ class SweepModel {
 
   int64_t last_;
   int64_t line_start_;
-  int64_t direction_ = 1;
-  double place_ = 0;                    // From 0 to 1: how far the position is on its way to the next value.
-  double rate_ = 0;                     // Steps a pulse.
-  double sharpness_ = kLeastSharpness;  // Contexts to a step.
-  double since_change_ = 0;             // Pulses.
-  double mean_steps_ = 0, mean_pulses_ = 0, weight_ = 1;
-  int restarts_ = 0;
+  int64_t place_ = 0;                    // How far the position is on its way to the next value.
+  int64_t calm_place_ = kStep;           // Up to here, a change is a surprise.
+  int64_t rate_ = 0;                     // For each pulse.
+  int64_t sharpness_ = kLeastSharpness;  // Contexts to a step.
+  int64_t since_change_ = 0;             // Pulses.
+  int64_t steps_ = 0;                    // The rate is the quotient of these two sums.
+  int64_t pulses_ = 0;
+  int restarts_ = 0;  // Above 0 if lines have lately started where the one before did.
+  bool is_rising_ = true;
   bool is_placed_ = false;  // The value has changed on this line, so `place_` is known.
   bool is_new_line_ = false;
   bool turns_at_gaps_ = false;
@@ -103,11 +120,14 @@ class SweepModel {
 
 void code_sweep(Stream& stream, Column& values, const int32_t* pulses) {
   values[0] = stream.sint(values[0]);
-  SweepModel model(values[0]);
-  code_block(stream, [&](auto& coder) {
+  code_with_rare_events(stream, values.size(), [&](auto& coder, auto& surprises) {
+    SweepModel model(values[0]);
+    int64_t* const own = values.data();
+    int32_t coming = pulses_between(pulses[0], pulses[1]);
     for (size_t row = 1, last = values.size() - 1; row <= last; ++row) {
-      const int32_t coming = pulses_between(pulses[row], pulses[std::min(row + 1, last)]);
-      values[row] = model.code(coder, values[row], pulses_between(pulses[row - 1], pulses[row]), coming);
+      const int32_t passed = coming;
+      coming = pulses_between(pulses[row], pulses[std::min(row + 1, last)]);
+      own[row] = model.code(coder, surprises, own[row], passed, coming);
     }
   });
 }

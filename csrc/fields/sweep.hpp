@@ -6,7 +6,7 @@
 
 namespace sgpc {
 
-// `pulses` are the counts of `Pulses`, one for each value.
+// `pulses` are the counts of `Pulses`, one for each value. There are two values at least.
 void code_sweep(Stream& stream, Column& values, const int32_t* pulses);
 
 // Whether that is clearly better than a plain column, on a stretch of the rows.

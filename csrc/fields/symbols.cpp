@@ -9,6 +9,7 @@ constexpr size_t kSymbolSample = 1024;
 constexpr double kBitsToLearn = 12;     // Of each symbol that a table meets.
 constexpr size_t kFewestErrors = 1024;  // Fewer do not repay the tables' learning.
 constexpr size_t kRareOneIn = 10;       // Errors that are this rare are cheaper to list.
+constexpr double kWorthOfSpeed = 1.03;  // Only `two_previous` hurries through streaks.
 constexpr int kMostRawBits = 48;
 
 double estimate_symbols(const Column& values, const Array<int32_t>& rows, SymbolContext context, const uint8_t* kinds) {
@@ -37,7 +38,7 @@ SymbolPlan plan_symbols(const Column& values, const uint8_t* kinds) {
   SymbolPlan best{SymbolContext::kind, estimate_symbols(values, rows, SymbolContext::kind, kinds)};
   for (const SymbolContext context : {SymbolContext::previous_and_kind, SymbolContext::two_previous}) {
     const double bits = estimate_symbols(values, rows, context, kinds);
-    if (bits < best.bits) best = {context, bits};
+    if (bits < best.bits * (context == SymbolContext::two_previous ? kWorthOfSpeed : 1)) best = {context, bits};
   }
   return best;
 }
