@@ -11,6 +11,7 @@ import pytest
 
 import sgpc
 from sgpc import kernels
+from sgpc.models import store
 
 
 @pytest.mark.parametrize("method", ["ordered", "octree"])
@@ -34,3 +35,12 @@ def test_a_missing_extra_names_its_own_packages(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(ImportError, match=re.escape(sys.executable) + r'"? -m pip install "torch>=[\d.]+"$'):
         sgpc.encode(np.ones((5, 3)), method="latent")
+
+
+def test_the_metadata_names_the_licences_of_the_weights_that_are_installed():
+    if not any(metadata.distributions(name="sgpc")):
+        pytest.skip("sgpc is not installed")
+    weights = [path.parent.name + "/" for path in metadata.files("sgpc") if path.suffix == ".safetensors"]
+    if not weights:
+        pytest.skip("an editable install lists no weights")
+    assert {*metadata.metadata("sgpc")["License-Expression"].split(" AND ")} == set(map(store.licence, weights))

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import sgpc
-
 from sgpc.container.binary import Writer
 from sgpc.latent import codec, layout
 from sgpc.models import store
