@@ -1,1 +1,1 @@
-sgpc_sources(ordered.cpp scan_form.cpp)
+sgpc_sources(image_form.cpp ordered.cpp pinhole.cpp scan_form.cpp tree_form.cpp)

@@ -13,4 +13,17 @@ std::optional<Points> encode_as_scan(Parts& parts, const Cloud& cloud, const Sou
                                      const ChunkOptions& options);
 void decode_as_scan(Parts& parts, const Cloud& cloud, const ChunkOptions& options);
 
+// The pixels of a depth camera.
+std::optional<Points> encode_as_image(Parts& parts, const Cloud& cloud, const Source& source,
+                                      const ChunkOptions& options);
+void decode_as_image(Parts& parts, const Cloud& cloud, const ChunkOptions& options);
+
+// Rows in no useful order, as a tree and a permutation.
+std::optional<Points> encode_as_tree(Parts& parts, const Cloud& cloud, const Source& source,
+                                     const ChunkOptions& options);
+void decode_as_tree(Parts& parts, const Cloud& cloud, const ChunkOptions& options);
+
+// How far a row usually is from the one before it, as a share of how far it is from any other.
+double stride_share(const Points& points);
+
 }  // namespace sgpc

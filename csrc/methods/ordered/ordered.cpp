@@ -2,54 +2,73 @@
 
 #include "methods/ordered/forms.hpp"
 #include "methods/paths/chunk.hpp"
+#include "sensor/is_scan.hpp"
 
 namespace sgpc {
 namespace {
 
-enum class Form { paths, scan, image, shuffled };
+// Of `stride_share`. Under the first, paths do better than a tree, and over the second worse. Between, both are tried.
+constexpr double kOrderlyStride = 0.04;
+constexpr double kShuffledStride = 0.7;
 
-Form code_form(Parts& parts, Form form) { return parts.layout.uint(form, int(Form::shuffled), "a chunk's form"); }
+enum class Form { paths, scan, image, tree };
 
-void append(Parts& parts, const Parts& more) {
-  parts.points.append(more.points);
-  parts.layout.append(more.layout);
-  parts.labels.append(more.labels);
-  for (size_t i = 0; i < parts.attributes.size(); ++i) parts.attributes[i].append(more.attributes[i]);
+Form code_form(Parts& parts, Form form) { return parts.layout.uint(form, int(Form::tree), "a chunk's form"); }
+
+// A chunk in one form.
+struct Attempt {
+  Parts parts;
+  std::optional<Points> points;  // As they decode, unless the form did not suit.
+};
+
+template <class Encode>
+Attempt attempt(Form form, const Cloud& cloud, Source& source, const ChunkOptions& options, Encode encode) {
+  Attempt made;
+  made.parts.attributes.resize(cloud.attributes.size());
+  code_form(made.parts, form);
+  made.points = encode(made.parts, cloud, source, options);
+  return made;
 }
 
-// Returns the points as they decode.
-Points encode_points_and_fields(const Cloud& cloud, const ChunkOptions& options, Parts& parts) {
+Points encode_as_paths(Parts& parts, const Cloud& cloud, Source& source, const ChunkOptions& options) {
+  return code_path_chunk(parts, cloud, &source, options);
+}
+
+Attempt encode_in_best_form(const Cloud& cloud, const ChunkOptions& options) {
   Source source = prepare_source(cloud, options);
-  // Keeps what `encode` writes, unless it gives up.
-  const auto attempt = [&](Form form, auto encode) {
-    Parts trial;
-    trial.attributes.resize(parts.attributes.size());
-    code_form(trial, form);
-    std::optional<Points> points = encode(trial, cloud, source, options);
-    if (points) append(parts, trial);
-    return points;
-  };
+  const auto as = [&](Form form, auto encode) { return attempt(form, cloud, source, options, encode); };
   // The other forms work in float64, which cannot hold every 64-bit integer.
   const bool fits_float64 = is_float(cloud.point_type()) || size_of(cloud.point_type()) < 8;
-  if (fits_float64 && !is_survey(cloud)) {
-    if (auto points = attempt(Form::scan, encode_as_scan)) return std::move(*points);
-  }
-  code_form(parts, Form::paths);
-  return code_path_chunk(parts, cloud, &source, options);
+  if (!fits_float64 || is_survey(cloud)) return as(Form::paths, encode_as_paths);
+  if (Attempt image = as(Form::image, encode_as_image); image.points) return image;
+  if (Attempt scan = as(Form::scan, encode_as_scan); scan.points) return scan;
+
+  // Beams that take turns have long strides too.
+  const double stride = source.is_one_group() ? stride_share(source.points) : 0;
+  if (stride < kOrderlyStride || is_scan(cloud)) return as(Form::paths, encode_as_paths);
+  Attempt tree = as(Form::tree, encode_as_tree);
+  if (tree.points && stride > kShuffledStride && options.networks.is_fast) return tree;
+  Attempt paths = as(Form::paths, encode_as_paths);
+  return std::move(tree.points && tree.parts.written_size() < paths.parts.written_size() ? tree : paths);
 }
 
 }  // namespace
 
 Outcome encode_ordered(const Cloud& cloud, const ChunkOptions& options, Parts& parts) {
-  Points points = encode_points_and_fields(cloud, options, parts);
-  return {std::move(points), class_ids(cloud)};
+  Attempt best = encode_in_best_form(cloud, options);
+  parts = std::move(best.parts);
+  return {std::move(*best.points), class_ids(cloud)};
 }
 
 void decode_ordered(Parts& parts, const ChunkOptions& options, const Cloud& cloud) {
   switch (code_form(parts, {})) {
     case Form::scan:
       return decode_as_scan(parts, cloud, options);
-    default:
+    case Form::image:
+      return decode_as_image(parts, cloud, options);
+    case Form::tree:
+      return decode_as_tree(parts, cloud, options);
+    case Form::paths:
       code_path_chunk(parts, cloud, nullptr, options);
   }
 }

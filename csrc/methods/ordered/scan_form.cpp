@@ -15,11 +15,6 @@ static_assert(kMissedGroup == kMissed && kFirstShotGroup == kFirstBound && kMost
 // Bits a shot. A sensor whose directions take more fits badly, so paths are tried too.
 constexpr double kDoubtfulDirectionBits = 3;
 
-// The largest distance that keeps a bound in every direction.
-double radius_of(const Bound& bound) {
-  return std::min({bound.distance, bound.axes[0], bound.axes[1], bound.axes[2]}) * kSafety;
-}
-
 Array<int32_t> strays_by_firing(const Scan& scan) {
   // A driver's stand-ins for missed shots follow the sensor's path, whatever their laser.
   Array<int32_t> rows = rows_in_group(scan.groups, kStrayGroup);

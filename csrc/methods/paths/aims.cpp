@@ -1,6 +1,7 @@
 #include "methods/paths/aims.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "cloud/numbers.hpp"
 #include "fields/sample.hpp"
@@ -8,141 +9,142 @@
 namespace sgpc {
 namespace {
 
+constexpr size_t kSpeedSample = 32;
 constexpr size_t kRowsPerSpot = 8;
 constexpr size_t kMostSpots = 16;
 constexpr size_t kRowsPerSampledSpot = 256;
 constexpr double kBitsPerLongerLag = 0.3;  // What a doubling of the lag must save.
-constexpr size_t kTrialRows = 128;         // Beyond four cycles.
-constexpr double kLeastSaving = 0.25;      // Bits a row.
+constexpr size_t kRowsPerNewBeam = 3;      // With more new beams than this, there are none to follow.
+constexpr double kLeastSaving = 0.05;      // Bits a row.
 
 // Two axes of about this error, in bits.
 SGPC_INLINE float bits_of_error(float error) {
   return float(load_unaligned<int32_t>(&error) - (127 << 23)) * (2.f / (1 << 23));
 }
 
-// Gives each row to the beam that was expected nearest to it.
+// Gives each row to the beam that was expected nearest to it, or to a new one.
 class Tracker {
  public:
-  Tracker(const Aims& aims, const Array<int32_t>* rows) : aims_(aims), rows_(rows) {}
-
-  int beams() const { return cycle_.beams(); }
-
-  void restart(int beams, int32_t row) {
-    cycle_.restart(beams, row);
-    for (int beam = 0; beam < beams; ++beam) {
-      const int32_t last = row - beams + beam;
-      beams_[beam].aim = aims_[std::max(last, 0)];
-      beams_[beam].speed = last < beams ? RoughAim{} : beams_[beam].aim - aims_[last - beams];
-    }
+  explicit Tracker(const Aims& aims) : aims_(aims.size()) {
+    for (size_t row = 0; row < aims_.size(); ++row) aims_[row] = aims[row];
+    std::vector<float> speeds;
+    for (const uint32_t row : Sample(aims_.size(), kSpeedSample)) speeds.push_back(look_ahead(row).length());
+    most_usual_error_ = kMostUsualShare * median(speeds);
   }
 
-  // Returns about the bits that the rows take. `advances` may be null.
-  double follow(size_t begin, size_t end, int16_t* advances) {
-    double bits = 0;
-    for (size_t row = begin; row < end; ++row) {
-      const RoughAim aim = aims_[row];
-      cycle_.advance(rows_between(rows_, row));
-      const auto start = cycle_.position();
-      cycle_.advance();
-      Choice best = {1, error_at(aim), 0};
-      if (best.error > kGoodError * usual_error_) best = search(aim, start, best);
-      bits += bits_of_error(best.error) + best.bits;
-      if (advances) advances[row] = int16_t(best.advance);
-      learn(aim, best.error);
-      cycle_.shoot(int32_t(row));
-    }
-    return bits;
+  double bits = 0;        // About what the rows so far take.
+  double plain_bits = 0;  // And what they would as one beam's.
+
+  // `missed` rows lie just before this one.
+  int follow(size_t row, int missed) {
+    const RoughAim& aim = aims_[row];
+    const Choice choice = row ? choose(aim, missed) : Choice();
+    const int32_t rounds = choice.turn == kNewBeam ? 0 : queue_.rounds_of(choice.turn);
+    Motion& beam = queue_.take(choice.turn, int32_t(row)).note;
+    if (choice.turn == kNewBeam) beam.speed = look_ahead(row);
+    if (rounds) learn(beam, aim, rounds, choice.error);
+    beam.aim = aim;
+    bits += choice.bits + bits_of_error(choice.turn == kNewBeam ? plain_error(row) : choice.error + aim.noise);
+    plain_bits += bits_of_error(plain_error(row));
+    return choice.turn;
   }
 
  private:
-  static constexpr float kGoodError = 2;       // In usual errors. No other beam is tried.
-  static constexpr float kTolerableError = 6;  // A beam that is farther is no match, unless it has long been silent.
-  static constexpr float kSurpriseBits = 5;    // Of any turn but the next.
-  static constexpr float kBitsPerPass = 0.25f;
+  // Errors are measured in slacks: the usual error, plus the lattice's noise.
+  static constexpr float kGoodError = 2.5f;  // No other beam is tried.
+  static constexpr float kTolerableError = 4;
+  static constexpr float kTolerableShare = 0.25f;  // Of a beam's speed, on top of that.
+  static constexpr float kMostUsualShare = 0.2f;   // Of the usual speed. A usual error beyond it comes of wrong turns.
+  static constexpr float kErrorRate = 1.03f;
+  static constexpr float kSurpriseBits = 3;  // Of any turn but the next.
+  static constexpr float kBitsPerPass = 0.125f;
+  static constexpr float kNewBeamBits = 10;
 
-  struct Beam {
+  struct Motion {
     RoughAim aim, speed;
   };
   struct Choice {
-    int advance;
-    float error;
-    float bits;  // Of the turn itself.
+    int turn = kNewBeam;
+    float error = 0;
+    float bits = kNewBeamBits;  // Of the turn itself.
   };
 
-  SGPC_INLINE float error_at(const RoughAim& aim) const {
-    const Beam& beam = beams_[cycle_.beam()];
-    const float noise = aim.noise + beam.aim.noise;
-    return (aim - beam.aim - beam.speed * float(cycle_.cycles_since_shot())).length() + noise;
+  float plain_error(size_t row) const {
+    if (row < 2) return 1;
+    const RoughAim move = aims_[row] - aims_[row - 1];
+    return std::min(move.length(), (move - aims_[row - 1] + aims_[row - 2]).length()) + aims_[row].noise;
   }
+  SGPC_INLINE float error_at(const RoughAim& aim, int turn) {
+    const Motion& beam = queue_.beam_of(turn).note;
+    return (aim - beam.aim - beam.speed * float(queue_.rounds_of(turn))).length();
+  }
+  SGPC_INLINE float slack(const RoughAim& aim) const { return usual_error_ + 0.5f * aim.noise; }
 
-  // Leaves the cycle at the best choice.
-  Choice search(const RoughAim& aim, std::array<int32_t, 2> start, Choice best) {
-    auto best_position = cycle_.position();
-    cycle_.go_to(start);
-    for (int advance = 0; advance <= most_advance(beams()); cycle_.advance(), ++advance) {
-      const float error = error_at(aim);
-      if (error * 4 > best.error) continue;
-      const float bits = kSurpriseBits + kBitsPerPass * float(advance);
-      const float silence = float(std::max(cycle_.cycles_since_shot() - 1, 0));
-      const float tolerable = kTolerableError * usual_error_ + 0.25f * silence * beams_[cycle_.beam()].speed.length();
-      if (error < tolerable && bits_of_error(error) + bits < bits_of_error(best.error) + best.bits) {
-        best = {advance, error, bits};
-        best_position = cycle_.position();
-        if (error < kGoodError * usual_error_) break;
+  Choice choose(const RoughAim& aim, int missed) {
+    const int expected = missed < queue_.most_turn() ? 1 + missed : 1;
+    const float good = kGoodError * slack(aim);
+    if (const float error = error_at(aim, expected); error < good) return {expected, error, 0};
+
+    Choice best;
+    float least = std::numeric_limits<float>::max();
+    // Returns whether the turn is so good that no other need be tried.
+    const auto consider = [&](int turn, float turn_bits) {
+      const float error = error_at(aim, turn);
+      const float patience = 0.75f + 0.25f * float(queue_.rounds_of(turn));
+      const float speed = queue_.beam_of(turn).note.speed.length();
+      if (error > (kTolerableError * slack(aim) + kTolerableShare * speed) * patience) return false;
+      if (const float total = bits_of_error(error + slack(aim)) + turn_bits; total < least) {
+        least = total;
+        best = {turn, error, turn_bits};
       }
+      return error < good;
+    };
+    consider(expected, 0);
+    for (int far = 1; far <= queue_.most_turn(); ++far) {
+      const float turn_bits = kSurpriseBits + kBitsPerPass * float(far);
+      if (consider(far, turn_bits) || (far <= queue_.size() && consider(-far, turn_bits))) break;
     }
-    cycle_.go_to(best_position);
     return best;
   }
 
-  SGPC_INLINE void learn(const RoughAim& aim, float error) {
-    Beam& beam = beams_[cycle_.beam()];
-    if (const int32_t cycles = cycle_.cycles_since_shot()) {
-      const RoughAim speed = (aim - beam.aim) * (1 / float(cycles));
-      beam.speed = error < kGoodError * (aim.noise + beam.aim.noise) ? (beam.speed + speed) * 0.5f : speed;
+  // A new beam's speed: the short move to a later row that a third one continues best.
+  RoughAim look_ahead(size_t row) const {
+    const size_t end = std::min(row + 1 + kMostBeams, aims_.size());
+    RoughAim best = {};
+    float least = std::numeric_limits<float>::max();
+    for (size_t second = row + 1; second < end; ++second) {
+      const RoughAim move = aims_[second] - aims_[row];
+      const float cost = move.length();
+      if (cost >= least || cost == 0) continue;
+      const RoughAim ahead = aims_[second] + move;
+      const size_t lag = second - row;
+      for (size_t third = second + (lag + 1) / 2; third < std::min(second + 2 * lag + 2, aims_.size()); ++third) {
+        const float total = cost + (aims_[third] - ahead).length();
+        best = total < least ? move : best;
+        least = std::min(least, total);
+      }
     }
-    beam.aim = aim;
+    return best;
+  }
+
+  SGPC_INLINE void learn(Motion& beam, const RoughAim& aim, int32_t rounds, float error) {
+    const RoughAim speed = (aim - beam.aim) * (1 / float(rounds));
+    beam.speed = error < 2 * (aim.noise + beam.aim.noise) ? beam.speed * 0.75f + speed * 0.25f : speed;
     // This settles at the median.
-    usual_error_ = usual_error_ == 0 ? error : usual_error_ * (error > usual_error_ ? 1.0625f : 1 / 1.125f);
+    usual_error_ = std::max(
+        std::min(usual_error_ * (error > usual_error_ ? kErrorRate : 1 / kErrorRate), most_usual_error_), 0.125f);
   }
 
-  const Aims& aims_;
-  const Array<int32_t>* rows_;
-  Cycle cycle_;
-  Beam beams_[kMostBeams];
-  float usual_error_ = 0;
+  Array<RoughAim> aims_;
+  float most_usual_error_;
+  BeamQueue<Motion> queue_;
+  float usual_error_ = 1;
 };
-
-// The lag that fits best counts the beams that hit something, so a few more are tried too.
-int count_beams(const Aims& aims, const Array<int32_t>* rows, size_t begin, size_t end, int most, int present) {
-  const int lag = fit_lag(aims, begin, end, most).lag;
-  const size_t warm = std::min(begin + 2 * lag, end);
-  const size_t trial_end = std::min(warm + kTrialRows + 2 * lag, end);
-  const auto try_beams = [&](int beams) {
-    Tracker tracker(aims, rows);
-    tracker.restart(beams, int32_t(begin));
-    tracker.follow(begin, warm, nullptr);
-    return tracker.follow(warm, trial_end, nullptr);
-  };
-  int best = present ? present : 1;
-  double least = try_beams(best) - (present ? kLeastSaving * double(trial_end - warm) : 0);
-  int failures = 0;
-  for (int beams = lag; beams <= most && failures < 2; ++beams) {
-    if (beams == present) break;
-    const double bits = try_beams(beams);
-    failures += bits >= least;
-    if (bits < least) {
-      best = beams;
-      least = bits;
-    }
-  }
-  return best;
-}
 
 }  // namespace
 
-LagFit fit_lag(const Aims& aims, size_t begin, size_t end, int most_lag) {
-  const size_t count = end - begin;
+LagFit fit_lag(const Aims& aims, int most_lag) {
+  const size_t count = aims.size();
   most_lag = int(std::clamp<size_t>(count / 4, 1, most_lag));
   const size_t span = 2 * most_lag + kRowsPerSpot;
   if (count < span) return {1, 0};
@@ -150,7 +152,7 @@ LagFit fit_lag(const Aims& aims, size_t begin, size_t end, int most_lag) {
   std::vector<float> bits(most_lag + 1);
   std::vector<RoughAim> window(span);
   for (const uint32_t spot : spots) {
-    for (size_t i = 0; i < span; ++i) window[i] = aims[begin + spot + i];
+    for (size_t i = 0; i < span; ++i) window[i] = aims[spot + i];
     for (int lag = 1; lag <= most_lag; ++lag) {
       for (size_t i = span - kRowsPerSpot; i < span; ++i) {
         const RoughAim bend = window[i] - window[i - lag] * 2 + window[i - 2 * lag];
@@ -167,19 +169,15 @@ LagFit fit_lag(const Aims& aims, size_t begin, size_t end, int most_lag) {
 }
 
 Turns find_turns(const Aims& aims, const Array<int32_t>* rows) {
-  const size_t count = aims.size();
-  const int most = std::min(std::max(4 * fit_lag(aims, 0, count, kMostBeams).lag, 16), kMostBeams);
-  Turns turns;
-  turns.advances.resize(count);
-  Tracker tracker(aims, rows);
-  for (size_t begin = 0; begin < count; begin += kBeamBlock) {
-    const size_t end = std::min(begin + kBeamBlock, count);
-    const int beams = count_beams(aims, rows, begin, end, most, tracker.beams());
-    if (beams != tracker.beams()) tracker.restart(beams, int32_t(begin));
-    turns.beam_counts.push_back(beams);
-    tracker.follow(begin, end, turns.advances.data());
+  Turns turns(aims.size());
+  Tracker tracker(aims);
+  size_t new_beams = 0;
+  for (size_t row = 0; row < turns.size(); ++row) {
+    turns[row] = int16_t(tracker.follow(row, rows_between(rows, row)));
+    new_beams += turns[row] == kNewBeam;
+    if (new_beams > row / kRowsPerNewBeam + 4 * kMostBeams) return {};
   }
-  return turns;
+  return tracker.bits + kLeastSaving * double(turns.size()) < tracker.plain_bits ? turns : Turns();
 }
 
 }  // namespace sgpc

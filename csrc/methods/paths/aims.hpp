@@ -8,6 +8,8 @@
 
 namespace sgpc {
 
+constexpr int kMostBeams = 128;  // That are looked for.
+
 // In steps of the lattice: a direction as long as the usual range, or a point with 0 for its depth.
 struct RoughAim {
   float x, y, z;
@@ -43,8 +45,8 @@ struct LagFit {
   double bits;  // A row, roughly.
 };
 
-// From a sample of the rows from `begin` to `end`.
-LagFit fit_lag(const Aims& aims, size_t begin, size_t end, int most_lag);
+// From a sample of the rows.
+LagFit fit_lag(const Aims& aims, int most_lag);
 
 // Empty unless they pay. `rows` is as in `rows_between`.
 Turns find_turns(const Aims& aims, const Array<int32_t>* rows);

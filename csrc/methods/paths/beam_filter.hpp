@@ -156,7 +156,7 @@ class BeamFilter {
   static constexpr float kLeastTime = 0.1f;  // The returns of one pulse drift apart as if by so many ticks.
   static constexpr float kMostGain = 64;
   static constexpr float kMostThird = kRadial ? 1 << 16 : 64;
-  static constexpr float kLeastAgreement = 1e-9f;
+  static constexpr float kLeastAgreement = 1e-18f;
   static constexpr float kTraceMemory[Drifts::kCount] = {0, 0.8f, 0.95f};
 
   Floats offset_[3], speed_[3], third_[3];

@@ -1,71 +1,86 @@
-// Rows that take turns among several beams, each of which is smooth alone. The beams fire in a cycle, and a driver may
-// leave out those that missed, or give a second return a row of its own.
+// Rows that take turns among several beams, each of which is smooth alone. The beams fire in a cycle. A driver may
+// leave out those that missed, or give a second return a row of its own, and beams come and go as mirrors turn.
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <vector>
 
+#include "methods/paths/walk.hpp"
 #include "util/array.hpp"
 #include "util/stream.hpp"
 
 namespace sgpc {
 
-constexpr size_t kBeamBlock = 1024;  // Rows that have the same number of beams.
-constexpr int kMostBeams = 128;
+// Beams wait in a queue, and go to its back once they have had their turn. A row's turn is one of:
+// - n > 0: it is the nth beam's, and those before it are passed over, since they missed;
+// - -n < 0: it is the nth beam's from the back, which fired out of order or had a further return;
+// - kNewBeam.
+constexpr int kNewBeam = 0;
 
-// Which beam shot each row.
-struct Turns {
-  std::vector<int32_t> beam_counts;  // Of each block. Empty if all rows are one beam's shots, with none left out.
-  // For each row: 0 if it is a further return of the row before, and else 1 plus the beams that were passed over.
-  Array<int16_t> advances;
-};
+using Turns = Array<int16_t>;  // Empty if all rows are taken as one beam's shots.
 
-constexpr int most_advance(int beams) { return 2 * beams + 6; }
-
-// The state of the cycle.
-class Cycle {
+// Each beam carries a `Note` for the queue's user.
+template <class Note>
+class BeamQueue {
  public:
-  struct Shot {
-    int32_t row;  // Negative before the first row.
-    int32_t cycle;
+  struct Beam {
+    int32_t row;     // Of its last shot.
+    int32_t misses;  // Since then.
+    Note note;
   };
 
-  // Takes the rows before `row` as the last shots of so many beams.
-  void restart(int beams, int32_t row) {
-    shots_.resize(beams);
-    for (int beam = 0; beam < beams; ++beam) shots_[beam] = {row - beams + beam, 0};
-    beam_ = beams - 1;
-    cycle_ = 0;
+  int size() const { return size_; }
+  // A few beams may all miss, and more than once.
+  int most_turn() const { return std::max(size_, kLeastMostTurn); }
+
+  Beam& beam_of(int turn) {
+    if (turn < 0) return at(size_ + turn);
+    return at(turn <= size_ ? turn - 1 : (turn - 1) % size_);
+  }
+  // How often the beam has fired since its last shot, if it takes this turn.
+  int32_t rounds_of(int turn) {
+    return beam_of(turn).misses + (turn < 0 ? 0 : turn <= size_ ? 1 : (turn - 1) / size_ + 1);
   }
 
-  int beams() const { return int(shots_.size()); }
-  int beam() const { return beam_; }
-  const Shot& last_shot() const { return shots_[beam_]; }
-  int32_t cycles_since_shot() const { return cycle_ - shots_[beam_].cycle; }
-
-  void advance() {
-    const bool wraps = ++beam_ == beams();
-    beam_ = wraps ? 0 : beam_;
-    cycle_ += wraps;
-  }
-  void advance(int turns) {
-    for (int turn = turns < kMostPassed ? turns : kMostPassed + (turns - kMostPassed) % beams(); turn > 0; --turn)
-      advance();
-  }
-  void shoot(int32_t row) { shots_[beam_] = {row, cycle_}; }
-
-  // To try turns and take them back.
-  std::array<int32_t, 2> position() const { return {beam_, cycle_}; }
-  void go_to(std::array<int32_t, 2> position) {
-    beam_ = position[0];
-    cycle_ = position[1];
+  // Gives `row` to the beam of this turn, and returns that beam. Those that have been silent too long are dropped.
+  SGPC_INLINE Beam& take(int turn, int32_t row) {
+    Beam taken = turn == kNewBeam ? Beam{} : beam_of(turn);
+    if (turn < 0) {
+      for (int place = size_ + turn; place + 1 < size_; ++place) at(place) = at(place + 1);
+      --size_;
+    } else if (turn > 0) {
+      const int place = turn <= size_ ? turn - 1 : (turn - 1) % size_;
+      const int laps = turn <= size_ ? 0 : (turn - 1) / size_;
+      for (int other = 0; other < size_ && laps; ++other) at(other).misses += laps;
+      for (int passed = 0; passed < place; ++passed) {
+        Beam beam = pop();
+        if (++beam.misses <= kMostMisses && row - beam.row < cue::kMostLag) at(size_++) = beam;
+      }
+      pop();
+    } else if (size_ == kCapacity) {
+      pop();
+    }
+    taken.row = row;
+    taken.misses = 0;
+    return at(size_++) = taken;
   }
 
  private:
-  static constexpr int kMostPassed = 1024;
+  static constexpr int kCapacity = 256;
+  static constexpr int kLeastMostTurn = 8;
+  static constexpr int kMostMisses = 12;
 
-  std::vector<Shot> shots_;
-  int32_t beam_ = 0, cycle_ = 0;
+  Beam& at(int place) { return beams_[uint32_t(front_ + place) % kCapacity]; }
+  const Beam& pop() {
+    const Beam& beam = at(0);
+    front_ = (front_ + 1) % kCapacity;
+    --size_;
+    return beam;
+  }
+
+  Array<Beam> beams_ = Array<Beam>(kCapacity);
+  int front_ = 0;
+  int size_ = 0;
 };
 
 // Rows that are not among the points, such as missed shots, had their turn too. `rows` may be null.
@@ -75,8 +90,8 @@ inline int rows_between(const Array<int32_t>* rows, size_t point) {
 
 // What each row follows on its own beam.
 struct Predecessors {
-  Array<int32_t> lags;    // Rows back, which may reach before the first.
-  Array<int32_t> cycles;  // Since then.
+  Array<int32_t> lags;    // Rows back, or 0 on a new beam.
+  Array<int32_t> rounds;  // How often the beam has fired since.
 };
 
 // Writes or reads the turns of `count` points. Both arrays come back empty if there are no turns.

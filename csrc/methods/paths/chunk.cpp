@@ -34,9 +34,7 @@ Points encode_by_time(Parts& parts, const Cloud& cloud, const Array<int32_t>& ro
   Source sorted_source = prepare_source(sorted, sorted_options);
   const Groups coded = code_in_order(parts, sorted, &sorted_source, sorted_options);
   code_time_order(parts.layout, rows, coded.paths.raster, options.networks);
-  for (int axis = 0; axis < 3; ++axis) {
-    for (size_t i = 0; i < rows.size(); ++i) source.points.axes[axis][rows[i]] = coded.points.axes[axis][i];
-  }
+  put_points(coded.points, rows, source.points);
   return std::move(source.points);
 }
 

@@ -74,6 +74,10 @@ Groups code_several(Stream& stream, const Cloud& cloud, const Source* source, co
 
 }  // namespace
 
+bool Source::is_one_group() const {
+  return groups[0] != kMissed && SGPC_DISPATCH(count_equal)(groups.data(), groups.size(), groups[0]) == groups.size();
+}
+
 Source prepare_source(const Cloud& cloud, const ChunkOptions& options) {
   Source source;
   source.points = load_points(cloud);
@@ -91,13 +95,10 @@ Source prepare_source(const Cloud& cloud, const ChunkOptions& options) {
 
 Groups code_groups(Stream& stream, const Cloud& cloud, const Source* source, const std::vector<Bound>& bounds,
                    const Pulses& pulses, const Networks& networks) {
-  const uint8_t first = source ? source->groups[0] : kMissed;
-  const bool is_one_group =
-      first != kMissed && SGPC_DISPATCH(count_equal)(source->groups.data(), cloud.count, first) == cloud.count;
-  if (!stream.flag(is_one_group, "whether all rows are one group")) {
+  if (!stream.flag(source && source->is_one_group(), "whether all rows are one group")) {
     return code_several(stream, cloud, source, bounds, pulses, networks);
   }
-  const Bound bound = source ? bounds[first - kFirstBound] : Bound{};
+  const Bound bound = source ? bounds[source->groups[0] - kFirstBound] : Bound{};
   Groups coded;
   coded.paths = code_paths(stream, cloud, bound, {&pulses, nullptr, has_fields(cloud)}, networks);
   coded.points = load_points(coded.paths.decoded);

@@ -16,6 +16,9 @@ struct Source {
   Points points;
   Array<uint8_t> valid;
   Array<uint8_t> groups;  // Of each row: kMissed, or kFirstBound plus the number of its bound.
+
+  // Whether no row is a missed shot, and all have one bound.
+  bool is_one_group() const;
 };
 
 Source prepare_source(const Cloud& cloud, const ChunkOptions& options);

@@ -1,5 +1,7 @@
 #include "methods/paths/patches.hpp"
 
+#include <algorithm>
+
 #include "cloud/numbers.hpp"
 #include "fields/column.hpp"
 #include "methods/paths/loops.hpp"
@@ -42,6 +44,10 @@ Array<int32_t> rows_in_group(const Array<uint8_t>& groups, uint8_t group) {
     found += groups[row] == group;
   }
   return rows;
+}
+
+double radius_of(const Bound& bound) {
+  return std::min({bound.distance, bound.axes[0], bound.axes[1], bound.axes[2]}) * kSafety;
 }
 
 Array<int32_t> rows_beyond(const Points& original, const Points& decoded, const Array<uint8_t>& groups,

@@ -3,13 +3,16 @@
 
 #include <vector>
 
-#include "cloud/cloud.hpp"
+#include "cloud/bound.hpp"
 #include "entropy/networks.hpp"
 #include "util/stream.hpp"
 
 namespace sgpc {
 
 Array<int32_t> rows_in_group(const Array<uint8_t>& groups, uint8_t group);
+
+// The largest distance that keeps a bound in every direction.
+double radius_of(const Bound& bound);
 
 // The rows whose `decoded` point is farther from the `original` than the radius of their group, or would pass for a
 // missed shot. A radius of 0 asks for the same bits, and an infinite one leaves the group out.

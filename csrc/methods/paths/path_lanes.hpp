@@ -149,6 +149,8 @@ class PathLanes {
     const Floats surprise =
         beam.filter.correct(forecast_, misses, per_noise(), walk.drifts.spread, is_active, evidence);
     noise_ = min(noise_ + (surprise + kLeastNoise - noise_) * kNoiseRate, floats(kMostNoise));
+    // Less noise than rounding alone makes is a sign that the offset drifts too freely.
+    evidence.votes[0] += (noise_ < kRoundingNoise) & is_active;
     const Ints is_lost = across.learn(beam.misses, other_, misses_);
     if (any(is_lost)) beam.filter.restart(is_lost);
     for (int i = kFirstAxis; i < 3; ++i) {
@@ -173,6 +175,7 @@ class PathLanes {
   static constexpr float kLongestLever = 1 << 18;
   static constexpr float kDirectionNoise = 0.05f;  // Beside that of the lattice at the usual range.
   static constexpr float kFirstNoise = 10;
+  static constexpr float kRoundingNoise = 0.2f;
   static constexpr float kLeastNoise = 0.01f;
   static constexpr float kMostNoise = 1e12f;
   static constexpr float kNoiseRate = 0.1f;

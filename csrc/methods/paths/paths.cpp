@@ -70,10 +70,10 @@ int make_cues(const Raster& raster, const PointPulses& pulses, const Predecessor
     for (size_t point = first + 1; point < end; ++point) {
       const int32_t lag = before.lags[point];
       // A beam that has no point in this lane yet, or none lately, takes over from the row before.
-      if (lag > cue::kMostLag || size_t(lag) > point - first) {
+      if (lag == 0 || lag > cue::kMostLag || size_t(lag) > point - first) {
         cues[point] = cue_of(point, 1, INT32_MAX);
       } else {
-        cues[point] = cue_of(point, lag, pulses.has_times() ? pulses.ticks(point, point - lag) : before.cycles[point]);
+        cues[point] = cue_of(point, lag, pulses.has_times() ? pulses.ticks(point, point - lag) : before.rounds[point]);
         longest_lag = std::max(longest_lag, lag);
       }
     }
@@ -156,11 +156,20 @@ Paths code_rows(Stream& stream, const Cloud& cloud, const Array<int32_t>& rows, 
   const OwnedCloud part = stream.is_writing() ? take_rows(all, rows) : allocate_like(all, rows.size());
   Paths paths = code_paths(stream, part, bound, context, networks);
   if (!stream.is_writing()) scatter_rows(part, rows, all);
-  const Points decoded = load_points(paths.decoded.count ? paths.decoded : part);
-  for (int axis = 0; axis < 3; ++axis) {
-    for (size_t i = 0; i < rows.size(); ++i) points.axes[axis][rows[i]] = decoded.axes[axis][i];
-  }
+  put_points(load_points(paths.decoded.count ? paths.decoded : part), rows, points);
   return paths;
+}
+
+void put_points(const Points& from, const Array<int32_t>& rows, Points& to) {
+  for (int axis = 0; axis < 3; ++axis) {
+    for (size_t i = 0; i < rows.size(); ++i) to.axes[axis][rows[i]] = from.axes[axis][i];
+  }
+}
+
+std::array<int, 3> code_axis_order(Stream& stream, const std::array<int, 3>& axes) {
+  const int order = stream.uint(2 * axes[0] + (axes[2] == (axes[0] + 1) % 3), 5, "an order of axes");
+  const int first = order / 2;
+  return {first, (first + 1 + order % 2) % 3, (first + 2 - order % 2) % 3};
 }
 
 Cloud points_only(const Cloud& cloud) {

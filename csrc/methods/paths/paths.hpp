@@ -35,6 +35,12 @@ Paths code_paths(Stream& stream, const Cloud& cloud, const Bound& bound, const P
 Paths code_rows(Stream& stream, const Cloud& cloud, const Array<int32_t>& rows, const Bound& bound,
                 const PathContext& context, const Networks& networks, Points& points);
 
+// to[rows[i]] = from[i]
+void put_points(const Points& from, const Array<int32_t>& rows, Points& to);
+
+// Writes or reads an order of x, y and z.
+std::array<int, 3> code_axis_order(Stream& stream, const std::array<int, 3>& axes);
+
 // The cloud without its labels and attributes.
 Cloud points_only(const Cloud& cloud);
 

@@ -87,7 +87,6 @@ Aims aims_of(const Lattice& lattice, const PathSettings& settings) {
 }  // namespace
 
 PathPlan plan_paths(const Lattice& lattice, bool has_pulses, const PathContext& context, bool is_fast) {
-  const size_t count = lattice[0].size();
   PathPlan plan;
   PathSettings& settings = plan.settings;
   settings.is_small = is_fast;
@@ -95,9 +94,9 @@ PathPlan plan_paths(const Lattice& lattice, bool has_pulses, const PathContext& 
   settings.range = usual_range(lattice, pole);
   const int depth = has_pulses ? 2 : rank_axes(lattice, 2)[0];
   const int most_beams = has_pulses ? kMostSurveyBeams : kMostBeams;
-  const LagFit from_afar = fit_lag({lattice, 0, depth}, 0, count, most_beams);
-  const LagFit from_origin = fit_lag({lattice, float(settings.range), 0}, 0, count, most_beams);
-  settings.is_radial = from_origin.bits + (has_pulses ? 2 : 0.5) < from_afar.bits;
+  const LagFit from_afar = fit_lag({lattice, 0, depth}, most_beams);
+  const LagFit from_origin = fit_lag({lattice, float(settings.range), 0}, most_beams);
+  settings.is_radial = from_origin.bits + (has_pulses ? 2 : -0.5) < from_afar.bits;
   if (settings.is_radial) {
     settings.axes = {(pole + 1) % 3, (pole + 2) % 3, pole};
   } else {
@@ -115,7 +114,7 @@ void measure_paths(const Lattice& lattice, const Array<int32_t>& lags, PathSetti
   size_t total_length = 0;
   const Aims aims = aims_of(lattice, settings);
   for (const uint32_t row : sample) {
-    const size_t before = row - std::min<size_t>(lags.empty() ? 1 : lags[row], row);
+    const size_t before = row - std::min<size_t>(lags.empty() ? 1 : std::max(lags[row], 1), row);
     uint64_t depth = distance(lattice[settings.axes[0]], row, before);
     if (settings.is_radial) {
       for (const Array<int32_t>& axis : lattice) depth = std::max(depth, distance(axis, row, before));
@@ -137,9 +136,7 @@ void code_settings(Stream& stream, PathSettings& settings) {
   const int flags = stream.uint(settings.is_radial + 2 * settings.is_small, 3, "the kind of a path");
   settings.is_radial = flags & 1;
   settings.is_small = flags & 2;
-  const auto [depth, first, second] = settings.axes;
-  const int order = stream.uint(2 * depth + (second == (depth + 1) % 3), 5, "the order of a path's axes");
-  settings.axes = {order / 2, (order / 2 + 1 + order % 2) % 3, (order / 2 + 2 - order % 2) % 3};
+  settings.axes = code_axis_order(stream, settings.axes);
   for (int* reach : {&settings.depth_reach, &settings.across_reach}) {
     *reach = kLeastReach + stream.uint(*reach - kLeastReach, kMostReach - kLeastReach, "a path's reach");
   }

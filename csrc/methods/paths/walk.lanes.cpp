@@ -33,10 +33,13 @@ class DriftLearner {
       const float rate = votes[k] > 0 ? drifts.rates[k] * factor : drifts.rates[k] / factor;
       drifts.rates[k] = clamped(rate, kLeastRates[k], kMostRates[k]);
     }
+    if (Lanes::kRadial) drifts.rates[2] = std::max(drifts.rates[2], kLeastJerk * drifts.rates[1]);
   }
 
  private:
-  static constexpr float kVoteGain = 0.02f;
+  static constexpr float kVoteGain = 0.04f;
+  // Over the drift of the speed, which would otherwise take all the blame for a bend.
+  static constexpr float kLeastJerk = 0.25f;
   static constexpr float kLeastRates[] = {1e-3f, 1e-7f, 1e-13f};
   static constexpr float kMostRates[] = {1e4f, 1e3f, 1e2f};
   static constexpr double kSpreadMemory = 0.99;

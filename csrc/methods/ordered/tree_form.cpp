@@ -1,0 +1,62 @@
+// A chunk whose rows are in no useful order. Its fields are coded in the order of the tree too.
+
+#include <cmath>
+
+#include "fields/attributes.hpp"
+#include "fields/sample.hpp"
+#include "methods/ordered/forms.hpp"
+#include "methods/tree/links.hpp"
+#include "methods/tree/shuffled.hpp"
+
+namespace sgpc {
+namespace {
+
+constexpr size_t kFewestRows = 64;
+constexpr size_t kSampleRows = 256;
+
+void code_fields(Parts& parts, const Cloud& sorted, const Points& points, const ChunkOptions& options) {
+  if (!has_fields(sorted)) return;
+  const Links links = link_points(points);
+  AttributeCoder fields(sorted, parts.labels, parts.attributes, options.attribute_tolerances, options.networks);
+  fields.code_rest({&links.raster, nullptr, &links.kinds, &points});
+}
+
+}  // namespace
+
+double stride_share(const Points& points) {
+  if (points.size() < kFewestRows) return 0;
+  const auto distance = [&](size_t a, size_t b) {
+    double sum = 0;
+    for (const Array<double>& axis : points.axes) sum += std::abs(axis[a] - axis[b]);
+    return sum;
+  };
+  const Sample rows(points.size() - 1, kSampleRows);
+  std::vector<double> strides, spans;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    strides.push_back(distance(rows[i], rows[i] + 1));
+    spans.push_back(distance(rows[i], rows[(i + rows.size() / 3) % rows.size()]));
+  }
+  const double span = median(spans);
+  return span > 0 && span < kUnbounded ? median(strides) / span : 0;
+}
+
+std::optional<Points> encode_as_tree(Parts& parts, const Cloud& cloud, const Source& source,
+                                     const ChunkOptions& options) {
+  const Bound& bound = options.bounds[source.groups[0] - kFirstBound];
+  const std::optional<TreeOrder> tree = encode_shuffled(source.points, cloud, bound, options, parts);
+  if (!tree) return {};
+  if (has_fields(cloud)) code_fields(parts, take_rows(cloud, tree->rows), tree->points, options);
+  Points points = source.points;
+  put_points(tree->points, tree->rows, points);
+  return points;
+}
+
+void decode_as_tree(Parts& parts, const Cloud& cloud, const ChunkOptions& options) {
+  const TreeOrder tree = decode_shuffled(parts, options, cloud);
+  const OwnedCloud sorted = allocate_like(cloud, cloud.count);
+  store_points(tree.points, sorted);
+  code_fields(parts, sorted, tree.points, options);
+  scatter_rows(sorted, tree.rows, cloud);
+}
+
+}  // namespace sgpc
