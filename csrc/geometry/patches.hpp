@@ -43,7 +43,8 @@ void add_by_group(const FitJob<T>& job, Total* totals, Launcher& launcher) {
   const int64_t slice_size = greater(4 * groups, int64_t(std::sqrt(double(job.point_count))));
   const int64_t slices = blocks(job.point_count, slice_size);
   Total* partial = launcher.template allocate<Total>(slices * groups);
-  launcher.each(slices * groups, [=] SGPC_HOST_DEVICE(int64_t i) { partial[i] = totals[i % groups]; }, 65536);
+  launcher.each(
+      slices * groups, [=] SGPC_HOST_DEVICE(int64_t i) { partial[i] = totals[i % groups]; }, 65536);
   const auto add_slice = [=] SGPC_HOST_DEVICE(int64_t slice) {
     Total* own = partial + slice * groups;
     int64_t held = 0;  // Neighbouring rows mostly share a group, whose total then stays in registers.
