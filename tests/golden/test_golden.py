@@ -46,6 +46,27 @@ def test_latent_points_are_the_same_up_to_rounding(path):
     assert np.mean(distances < 1e-3) >= 0.99  # Rounding may change which of two equally likely points a patch keeps.
 
 
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("invalid/*.sgpc")), ids=lambda path: path.stem)
+def test_an_invalid_golden_file_is_refused_for_its_own_fault(path):
+    error, words = json.loads(path.with_name("errors.json").read_text())[path.stem]
+    with pytest.raises(getattr(sgpc, error), match=words):
+        sgpc.decode(path.read_bytes())
+
+
+def test_an_old_octree_file_can_be_split():
+    data = golden("octree-coarse")
+    base, rest = sgpc.split(data, len(data) * 2 // 3)
+    assert 0 < len(sgpc.decode(base)) < len(sgpc.decode(data))
+    assert contents(base + rest) == contents(data)
+
+
+@pytest.mark.parametrize("name", ["ordered-attributes", "fast-survey", "octree-survey", "unmerged-survey"])
+def test_any_attribute_of_an_old_file_decodes_alone(name):
+    for key, values in sgpc.decode(golden(name)).attributes.items():
+        alone = sgpc.decode(golden(name), attributes=[key]).attributes
+        assert list(alone) == [key] and alone[key].tobytes() == values.tobytes()
+
+
 def test_golden_packets_assemble():
     packets = [path.read_bytes() for path in (FOLDER / "version-1").glob("packet-*.sgpc")]
     assert len(packets) > 1

@@ -47,7 +47,7 @@ def test_heaping_points_on_one_spot_gains_nothing():
 
 def test_missed_shots_and_outliers(backend):
     original = np.vstack([floor(), [[1e30, -1e30, 1e30]]])
-    with_misses = np.vstack([[[0, 0, 0], [np.nan, 1, 1], [1, np.inf, 1]], original])
+    with_misses = np.vstack([[[0, 0, 0], [0, 0, 0], [np.nan, 1, 1], [1, np.inf, 1]], original])
     found = sgpc.compare(backend.put(with_misses), backend.put(original))
     assert (found.max_error, found.iou, found.d1_psnr) == (0, 1, math.inf)
     assert sgpc.compare(backend.put(original), backend.put(floor())).iou == 400 / 401
