@@ -97,19 +97,19 @@ def fuzz(request):
             faulthandler.dump_traceback_later(HANG_SECONDS, exit=True, file=sys.__stderr__)
             tried += 1
             try:
-                with warnings.catch_warnings(action="error"), suppress(sgpc.Error):
+                with warnings.catch_warnings(), suppress(sgpc.Error):
+                    warnings.simplefilter("error")
                     for expected in (sgpc.NotStoredWarning, sgpc.UnfinishedWarning):
                         warnings.simplefilter("ignore", expected)
                     attempt(Mutator(seed))
                     accepted += 1
             except Exception as error:  # The run goes on, and keeps the first fault from each line.
-                error.add_note(f"seed {seed}")
-                faults.setdefault(traceback.extract_tb(error.__traceback__)[-1][:2], error)
+                line = traceback.extract_tb(error.__traceback__)[-1][:2]
+                faults.setdefault(line, f"seed {seed}\n{traceback.format_exc()}")
             finally:
                 faulthandler.cancel_dump_traceback_later()
         print(f"\n{request.node.name}: {accepted} of {tried} inputs were accepted")
-        if faults:
-            raise ExceptionGroup("faults", list(faults.values()))
+        assert not faults, "\n".join(faults.values())
         assert 0 < accepted < tried  # Else the changes never reach the inner code, or never matter.
 
     return run
