@@ -27,6 +27,12 @@ BYTES_A_POINT = 6  # A first guess.
 AIM, ENOUGH, MOST_TRIALS = 0.95, 0.8, 4  # The shares are of the budget.
 
 
+def is_map_like(batch: PointCloud, count: int) -> bool:
+    """Whether a frame of `count` points is worth reading in parts. A scan, however large, has a stamp or a pose."""
+    smallest = SMALLEST_MAP if batch.grid is None else SMALLEST_SURVEY
+    return count >= smallest and batch.stamp is None and batch.pose is None and batch.shape is None
+
+
 class Sample:
     """Rows from all the batches of a frame, in bounded memory."""
 
@@ -46,10 +52,7 @@ class Sample:
 
     @property
     def is_map(self) -> bool:
-        """A scan has no overview, however large. It shows by a stamp or a pose, or by being organised."""
-        first = self._pieces[0]
-        smallest = SMALLEST_MAP if first.grid is None else SMALLEST_SURVEY
-        return self.count >= smallest and first.stamp is None and first.pose is None
+        return is_map_like(self._pieces[0], self.count)
 
     def coarse_to_fine(self) -> PointCloud:
         """The rows in an order of which every start is spread evenly in space."""

@@ -24,10 +24,12 @@ from sgpc.frames.rows import BATCH, alike
 from sgpc.frames.tiles import gathered, tiled
 from sgpc.handles import OpenFile, PathOrFile
 from sgpc.options import Ordered
-from sgpc.overviews import Sample, with_overview
+from sgpc.overviews import Sample, is_map_like, with_overview
 from sgpc.resuming import LARGEST_SCAN, resume
 from sgpc.schema import SchemaLike, as_schema
 from sgpc.tolerance import Tolerance, default_tolerance
+
+MAP_CHUNK = 1 << 15  # Points. A box reads whole chunks. These take up to 2% more bytes than ones 8 times as large.
 
 
 class Recorder(OpenFile):
@@ -127,6 +129,9 @@ class Recorder(OpenFile):
             is_ordered = isinstance(settings.method, Ordered)
             batches = gathered(batches, BATCH) if is_ordered else tiled(batches, BATCH, self._folder)
         sample = Sample()
+        batches = chain(iter([first := next(batches)]), batches)
+        settings = replace(settings, chunk_points=_chunk_points(first, settings))
+        del first
         yield from self._models
         yield from with_overview(frame_records(sample.passing(batches), settings), sample, settings.threads)
 
@@ -178,6 +183,13 @@ def _with_default_tolerance(batches: Iterator[PointCloud], settings: Settings) -
         default = default_tolerance(replace(whole, shape=settings.shape or whole.shape))
     again = chain((held.popleft() for _ in range(len(held))), batches)
     return again, replace(settings, tolerance=replace(given, default=default))
+
+
+def _chunk_points(first: PointCloud, settings: Settings) -> int | None:
+    """Runs of a map's rows are long strips, so they are kept short. A scan's rings must stay together."""
+    if isinstance(settings.method, Ordered) and settings.shape is None and is_map_like(first, len(first)):
+        return None if default_tolerance(first) else MAP_CHUNK
+    return None
 
 
 def _is_batches(cloud: Any) -> bool:
