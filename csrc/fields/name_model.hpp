@@ -6,6 +6,11 @@
 
 namespace sgpc {
 
+// 0 to 7, about one class for each doubling from 3 steps on.
+SGPC_INLINE int jump_class(int32_t depth, int32_t other) {
+  return clamped(bit_length(magnitude(int64_t{depth} - other) + 1) - 2, 0, 7);
+}
+
 // What is known around a cell.
 struct NameSite {
   int left, up, side;
@@ -13,7 +18,10 @@ struct NameSite {
   int jumps;    // 6 bits: how far the depth is from the left one's, and from the upper one's.
   int kind;     // 6 bits: the cell's kind, and whether the peer differs from the left and from the upper one's.
   int run;      // 4 bits: the log of the steps since the lane's name changed.
-  int before;   // The lane's name before that.
+  int rise;     // 1 if the depth is above the left one's.
+  int32_t depth;
+  const int32_t* last_depths;  // Where the lane last left each name, by its low four bits.
+  int before;                  // The lane's name before that.
 };
 
 class NameModel {
@@ -42,7 +50,9 @@ class NameModel {
     int32_t by_kind[64][4];
     int32_t by_run[16][4];
     int32_t by_name_and_kind[32][16];
-    int32_t by_name_and_jump[32][8];
+    int32_t by_name_and_jump[32][8][2];
+    int32_t by_name_and_return[32][8];
+    int32_t by_return[8][8];
     int32_t by_pair[1024];
     int32_t by_outcomes[16];
   };
@@ -59,10 +69,14 @@ class NameModel {
     Weights& weights = weights_[index];
     const int support = (candidate == site.up) | (candidate == (index ? site.before : site.side)) << 1;
     const int pair = (candidate * 37 + (index ? site.left : site.up)) & 1023;
+    // How far the depth is from where the candidate, or else its chief rival, was last seen.
+    const int from_last = jump_class(site.depth, site.last_depths[(index ? candidate : site.before) & 15]);
     return code_by_votes<7>(coder, wanted == candidate, (index ? 1 : 2) << kLogitBits, weights.by_pattern[site.pattern],
                             weights.by_jumps[site.jumps][support], weights.by_kind[site.kind][support],
                             weights.by_run[site.run][support], weights.by_name_and_kind[candidate & 31][site.kind & 15],
-                            weights.by_name_and_jump[candidate & 31][site.jumps & 7], weights.by_pair[pair],
+                            weights.by_name_and_jump[candidate & 31][site.jumps & 7][site.rise],
+                            weights.by_name_and_return[candidate & 31][from_last],
+                            weights.by_return[site.jumps & 7][from_last], weights.by_pair[pair],
                             weights.by_outcomes[successors_[site.left].outcomes]);
   }
 

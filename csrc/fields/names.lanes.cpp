@@ -20,7 +20,7 @@ struct Lanes {
       : states(pitch), ups(pitch), sides(pitch), contexts(pitch), runs(pitch), befores(pitch) {}
 
   Plane states, ups, sides;
-  Plane contexts;  // The pattern, jumps and kind of `NameSite`, a byte each.
+  Plane contexts;  // The pattern, jumps, kind and rise of `NameSite`, a byte each.
   Plane runs, befores;
 };
 
@@ -33,6 +33,7 @@ class NameWalk {
         context_(context),
         lanes_(raster.pitch),
         model_(alphabet),
+        last_depths_(16 * raster.lanes),
         has_up_(raster.pitch) {
     for (int lane = 0; lane < raster.pitch; ++lane) has_up_[lane] = raster.rings && lane % raster.rings == 0 ? 0 : -1;
   }
@@ -64,7 +65,7 @@ class NameWalk {
     bool has_surprise;  // Only an encoder knows whether a calm cell changes.
   };
 
-  // 0 to 7, about one class for each doubling from 4 steps on.
+  // As the scalar one.
   SGPC_INLINE static Ints jump_class(Ints depth, Ints other) {
     return clamp((to_log(abs(to_floats(minus(depth, other))) + 1.f) >> kLogBits) - 1, 0, 7);
   }
@@ -97,11 +98,13 @@ class NameWalk {
                            ((load(&names_[cell - 2 * pitch]) != left) & 64) |
                            (load(&raster_.rows[cell - pitch]) >> 31 & 128);
       Ints jumps{};
+      Ints rise{};
       Ints kind{};
       Ints is_same_kind = ints(-1);
       if (context_.depths) {
         const Plane& depths = *context_.depths;
         const Ints depth = load(&depths[cell]);
+        rise = (depth > load(&depths[cell - pitch])) & 1;
         jumps = jump_class(depth, load(&depths[cell - pitch])) | jump_class(depth, up_of(depths)) << 3;
       }
       if (context_.kinds) {
@@ -121,7 +124,7 @@ class NameWalk {
       store(&lanes_.states[lane], (is_row & int32_t{kBusy}) + is_steady + is_calm);
       store(&lanes_.ups[lane], up);
       store(&lanes_.sides[lane], side);
-      store(&lanes_.contexts[lane], pattern | jumps << 8 | kind << 16);
+      store(&lanes_.contexts[lane], pattern | jumps << 8 | kind << 16 | rise << 24);
       store(&lanes_.runs[lane], run);
       calm_counts -= is_calm;
       any_busy |= is_row & ~is_calm;
@@ -134,26 +137,31 @@ class NameWalk {
 
   template <class Coder, class Events>
   SGPC_INLINE void code_cell(Coder& coder, Events& changes, int32_t cell, int lane) {
-    const int32_t context = lanes_.contexts[lane];
     const int wanted = Coder::kEncoding ? wanted_[cell] : 0;
-    const int left = names_[cell];
     const int state = lanes_.states[lane];
-    if (state == kCalm && !changes.code(wanted != left)) return;
-    if (state == kSteady &&
-        stays_[left & 15][context >> 9 & 3][context >> 12 & 3][context >> 16 & 1].code(coder, wanted == left))
-      return;
-    const NameSite site{names_[cell],
-                        lanes_.ups[lane],
-                        lanes_.sides[lane],
-                        context & 255,
-                        context >> 8 & 63,
-                        context >> 16,
-                        std::min(bit_length(lanes_.runs[lane]), 15),
-                        lanes_.befores[lane]};
+    NameSite site;
+    site.left = names_[cell];
+    if (state == kCalm && !changes.code(wanted != site.left)) return;
+    const int32_t context = lanes_.contexts[lane];
+    site.jumps = context >> 8 & 63;
+    site.kind = context >> 16 & 63;
+    site.rise = context >> 24;
+    UsualBitModel& stays = stays_[site.left & 15][site.jumps >> 1 & 3][site.jumps >> 4][site.rise][site.kind & 1];
+    if (state == kSteady && stays.code(coder, wanted == site.left)) return;
+
+    int32_t* const last_depths = &last_depths_[16 * lane];
+    site.pattern = context & 255;
+    site.up = lanes_.ups[lane];
+    site.side = lanes_.sides[lane];
+    site.run = std::min(bit_length(lanes_.runs[lane]), 15);
+    site.depth = context_.depths ? (*context_.depths)[cell] : 0;
+    site.last_depths = last_depths;
+    site.before = lanes_.befores[lane];
     names_[cell] = model_.code(coder, wanted, site, state != kBusy);
     if (names_[cell] == site.left) return;
     lanes_.runs[lane] = 0;
     lanes_.befores[lane] = site.left;
+    last_depths[site.left & 15] = context_.depths ? (*context_.depths)[cell - raster_.pitch] : 0;
   }
 
   const Plane& wanted_;
@@ -162,8 +170,9 @@ class NameWalk {
   const NameContext& context_;
   Lanes lanes_;
   NameModel model_;
-  UsualBitModel stays_[16][4][4][2];  // By the name, the two jumps and the kind.
-  Plane has_up_;                      // A mask of the lanes that are not a top ring.
+  UsualBitModel stays_[16][4][4][2][2];  // By the name, the two jumps, the rise and the kind.
+  Plane last_depths_;
+  Plane has_up_;  // A mask of the lanes that are not a top ring.
 };
 
 }  // namespace
