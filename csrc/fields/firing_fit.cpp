@@ -12,10 +12,11 @@ namespace {
 constexpr size_t kTrendSample = 128;
 constexpr size_t kFewestSteps = 12;
 constexpr size_t kMostPlacesPerRow = 32;
-constexpr size_t kShiftSample = 24;        // Firings that test a laser's shift.
-constexpr double kInlierReach = 2.5;       // Spacings.
-constexpr double kBitsOfMiss = 7;          // What a row costs that rounds the wrong way.
-constexpr double kMostRelativeCost = 0.7;  // Of a plain column's. A clock may do that well too.
+constexpr size_t kShiftSample = 24;         // Firings that test a laser's shift.
+constexpr double kInlierReach = 2.5;        // Spacings.
+constexpr double kBitsOfMiss = 7;           // What a row costs that rounds the wrong way.
+constexpr double kMostRelativeCost = 0.7;   // Of a plain column's. A clock may do that well too.
+constexpr double kFinestSpacing = 1. / 16;  // Of the widest. Below it, a driver's own rounding shows.
 constexpr double kUnknown = std::numeric_limits<double>::infinity();
 
 // The usual step from a firing to the next, or 0 if the numbers do not keep rising or falling along the rings.
@@ -38,9 +39,12 @@ struct Evidence {
   double centre = kUnknown;
   int lead = 0;   // Of the centre, in Boyer and Moore's vote.
   int count = 0;  // The rest is of the rows near the centre.
-  double sum = 0;
+  double weight = 0;
+  double sum = 0;  // Of their weighted terms.
   double low = -kUnknown;
   double high = kUnknown;
+
+  double mean() const { return sum / weight; }
 };
 
 class FiringFit {
@@ -61,6 +65,11 @@ class FiringFit {
     // Terms must fit in the integers that a float64 holds.
     while (spacing_ * 0x1p38 < std::abs(trend) * length_ || spacing_ < 1e-40)
       spacing_ = std::max(2 * spacing_, 0x1p-130);
+    weights_.resize(reals_.size());
+    for (size_t row = 0; row < reals_.size(); ++row) {
+      const double share = std::max(line.spacing(reals_[row]) / spacing_, kFinestSpacing);
+      weights_[row] = float(1 / (share * share));
+    }
   }
 
   // Returns the cost in bits of the terms.
@@ -165,29 +174,28 @@ class FiringFit {
       if (!is_near(term, own.centre)) continue;
       const double half = line_.spacing(reals_[row]) / 2;
       ++own.count;
-      own.sum += term;
+      own.weight += weights_[row];
+      own.sum += term * weights_[row];
       own.low = std::max(own.low, term - half);
       own.high = std::min(own.high, term + half);
     }
   }
 
-  // Rounding errors average out. The first laser with rows keeps a term of 0, so whole numbers stay whole.
+  // Rounding errors average out. The fullest laser keeps its term, so whole numbers stay whole.
   void refine_ring_terms(FiringModel& model) {
     std::vector<double> sums(ring_terms_.size());
-    std::vector<int> counts(ring_terms_.size());
-    for (Evidence& own : evidence_) own.sum /= std::max(own.count, 1);
+    std::vector<double> weights(ring_terms_.size(), 1e-9);
     for (size_t row = 0; row < reals_.size(); ++row) {
       const Evidence& own = evidence_of(row);
       if (own.count < 2 || !is_near(term_of(row), own.centre)) continue;
-      sums[rings_[row]] += term_of(row) - own.sum;
-      ++counts[rings_[row]];
+      sums[rings_[row]] += (term_of(row) - own.mean()) * weights_[row];
+      weights[rings_[row]] += weights_[row];
     }
-    const size_t fullest = std::max_element(counts.begin(), counts.end()) - counts.begin();
-    const double common = sums[fullest] / std::max(counts[fullest], 1);
+    const size_t fullest = std::max_element(weights.begin(), weights.end()) - weights.begin();
+    const double common = sums[fullest] / weights[fullest];
     const double unit = model.fine_unit() * (1 << FiringModel::kRingBits);
     for (size_t ring = 0; ring < sums.size(); ++ring) {
-      model.ring_terms.push_back(
-          nearest_integer((ring_terms_[ring] + sums[ring] / std::max(counts[ring], 1) - common) / unit));
+      model.ring_terms.push_back(nearest_integer((ring_terms_[ring] + sums[ring] / weights[ring] - common) / unit));
       ring_terms_[ring] = double(model.ring_terms.back()) * unit;
     }
   }
@@ -198,8 +206,7 @@ class FiringFit {
     for (size_t firing = 1; firing < evidence_.size(); ++firing) {
       const Evidence& own = evidence_[firing];
       const Evidence& last = evidence_[firing - 1];
-      if (own.count && last.count && !is_near(own.centre, last.centre))
-        steps.push_back(own.sum / own.count - last.sum / last.count);
+      if (own.count && last.count && !is_near(own.centre, last.centre)) steps.push_back(own.mean() - last.mean());
     }
     if (steps.empty()) return trend_;
     const double usual = median(steps);
@@ -220,7 +227,7 @@ class FiringFit {
     for (size_t firing = 0; firing < evidence_.size(); ++firing) {
       const Evidence& own = evidence_[firing];
       const bool is_consistent = own.low <= own.high;
-      const double aim = own.count ? (is_consistent ? (own.low + own.high) / 2 : own.sum / own.count) * per_unit : 0;
+      const double aim = own.count ? (is_consistent ? (own.low + own.high) / 2 : own.mean()) * per_unit : 0;
       if (own.count && model.period) model.periods[firing] = nearest_integer((aim - term) / double(model.period));
       term += double(model.periods[firing]) * double(model.period);
       if (!own.count) continue;
@@ -245,6 +252,7 @@ class FiringFit {
   const double trend_;
   double spacing_ = 0;  // The numbers' widest.
   Array<double> reals_;
+  Array<float> weights_;  // Floats near zero are finer, and say more.
   Column shifts_;
   Array<double> ring_terms_;
   std::vector<Evidence> evidence_;

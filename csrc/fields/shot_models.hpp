@@ -18,7 +18,7 @@ struct RingModel {
 // A term for the firing plus a term for the laser, rounded to the field's type, as time and azimuth are.
 struct FiringModel {
   static constexpr int kFineBits = 10;  // Terms are in fine units: so many bits under the numbers' widest spacing.
-  static constexpr int kRingBits = 4;   // A laser's term has this many bits fewer.
+  static constexpr int kRingBits = 1;   // A laser's term has this many bits fewer.
 
   bool fit(const Column& numbers, const NumberLine& line, const ShotFacts& shots);
   void code(Stream& stream, const ShotFacts& shots);
