@@ -21,6 +21,7 @@ sgpc_sources(
   range_model.cpp
   roles.cpp
   shots.cpp
+  shots.lanes.cpp
   summary.cpp
   summary.lanes.cpp
   sweep.cpp

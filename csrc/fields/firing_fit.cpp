@@ -55,20 +55,19 @@ class FiringFit {
         firings_(*shots.geometry.firings),
         length_(shots.firing_count),
         trend_(trend),
-        reals_(numbers.size()),
+        reals_(line.reals(numbers)),
         shifts_(shots.ring_count),
         ring_terms_(shots.ring_count) {
-    for (size_t row = 0; row < numbers.size(); ++row) reals_[row] = line.real(numbers[row]);
     for (const size_t row : spread_rows(numbers.size(), kTrendSample)) {
       spacing_ = std::max(spacing_, line.spacing(reals_[row]));
     }
     // Terms must fit in the integers that a float64 holds.
     while (spacing_ * 0x1p38 < std::abs(trend) * length_ || spacing_ < 1e-40)
       spacing_ = std::max(2 * spacing_, 0x1p-130);
-    weights_.resize(reals_.size());
-    for (size_t row = 0; row < reals_.size(); ++row) {
-      const double share = std::max(line.spacing(reals_[row]) / spacing_, kFinestSpacing);
-      weights_[row] = float(1 / (share * share));
+    weights_.assign(reals_.size(), 1);
+ for (size_t row = 0; row < reals_.size() && !line.is_even(); ++row) {
+      const auto share = float(clamped(line.spacing(reals_[row]) / spacing_, kFinestSpacing, 1.));
+ weights_[row] = 1 / (share * share);
     }
   }
 
@@ -78,17 +77,16 @@ class FiringFit {
     align_rings();
     vote();
     gather_evidence();
-    refine_ring_terms(model);
-    gather_evidence();
+    if (refine_ring_terms(model)) gather_evidence();
     model.shifts = shifts_;
-    const double period = find_period() / model.fine_unit();
+    const double period = find_period();
     FiringModel best;
     double least = kUnknown;
-    for (const int quantum_bits : {0, 2, 4, 6}) {
+    for (const int quantum_bits : {line_.is_even() ? 0 : 2, 5}) {
+      // With whole quanta, terms that are whole numbers stay so.
+      const double unit = quantum_bits ? model.fine_unit() : spacing_;
       model.quantum_bits = quantum_bits;
-      model.period = quantum_bits || !line_.is_even()
-                         ? nearest_integer(period)
-                         : nearest_integer(period / (1 << FiringModel::kFineBits)) * (1 << FiringModel::kFineBits);
+      model.period = nearest_integer(double(nearest_integer(period / unit)) * (unit / model.fine_unit()));
       const double bits = choose_terms(model);
       if (bits >= least) continue;
       least = bits;
@@ -182,7 +180,9 @@ class FiringFit {
   }
 
   // Rounding errors average out. The fullest laser keeps its term, so whole numbers stay whole.
-  void refine_ring_terms(FiringModel& model) {
+  // Returns whether a term has changed.
+  bool refine_ring_terms(FiringModel& model) {
+ const Array<double> before = ring_terms_;
     std::vector<double> sums(ring_terms_.size());
     std::vector<double> weights(ring_terms_.size(), 1e-9);
     for (size_t row = 0; row < reals_.size(); ++row) {
@@ -196,8 +196,8 @@ class FiringFit {
     const double unit = model.fine_unit() * (1 << FiringModel::kRingBits);
     for (size_t ring = 0; ring < sums.size(); ++ring) {
       model.ring_terms.push_back(nearest_integer((ring_terms_[ring] + sums[ring] / weights[ring] - common) / unit));
-      ring_terms_[ring] = double(model.ring_terms.back()) * unit;
-    }
+      ring_terms_[ring] = double(model.ring_terms.back()) * unit; }
+ return ring_terms_ != before;
   }
 
   // The mean of the steps that are near the usual one.
@@ -209,11 +209,11 @@ class FiringFit {
       if (own.count && last.count && !is_near(own.centre, last.centre)) steps.push_back(own.mean() - last.mean());
     }
     if (steps.empty()) return trend_;
-    const double usual = median(steps);
-    std::sort(steps.begin(), steps.end());  // So that the sum is the same under every library.
-    const auto begin = std::lower_bound(steps.begin(), steps.end(), usual - spacing_);
-    const auto end = std::upper_bound(steps.begin(), steps.end(), usual + spacing_);
-    return std::accumulate(begin, end, 0.) / double(end - begin);
+    std::vector<double> sample;
+    for (const size_t index : spread_rows(steps.size(), kTrendSample)) sample.push_back(steps[index]);
+    const double usual = median(sample);
+    const auto end = std::remove_if(steps.begin(), steps.end(), [&](double step) { return std::abs(step - usual) > spacing_; });
+    return std::accumulate(steps.begin(), end, 0.) / double(end - steps.begin());
   }
 
   // Returns the cost in bits, with that of the rows that will round the wrong way.

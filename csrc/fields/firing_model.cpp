@@ -33,14 +33,13 @@ Column FiringModel::predict(const NumberLine& line, const ShotFacts& shots) cons
   Array<double> ring_reals;
   for (const int64_t ring_term : ring_terms) ring_reals.push_back(double(ring_term) * (fine_unit() * (1 << kRingBits)));
 
-  Column predictions(shots.count());
+  Array<double> reals(shots.count());
   const int32_t* rings = shots.geometry.rings->data();
   const int32_t* firings = shots.geometry.firings->data();
-  const NumberLine own_line = line;  // The compiler then knows that no prediction overwrites it.
-  for (size_t row = 0; row < predictions.size(); ++row) {
-    predictions[row] = own_line.number(firing_reals[firings[row] + shifts[rings[row]]] + ring_reals[rings[row]]);
+  for (size_t row = 0; row < reals.size(); ++row) {
+    reals[row] = firing_reals[firings[row] + shifts[rings[row]]] + ring_reals[rings[row]];
   }
-  return predictions;
+  return line.numbers(reals);
 }
 
 }  // namespace sgpc

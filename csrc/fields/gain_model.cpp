@@ -111,9 +111,10 @@ void GainModel::code(Stream& stream, const ShotFacts&, Guides& guides) {
 Column GainModel::predict(const ShotFacts& shots) const {
   const GainCurve curve(*this);
   const Array<int32_t>& cells = shots.geometry.raster->cells;
+  const Array<double>& distances = shots.distances();
   Column predictions(cells.size());
   for (size_t row = 0; row < cells.size(); ++row)
-    predictions[row] = curve.predict((*guide)[cells[row]], shots.distance(row));
+    predictions[row] = curve.predict((*guide)[cells[row]], distances[row]);
   return predictions;
 }
 

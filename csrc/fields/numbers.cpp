@@ -8,6 +8,8 @@
 namespace sgpc {
 namespace {
 
+constexpr double kMostOverColumn = 1.15;  // A plain column is slow, and gives later fields no guide.
+
 Plane code_as_names(Stream& stream, Column& ranks, size_t alphabet, const NumberContext& context) {
   expect(alphabet >= 2 && alphabet <= kMostNames, "names have no table, or one that is too large");
   const Raster& raster = *context.raster;
@@ -18,15 +20,8 @@ Plane code_as_names(Stream& stream, Column& ranks, size_t alphabet, const Number
   return plane;
 }
 
-}  // namespace
-
-Plane code_numbers(Stream& stream, Column& numbers, const NumberContext& context) {
+Plane code_in_form(Stream& stream, Column& numbers, FieldPlan plan, const NumberContext& context) {
   const size_t count = numbers.size();
-  if (count < kFewestForPlanes) {
-    code_column(stream, numbers, count);
-    return {};
-  }
-  FieldPlan plan = stream.is_writing() ? plan_form(numbers, context) : FieldPlan{};
   plan.form = stream.uint(plan.form, int(context.raster ? FieldForm::sweep : FieldForm::symbols), "a field's form");
   const size_t table_size = stream.uint(plan.table.size(), std::min(kLargestTable, count), "the size of a table");
   code_column(stream, plan.table, table_size);
@@ -54,6 +49,34 @@ Plane code_numbers(Stream& stream, Column& numbers, const NumberContext& context
       plane = code_as_amounts(stream, numbers, plan.summary, context);
   }
   if (table_size && !stream.is_writing()) look_up_ranks(numbers, plan.table);
+  return plane;
+}
+
+}  // namespace
+
+Plane code_numbers(Stream& stream, Column& numbers, const NumberContext& context) {
+  if (numbers.size() < kFewestForPlanes) {
+    code_column(stream, numbers, numbers.size());
+    return {};
+  }
+  if (!stream.is_writing()) return code_in_form(stream, numbers, {}, context);
+  FieldPlan plan = plan_form(numbers, context);
+  if (plan.form == FieldForm::column || context.readings) return code_in_form(stream, numbers, plan, context);
+
+  // A form that was chosen from a sample, or a network, may be far off on a field that is like none before it.
+  Stream planned;
+  Plane plane = code_in_form(planned, numbers, plan, context);
+  const double bits = 8 * double(planned.written().size());
+  if (bits > kMostOverColumn * estimate_column(numbers)) {
+    Stream plain;
+    plan.form = FieldForm::column;
+    code_in_form(plain, numbers, plan, context);
+    if (kMostOverColumn * 8 * double(plain.written().size()) < bits) {
+      stream.append(plain);
+      return {};
+    }
+  }
+  stream.append(planned);
   return plane;
 }
 

@@ -24,8 +24,8 @@ struct NumberContext {
   ClockReadings* readings = nullptr;      // The numbers are times. This is filled if they are coded as a clock.
 };
 
-// An encoder's numbers are used up, and a decoder has room for them. Returns the plane as it was coded, with its holes
-// filled, or nothing if the form has none.
+// An encoder's numbers may become ranks, and a decoder has room for them. Returns the plane as it was coded, with its
+// holes filled, or nothing if the form has none.
 Plane code_numbers(Stream& stream, Column& numbers, const NumberContext& context);
 
 }  // namespace sgpc

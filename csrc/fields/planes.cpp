@@ -26,7 +26,7 @@ struct WideParts {
   int64_t base = 0;
   int noise_bits = 0;
 
-  void split(Column& numbers, bool is_centred) {
+  Column split(Column numbers, bool is_centred) {
     noise_bits = choose_noise_bits(numbers, is_centred);
     base = is_centred ? 0 : usual_value(numbers) >> noise_bits;
     if (noise_bits) noise = numbers;
@@ -35,6 +35,7 @@ struct WideParts {
       numbers[row] = minus(numbers[row] >> noise_bits, base);
       overflow[row] = minus(numbers[row], int32_t(numbers[row])) >> 32;
     }
+    return numbers;
   }
 
   void code(Stream& stream, size_t count) {
@@ -89,10 +90,10 @@ Plane code_as_amounts(Stream& stream, Column& numbers, const ColumnSummary& summ
   const Raster& raster = *context.raster;
   const bool is_wide = stream.flag(summary.low < INT32_MIN || summary.high > INT32_MAX, "whether numbers are wide");
   WideParts parts;
-  if (is_wide && stream.is_writing()) parts.split(numbers, context.amounts.is_centred);
+  const Column narrow = is_wide && stream.is_writing() ? parts.split(numbers, context.amounts.is_centred) : Column();
   if (is_wide) parts.code(stream, numbers.size());
 
-  Plane plane = stream.is_writing() ? scatter_numbers(numbers, raster) : Plane();
+  Plane plane = stream.is_writing() ? scatter_numbers(is_wide ? narrow : numbers, raster) : Plane();
   AmountContext around = context.amounts;
   if (context.guides) context.guides->code_choice(stream, plane, around);
   Plane of_shots;

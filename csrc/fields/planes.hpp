@@ -6,7 +6,7 @@
 
 namespace sgpc {
 
-// Returns the plane. Only an encoder has the summary, and its numbers are used up.
+// Returns the plane. Only an encoder has the summary.
 Plane code_as_amounts(Stream& stream, Column& numbers, const ColumnSummary& summary, const NumberContext& context);
 
 // From one number a row to a plane with 0 in its holes, and back to a column that has room for them.

@@ -5,7 +5,8 @@ namespace sgpc {
 namespace {
 
 constexpr size_t kGlance = 96;  // Cells that tell whether a fit is worth making.
-constexpr size_t kFitSample = 4096;
+constexpr size_t kFitSample = 512;
+constexpr size_t kFitSampleOfRing = 40;  // More, for each laser.
 constexpr size_t kFewestCells = 24;
 constexpr double kLeastSaving = 0.3;  // Bits a row, over the neighbours. A network gets that much more from those.
 
@@ -27,31 +28,62 @@ double guess_slope(std::vector<Pair> pairs) {
   return slopes.empty() || quantile(slopes, 20) <= 0.8 * quantile(slopes, 80) ? 0 : median(slopes);
 }
 
+// Running means of one laser's pairs.
+struct Means {
+  double range = 0;
+  double error = 0;
+  int count = 0;
+};
+
+// A laser keeps an offset of its own only if a sample's noise does not explain it.
+void pool_offsets(std::vector<double>& offsets, const std::vector<Means>& means, double variance) {
+  constexpr double kMostSquaredErrors = 6;
+  double sum = 0;
+  double count = 1e-9;
+  for (size_t ring = 0; ring < offsets.size(); ++ring) {
+    sum += offsets[ring] * means[ring].count;
+    count += means[ring].count;
+  }
+  for (size_t ring = 0; ring < offsets.size(); ++ring) {
+    const double difference = offsets[ring] - sum / count;
+    if (difference * difference * means[ring].count <= kMostSquaredErrors * variance) offsets[ring] = sum / count;
+  }
+}
+
 // Least squares with an offset for each laser, on the pairs that are near the line so far. Returns the offsets.
 std::vector<double> refine_line(const std::vector<Pair>& pairs, int ring_count, double& slope) {
-  std::vector<double> errors;
-  for (const Pair& pair : pairs) errors.push_back(pair.real - slope * pair.range);
-  std::vector<double> offsets(ring_count, median(errors));
-  for (int round = 0; round < 3; ++round) {
-    const auto error_of = [&](const Pair& pair) { return pair.real - slope * pair.range - offsets[pair.ring]; };
-    for (size_t i = 0; i < pairs.size(); ++i) errors[i] = std::abs(error_of(pairs[i]));
-    const double reach = 4 * quantile(errors, 80);
-    std::vector<Pair> means(ring_count);  // Of ranges and errors. `ring` counts the pairs.
+  std::vector<double> offsets(ring_count);
+  const auto error_of = [&](const Pair& pair) { return pair.real - slope * pair.range - offsets[pair.ring]; };
+  const auto sample_errors = [&](auto measure) {
+    std::vector<double> errors;
+    for (const size_t index : spread_rows(pairs.size(), kGlance)) errors.push_back(measure(error_of(pairs[index])));
+    return errors;
+  };
+  std::vector<double> errors = sample_errors([](double error) { return error; });
+  offsets.assign(ring_count, median(errors));
+  for (const bool is_last : {false, true}) {
+    errors = sample_errors([](double error) { return std::abs(error); });
+    const double reach = (is_last ? 3 : 8) * quantile(errors, 80);
+    std::vector<Means> means(ring_count);
     double range_squares = 0;
+    double error_squares = 0;
     double products = 0;
     for (const Pair& pair : pairs) {
       const double error = error_of(pair);
       if (std::abs(error) > reach) continue;
-      Pair& mean = means[pair.ring];
-      const double from_mean = pair.range - mean.range;
-      mean.range += from_mean / ++mean.ring;
-      mean.real += (error - mean.real) / mean.ring;
-      range_squares += from_mean * (pair.range - mean.range);
-      products += from_mean * (error - mean.real);
+      Means& own = means[pair.ring];
+      const double from_mean = pair.range - own.range;
+      const double share = 1. / ++own.count;
+      own.range += from_mean * share;
+      own.error += (error - own.error) * share;
+      range_squares += from_mean * (pair.range - own.range);
+      error_squares += error * error;
+      products += from_mean * (error - own.error);
     }
     const double change = range_squares > 0 ? products / range_squares : 0;
     slope += change;
-    for (int ring = 0; ring < ring_count; ++ring) offsets[ring] += means[ring].real - change * means[ring].range;
+    for (int ring = 0; ring < ring_count; ++ring) offsets[ring] += means[ring].error - change * means[ring].range;
+    if (is_last) pool_offsets(offsets, means, error_squares / double(pairs.size()));
   }
   return offsets;
 }
@@ -78,7 +110,7 @@ bool RangeModel::fit(const Column& numbers, const NumberLine& line, const ShotFa
     model.slope = guess_slope(pairs_at(model, glance));
     if (model.slope <= 0) continue;
     if (cells.empty()) {
-      cells = sample_cells(shots.geometry, kFitSample);
+      cells = sample_cells(shots.geometry, kFitSample + kFitSampleOfRing * shots.ring_count);
       least = neighbour_bits(numbers, raster, cells) - kLeastSaving;
     }
     const std::vector<Pair> pairs = pairs_at(model, cells);
@@ -112,14 +144,18 @@ void RangeModel::code(Stream& stream, const ShotFacts& shots) {
 }
 
 Column RangeModel::predict(const NumberLine& line, const ShotFacts& shots, Array<uint8_t>& fractions) const {
-  Column predictions(shots.count());
-  fractions.resize(shots.count());
-  for (size_t row = 0; row < predictions.size(); ++row) {
-    const double real = slope * range(shots, row) + double(offsets[shots.ring(row)]) * unit;
-    predictions[row] = line.number(real);
-    fractions[row] = line.is_even() ? nearest_integer(8 * real + 3.5) & 7 : 0;
+  Array<double> reals = shots.distances();
+  for (size_t row = 0; row < reals.size() && is_along_beam; ++row) reals[row] = range(shots, row);
+  Array<double> ring_reals;
+  for (const int64_t offset : offsets) ring_reals.push_back(double(offset) * unit);
+  for (size_t row = 0; row < reals.size(); ++row) reals[row] = slope * reals[row] + ring_reals[shots.ring(row)];
+  fractions.assign(reals.size(), 0);
+  const double* own = reals.data();
+  uint8_t* eighths = fractions.data();
+  for (size_t row = 0, count = line.is_even() ? reals.size() : 0; row < count; ++row) {
+    eighths[row] = nearest_integer(8 * own[row] + 3.5) & 7;
   }
-  return predictions;
+  return line.numbers(reals);
 }
 
 }  // namespace sgpc

@@ -34,29 +34,50 @@ void code_against(Stream& stream, Column& numbers, const Column& predictions, Co
 // Missed shots have no range, so their numbers are a column of their own.
 void code_by_range(Stream& stream, Column& numbers, const RangeModel& model, const NumberLine& line,
                    const ShotFacts& shots) {
+  const size_t count = numbers.size();
   Array<uint8_t> fractions;
   const Column predictions = model.predict(line, shots, fractions);
-  Array<uint8_t> is_missed(numbers.size());
-  Column errors(numbers.size());
-  Column missed(numbers.size());
-  size_t shot_count = 0;
-  for (size_t row = 0; row < numbers.size(); ++row) {
-    is_missed[row] = shots.distance(row) == 0;
-    errors[shot_count] = minus(numbers[row], predictions[row]);
-    fractions[shot_count] = fractions[row];
-    missed[row - shot_count] = numbers[row];
-    shot_count += !is_missed[row];
+  const double* const distances = shots.distances().data();
+  // Each has a spare place, so that the loops need no branch.
+  const size_t missed_count = std::count(distances, distances + count, 0.);
+  Column errors(count - missed_count + 1);
+  Column missed(missed_count + 1);
+  const auto for_each_row = [=](auto visit) {
+    for (size_t row = 0, shot = 0; row < count; shot += distances[row++] != 0) visit(row, shot);
+  };
+  for_each_row([own = fractions.data()](size_t row, size_t shot) { own[shot] = own[row]; });
+  if (stream.is_writing()) {
+    for_each_row([&](size_t row, size_t shot) {
+      errors[shot] = minus(numbers[row], predictions[row]);
+      missed[row - shot] = numbers[row];
+    });
   }
-  errors.resize(shot_count);
-  missed.resize(numbers.size() - shot_count);
+  errors.pop_back();
+  missed.pop_back();
   code_errors(stream, errors, fractions.data());
   code_numbers(stream, missed, {});
-  for (size_t row = 0, shot = 0; row < numbers.size() && !stream.is_writing(); ++row) {
-    numbers[row] = is_missed[row] ? missed[row - shot] : plus(predictions[row], errors[shot++]);
-  }
+  if (stream.is_writing()) return;
+  errors.push_back(0);
+  missed.push_back(0);
+  for_each_row([&](size_t row, size_t shot) {
+    const int64_t choices[] = {missed[row - shot], plus(predictions[row], errors[shot])};
+    numbers[row] = choices[distances[row] != 0];
+  });
 }
 
 }  // namespace
+
+Array<double> NumberLine::reals(const Column& numbers) const {
+  Array<double> reals(numbers.size());
+  SGPC_DISPATCH(numbers_to_reals)(*this, numbers.data(), reals.data(), reals.size());
+  return reals;
+}
+
+Column NumberLine::numbers(const Array<double>& reals) const {
+  Column numbers(reals.size());
+  SGPC_DISPATCH(reals_to_numbers)(*this, reals.data(), numbers.data(), reals.size());
+  return numbers;
+}
 
 ShotFacts::ShotFacts(const Geometry& geometry) : geometry(geometry) {
   if (!geometry.rings || !geometry.firings) return;
@@ -65,6 +86,11 @@ ShotFacts::ShotFacts(const Geometry& geometry) : geometry(geometry) {
   if (!rings || !firings) return;
   ring_count = rings;
   firing_count = firings;
+}
+
+const Array<double>& ShotFacts::distances() const {
+  if (distances_.empty()) distances_ = SGPC_DISPATCH(measure_distances)(*geometry.points);
+  return distances_;
 }
 
 double neighbour_bits(const Column& numbers, const Raster& raster, const Array<int32_t>& cells) {

@@ -26,6 +26,10 @@ class NumberLine {
     return FloatGrid().number_of<double, GridKind::ordinals>(real_origin_ + real);
   }
 
+  // Of all numbers, and the other way.
+  Array<double> reals(const Column& numbers) const;
+  Column numbers(const Array<double>& reals) const;
+
   // From one number to the next, around a real. It is a power of two.
   SGPC_INLINE double spacing(double real) const {
     constexpr int64_t kExponent = int64_t{0x7FF} << 52;
@@ -45,6 +49,16 @@ class NumberLine {
   double real_origin_;
 };
 
+template <Target>
+void numbers_to_reals(NumberLine line, const int64_t* numbers, double* reals, size_t count);
+template <Target>
+void reals_to_numbers(NumberLine line, const double* reals, int64_t* numbers, size_t count);
+
+SGPC_INLINE double length_of(double x, double y, double z) { return tamed(std::sqrt(x * x + y * y + z * z)); }
+
+template <Target>
+Array<double> measure_distances(const Points& points);
+
 // What the models know about a chunk's shots.
 class ShotFacts {
  public:
@@ -56,12 +70,18 @@ class ShotFacts {
   // A point's distance from the origin, or 0 for a missed shot. There must be points.
   SGPC_INLINE double distance(size_t row) const {
     const auto& [x, y, z] = geometry.points->axes;
-    return tamed(std::sqrt(x[row] * x[row] + y[row] * y[row] + z[row] * z[row]));
+    return length_of(x[row], y[row], z[row]);
   }
+
+  // The same for all rows. They are worked out once.
+  const Array<double>& distances() const;
 
   const Geometry& geometry;
   int ring_count = 1;
   int firing_count = 0;  // 0 if the geometry has no rings and firings.
+
+ private:
+  mutable Array<double> distances_;
 };
 
 // Writes or reads a field's numbers under the model that suits them, or else as `code_numbers` does, whose plane it

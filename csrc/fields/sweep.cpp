@@ -33,7 +33,7 @@ class SweepModel {
  private:
   static constexpr int kStepBits = 24;
   static constexpr int64_t kStep = 1 << kStepBits;
-  static constexpr int kMostSteps = 4;  // From a row to the next. Further than this, the mirror has left the tile.
+  static constexpr int kMostSteps = 12;  // From a row to the next. Further than this, the mirror has left the tile.
   static constexpr int kLeastSharpness = 8;
   static constexpr int kNearnesses = 6;
 
@@ -142,7 +142,7 @@ bool follows_sweep(const Column& values, const int32_t* pulses) {
     const uint64_t size = magnitude(minus(values[row], values[row - 1]));
     const int32_t passed = pulses_between(pulses[row - 1], pulses[row]);
     changes += size > 0;
-    strays += size > (passed == 0 ? 0 : is_long(passed) ? UINT64_MAX : 4);
+    strays += size > (passed == 0 ? 0 : is_long(passed) ? UINT64_MAX : 12);
   }
   if (16 * strays >= changes) return false;
   Column stretch(values.begin() + first, values.begin() + first + count);
