@@ -75,7 +75,7 @@ class ImagePredictor {
       const Ints more[] = {
           measure(near.before(4)),
           measure(near.before(5)),
-          measure(near.before(6)),
+          log_input(log_error(zero)) * 2 - 64,  // Noise often grows with the level.
           measure(near.before(1)),  // 0 unless the values are centred.
           measure(up_left),
           measure(near.above(1, 2) - up),
@@ -98,7 +98,7 @@ class ImagePredictor {
       const Floats alternative = record_.errors[4] < record_.errors[3] ? second : up;
       mixture.predict(lane, {Floats{}, guided, alternative, zero}, record_.unit(), value, is_active);
     } else {
-      mixture.predict(lane, {guided, (kinds & 1) != 0 ? zero : Floats{}}, record_.unit(), value, is_active);
+      mixture.predict(lane, {guided, Floats{}}, record_.unit(), value, is_active);
     }
   }
 

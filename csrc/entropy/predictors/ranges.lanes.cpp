@@ -9,7 +9,7 @@ class RangePredictor {
  public:
   static constexpr int kComponents = kLarge ? 4 : 3;
   static constexpr NetworkShape kShape = kLarge ? NetworkShape{"ranges", "mixture", 40, {32, 24}, 12}
-                                                : NetworkShape{"ranges_small", "mixture", 20, {24}, 12};
+                                                : NetworkShape{"ranges_small", "mixture", 20, {16}, 12};
 
   void start(Ints first_value, Ints log_unit) {
     record_.start(log_unit);
@@ -34,7 +34,6 @@ class RangePredictor {
     record_.predictions[1] = slope;
     record_.predictions[2] = rise;
     record_.predictions[3] = trend_;
-    const Floats sloped = record_.errors[1] < record_.errors[2] ? slope : rise;
     const Ints common[] = {
         measure(rise),
         measure(near.before(3)),
@@ -83,9 +82,9 @@ class RangePredictor {
           companded(pace_ * record_.per_unit * 4.f),
       };
       network.set_inputs(lane, more, std::size(common));
-      mixture.predict(lane, {trend_, sloped, up, behind}, record_.unit(), value, is_active);
+      mixture.predict(lane, {Floats{}, slope, up, behind}, record_.unit(), value, is_active);
     } else {
-      mixture.predict(lane, {trend_, sloped, up}, record_.unit(), value, is_active);
+      mixture.predict(lane, {Floats{}, slope, up}, record_.unit(), value, is_active);
     }
   }
 
