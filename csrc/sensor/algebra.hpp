@@ -69,6 +69,26 @@ struct LeastSquares {
   Row right{};
 };
 
+// The place that some lines pass closest to.
+class Crossing {
+ public:
+  // `direction` has length 1.
+  void add(const Vector& point, const Vector& direction, double weight) {
+    for (const Vector& axis : {Vector{1, 0, 0}, Vector{0, 1, 0}, Vector{0, 0, 1}}) {
+      const Vector across = axis - direction * direction.dot(axis);
+      fit_.add({across.x, across.y, across.z}, across.dot(point), weight);
+    }
+  }
+
+  Vector place() const {
+    const auto [x, y, z] = fit_.solve();
+    return {x, y, z};
+  }
+
+ private:
+  LeastSquares<3> fit_;
+};
+
 // The weight of a miss that is `ratio` times the usual one, in a fit that should not follow outliers.
 template <class Real>
 SGPC_INLINE Real robust_weight(Real ratio) {

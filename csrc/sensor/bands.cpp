@@ -107,19 +107,27 @@ Lasers lasers_by_elevation(const View& view, double& sharpness) {
 }
 
 double share_in_bands(const Points& points, const std::vector<int32_t>& rows) {
-  constexpr size_t kNeighbours = 16;  // Gaps are measured against the mean of this many around them.
-  std::vector<double> sines;
+  constexpr double kRounding = 1e-6;
+  constexpr double kOtherRange = 0.005;          // As a share.
+  std::vector<std::pair<double, double>> shots;  // The sine of the elevation, and the range.
   for (const int32_t row : rows) {
-    const double sine = point_at(points, row).unit().z;
-    if (std::abs(sine) <= 1) sines.push_back(sine);
+    const Vector point = point_at(points, row);
+    if (point.length() < 1e30) shots.emplace_back(point.unit().z, point.length());
   }
-  std::sort(sines.begin(), sines.end());
+  std::stable_sort(shots.begin(), shots.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+  // Some drivers write one stand-in for every missed shot.
+  shots.erase(std::unique(shots.begin(), shots.end()), shots.end());
+  // Within a band that holds a quarter of the rows, no gap is small beside this reach.
+  const size_t reach = std::max(shots.size() / 8, size_t{1});
   size_t close = 0;
-  for (size_t i = kNeighbours; i + kNeighbours < sines.size(); ++i) {
-    const double mean_gap = (sines[i + kNeighbours] - sines[i - kNeighbours]) / (2 * kNeighbours);
-    close += 10 * (sines[i] - sines[i - 1]) <= mean_gap;
+  for (size_t i = 1; i < shots.size(); ++i) {
+    const size_t first = i - std::min(i, reach);
+    const size_t last = std::min(i + reach, shots.size() - 1);
+    const double mean_gap = (shots[last].first - shots[first].first) / double(last - first) - kRounding;
+    const bool is_other = std::abs(shots[i].second - shots[i - 1].second) > kOtherRange * shots[i].second;
+    close += is_other && 10 * (shots[i].first - shots[i - 1].first) < mean_gap;
   }
-  return double(close) / double(std::max(sines.size(), 2 * kNeighbours + 1) - 2 * kNeighbours);
+  return double(close) / double(shots.size() + 1);
 }
 
 Lasers lasers_by_steadied_elevation(const View& view, int lag, Mount& mount) {

@@ -215,11 +215,7 @@ class Calibrator {
 
   // Firings tell the time better than the rows' order did.
   void refit_motion() {
-    for (int ring = 0; ring < tracks_.ring_count(); ++ring) {
-      for (int32_t entry = tracks_.starts[ring]; entry < tracks_.starts[ring + 1]; ++entry) {
-        times_[entry] = calibration_.time_of(ring, tracks_.firings[entry]);
-      }
-    }
+    for (size_t entry = 0; entry < times_.size(); ++entry) times_[entry] = calibration_.time_of(tracks_.firings[entry]);
     fit_cones(draw_pairs(), Freedom::bend, 3, calibration_);
     measure();
     fit_offsets();

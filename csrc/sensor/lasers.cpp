@@ -11,7 +11,6 @@ namespace sgpc {
 namespace {
 
 constexpr const char* kRingNames[] = {"ring", "channel", "laser_id", "laser_number", "laser", "line", "beam"};
-constexpr size_t kWindows = 48;     // Of rows, in which the firing's length is looked for.
 constexpr double kLeastDip = 1;     // Of the mean log2 of squared distances.
 constexpr int kSequenceSweeps = 3;  // In each, every laser may move to a better place.
 
@@ -53,10 +52,10 @@ Lasers lasers_by_attribute(const Cloud& cloud, const Array<uint8_t>& valid) {
   return renumbered(std::move(lasers));
 }
 
-int firing_length(const Points& points, const Array<uint8_t>& valid) {
+int firing_length(const Points& points, const Array<uint8_t>& valid, const std::vector<int32_t>& rows) {
   std::vector<double> sums(kLongestFiring);
   std::vector<int> counts(kLongestFiring, 4);  // A lag that was seldom seen should not win by chance.
-  for (const int32_t row : sample_valid_rows(valid, kWindows)) {
+  for (const int32_t row : rows) {
     const Vector point = point_at(points, row);
     const double least = 1e-13 * point.dot(point) + 1e-300;
     double logs[kLongestFiring];

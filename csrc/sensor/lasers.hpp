@@ -15,14 +15,15 @@ Lasers lasers_by_runs(const View& view, size_t width);
 // For rows that gather in narrow bands of elevation. Empty if too few do. `sharpness` is the share that does.
 Lasers lasers_by_elevation(const View& view, double& sharpness);
 
-// The share of these rows that have nearly the elevation of another, seen from the origin. By chance it is a tenth.
+// The share of these rows that have nearly the elevation of another at another range, seen from the origin. By chance
+// it is a tenth. One band alone, as of a plane through the origin, does not count.
 double share_in_bands(const Points& points, const std::vector<int32_t>& rows);
 
 // As `lasers_by_elevation`, for a sensor that moves or is only roughly placed. Firings have about `lag` rows.
 Lasers lasers_by_steadied_elevation(const View& view, int lag, Mount& mount);
 
-// The lag at which rows are much closer than at the lags beside it, or 1.
-int firing_length(const Points& points, const Array<uint8_t>& valid);
+// The lag at which rows are much closer than at the lags beside it, or 1. It looks back from `rows`.
+int firing_length(const Points& points, const Array<uint8_t>& valid, const std::vector<int32_t>& rows);
 
 // The lasers in the order in which they fire, from any one of them on.
 std::vector<int32_t> firing_sequence(const Lasers& lasers, int laser_count);

@@ -26,20 +26,7 @@ struct Line {
     const Vector ray = point - place;
     return std::max(ray.dot(ray) - ray.dot(direction) * ray.dot(direction), 0.0);
   }
-
-  // Asks that the unknown place lie on this line.
-  void add_to(LeastSquares<3>& fit, double weight) const {
-    for (const Vector& axis : {Vector{1, 0, 0}, Vector{0, 1, 0}, Vector{0, 0, 1}}) {
-      const Vector across = axis - direction * direction.dot(axis);
-      fit.add({across.x, across.y, across.z}, across.dot(point), weight);
-    }
-  }
 };
-
-Vector solved(const LeastSquares<3>& fit) {
-  const auto [x, y, z] = fit.solve();
-  return {x, y, z};
-}
 
 // The lines through the pairs that lie across an edge, the longest first, and measured from the first pair.
 std::vector<Line> lines_of_jumps(const Pairs& pairs) {
@@ -67,10 +54,10 @@ Vector best_crossing(const std::vector<Line>& lines) {
   double least = 1e300;
   for (size_t first = 0; first < count; ++first) {
     for (const size_t apart : {1, 5}) {
-      LeastSquares<3> fit;
-      lines[first].add_to(fit, 1);
-      lines[(first + apart) % count].add_to(fit, 1);
-      const Vector place = solved(fit);
+      Crossing crossing;
+      for (const Line& line : {lines[first], lines[(first + apart) % count]})
+        crossing.add(line.point, line.direction, 1);
+      const Vector place = crossing.place();
       double cost = 0;
       for (const Line& line : lines) cost += rough_log2(line.squared_miss(place) + 1e-30);
       if (cost < least) best = place;
@@ -98,7 +85,8 @@ Vector spin_axis(const Pairs& pairs, const Vector& origin) {
     // Inverse iteration, toward the least eigenvector.
     for (int i = 0; i < 3; ++i) {
       fit.right = {axis.x, axis.y, axis.z};
-      axis = solved(fit).unit();
+      const auto [x, y, z] = fit.solve();
+      axis = Vector{x, y, z}.unit();
     }
   }
   return axis;
@@ -152,12 +140,12 @@ std::optional<Vector> crossing_of_beams(const Pairs& pairs) {
   for (int round = 0; round < kRounds; ++round) {
     for (size_t i = 0; i < lines.size(); ++i) misses[i] = std::sqrt(lines[i].squared_miss(place)) / blur(lines[i]);
     const double usual = 0.55 * median(misses) + 1e-30;
-    LeastSquares<3> fit;
+    Crossing crossing;
     for (const Line& line : lines) {
       const double miss = std::sqrt(line.squared_miss(place)) / blur(line);
-      line.add_to(fit, robust_weight(miss / usual) / (blur(line) * blur(line)));
+      crossing.add(line.point, line.direction, robust_weight(miss / usual) / (blur(line) * blur(line)));
     }
-    place = solved(fit);
+    place = crossing.place();
   }
   if (!(place.length() < 1e30)) return std::nullopt;
   return pairs[0].earlier + place;

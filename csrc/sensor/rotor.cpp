@@ -154,8 +154,9 @@ double fit_rotor(const Survey& survey, Sensor& sensor) {
     laser.azimuth = 0;
     fit_angles(survey, tracks, ring, readings, laser);
     const Angle offset = laser.azimuth;
+    const Angle elevation = laser.elevation;
     for (int32_t entry = tracks.starts[ring], end = tracks.starts[ring + 1]; entry < end; ++entry) {
-      if (ranges[entry] <= near) continue;
+      if (ranges[entry] <= near || magnitude(between(elevation, survey.shots.elevations[entry])) > kAstray) continue;
       const float reach = std::min(ranges[entry], far);
       const Angle rotor = between(offset, survey.shots.azimuths[entry]);
       agreeing += readings[tracks.firings[entry]].add(rotor, reach * reach, most_apart + slop / reach);

@@ -2,7 +2,6 @@
 
 #include "fields/sample.hpp"
 #include "sensor/calibrate.hpp"
-#include "sensor/is_scan.hpp"
 #include "sensor/lasers.hpp"
 #include "sensor/tracks.hpp"
 
@@ -11,6 +10,7 @@ namespace {
 
 constexpr size_t kFewestShots = 256;
 constexpr size_t kPairs = 600;
+constexpr size_t kWindows = 48;       // Of rows, in which the firing's length is looked for.
 constexpr double kAlongRing = 0.8;    // Steadiness from which consecutive rows are taken to be of one ring,
 constexpr double kPeriodic = 0.99;    // from which all firings are taken to have one length,
 constexpr double kHopeless = 0.5;     // and below which pairs are of no one laser.
@@ -56,7 +56,9 @@ class Search {
     if (std::optional<Sensor> sensor = by_attribute()) return sensor;
 
     Pairs pairs = pairs_by_lag(1);
-    const int lag = steadiness(own_frame_, pairs) > kAlongRing ? 1 : firing_length(points_, valid_);
+    const int lag = steadiness(own_frame_, pairs) > kAlongRing
+                        ? 1
+                        : firing_length(points_, valid_, sample_valid_rows(valid_, kWindows));
     if (lag > 1) pairs = pairs_by_lag(lag);
     const Mount mount = locate(pairs, own_frame_.scale);
     const double steady = steadiness(mount, pairs);
@@ -152,7 +154,5 @@ class Search {
 std::optional<Sensor> find_sensor(const Cloud& cloud, const Points& points, const Array<uint8_t>& valid, bool is_fast) {
   return cloud.unit == Unit::degrees ? std::nullopt : Search(cloud, points, valid, is_fast).run();
 }
-
-bool is_scan(const Cloud& cloud) { return is_float(cloud.point_type()) && !cloud.grid; }
 
 }  // namespace sgpc

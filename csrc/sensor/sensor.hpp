@@ -11,6 +11,7 @@ namespace sgpc {
 
 constexpr int kMostRings = 1024;
 constexpr int kMostReturns = 4;
+constexpr Angle kAstray = degrees(6);  // A row that is this far from its beam is a driver's stand-in for a missed shot.
 
 // Whether an image of rings by firings is full enough for its rows to be worth the time and memory.
 inline bool is_dense_enough(int64_t rings, int64_t firings, size_t rows) {
@@ -52,10 +53,9 @@ struct Calibration {
   // Whether a shot's time goes by its own azimuth and not the rotor's, as where a scan was compensated without times.
   bool is_timed_by_azimuth = false;
 
-  float time_of(int ring, int32_t firing) const {
-    const int64_t azimuth = rotor[firing] + (is_timed_by_azimuth ? lasers[ring].azimuth : 0);
-    return float(azimuth - midway) * kTurnsPerAngle;
-  }
+  // A shot's time is that of its firing plus its ring's delay.
+  float time_of(int32_t firing) const { return float(rotor[firing] - midway) * kTurnsPerAngle; }
+  float delay_of(int ring) const { return is_timed_by_azimuth ? float(lasers[ring].azimuth) * kTurnsPerAngle : 0; }
 
   // The time of an azimuth that was passed at about `time`.
   float time_near(float time, Angle azimuth) const {

@@ -23,8 +23,10 @@ struct RingShots {
 
 // The corrections that keep each shot within its tolerance of the measured one, from `first` on, and close to it where
 // that is worth their bits.
+template <Target>
 Corrections find_corrections(const RingShots& ring, const Shots& measured, size_t first);
 
+template <Target>
 void apply_corrections(const Corrections& corrections, RingShots& ring);
 
 class CorrectionCoder {

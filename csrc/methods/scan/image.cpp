@@ -100,6 +100,7 @@ void Image::code_firings(Stream& stream, const Tracks* written, size_t count, Tr
     read.firings.resize(count);
     list_returns(*this, returns, read);
   }
+  first_returns_ = count - later_returns_;
   occupied_ = std::move(returns[0]);
 }
 
@@ -165,30 +166,42 @@ Raster Image::blank_raster(int returns, int spare_rings) const {
 }
 
 Raster Image::raster_of(const Tracks& tracks) const {
-  // Second returns get every other column if they are many. Returns without a column fill spare rings below.
+  // Second returns get every other column if they are many. Returns without a column fill holes, or spare rings below.
   const size_t count = tracks.rows.size();
   const int returns = 4 * later_returns_ > count ? 2 : 1;
   const int columns = columns_ * returns;
-  std::vector<int32_t> spare_rows;
-  for (int ring = 0; ring < rings_ && later_returns_; ++ring) {
-    for (int32_t entry = tracks.starts[ring] + returns; entry < tracks.starts[ring + 1]; ++entry) {
-      if (tracks.firings[entry] == tracks.firings[entry - returns]) spare_rows.push_back(tracks.rows[entry]);
+  const int32_t* firings = tracks.firings.data();
+  size_t spare_count = later_returns_;
+  for (int ring = 0; ring < rings_ && returns == 2; ++ring) {
+    for (int32_t entry = tracks.starts[ring]; entry < tracks.starts[ring + 1]; ++entry) {
+      spare_count -= tracks.is_later_return(ring, entry) && !tracks.is_later_return(ring, entry - 1);
     }
   }
-  Raster raster = blank_raster(returns, int((spare_rows.size() + columns - 1) / columns));
+  const bool fills_holes = has_few_later_returns();
+  Raster raster = blank_raster(returns, fills_holes ? 0 : int((spare_count + columns - 1) / columns));
   raster.cells.resize(count);
-  const auto put = [&](int32_t row, int ring, int column) {
-    raster.cells[row] = raster.cell_at(ring, column);
-    raster.rows[raster.cells[row]] = row;
+  const auto put = [cells = raster.cells.data(), rows = raster.rows.data()](int32_t row, int32_t cell) {
+    cells[row] = cell;
+    rows[cell] = row;
   };
+  std::vector<int32_t> spare_rows;
   for (int ring = 0; ring < rings_; ++ring) {
+    const RingCells cells(raster, ring);
     int number = 0;
-    for (int32_t entry = tracks.starts[ring], end = tracks.starts[ring + 1]; entry < end; ++entry) {
-      number = later_returns_ && tracks.is_later_return(ring, entry) ? number + 1 : 0;
-      if (number < returns) put(tracks.rows[entry], ring, column_of(ring, tracks.firings[entry]) * returns + number);
+    int32_t last = -1;
+    for (int32_t entry = tracks.starts[ring], end = tracks.starts[ring + 1], shift = shifts_[ring]; entry < end;
+         ++entry) {
+      number = std::exchange(last, firings[entry]) == firings[entry] ? number + 1 : 0;
+      if (number < returns) put(tracks.rows[entry], cells.at((last + shift) * returns + number));
+      if (number >= returns) spare_rows.push_back(tracks.rows[entry]);
     }
   }
-  for (size_t i = 0; i < spare_rows.size(); ++i) put(spare_rows[i], rings_ + int(i / columns), int(i % columns));
+  int64_t place = int64_t{fills_holes ? 0 : rings_} * columns;
+  for (const int32_t row : spare_rows) {
+    const auto cell = [&] { return raster.cell_at(int(place / columns), int(place % columns)); };
+    while (raster.rows[cell()] >= 0) ++place;
+    put(row, cell());
+  }
   return raster;
 }
 

@@ -7,6 +7,27 @@
 
 namespace sgpc {
 
+// `Raster::cell_at` for one ring, without a division and out of registers.
+class RingCells {
+ public:
+  RingCells(const Raster& raster, int ring)
+      : origin_(raster.cell(0, ring)),
+        first_step_(raster.step_of(raster.cell_at(ring, 0))),
+        steps_(raster.steps),
+        pitch_(raster.pitch),
+        rings_(raster.rings) {}
+
+  int32_t at(int32_t column) const {
+    int32_t origin = origin_;
+    for (; column >= steps_; column -= steps_) origin += rings_;
+    const int32_t step = column + first_step_;
+    return origin + (step < steps_ ? step : step - steps_) * pitch_;
+  }
+
+ private:
+  const int32_t origin_, first_step_, steps_, pitch_, rings_;
+};
+
 class Image {
  public:
   Image(const Calibration& calibration, int firing_count);
@@ -25,14 +46,18 @@ class Image {
 
   int32_t column_of(int ring, int32_t firing) const { return firing + shifts_[ring]; }
   size_t later_returns() const { return later_returns_; }
+  // Then they fill holes of the raster, and are coded like any shot.
+  bool has_few_later_returns() const { return later_returns_ <= std::min(first_returns_ / 512, holes()); }
 
  private:
   Mask blank_mask() const { return Mask(rings_, columns_); }
 
+  size_t holes() const { return size_t(rings_) * columns_ - first_returns_; }
+
   int rings_, firing_count_, columns_;
   std::vector<int32_t> shifts_;
   Mask occupied_;
-  size_t later_returns_ = 0;
+  size_t first_returns_ = 0, later_returns_ = 0;
 };
 
 }  // namespace sgpc

@@ -20,6 +20,15 @@ class FreePlaces {
   bool has(int64_t place) const { return place >= 0 && place < count_ && words_[place / 64] >> place % 64 & 1; }
   void take(int32_t place) { words_[place / 64] &= ~(uint64_t{1} << place % 64); }
 
+  // Takes up to `most` places right after `place`, as far as they are free and in one word. Returns how many.
+  int32_t take_after(int32_t place, int32_t most) {
+    const int32_t first = place + 1;
+    uint64_t& word = words_[first / 64];
+    const int32_t count = std::min(most, __builtin_ctzll(~(word >> first % 64) | uint64_t{1} << 63));
+    word &= ~(below(count) << first % 64);
+    return count;
+  }
+
   // How many free places on `to` is from `from`, which is taken: 1 for the next, and -1 for the last before.
   int32_t distance(int32_t from, int32_t to) const {
     const int32_t low = std::min(from, to);
@@ -82,16 +91,24 @@ void code_runs(Coder& coder, Array<int32_t>& places) {
     int64_t more = 0;
     if constexpr (Coder::kEncoding) {
       free.take(place);
-      for (++row; row < count && places[row] == free.moved(place, 1); ++row, ++more) free.take(place = places[row]);
+      const int32_t first = ++row;
+      while (row < count && places[row] == free.moved(place, 1)) {
+        free.take(place = places[row++]);
+        int32_t straight = 0;
+        while (row + straight < count && places[row + straight] == place + 1 + straight) ++straight;
+        for (row += straight; place < places[row - 1];) place += free.take_after(place, places[row - 1] - place);
+      }
+      more = row - first;
     }
     more = models->lengths.code(coder, more, last_length * 6 + class_of_jump(jump));
     if constexpr (!Coder::kEncoding) {
       expect(more >= 0 && more < count - row, "a run of a scan's rows is too long");
       free.take(places[row++] = place);
-      for (const int64_t end = row + more; row < end; ++row) {
-        place = places[row] = free.moved(place, 1);
+      for (const auto end = int32_t(row + more); row < end;) {
+        place = places[row++] = free.moved(place, 1);
         expect(place >= 0, "a run of a scan's rows has no room");
         free.take(place);
+        for (int32_t straight = free.take_after(place, end - row); straight > 0; --straight) places[row++] = ++place;
       }
     }
     last_length = class_of_length(more + 1);

@@ -94,6 +94,8 @@ Plane code_ranges(Stream& stream, const Image& image, const Tracks& shots, const
     raster.cells.resize(count);
     int32_t taken = 0;
     for (int ring = 0; ring < shots.ring_count(); ++ring) {
+      const RingCells cells(raster, ring);
+      const int32_t shift = image.column_of(ring, 0);
       int32_t last_firing = -1;
       for (int32_t entry = shots.starts[ring], end = shots.starts[ring + 1]; entry < end; ++entry) {
         if (groups[entry] != group) continue;
@@ -101,7 +103,7 @@ Plane code_ranges(Stream& stream, const Image& image, const Tracks& shots, const
           later.insert(later.end(), {entry, entries[taken - 1]});
           continue;
         }
-        raster.cells[taken] = raster.cell_at(ring, image.column_of(ring, last_firing));
+        raster.cells[taken] = cells.at(last_firing + shift);
         raster.rows[raster.cells[taken]] = taken;
         entries[taken++] = entry;
       }

@@ -14,9 +14,8 @@ namespace {
 constexpr double kFinestShare = 1. / 20000;  // Of the usual range: the finest tolerance at which a scan pays.
 constexpr double kFinestSteps = 2.5;         // Of the storable coordinates. Likewise.
 constexpr double kHalfDiagonal = 0.8661;     // Of a cube: how far rounding to storable coordinates may move a point.
+constexpr float kLongestTime = 64;           // Turns.
 constexpr float kWidestRatio = 1 << 20;      // Of one tolerance to the tightest.
-constexpr Angle kAstray = degrees(6);        // A near row that is this far from its beam is a stand-in.
-
 // How closely a group's shots are coded.
 struct Precision {
   float tolerance = 1;    // In the tightest.
@@ -35,6 +34,9 @@ class ScanCoder {
     const int firings = order_.uint(tracks.firing_count - 1, 1 << 24, "the number of firings") + 1;
     expect(is_dense_enough(rings, firings, cloud_.count), "a scan's image is too large for its rows");
     calibration_ = code_calibration(stream_, sensor, code_precisions(), rings, firings);
+    for (int firing = 0; !calibration_.motion.is_still() && firing < firings; ++firing) {
+      firing_times_.push_back(within(calibration_.time_of(firing), kLongestTime));
+    }
     Image image(calibration_, firings);
     image.code_firings(order_, sensor ? &tracks : nullptr, cloud_.count, read_);
     code_order(order_, image, sensor, read_);
@@ -45,7 +47,7 @@ class ScanCoder {
     if (has_strays || !cloud_.attributes.empty()) number_rows(tracks);
     const Tracks& shots = keep_shots(tracks);
     const bool has_fields = cloud_.labels || !cloud_.attributes.empty();
-    const bool has_one_plane = precisions_.size() == 1 && !image.later_returns();
+    const bool has_one_plane = precisions_.size() == 1 && image.has_few_later_returns();
     const bool is_whole = has_one_plane && &shots == &tracks;
     if (has_fields || is_whole) scan_.raster = image.raster_of(tracks);
 
@@ -96,38 +98,44 @@ class ScanCoder {
   // `times` gets the sweep's times, if the sensor moves.
   Sweep sweep_of(const Tracks& tracks, int ring, Array<float>& times) const {
     const int32_t first = tracks.starts[ring];
-    const bool moves = !calibration_.motion.is_still();
+    const bool moves = !firing_times_.empty();
     times.resize(moves ? tracks.length(ring) : 0);
-    for (size_t i = 0; i < times.size(); ++i)
-      times[i] = within(calibration_.time_of(ring, tracks.firings[first + i]), 16.f);
+    const float delay = calibration_.delay_of(ring);
+    for (size_t i = 0; i < times.size(); ++i) times[i] = firing_times_[tracks.firings[first + i]] + delay;
     return {calibration_.mount,  calibration_.motion,        calibration_.lasers[ring],
             tracks.length(ring), tracks.rows.data() + first, moves ? times.data() : nullptr};
   }
 
   // Also gives each entry its group.
   void measure(const Tracks& tracks) {
+    // Stand-ins that follow a moving sensor have any direction, and some have their beam's elevation by chance.
     const Sensor& sensor = source_->sensor;
-    const auto near =
-        float(kNearShare * sensor.usual_range * sensor.calibration.mount.scale / calibration_.mount.scale);
+    const double stretch = sensor.calibration.mount.scale / calibration_.mount.scale;
+    const auto near = float(firing_times_.empty() ? 0 : kNearShare * sensor.usual_range * stretch);
     measured_.resize(cloud_.count);
     groups_.resize(cloud_.count);
     Array<float> times;
     const auto measure_ring = SGPC_DISPATCH(measure_shots);
     for (int ring = 0; ring < tracks.ring_count(); ++ring) {
       measure_ring(sweep_of(tracks, ring, times), source_->points, measured_, tracks.starts[ring]);
-      const Laser laser = calibration_.lasers[ring];
+      const int32_t first = tracks.starts[ring];
+      const int32_t end = tracks.starts[ring + 1];
+      const Angle elevation = calibration_.lasers[ring].elevation;
       const uint8_t* group_of_row = source_->groups.data();
       const int32_t* rows = tracks.rows.data();
       const float* ranges = measured_.ranges.data();
+      const Angle* elevations = measured_.elevations.data();
       uint8_t* groups = groups_.data();
-      for (int32_t entry = tracks.starts[ring], end = tracks.starts[ring + 1]; entry < end; ++entry) {
-        groups[entry] = group_of_row[rows[entry]];
-        const bool is_usual = (ranges[entry] > near) & (ranges[entry] < kLongestRange);
-        if (is_usual | (groups[entry] == kMissedGroup)) continue;
-        const Angle azimuth = turned(laser.azimuth, calibration_.rotor[tracks.firings[entry]]);
-        const uint64_t off = magnitude(between(laser.elevation, measured_.elevations[entry])) +
-                             magnitude(between(azimuth, measured_.azimuths[entry])) / 2;
-        if (ranges[entry] > near || ranges[entry] < 1 || off > kAstray) groups[entry] = kStrayGroup;
+      for (int32_t entry = first; entry < end; ++entry) groups[entry] = group_of_row[rows[entry]];
+      SGPC_INDEPENDENT for (int32_t entry = first; entry < end; ++entry) {
+        const bool is_on_beam = uint32_t(turned(between(elevation, elevations[entry]), kAstray)) < 2u * kAstray;
+        const bool is_shot = is_on_beam & (ranges[entry] > 1) & (ranges[entry] < kLongestRange);
+        groups[entry] = is_shot | (groups[entry] == kMissedGroup) ? groups[entry] : kStrayGroup;
+      }
+      for (int32_t entry = first; entry < end && near > 0; ++entry) {
+        if (ranges[entry] > near || groups[entry] == kMissedGroup) continue;
+        const Angle azimuth = turned(calibration_.lasers[ring].azimuth, calibration_.rotor[tracks.firings[entry]]);
+        if (magnitude(between(azimuth, measured_.azimuths[entry])) > 2 * kAstray) groups[entry] = kStrayGroup;
       }
     }
   }
@@ -232,12 +240,14 @@ class ScanCoder {
     CorrectionCoder models;
     RingShots expected;
     Array<float> times;
+    const auto find = SGPC_DISPATCH(find_corrections);
+    const auto apply = SGPC_DISPATCH(apply_corrections);
     const auto place = SGPC_DISPATCH(place_shots);
     for (int ring = 0; ring < shots.ring_count(); ++ring) {
       expect_shots(shots, ring, expected);
-      Corrections corrections = source_ ? find_corrections(expected, measured_, shots.starts[ring]) : Corrections();
+      Corrections corrections = source_ ? find(expected, measured_, shots.starts[ring]) : Corrections();
       models.code(coder, corrections, expected.count);
-      apply_corrections(corrections, expected);
+      apply(corrections, expected);
       place(sweep_of(shots, ring, times), expected.shots, scan_.points);
     }
   }
@@ -274,6 +284,7 @@ class ScanCoder {
   Tracks read_, shots_;
   std::vector<Precision> precisions_;
   Calibration calibration_;
+  Array<float> firing_times_;  // Empty if the sensor stands still.
   Smoothing smoothing_;
   // Of each entry, and later of each shot.
   Array<uint8_t> groups_;

@@ -1,0 +1,169 @@
+#include "methods/scan/directions.hpp"
+
+namespace sgpc {
+namespace {
+
+// In tolerances. After a correction, the errors of the range and of both angles together are within one.
+constexpr float kLateralStep = 0.37f;
+constexpr float kUsedShare = 0.996f;  // The rest is for rounding.
+
+// A correction takes about 10 bits. So it pays once lateral errors, squared and less the harmless, add up to this.
+constexpr float kHarmlessError = 0.012f;
+constexpr int32_t kErrorUnits = 1 << 12;  // Errors are added up as integers, which no order of the sum changes.
+constexpr int32_t kWorthCorrecting = 2 * kErrorUnits;
+constexpr size_t kBlock = 32;    // Shots that are first looked at together.
+constexpr int kLookedAhead = 8;  // Shots, spread over about as many as the last correction held for.
+constexpr int kLongestStride = 12;
+
+struct Offset {
+  Angle across = 0, upward = 0;
+
+  Offset moved(const Correction& correction, int64_t unit) const {
+    return {turned(across, int64_t(uint64_t(correction.across) * unit)),
+            turned(upward, int64_t(uint64_t(correction.upward) * unit))};
+  }
+};
+
+// The angle that moves a shot by one lateral step.
+int64_t lateral_unit(const RingShots& ring, size_t shot) {
+  const float tolerance = ring.tolerances[shot];
+  return 1 + int64_t(kLateralStep / kRadiansPerAngle * tolerance / (std::abs(ring.shots.ranges[shot]) + tolerance));
+}
+
+class Tracker {
+ public:
+  Tracker(const RingShots& ring, const Shots& measured, size_t first)
+      : ring_(ring),
+        ranges_(measured.ranges.data() + first),
+        azimuths_(measured.azimuths.data() + first),
+        elevations_(measured.elevations.data() + first) {}
+
+  Corrections run() const {
+    Corrections corrections;
+    Offset offset;
+    int32_t excess = 0;
+    for (size_t first = 0; first < ring_.count; first += kBlock) {
+      const size_t end = std::min(first + kBlock, ring_.count);
+      int32_t whole = excess;
+      if (end - first == kBlock) {
+        SGPC_VECTOR_LOOP for (size_t i = 0; i < kBlock; ++i) whole += excess_of(first + i, offset);
+      }
+      if (end - first == kBlock && whole < kWorthCorrecting) {
+        excess = whole;
+        continue;
+      }
+      for (size_t shot = first; shot < end; ++shot) {
+        const int32_t own = excess_of(shot, offset);
+        excess += own < kWorthCorrecting ? own : 0;
+        if (own < kWorthCorrecting && excess < kWorthCorrecting) continue;
+        const size_t held = shot - (corrections.empty() ? 0 : corrections.back().shot);
+        const Correction correction = choose(shot, offset, clamped<size_t>(held / kLookedAhead, 1, kLongestStride));
+        if (correction.lasts) offset = offset.moved(correction, lateral_unit(ring_, shot));
+        if (correction.lasts || excess >= kWorthCorrecting) excess = 0;
+        if (correction.across || correction.upward) corrections.push_back(correction);
+      }
+    }
+    return corrections;
+  }
+
+ private:
+  // From the expected direction to the measured one.
+  SGPC_INLINE Offset miss(size_t shot) const {
+    return {between(ring_.shots.azimuths[shot], azimuths_[shot]),
+            between(ring_.shots.elevations[shot], elevations_[shot])};
+  }
+
+  // Squared, in tolerances.
+  SGPC_INLINE float lateral_error(size_t shot, Offset offset) const {
+    const float square = radians(elevations_[shot]) * radians(elevations_[shot]);
+    const float run = 1 - square * (0.5f - square * (1.f / 24));  // A little over the cosine.
+    const float range = ranges_[shot] > ring_.shots.ranges[shot] ? ranges_[shot] : ring_.shots.ranges[shot];
+    const float reach = range * (1 / ring_.tolerances[shot]);
+    const float across = radians(between(offset.across, miss(shot).across)) * run;
+    const float upward = radians(between(offset.upward, miss(shot).upward));
+    return (across * across + upward * upward) * reach * reach;
+  }
+
+  // What the range's error leaves for the lateral one.
+  SGPC_INLINE float room(size_t shot) const {
+    const float along = (ranges_[shot] - ring_.shots.ranges[shot]) * (1 / ring_.tolerances[shot]);
+    return kUsedShare - along * along;
+  }
+
+  // A shot that is past its tolerance is worth a correction by itself.
+  SGPC_INLINE int32_t excess_of(size_t shot, Offset offset) const {
+    const float error = lateral_error(shot, offset);
+    const float excess = error > kHarmlessError ? (error - kHarmlessError) * kErrorUnits : 0;
+    return int32_t(error > room(shot) ? float(kWorthCorrecting) : excess);
+  }
+
+  // Toward the shots ahead if that serves this one too, and otherwise toward this one.
+  Correction choose(size_t shot, Offset offset, size_t stride) const {
+    const int64_t unit = lateral_unit(ring_, shot);
+    const auto steps = [&](float angle) { return int64_t(nearest(double{angle} / double(unit))); };
+    const auto own_across = float(between(offset.across, miss(shot).across));
+    const auto own_upward = float(between(offset.upward, miss(shot).upward));
+    const size_t end = std::min(shot + 1 + kLookedAhead * stride, ring_.count);
+    const auto cost_ahead = [&](Offset tried) {
+      float cost = 0;
+      for (size_t i = shot + 1; i < end; i += stride) cost += std::min(lateral_error(i, tried), 1.f);
+      return cost;
+    };
+    const float reach = 3 * float(unit);  // Shots that are farther from this one pull no harder.
+    float across = 0;
+    float upward = 0;
+    float count = 1;
+    for (size_t i = shot + 1; i < end; i += stride, ++count) {
+      across += within(float(between(miss(shot).across, miss(i).across)), reach);
+      upward += within(float(between(miss(shot).upward, miss(i).upward)), reach);
+    }
+    const Correction ahead{int32_t(shot), steps(own_across + across / count), steps(own_upward + upward / count)};
+    const Offset moved = offset.moved(ahead, unit);
+    const float cost = cost_ahead(offset);
+    const bool gains = cost_ahead(moved) < 0.75f * cost;
+    if (gains && lateral_error(shot, moved) <= room(shot)) return ahead;
+    if (lateral_error(shot, offset) <= room(shot)) return {};
+
+    Correction own{int32_t(shot), steps(own_across), steps(own_upward)};
+    if (lateral_error(shot, offset.moved({0, own.across, 0}, unit)) <= std::min(room(shot), 0.25f)) own.upward = 0;
+    own.lasts = cost_ahead(offset.moved(own, unit)) < cost;
+    return own;
+  }
+
+  const RingShots& ring_;
+  const float* ranges_;  // These three are as measured.
+  const Angle* azimuths_;
+  const Angle* elevations_;
+};
+
+}  // namespace
+
+template <>
+Corrections find_corrections<kTarget>(const RingShots& ring, const Shots& measured, size_t first) {
+  return Tracker(ring, measured, first).run();
+}
+
+template <>
+void apply_corrections<kTarget>(const Corrections& corrections, RingShots& ring) {
+  Angle* azimuths = ring.shots.azimuths.data();
+  Angle* elevations = ring.shots.elevations.data();
+  const auto shift = [&](size_t first, size_t end, Offset offset) {
+    for (size_t i = first; i < end; ++i) azimuths[i] = turned(azimuths[i], offset.across);
+    for (size_t i = first; i < end; ++i) elevations[i] = turned(elevations[i], offset.upward);
+  };
+  Offset offset;
+  size_t done = 0;
+  for (const Correction& correction : corrections) {
+    const int64_t unit = lateral_unit(ring, correction.shot);
+    if (correction.lasts) {
+      shift(done, correction.shot, offset);
+      done = correction.shot;
+      offset = offset.moved(correction, unit);
+    } else {
+      shift(correction.shot, correction.shot + 1, Offset{}.moved(correction, unit));
+    }
+  }
+  shift(done, ring.count, offset);
+}
+
+}  // namespace sgpc

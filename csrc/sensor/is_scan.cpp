@@ -1,0 +1,214 @@
+// Two signs tell a scan. A spinning sensor's shots keep to a few elevations, whatever their range. And any range
+// sensor steers its beam smoothly, so that all the roughness of its points lies along their rays.
+#include "sensor/is_scan.hpp"
+
+#include <numeric>
+
+#include "fields/sample.hpp"
+#include "sensor/lasers.hpp"
+
+namespace sgpc {
+namespace {
+
+constexpr size_t kFewestRows = 128;
+constexpr size_t kBandSample = 1024;
+constexpr double kInBands = 0.33;  // Of each half of a sample.
+
+constexpr size_t kMostWindows = 40;  // Of consecutive rows.
+constexpr size_t kFewestWindows = 24;
+constexpr int32_t kLongestLag = 200;  // Rows from a beam's shot to its next.
+constexpr int32_t kWindow = 2 * kLongestLag + 32;
+constexpr int kTriplesOfWindow = 6;
+constexpr int kQuarters = 4;  // Each must have the sign, so that two scans from two places do not pass for one.
+
+constexpr double kLeastStep = 2e-5;  // Radians between shots.
+constexpr double kWidestStep = 0.05;
+constexpr double kSmoothBeam = 0.3;   // Of a step: how far a beam may stray from its path.
+constexpr double kRough = 0.05;       // Of the distance between beams: how far a rough point lies off its path.
+constexpr double kRoughShare = 0.12;  // Of the triples in each quarter.
+constexpr size_t kFewestBends = 12;
+constexpr double kAlongRay = 0.35;  // The sine of the angle between a point's roughness and its ray.
+constexpr double kUsuallyAlongRay = 0.22;
+constexpr double kClearlyBetter = 1.5;  // How many times smaller one origin must make that angle than another.
+constexpr double kOtherPlace = 0.15;    // Of the usual range. A moving sensor gets less far in a turn.
+
+struct Excerpt {
+  Excerpt(const Cloud& cloud, const Array<int32_t>& rows) {
+    Cloud coordinates;
+    coordinates.count = cloud.count;
+    coordinates.points = cloud.points;
+    points = load_points(take_rows(coordinates, rows));
+    valid = valid_rows(points, true);
+  }
+
+  Points points;
+  Array<uint8_t> valid;
+};
+
+bool are_whole_numbers(const Excerpt& excerpt, const std::vector<int32_t>& rows) {
+  return std::all_of(rows.begin(), rows.end(), [&](int32_t row) {
+    const auto [x, y, z] = point_at(excerpt.points, row);
+    return x == std::floor(x) && y == std::floor(y) && z == std::floor(z);
+  });
+}
+
+// The middle one of three consecutive shots of a beam, and the direction in which it lies off the others' line.
+struct Bend {
+  Vector point, roughness;
+
+  // The sine of the angle between the roughness and the ray from `origin`.
+  double off(const Vector& origin) const {
+    const double cosine = (point - origin).unit().dot(roughness);
+    return std::sqrt(std::max(1 - cosine * cosine, 0.0));
+  }
+};
+
+double usual_off(const std::vector<Bend>& bends, const Vector& origin) {
+  std::vector<double> offs{1};
+  for (const Bend& bend : bends) offs.push_back(bend.off(origin));
+  return median(offs);
+}
+
+// Whether these points were clearly shot from somewhere else, as a map's later scans are.
+bool has_other_origin(const std::vector<Bend>& bends, double usual_range) {
+  constexpr int kRounds = 6;
+  Vector origin;
+  for (int round = 0; round < kRounds; ++round) {
+    const double usual = 2 * usual_off(bends, origin) + 1e-9;
+    Crossing crossing;
+    for (const Bend& bend : bends) {
+      const Vector ray = bend.point - origin;
+      crossing.add(bend.point, bend.roughness, robust_weight(bend.off(origin) / usual) / (ray.dot(ray) + 1e-30));
+    }
+    origin = crossing.place();
+  }
+  return origin.length() > kOtherPlace * usual_range &&
+         kClearlyBetter * usual_off(bends, origin) < usual_off(bends, {});
+}
+
+class Beams {
+ public:
+  Beams(const Excerpt& excerpt, int32_t window, const Vector& origin)
+      : rays_(excerpt.valid.size()), ranges_(rays_.size()) {
+    for (size_t row = 0; row < rays_.size(); ++row) {
+      const Vector ray = point_at(excerpt.points, row) - origin;
+      ranges_[row] = excerpt.valid[row] && ray.length() < 1e30 ? ray.length() : 0;
+      if (ranges_[row] > 0) rays_[row] = ray * (1 / ranges_[row]);
+    }
+    const auto windows = int32_t(rays_.size()) / window;
+    for (int32_t number = 0; number < windows; ++number) {
+      const int quarter = number * kQuarters / windows;
+      int32_t row = (number + 1) * window - 1;
+      for (int taken = 0; taken < kTriplesOfWindow && row > number * window + window / 4; --row) {
+        if (ranges_[row] == 0) continue;
+        follow(row, number * window, quarter);
+        ++triples_[quarter];
+        ++taken;
+        row -= 4;
+      }
+    }
+  }
+
+  bool are_rough_along_rays() const {
+    Vector axis;
+    std::vector<double> ranges;
+    std::vector<Bend> all;
+    for (const std::vector<Bend>& bends : bends_) all.insert(all.end(), bends.begin(), bends.end());
+    if (all.size() < kFewestBends) return false;
+    for (const Bend& bend : all) {
+      axis = axis + bend.roughness * (bend.roughness.dot(bend.point) < 0 ? -1 : 1);
+      ranges.push_back(bend.point.length());
+    }
+    const double usual_range = median(ranges);
+    for (int quarter = 0; quarter < kQuarters; ++quarter) {
+      const std::vector<Bend>& bends = bends_[quarter];
+      const auto along =
+          std::count_if(bends.begin(), bends.end(), [](const Bend& bend) { return bend.off({}) < kAlongRay; });
+      if (double(along) < kRoughShare * triples_[quarter] || has_other_origin(bends, usual_range)) return false;
+    }
+    // Terrain far above or below the origin is rough along nearly its rays, but more nearly along one axis.
+    const double off_ray = usual_off(all, {});
+    return off_ray < kUsuallyAlongRay && kClearlyBetter * off_ray < usual_off(all, axis.unit() * (1e6 * usual_range));
+  }
+
+ private:
+  // The row in this span that points most like `ray` and is no return of the shot `other`, or -1.
+  int32_t nearest(int32_t first, int32_t end, const Vector& ray, const Vector& other) const {
+    int32_t best = -1;
+    double least = kWidestStep * kWidestStep;
+    for (int32_t row = first; row < end; ++row) {
+      const double distance = (rays_[row] - ray).dot(rays_[row] - ray);
+      if (distance >= least || (rays_[row] - other).length() < kLeastStep) continue;
+      best = row;
+      least = distance;
+    }
+    return best;
+  }
+
+  void follow(int32_t last, int32_t first, int quarter) {
+    const int32_t middle = nearest(last - std::min((last - first) / 2, kLongestLag), last, rays_[last], rays_[last]);
+    if (middle < 0) return;
+    const Vector expected = rays_[middle] * 2 - rays_[last];
+    const int32_t lag = last - middle;
+    const int32_t slack = 1 + lag / 4;
+    const int32_t start = nearest(std::max(middle - lag - slack, first), std::min(middle - lag + slack + 1, middle),
+                                  expected, rays_[middle]);
+    const double step = (rays_[last] - rays_[middle]).length();
+    if (start < 0 || (rays_[start] - expected).length() > kSmoothBeam * step) return;
+    const Vector bend =
+        rays_[start] * ranges_[start] - rays_[middle] * (2 * ranges_[middle]) + rays_[last] * ranges_[last];
+    if (bend.length() > kRough * step * ranges_[middle])
+      bends_[quarter].push_back({rays_[middle] * ranges_[middle], bend.unit()});
+  }
+
+  std::vector<Vector> rays_;
+  std::vector<double> ranges_;  // 0 for a missed shot.
+  std::vector<Bend> bends_[kQuarters];
+  int triples_[kQuarters] = {};
+};
+
+// Where the beams of a scan in a world's frame come from.
+std::optional<Vector> find_origin(const Excerpt& excerpt, int32_t window) {
+  constexpr size_t kPairs = 800;
+  std::vector<int32_t> ends;
+  for (int32_t row = window - 1; row < int32_t(excerpt.valid.size()); row += window) {
+    if (excerpt.valid[row]) ends.push_back(row);
+  }
+  const int lag = firing_length(excerpt.points, excerpt.valid, ends);
+  Pairs pairs;
+  for (const int32_t row : sample_valid_rows(excerpt.valid, kPairs)) {
+    const bool has_partner = row % window >= lag && excerpt.valid[row - lag];
+    if (has_partner) pairs.push_back({point_at(excerpt.points, row - lag), point_at(excerpt.points, row)});
+  }
+  return crossing_of_beams(pairs);
+}
+
+}  // namespace
+
+bool is_scan(const Cloud& cloud) {
+  if (!is_float(cloud.point_type()) || cloud.grid || cloud.unit == Unit::degrees) return false;
+  if (cloud.count < kFewestRows) return false;
+  const Excerpt sample(cloud, spread_rows(cloud.count, kBandSample));
+  const std::vector<int32_t> valid = sample_valid_rows(sample.valid, kBandSample);
+  if (are_whole_numbers(sample, valid)) return false;
+  const auto middle = valid.begin() + valid.size() / 2;
+  const auto has_bands = [&](const std::vector<int32_t>& half) {
+    return half.size() >= kFewestRows / 2 && share_in_bands(sample.points, half) > kInBands;
+  };
+  if (has_bands({valid.begin(), middle}) && has_bands({middle, valid.end()})) return true;
+
+  const auto window = int32_t(std::min<size_t>(cloud.count / kQuarters, kWindow));
+  const size_t windows = clamped<size_t>(cloud.count / (2 * window), kFewestWindows, kMostWindows);
+  Array<int32_t> rows(windows * window);
+  auto next = rows.begin();
+  for (const uint32_t first : Sample(cloud.count - window + 1, windows)) {
+    std::iota(next, next + window, first);
+    next += window;
+  }
+  const Excerpt excerpt(cloud, rows);
+  if (Beams(excerpt, window, {}).are_rough_along_rays()) return true;
+  const std::optional<Vector> origin = find_origin(excerpt, window);
+  return origin && Beams(excerpt, window, *origin).are_rough_along_rays();
+}
+
+}  // namespace sgpc
