@@ -16,6 +16,7 @@ sgpc_sources(
   names.lanes.cpp
   numbers.cpp
   planes.cpp
+  predictor.cpp
   pulses.cpp
   quantiser.cpp
   range_model.cpp

@@ -94,8 +94,10 @@ std::vector<bool> AttributeCoder::find_needed(const std::vector<uint64_t>& masks
   return is_needed;
 }
 
-void AttributeCoder::code_rest(const Geometry& geometry) {
-  if (cloud_.count == 0) return;
+void AttributeCoder::code_rest(Geometry geometry) { if (cloud_.count == 0) return;
+  const Plane marked_kinds = mark_missed(geometry);
+  geometry.runs_mark_missed = !marked_kinds.empty();
+  if (geometry.runs_mark_missed) geometry.kinds = &marked_kinds;
   NumberContext context{geometry.raster, {{geometry.depths, nullptr}, geometry.kinds}, networks_};
   const Plane labels = cloud_.labels ? code_labels(context) : Plane();
   if (attributes_.empty()) return;
@@ -110,7 +112,7 @@ void AttributeCoder::code_rest(const Geometry& geometry) {
   // An attribute that is all zeros has no bytes. Any other begins with the mask of those that it leans on, unless the
   // chunk is too small for that.
   const bool is_writing = attributes_[0].is_writing();
-  const bool has_masks = cloud_.count >= kFewestForPlanes;
+  const bool has_masks = cloud_.count >= kFewestForGuides;
   std::vector<uint64_t> masks(attributes_.size());
   std::vector<bool> are_zeros(attributes_.size());
   for (size_t index = 0; index < masks.size(); ++index) {

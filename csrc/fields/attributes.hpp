@@ -26,7 +26,7 @@ class AttributeCoder {
   Pulses code_pulses();
 
   // Codes the labels and every attribute that is left. Call it once, after the points.
-  void code_rest(const Geometry& geometry);
+  void code_rest(Geometry geometry);
 
  private:
   Plane code_labels(const NumberContext& context);

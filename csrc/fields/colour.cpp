@@ -75,7 +75,7 @@ std::vector<Channel> unpack_colour(const Channel& packed) {
 
 bool code_by_palette(Stream& stream, const Channel& packed, const NumberContext& context) {
   const Raster& raster = *context.raster;
-  if (raster.row_count() < kFewestForPlanes) return false;
+  if (raster.row_count() < kFewestForGuides) return false;
   const Channel colours{NumberType::u32, packed.data, packed.stride};
   Plane indices;
   Column palette = stream.is_writing() ? find_palette(colours, context, indices) : Column();

@@ -11,8 +11,8 @@ namespace sgpc {
 
 using Column = Array<int64_t>;
 
-// Writes `values`, of which there are `count`, or reads that many. The encoder picks a predictor: the usual value, the
-// value before, or the line through the two before. `kinds` may give each value a context, of which four bits count.
+// Writes `values`, of which there are `count`, or reads that many. The encoder picks a predictor from
+// predictor.hpp. `kinds` may give each value a context, of which four bits count.
 void code_column(Stream& stream, Column& values, size_t count, const uint8_t* kinds = nullptr);
 
 // The same for counts. A decoder refuses a negative one, and a sum over `total`.

@@ -65,9 +65,9 @@ class FiringFit {
     while (spacing_ * 0x1p38 < std::abs(trend) * length_ || spacing_ < 1e-40)
       spacing_ = std::max(2 * spacing_, 0x1p-130);
     weights_.assign(reals_.size(), 1);
- for (size_t row = 0; row < reals_.size() && !line.is_even(); ++row) {
+    for (size_t row = 0; row < reals_.size() && !line.is_even(); ++row) {
       const auto share = float(clamped(line.spacing(reals_[row]) / spacing_, kFinestSpacing, 1.));
- weights_[row] = 1 / (share * share);
+      weights_[row] = 1 / (share * share);
     }
   }
 
@@ -182,7 +182,7 @@ class FiringFit {
   // Rounding errors average out. The fullest laser keeps its term, so whole numbers stay whole.
   // Returns whether a term has changed.
   bool refine_ring_terms(FiringModel& model) {
- const Array<double> before = ring_terms_;
+    const Array<double> before = ring_terms_;
     std::vector<double> sums(ring_terms_.size());
     std::vector<double> weights(ring_terms_.size(), 1e-9);
     for (size_t row = 0; row < reals_.size(); ++row) {
@@ -196,8 +196,9 @@ class FiringFit {
     const double unit = model.fine_unit() * (1 << FiringModel::kRingBits);
     for (size_t ring = 0; ring < sums.size(); ++ring) {
       model.ring_terms.push_back(nearest_integer((ring_terms_[ring] + sums[ring] / weights[ring] - common) / unit));
-      ring_terms_[ring] = double(model.ring_terms.back()) * unit; }
- return ring_terms_ != before;
+      ring_terms_[ring] = double(model.ring_terms.back()) * unit;
+    }
+    return ring_terms_ != before;
   }
 
   // The mean of the steps that are near the usual one.
@@ -212,7 +213,8 @@ class FiringFit {
     std::vector<double> sample;
     for (const size_t index : spread_rows(steps.size(), kTrendSample)) sample.push_back(steps[index]);
     const double usual = median(sample);
-    const auto end = std::remove_if(steps.begin(), steps.end(), [&](double step) { return std::abs(step - usual) > spacing_; });
+    const auto end =
+        std::remove_if(steps.begin(), steps.end(), [&](double step) { return std::abs(step - usual) > spacing_; });
     return std::accumulate(steps.begin(), end, 0.) / double(end - steps.begin());
   }
 

@@ -32,7 +32,7 @@ Traits sample_traits(const Column& numbers, const NumberContext& context) {
     const Raster& raster = *context.raster;
     size_t changes = 0;
     size_t alike_above = 0;
-    for (const int32_t cell : sample_cells({&raster, nullptr, context.amounts.kinds}, kFormSample)) {
+    for (const int32_t cell : sample_cells(context.missed ? context.missed->geometry() : Geometry{&raster}, kFormSample)) {
       const int64_t value = numbers[raster.rows[cell]];
       traits.values.push_back(value);
       if (value == numbers[raster.rows[cell - raster.pitch]]) continue;
@@ -69,7 +69,7 @@ bool is_cycle(const Column& numbers) {
     hits += successor == stretch[i + 1] && successor != stretch[i];
     successor = stretch[i + 1];
   }
-  return 2 * hits > length;
+  return hits > length / 2 || (length < kSlots && hits > length / 3);
 }
 
 }  // namespace
@@ -98,11 +98,12 @@ FieldPlan plan_form(Column& numbers, const NumberContext& context) {
 
   const bool runs_suffice = has_runs && !is_few && !context.are_names && (!has_neighbours || traits.alike_above < 0.3);
   const bool is_cyclic = !is_few && context.raster && !has_neighbours && is_cycle(numbers);
-  const bool are_names = context.raster && !runs_suffice &&
+  const bool are_names = context.raster && !runs_suffice && traits.values.size() + has_runs > 1 &&
                          (traits.repeats > (is_few ? kNameRepeats : kManyNameRepeats) ||
                           (context.are_names && (has_neighbours || !is_few)) || is_cyclic);
   if (is_few || are_names || is_sparse(traits)) {
-    plan.table = rank_values(numbers, plan.summary, std::min(kLargestTable, count / kRowsPerEntry));
+    plan.table =
+        rank_values(numbers, plan.summary, std::min(kLargestTable, count / (is_cyclic || is_few ? 2 : kRowsPerEntry)));
   }
   const size_t size = plan.table.size();
   if (size) plan.summary = {0, int64_t(size - 1), changes};

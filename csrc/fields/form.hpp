@@ -10,7 +10,7 @@ namespace sgpc {
 
 constexpr size_t kLargestTable = 1 << 14;
 
-enum class FieldForm { column, clock, symbols, names, amounts, sweep };
+enum class FieldForm { column, clock, symbols, lanes, names, amounts, sweep };
 
 struct FieldPlan {
   FieldForm form = FieldForm::column;

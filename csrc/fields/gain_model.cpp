@@ -38,7 +38,7 @@ class GainCurve {
 // 0 where there is none.
 double gain_at(int32_t cell, const Column& numbers, const Plane& guide, const ShotFacts& shots) {
   const int32_t row = shots.geometry.raster->rows[cell];
-  const double basis = guide[cell] * shots.distance(row) * shots.distance(row);
+  const double basis = guide[cell] * shots.geometry.distance(row) * shots.geometry.distance(row);
   return basis > 0 && numbers[row] > 0 ? tamed(double(numbers[row]) / basis) : 0;
 }
 
@@ -65,7 +65,7 @@ void fit_knots(GainModel& model, const Column& numbers, const ShotFacts& shots, 
   std::vector<std::pair<int32_t, double>> gains;
   for (const int32_t cell : cells) {
     const double gain = gain_at(cell, numbers, *model.guide, shots);
-    const int32_t log = log_of(shots.distance(shots.geometry.raster->rows[cell]));
+    const int32_t log = log_of(shots.geometry.distance(shots.geometry.raster->rows[cell]));
     if (gain > 0) gains.emplace_back((log + (1 << (kKnotShift - 1))) >> kKnotShift, gain);
   }
   if (gains.empty()) return;
@@ -94,7 +94,7 @@ bool GainModel::fit(const Column& numbers, const ShotFacts& shots, const Guides&
     ErrorCost cost;
     for (const int32_t cell : cells) {
       const int32_t row = raster.rows[cell];
-      cost.add(minus(numbers[row], curve.predict(other.plane[cell], shots.distance(row))));
+      cost.add(minus(numbers[row], curve.predict(other.plane[cell], shots.geometry.distance(row))));
     }
     if (cost.bits() + kLeastSaving < neighbour_bits(numbers, raster, cells)) return true;
   }

@@ -3,8 +3,11 @@
 
 #include "cloud/cloud.hpp"
 #include "entropy/raster.hpp"
+#include "fields/grid.hpp"
 
 namespace sgpc {
+
+SGPC_INLINE double length_of(double x, double y, double z) { return tamed(std::sqrt(x * x + y * y + z * z)); }
 
 // Both sides must give the same. All but the raster may be null.
 struct Geometry {
@@ -16,7 +19,15 @@ struct Geometry {
   const Array<int32_t>* rings = nullptr;
   const Array<int32_t>* firings = nullptr;
 
-  bool is_missed(int32_t cell) const { return kinds && raster->rings && (*kinds)[cell] & 1; }
+  bool runs_mark_missed = false;  // Bit 0 of the kinds marks a missed shot on runs too.
+
+  bool marks_missed() const { return kinds && (raster->rings || runs_mark_missed); }
+  bool is_missed(int32_t cell) const { return marks_missed() && (*kinds)[cell] & 1; }
+
+  // A point's distance from the origin, or 0 for a missed shot. There must be points.
+  SGPC_INLINE double distance(size_t row) const {
+    return length_of(points->axes[0][row], points->axes[1][row], points->axes[2][row]);
+  }
 };
 
 }  // namespace sgpc

@@ -68,7 +68,8 @@ void Guides::start_attribute(size_t attribute, uint64_t mask) {
 }
 
 void Guides::add(Plane plane) {
-  if (!plane.empty()) earlier_.push_front({attribute_, number_, std::move(plane)});
+  if (!plane.empty() && geometry_.raster->row_count() >= kFewestForGuides)
+    earlier_.push_front({attribute_, number_, std::move(plane)});
   if (earlier_.size() > kKeptPlanes) earlier_.pop_back();
   ++number_;
 }
@@ -90,6 +91,7 @@ const Plane* Guides::code_guide(Stream& stream, const Plane* guide) {
 }
 
 void Guides::code_choice(Stream& stream, const Plane& values, AmountContext& context) {
+  if (geometry_.raster->row_count() < kFewestForGuides) return;
   const Plane* best[2] = {geometry_.depths, nullptr};
   if (stream.is_writing() && !earlier_.empty()) {
     const Raster& raster = *geometry_.raster;

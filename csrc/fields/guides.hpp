@@ -8,7 +8,8 @@
 
 namespace sgpc {
 
-constexpr size_t kGuideReach = 63;  // Attributes. An attribute's mask has a bit for each of so many before it.
+constexpr size_t kFewestForGuides = 256;  // Rows. With fewer, no attribute leans on another.
+constexpr size_t kGuideReach = 63;        // Attributes. An attribute's mask has a bit for each of so many before it.
 
 class Guides {
  public:

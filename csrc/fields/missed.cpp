@@ -11,6 +11,20 @@ constexpr size_t kFewestMissed = 4;  // In the sample.
 
 }  // namespace
 
+Plane mark_missed(const Geometry& geometry) {
+  if (geometry.raster->rings || !geometry.points) return {};
+  const Raster& raster = *geometry.raster;
+  const auto is_missed = [&](size_t row) { return geometry.distance(row) == 0; };
+  const Array<int32_t> rows = spread_rows(raster.row_count(), kMissedSample);
+  if (size_t(std::count_if(rows.begin(), rows.end(), is_missed)) < kFewestMissed) return {};
+  Plane kinds = geometry.kinds ? *geometry.kinds : Plane(raster.size());
+  for (size_t row = 0; row < raster.row_count(); ++row) {
+    int32_t& kind = kinds[raster.cells[row]];
+    kind = (kind & ~1) | is_missed(row);
+  }
+  return kinds;
+}
+
 void MissedShots::divide_cells() {
   Raster& raster = shots_.emplace(*geometry_.raster);
   const Plane& kinds = *geometry_.kinds;
@@ -38,8 +52,7 @@ bool MissedShots::have_filler(const Plane& values) const {
 }
 
 Plane MissedShots::code_amounts(Stream& stream, Plane& values, const AmountContext& context, const Networks& networks) {
-  const bool may_miss = geometry_.raster->rings && geometry_.kinds;
-  if (!may_miss || !stream.flag(stream.is_writing() && have_filler(values), "whether missed shots are apart")) {
+  if (!geometry_.marks_missed() || !stream.flag(stream.is_writing() && have_filler(values), "whether missed shots are apart")) {
     sgpc::code_amounts(stream, values, *geometry_.raster, context, networks);
     return {};
   }

@@ -8,6 +8,9 @@
 
 namespace sgpc {
 
+// For runs with many missed shots: their kinds, with bit 0 marking those. Otherwise nothing.
+Plane mark_missed(const Geometry& geometry);
+
 class MissedShots {
  public:
   explicit MissedShots(const Geometry& geometry) : geometry_(geometry) {}
@@ -15,6 +18,8 @@ class MissedShots {
   // As `code_amounts`, but if the missed shots hold a filler they are holes, and a column of their own. Then it returns
   // the plane with those holes filled, and an encoder's `values` are used up. Otherwise it returns nothing.
   Plane code_amounts(Stream& stream, Plane& values, const AmountContext& context, const Networks& networks);
+
+ const Geometry& geometry() const { return geometry_; }
 
  private:
   bool have_filler(const Plane& values) const;

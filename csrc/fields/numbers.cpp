@@ -8,6 +8,7 @@
 namespace sgpc {
 namespace {
 
+constexpr size_t kMostTried = 2048;       // Rows. Up to here, plain columns are always tried.
 constexpr double kMostOverColumn = 1.15;  // A plain column is slow, and gives later fields no guide.
 
 Plane code_as_names(Stream& stream, Column& ranks, size_t alphabet, const NumberContext& context) {
@@ -20,10 +21,27 @@ Plane code_as_names(Stream& stream, Column& ranks, size_t alphabet, const Number
   return plane;
 }
 
+// A plain column that goes along one lane after the other. On short rings it spares what each lane costs a plane.
+void code_by_lanes(Stream& stream, Column& numbers, const Raster& raster) {
+  Array<int32_t> rows;
+  for (int lane = 0; lane < raster.lanes; ++lane) {
+    for (int step = 0; step < raster.steps; ++step) {
+      if (raster.rows[raster.cell(step, lane)] >= 0) rows.push_back(raster.rows[raster.cell(step, lane)]);
+    }
+  }
+  Column column;
+  for (const int32_t row : rows) column.push_back(numbers[row]);
+  code_column(stream, column, rows.size());
+  for (size_t index = 0; index < rows.size(); ++index) numbers[rows[index]] = column[index];
+}
+
 Plane code_in_form(Stream& stream, Column& numbers, FieldPlan plan, const NumberContext& context) {
   const size_t count = numbers.size();
-  plan.form = stream.uint(plan.form, int(context.raster ? FieldForm::sweep : FieldForm::symbols), "a field's form");
-  const size_t table_size = stream.uint(plan.table.size(), std::min(kLargestTable, count), "the size of a table");
+  const int most = 2 * int(context.raster ? FieldForm::sweep : FieldForm::symbols) + 1;
+  const int head = stream.uint(2 * int(plan.form) + !plan.table.empty(), most, "a field's form");
+  plan.form = FieldForm(head / 2);
+  const size_t table_size =
+      head % 2 ? stream.uint(plan.table.size(), std::min(kLargestTable, count), "the size of a table") : 0;
   code_column(stream, plan.table, table_size);
 
   Plane plane;
@@ -31,6 +49,9 @@ Plane code_in_form(Stream& stream, Column& numbers, FieldPlan plan, const Number
   switch (plan.form) {
     case FieldForm::column:
       code_column(stream, numbers, count);
+      break;
+    case FieldForm::lanes:
+      code_by_lanes(stream, numbers, *context.raster);
       break;
     case FieldForm::clock:
       code_clock(stream, numbers, plan.periods, context.row_kinds, context.readings);
@@ -55,7 +76,7 @@ Plane code_in_form(Stream& stream, Column& numbers, FieldPlan plan, const Number
 }  // namespace
 
 Plane code_numbers(Stream& stream, Column& numbers, const NumberContext& context) {
-  if (numbers.size() < kFewestForPlanes) {
+  if (numbers.size() < kFewestForForms) {
     code_column(stream, numbers, numbers.size());
     return {};
   }
@@ -63,20 +84,23 @@ Plane code_numbers(Stream& stream, Column& numbers, const NumberContext& context
   FieldPlan plan = plan_form(numbers, context);
   if (plan.form == FieldForm::column || context.readings) return code_in_form(stream, numbers, plan, context);
 
-  // A form that was chosen from a sample, or a network, may be far off on a field that is like none before it.
-  Stream planned;
-  Plane plane = code_in_form(planned, numbers, plan, context);
-  const double bits = 8 * double(planned.written().size());
-  if (bits > kMostOverColumn * estimate_column(numbers)) {
-    Stream plain;
-    plan.form = FieldForm::column;
-    code_in_form(plain, numbers, plan, context);
-    if (kMostOverColumn * 8 * double(plain.written().size()) < bits) {
-      stream.append(plain);
-      return {};
-    }
-  }
-  stream.append(planned);
+  // Few rows may not repay what a form costs at first. And a form that was chosen from a sample, or a network, may be
+  // far off on a field that is like none before it.
+  Stream best;
+  Plane plane = code_in_form(best, numbers, plan, context);
+  const bool is_short = numbers.size() <= kMostTried;
+  const double margin = is_short ? 1 : kMostOverColumn;
+  const auto consider = [&](FieldForm form) {
+    Stream other;
+    plan.form = form;
+    code_in_form(other, numbers, plan, context);
+    if (margin * double(other.written().size()) >= double(best.written().size())) return;
+    best = std::move(other);
+    plane = {};
+  };
+  if (is_short || 8 * double(best.written().size()) > margin * estimate_column(numbers)) consider(FieldForm::column);
+  if (is_short && context.raster && context.raster->rings) consider(FieldForm::lanes);
+  stream.append(best);
   return plane;
 }
 

@@ -8,7 +8,7 @@
 
 namespace sgpc {
 
-constexpr size_t kFewestForPlanes = 384;  // Rows. Fewer are always a plain column.
+constexpr size_t kFewestForForms = 48;  // Rows. Fewer are always a plain column.
 
 // What both sides know. Every pointer may be null.
 struct NumberContext {

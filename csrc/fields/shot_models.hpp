@@ -48,7 +48,7 @@ struct RangeModel {
   Column predict(const NumberLine& line, const ShotFacts& shots, Array<uint8_t>& fractions) const;
 
   SGPC_INLINE double range(const ShotFacts& shots, size_t row) const {
-    return is_along_beam ? (*shots.geometry.depths)[shots.geometry.raster->cells[row]] : shots.distance(row);
+    return is_along_beam ? (*shots.geometry.depths)[shots.geometry.raster->cells[row]] : shots.geometry.distance(row);
   }
 
   bool is_along_beam = false;  // The range is the geometry's depth, and not the point's distance from the origin.

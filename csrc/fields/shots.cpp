@@ -139,7 +139,7 @@ Column RingModel::predict(const ShotFacts& shots) const {
 
 Plane code_shot_numbers(Stream& stream, Column& numbers, size_t ordinal_bytes, const ShotFacts& shots,
                         const NumberContext& context) {
-  if (numbers.size() < kFewestForPlanes || !shots.geometry.points) return code_numbers(stream, numbers, context);
+  if (numbers.size() < kFewestForForms || !shots.geometry.points) return code_numbers(stream, numbers, context);
   RingModel by_ring;
   FiringModel by_firing;
   RangeModel by_range;

@@ -54,7 +54,7 @@ void numbers_to_reals(NumberLine line, const int64_t* numbers, double* reals, si
 template <Target>
 void reals_to_numbers(NumberLine line, const double* reals, int64_t* numbers, size_t count);
 
-SGPC_INLINE double length_of(double x, double y, double z) { return tamed(std::sqrt(x * x + y * y + z * z)); }
+
 
 template <Target>
 Array<double> measure_distances(const Points& points);
@@ -67,13 +67,7 @@ class ShotFacts {
   size_t count() const { return geometry.raster->row_count(); }
   int ring(size_t row) const { return ring_count > 1 ? (*geometry.rings)[row] : 0; }
 
-  // A point's distance from the origin, or 0 for a missed shot. There must be points.
-  SGPC_INLINE double distance(size_t row) const {
-    const auto& [x, y, z] = geometry.points->axes;
-    return length_of(x[row], y[row], z[row]);
-  }
-
-  // The same for all rows. They are worked out once.
+  // `Geometry::distance` of all rows, worked out once.
   const Array<double>& distances() const;
 
   const Geometry& geometry;

@@ -1,0 +1,42 @@
+// How a plain column's values are predicted from those before them.
+#pragma once
+
+#include "entropy/integers.hpp"
+#include "fields/column.hpp"
+
+namespace sgpc {
+
+struct ColumnPredictor {
+  enum Kind {
+    usual,     // The first prediction throughout.
+    previous,  // The value before.
+    mean,      // A weighted mean of the three before.
+    lagged,    // The value `lag` rows before, as for lasers that take turns.
+    stepped,   // The value before, plus the step of `lag` rows before. With a lag of 1, that is a straight line.
+  };
+  static constexpr int kKinds = stepped + 1;
+  static constexpr size_t kLongestLag = 128;
+
+  SGPC_INLINE int64_t predict(const int64_t* values, size_t row) const {
+    if (kind == usual || row == 0) return first;
+    const int64_t last = values[row - 1];
+    if (kind == mean && row >= 3) {
+      return plus(last, plus(plus(minus(values[row - 2], last), minus(values[row - 3], last)), 2) >> 2);
+    }
+    if (kind == lagged && row >= lag) return values[row - lag];
+    if (kind == stepped && row > lag) return plus(last, minus(values[row - lag], values[row - lag - 1]));
+    return last;
+  }
+
+  Kind kind = usual;
+  int64_t first = 0;
+  size_t lag = 1;
+
+  // Of the errors in a sample.
+  int usual_length = 0;
+  double bits = 0;  // For each value.
+};
+
+ColumnPredictor choose_predictor(const Column& values);
+
+}  // namespace sgpc
