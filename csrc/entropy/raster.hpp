@@ -71,6 +71,7 @@ class Raster {
   Plane rows;            // Each cell's row, or -1 in a hole.
   Array<int32_t> cells;  // Each row's cell.
   Plane up, side;        // The cells of `link`, or empty. Where there is none, the lane's cell of the step before.
+  Plane shares;          // Empty, or how much `up` and `side` count beside the cell before: a byte each, in 128ths.
 
  private:
   Raster(int lanes, int steps);

@@ -22,6 +22,8 @@ BATCH = 2048
 ROUNDED_FROM = 0.85  # Share of the run. Rounding slows learning, so it comes only at the end.
 LEARNING_RATE = 1.2e-2
 WEIGHT_DECAY = 0.01
+SCRAMBLED_ROWS = 24  # Of a batch.
+SCRAMBLED_INPUTS = 0.2  # Share of such a row.
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,12 @@ def fit_network(
         generator = np.random.default_rng(rank())
         while True:
             rows = generator.integers(len(samples.inputs), size=BATCH)
-            yield torch.from_numpy(samples.inputs.take(rows, 0)), torch.from_numpy(samples.targets.take(rows, 0))
+            inputs = samples.inputs.take(rows, 0)
+            # Inputs that no training cloud gives must lead to a broad guess, and not to a sure and wrong one.
+            scrambled = inputs[:SCRAMBLED_ROWS]
+            is_replaced = generator.random(scrambled.shape) < SCRAMBLED_INPUTS
+            scrambled[is_replaced] = generator.integers(-64, 64, np.count_nonzero(is_replaced))
+            yield torch.from_numpy(inputs), torch.from_numpy(samples.targets.take(rows, 0))
 
     def loss(done: Tensor, inputs: Tensor, targets: Tensor) -> Tensor:
         network.clamp_weights()

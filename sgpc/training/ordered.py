@@ -10,6 +10,7 @@ from sgpc.options import Octree, Ordered
 from sgpc.simulator import Sensor, simulate
 from sgpc.training.code_lengths import flag_bits, mixture_bits
 from sgpc.training.recording import Encode, Recipe
+from sgpc.training.surfaces import coloured_surfaces
 
 TOLERANCES = (0.001, 0.1)  # Metres.
 
@@ -20,6 +21,8 @@ THINNED_SURVEYS = 0.2
 WITHOUT_FIELDS = 0.1
 IN_A_TREE = 0.15  # `octree` codes its fields with the network "columns" too.
 PAINTED = 0.15  # Of those that have intensity. Few scans come with colour.
+WITH_A_SIGNAL = 0.15
+WITH_AN_OBJECT = 0.15  # A made-up object in a tree is encoded beside them.
 
 
 def _encodes(cloud: PointCloud, generator: np.random.Generator) -> Iterator[Encode]:
@@ -33,6 +36,8 @@ def _encodes(cloud: PointCloud, generator: np.random.Generator) -> Iterator[Enco
         cloud = replace(cloud, attributes={})
     if not cloud.grid and "intensity" in cloud.attributes and happens(PAINTED):
         cloud = replace(cloud, attributes=_painted(cloud.attributes["intensity"], generator))
+    if happens(WITH_A_SIGNAL):
+        cloud = replace(cloud, attributes={"signal": _signal(len(cloud), generator), **cloud.attributes})
 
     # The mean of two draws, since tolerances around 1 cm are the most used.
     metres = np.exp(generator.uniform(*np.log(TOLERANCES), 2).mean())
@@ -42,6 +47,8 @@ def _encodes(cloud: PointCloud, generator: np.random.Generator) -> Iterator[Enco
         yield Encode(cloud, Ordered(fast=fast), tolerance)
     if cloud.attributes and tolerance and happens(IN_A_TREE):
         yield Encode(cloud, Octree(merge=False), tolerance)
+    if happens(WITH_AN_OBJECT):
+        yield Encode(coloured_surfaces(generator), Octree(merge=False), 0.01)
 
 
 def _painted(intensity: np.ndarray, generator: np.random.Generator) -> dict[str, np.ndarray]:
@@ -56,6 +63,15 @@ def _painted(intensity: np.ndarray, generator: np.random.Generator) -> dict[str,
         tint = np.interp(np.arange(count), knots, generator.normal(1, 0.15, len(knots)))
         channels[name] = np.clip(shade * tint + generator.normal(0, noise, count), 0, 255).astype(np.uint8)
     return channels
+
+
+def _signal(count: int, generator: np.random.Generator) -> np.ndarray:
+    """A field that follows the rows and not the surface, as a scan angle or a counter does: a wave, a drift and noise."""
+    phase = np.arange(count) / 10 ** generator.uniform(1.5, 3.5) % 1
+    wave = (phase, np.abs(phase - 0.5), np.sin(2 * np.pi * phase))[generator.integers(3)]
+    drift = np.cumsum(generator.standard_t(3, count)) * 10 ** generator.uniform(-2, 1)
+    noise = generator.standard_t(4, count) * 10 ** generator.uniform(-1, 1.5)
+    return np.rint(wave * 10 ** generator.uniform(2, 5) + drift + noise).astype(np.int32)
 
 
 def _simulated_scan(generator: np.random.Generator) -> PointCloud:

@@ -30,29 +30,39 @@ class RunPredictor {
     // Without links, the lowest and the highest of the last few stand in. Under trees, the lowest is the ground.
     const bool is_linked = !site.raster.up.empty();
     const Ints up_cell = is_linked ? load(&site.raster.up[site.cell]) : Ints{};
+    const Ints side_cell = is_linked ? load(&site.raster.side[site.cell]) : Ints{};
     Floats up, side;
     if (is_linked) {
       up = near.relative(gather(site.plane, up_cell));
-      side = near.relative(gather(site.plane, load(&site.raster.side[site.cell])));
+      side = near.relative(gather(site.plane, side_cell));
     } else {
       up = min(min(second, third), min(fourth, near.before(5)));
       side = max(max(second, third), max(fourth, near.before(5)));
     }
 
     // The regression works on what is left of each plane once its nearest two neighbours have had their say.
-    const float share_of_up = is_linked && !site.context.is_centred ? 0.5f : 0;
-    anchor_ = up * share_of_up;
-    Floats guided = is_linked ? (up + side + level_) * 0.25f : -second;
+    const bool has_shares = !site.raster.shares.empty() && !site.context.is_centred;
+    const Ints shares =
+        has_shares ? load(&site.raster.shares[site.cell]) : ints(is_linked && !site.context.is_centred ? 64 : 0);
+    const Floats share_of_up = to_floats(shares & 255) * (1.f / 128);
+    const Floats share_of_side = to_floats(shares >> 8) * (1.f / 128);
+    anchor_ = up * share_of_up + side * share_of_side;
+    Floats guided = has_shares ? anchor_ : is_linked ? (up + side + level_) * 0.25f : -second;
     Floats from_left{}, from_up{};
     if (site.has_guide(0)) {
-      const auto linked = [&](int number) {
-        return is_linked ? site.guide(number).relative(gather(site.context.guides[number]->data(), up_cell)) : Floats{};
+      const auto linked = [&](int number, Ints cell) {
+        return is_linked ? site.guide(number).relative(gather(site.context.guides[number]->data(), cell)) : Floats{};
       };
-      const Floats guide_up = linked(0);
+      const auto surprise = [&](int number, Floats guide_up) {
+        const Floats rest = site.guide(number).before(0) - guide_up * share_of_up;
+        return has_shares ? rest - linked(number, side_cell) * share_of_side : rest;
+      };
+      const Floats guide_up = linked(0, up_cell);
       from_left = site.guide(0).before(0);
       from_up = from_left - guide_up;
-      const Floats other = site.has_guide(1) ? site.guide(1).before(0) - linked(1) * share_of_up : guided - anchor_;
-      guided = anchor_ + regression_.predict(from_left - guide_up * share_of_up, other);
+      const Floats other =
+          site.has_guide(1) ? surprise(1, linked(1, up_cell)) : (has_shares ? level_ : guided) - anchor_;
+      guided = anchor_ + regression_.predict(surprise(0, guide_up), other);
       follow<5>(guide_unit_, log_error(from_left), is_active);
     }
     const Floats per_guide_unit = from_log(-guide_unit_);

@@ -33,6 +33,14 @@ std::array<Array<float>, 3> scaled_axes(const Points& points) {
   return axes;
 }
 
+// As in `Raster`, from the logs of the three squared distances: each point counts by the inverse of its own.
+SGPC_INLINE Ints shares_of(Ints previous, Ints up, Ints side) {
+  const Floats for_up = from_log(-up);
+  const Floats for_side = from_log(-side);
+  const Floats scale = 128.f / (from_log(-previous) + for_up + for_side);
+  return rounded(for_up * scale) | rounded(for_side * scale) << 8;
+}
+
 // 0 to 3, from the log of a squared distance over the usual one.
 SGPC_INLINE int32_t distance_class(int32_t log) {
   constexpr int32_t kDoubling = 1 << kLogBits;
@@ -45,7 +53,8 @@ template <>
 Links link_nearest<kTarget>(const Points& points) {
   const size_t count = points.size();
   const std::array<Array<float>, 3> axes = scaled_axes(points);
-  Array<int32_t> up(count + kLaneGroup), side(up.size()), previous_logs(up.size()), up_logs(up.size());
+  Array<int32_t> up(count + kLaneGroup), side(up.size()), previous_logs(up.size()), up_logs(up.size()),
+      shares(up.size());
   for (size_t row = 0; row < count; row += kWidth) {
     const float* x = &axes[0][kTried + row];
     const float* y = &axes[1][kTried + row];
@@ -68,7 +77,9 @@ Links link_nearest<kTarget>(const Points& points) {
     const Ints rows = int32_t(row) + lane_numbers();
     store(&up[row], max(rows - (best & (kTried - 1)), ints(-1)));
     store(&side[row], max(rows - (second & (kTried - 1)), ints(-1)));
-    store(&previous_logs[row], log_distance(1));
+    const Ints previous = log_distance(1);
+    store(&shares[row], shares_of(previous, best, second));
+    store(&previous_logs[row], previous);
     store(&up_logs[row], best);
   }
 
@@ -80,6 +91,7 @@ Links link_nearest<kTarget>(const Points& points) {
   }
   Links links{Raster::of_runs(count), {}};
   links.raster.link(up, side);
+  links.raster.shares = links.raster.scatter(shares);
   links.kinds = links.raster.scatter(up_logs);
   return links;
 }
