@@ -7,6 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sgpc.sampling import spread_rows
+
+SAMPLE = 512  # Places that an axis is chosen by.
 EVERYWHERE = np.array([[-math.inf] * 3, [math.inf] * 3])
 OUTLIERS = 0.05  # The share of points at each end of an axis that do not count towards its length.
 
@@ -27,15 +30,11 @@ def divide(
     if count < 2 or len(places) < 2:
         return None
     weights = np.ones(len(places)) if weights is None else weights
-    ordered, outer = np.sort(places, axis=0).astype(np.float64), int(OUTLIERS * len(places))
-    with np.errstate(over="ignore"):
-        lengths = ordered[-1 - outer] - ordered[outer]
-        lengths = (lengths if lengths.any() else ordered[-1] - ordered[0]) * np.abs(stretch)
-    if not lengths.any():
+    if (axis := _longest_axis(places, np.abs(stretch))) is None:
         return None
-    axis = int(np.argmax(lengths))
-    values, ordered = places[:, axis].astype(np.float64), ordered[:, axis]
-    spent = weights[np.argsort(values, kind="stable")].cumsum()
+    values = places[:, axis].astype(np.float64)
+    order = np.argsort(values, kind="stable")
+    ordered, spent = values[order], weights[order].cumsum()
     middle = np.searchsorted(spent, spent[-1] * (count // 2) / count, side="right")
     at = ordered[np.clip(middle, np.searchsorted(ordered, ordered[0], side="right"), len(ordered) - 1)]
     is_below = values < at
@@ -43,6 +42,16 @@ def divide(
     lower = min(max(round(count * weights[is_below].sum() / spent[-1]), 1), count - 1)
     below = divide(places[is_below], lower, weights[is_below], stretch)
     return Cut(axis, at, below, divide(places[~is_below], count - lower, weights[~is_below], stretch))
+
+
+def _longest_axis(places: np.ndarray, stretch: np.ndarray) -> int | None:
+    """None if all places are one."""
+    ordered = np.sort(places[spread_rows(len(places), SAMPLE)], axis=0).astype(np.float64)
+    outer = int(OUTLIERS * len(ordered))
+    with np.errstate(over="ignore"):
+        lengths = (ordered[-1 - outer] - ordered[outer]) * stretch
+        lengths = lengths if lengths.any() else np.ptp(places.astype(np.float64), axis=0) * stretch
+    return int(np.argmax(lengths)) if lengths.any() else None
 
 
 def boxes(cut: Cut | None, box: np.ndarray = EVERYWHERE) -> Iterator[np.ndarray]:

@@ -1,46 +1,29 @@
-"""One scan into packets: cut, code, cut again what overflows, and number them."""
+"""One scan into packets: its rows in groups, the groups in pieces, and the pieces numbered."""
 
-import math
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
 from sgpc import limits
 from sgpc.cloud import PointCloud
-from sgpc.container.records import Record, as_file
+from sgpc.container.records import as_file
 from sgpc.frames.budget import guess_tolerance
-from sgpc.frames.encoder import Settings, by_class, frame_records
+from sgpc.frames.encoder import Settings, by_class
 from sgpc.frames.header import read_header
 from sgpc.frames.packet import MOST_PACKETS, Packet
 from sgpc.frames.selection import Selection
 from sgpc.options import Octree, Ordered
-from sgpc.parallel import ordered_map
-from sgpc.robots.pieces import Blocks, blocks_of, cut, single_rows
+from sgpc.robots.coder import Coder, Group, Piece
+from sgpc.robots.holes import NearField
+from sgpc.robots.pieces import blocks_of, cut
 from sgpc.sampling import spread_rows
 from sgpc.schema import AGENTS
 from sgpc.tolerance import Tolerance
 
-FILL = 0.86  # Of a packet's room. The estimate is a tenth out, and a piece that overflows is coded twice.
 FINE_GRID = 8  # Steps. Above this tolerance, a cloud's grid is not worth its 48 bytes in every packet.
-CHUNK_FRAMING = 14  # Bytes.
 GRAPH_SHARE = 1.3  # Of a packet of agents, to its points alone.
-
-
-class Group(NamedTuple):
-    """Rows that may share a packet."""
-
-    cloud: PointCloud
-    is_agents: bool
-    blocks: Blocks
-
-
-class Piece(NamedTuple):
-    order: tuple[bool, float]
-    records: list[Record]
 
 
 class Packer:
@@ -50,10 +33,10 @@ class Packer:
         most = min(max(len(cloud), 1), MOST_PACKETS)
         longest = bytes(packet._replace(place=most, total=most))
         self._room = size - len(longest) - 1  # The set of fields may grow by a byte.
-        is_agent = np.zeros(len(cloud), bool)
+        self._halves = {True: cloud[:0], False: replace(cloud, shape=None)}
         if cloud.labels is not None:
             is_agent = Selection.of(cloud, layers=AGENTS).mask(cloud)
-        self._halves = {True: cloud[is_agent], False: cloud[~is_agent]}
+            self._halves = {True: cloud[is_agent], False: cloud[~is_agent]}
         self._last: tuple[Tolerance, list[Group]] | None = None
 
     def expected(self, tolerance: Tolerance) -> float:
@@ -64,22 +47,21 @@ class Packer:
         """The packets, and the bytes that their points were expected to take and took. `scale` is the likely ratio."""
         tolerance = by_class(tolerance, self.cloud)
         groups = self._groups(tolerance)
-        settings = replace(self._settings, tolerance=tolerance, max_bytes=None, threads=1)
-        framing = len(as_file([next(frame_records([groups[0].cloud[:0]], settings))])) + CHUNK_FRAMING
-        aim = FILL * max(self._room - framing, 1) / scale
-        counts = [max(math.ceil(group.blocks.costs.sum() / aim), 1) for group in groups]
-        pieces = self._coded(groups, counts, settings, self._room)
+        coder = Coder(groups, replace(self._settings, tolerance=tolerance, max_bytes=None), self._room, self._size)
+        near = NearField([group.cloud for group in groups], tolerance.reach)
+        pieces = coder.runs(scale, near) if isinstance(self._settings.method, Ordered) else coder.tiles(scale, near)
         taken = sum(len(record.body) for piece in pieces for record in piece.records[1:])
-        return self._numbered(pieces), sum(group.blocks.costs.sum() for group in groups), taken
+        return self._numbered(groups, pieces), sum(group.blocks.costs.sum() for group in groups), taken
 
     def unbounded(self, max_bytes: int) -> list[bytes]:
         """For a method that fills whatever room it is given."""
-        reach = guess_tolerance(self.cloud, max_bytes)
-        groups = self._groups(Tolerance(reach))
+        groups = self._groups(Tolerance(guess_tolerance(self.cloud, max_bytes)))
         costs = np.array([group.blocks.costs.sum() + 1 for group in groups])
         counts = np.ceil(costs / costs.sum() * max(max_bytes / self._size - 1, 1)).astype(int).tolist()
-        room = self._room - max(self._size - max_bytes // sum(counts), 0)
-        return self._numbered(self._coded(groups, counts, replace(self._settings, threads=1), room))
+        budget = self._room - max(self._size - max_bytes // sum(counts), 0)
+        coder = Coder(groups, self._settings, self._room, self._size, max(budget, 1))
+        cuts = [cut(group.blocks, count) for group, count in zip(groups, counts, strict=True)]
+        return self._numbered(groups, coder.fitted(cuts))
 
     def _groups(self, tolerance: Tolerance) -> list[Group]:
         if self._last is None or self._last[0] != tolerance:
@@ -98,37 +80,15 @@ class Packer:
                     bound = tolerance.bound(*tolerance.distances(tile[:1]).tolist())
                     blocks = blocks_of(tile, Octree() if method.name == "latent" else method, bound)
                     share = GRAPH_SHARE if is_agents and self._settings.graph else 1
-                    yield Group(tile, is_agents, blocks._replace(costs=blocks.costs * share))
+                    yield Group(tile, is_agents, bound, blocks._replace(costs=blocks.costs * share))
 
-    def _coded(self, groups: list[Group], counts: list[int], settings: Settings, room: int) -> list[Piece]:
-        is_bounded = settings.method.has_bound
+    def _numbered(self, groups: list[Group], pieces: list[Piece]) -> list[bytes]:
+        def order(piece: Piece) -> tuple[bool, float]:
+            group = groups[piece.group]
+            return not group.is_agents, _distance(group.cloud.points, piece.rows)
 
-        def code(task: tuple[PointCloud, bool]) -> list[Piece]:
-            cloud, is_agents = task
-            own = replace(settings, graph=not is_bounded or (settings.graph and is_agents))
-            records = list(frame_records([cloud], own, None if is_bounded else max(room, 1)))
-            size = len(as_file(records))
-            if size <= self._room:
-                return [Piece((not is_agents, _distance(cloud)), records)]
-            if len(cloud) < 2:
-                least = size + self._size - self._room
-                raise ValueError(f"size={self._size:,} is too small: a packet of one point takes {least:,} bytes")
-            count = math.ceil(size / (FILL * max(self._room, 1)))
-            blocks = blocks_of(cloud, settings.method, settings.tolerance.bound()) if is_bounded else None
-            blocks = blocks if blocks and len(blocks.costs) > 1 else single_rows(cloud, 1.0)
-            return [piece for part in cut(cloud, blocks, count) for piece in code((part, is_agents))]
-
-        tasks = (
-            (part, group.is_agents)
-            for group, count in zip(groups, counts, strict=True)
-            for part in cut(group.cloud, group.blocks, count)
-        )
-        return list(chain.from_iterable(ordered_map(code, tasks, self._settings.threads)))
-
-    def _numbered(self, pieces: list[Piece]) -> list[bytes]:
         limits.check(len(pieces), MOST_PACKETS, "packets of a scan")
-        keeps_order = isinstance(self._settings.method, Ordered)
-        pieces = pieces if keeps_order else sorted(pieces, key=lambda piece: piece.order)
+        pieces = pieces if isinstance(self._settings.method, Ordered) else sorted(pieces, key=order)
         checksum = zlib.crc32(b"".join(r.summary + r.body for piece in pieces for r in piece.records))
         header, packet = read_header(pieces[0].records[0]), self._packet._replace(total=len(pieces), checksum=checksum)
         return [
@@ -139,15 +99,15 @@ class Packer:
 
 def _by_bound(cloud: PointCloud, tolerance: Tolerance) -> list[PointCloud]:
     """The valid rows, in one cloud for each tolerance that they have. There is always a first."""
-    cloud = cloud[cloud.valid]
+    cloud = cloud if (valid := cloud.valid).all() else cloud[valid]
     if not (tolerance.by_label and len(cloud)):
         return [cloud]
     distances = tolerance.distances(cloud)
     return [cloud[distances == distance] for distance in np.unique(distances)]
 
 
-def _distance(cloud: PointCloud) -> float:
+def _distance(points: np.ndarray, rows: np.ndarray) -> float:
     """From the origin, roughly."""
     with np.errstate(all="ignore"):
-        sample = cloud.points.take(spread_rows(len(cloud), 32), 0).astype(np.float64)
+        sample = points.take(rows[spread_rows(len(rows), 32)], 0).astype(np.float64)
         return float(np.linalg.norm(sample, axis=1).sum() / max(len(sample), 1))

@@ -15,6 +15,7 @@ from sgpc.tolerance import Bound
 NODE_BITS = np.array([0, 10.6, 3.4, 5.4, 4.4, 17, 17, 17, 17])  # By its children: even numbers are flat surfaces.
 FIELD_BITS = 4.0
 EXACT_BITS = 64.0  # A point that has no cell.
+MISSED_SHARE = 0.25  # The bytes of a missed shot, to those of a point.
 AXIS_BITS = 21  # Of a cell's key.
 SHIFTS = AXIS_BITS * np.arange(3)
 LOWEST_BITS = int((1 << SHIFTS).sum())  # Of each axis, in a key.
@@ -33,8 +34,8 @@ def blocks_of(cloud: PointCloud, method: Method, bound: Bound) -> Blocks:
     field_bits = FIELD_BITS * sum(map(_restless_columns, cloud.attributes.values()))
     if isinstance(method, Ordered):
         bits = 5 * (0.02 / bound.distance) ** 0.4 if 0 < bound.distance < math.inf else EXACT_BITS
-        rows = np.arange(len(cloud))
-        return Blocks(np.outer(rows, (1, 0, 0)), np.full(len(cloud), (min(bits, EXACT_BITS) + field_bits) / 8), rows)
+        costs = (min(bits, EXACT_BITS) + field_bits) / 8 * np.where(cloud.valid, 1, MISSED_SHARE)
+        return Blocks(cloud.points, costs, np.arange(len(cloud)))
     keys = _cell_keys(cloud, bound)
     if keys is None:
         return single_rows(cloud, (EXACT_BITS + field_bits) / 8)
@@ -54,10 +55,18 @@ def single_rows(cloud: PointCloud, cost: float) -> Blocks:
     return Blocks(np.nan_to_num(cloud.points / 2.0), np.full(len(cloud), cost), np.arange(len(cloud)))
 
 
-def cut(cloud: PointCloud, blocks: Blocks, count: int) -> list[PointCloud]:
-    """Up to `count` compact pieces of about equal cost, each with its rows in their order."""
+def part_of(blocks: Blocks, rows: np.ndarray) -> Blocks:
+    """Those of some rows. A block's cost is shared among its rows."""
+    counts = np.bincount(blocks.of_row[rows], minlength=len(blocks.costs))
+    is_kept = counts > 0
+    shares = counts[is_kept] / np.bincount(blocks.of_row, minlength=len(blocks.costs))[is_kept]
+    return Blocks(blocks.places[is_kept], blocks.costs[is_kept] * shares, (is_kept.cumsum() - 1)[blocks.of_row[rows]])
+
+
+def cut(blocks: Blocks, count: int) -> list[np.ndarray]:
+    """The sorted rows of up to `count` compact pieces of about equal cost."""
     if count == 1 or len(blocks.costs) < 2:
-        return [cloud]
+        return [np.arange(len(blocks.of_row))]
     # Blocks lie on a lattice. A little more for each lets a cut part those of one plane.
     places = blocks.places + np.linspace(0, 0.5, len(blocks.costs))[:, None] * (blocks.places.dtype.kind == "i")
     if (cuts := divide(places, count, blocks.costs)) is None:  # All lie in one place.
@@ -68,8 +77,7 @@ def cut(cloud: PointCloud, blocks: Blocks, count: int) -> list[PointCloud]:
     for number, members in enumerate(pieces):
         piece_of_block[members] = number
     piece_of_row = piece_of_block[blocks.of_row]
-    rows = np.split(np.argsort(piece_of_row, kind="stable"), np.bincount(piece_of_row).cumsum()[:-1])
-    return [cloud[own] for own in rows]
+    return np.split(np.argsort(piece_of_row, kind="stable"), np.bincount(piece_of_row).cumsum()[:-1])
 
 
 def _cell_keys(cloud: PointCloud, bound: Bound) -> np.ndarray | None:
@@ -80,7 +88,7 @@ def _cell_keys(cloud: PointCloud, bound: Bound) -> np.ndarray | None:
     half, keys = 1 << AXIS_BITS - 1, np.zeros(len(cloud), np.int64)
     with np.errstate(all="ignore"):
         for values, width, shift in zip(cloud.points.T, widths, SHIFTS, strict=True):
-            cells = (values.astype(np.float64) - median(values[spread_rows(len(values), 255)])) / width
+            cells = values.astype(np.float64) / width - np.floor(median(values[spread_rows(len(values), 255)]) / width)
             keys |= (np.clip(np.nan_to_num(cells), -half, half - 1) + half).astype(np.int64) << shift
     return keys
 

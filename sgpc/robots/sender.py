@@ -12,6 +12,7 @@ from sgpc.frames.budget import AIM, GOOD_ENOUGH, Trial, aimed, best_trial, guess
 from sgpc.frames.encoder import Settings, storable
 from sgpc.frames.packet import Packet
 from sgpc.io.origins import essentials
+from sgpc.options import Ordered
 from sgpc.robots.lock import BOOKKEEPING
 from sgpc.robots.packing import Packer
 from sgpc.schema import SchemaLike
@@ -84,7 +85,8 @@ class Sender:
 
     def _at(self, packer: Packer, tolerance: Tolerance) -> list[bytes]:
         datagrams, expected, taken = packer.within(tolerance, self._scale)
-        if len(datagrams) > 3 and taken < WASTEFUL * self._scale * expected:
+        is_cut_ahead = not isinstance(self._settings.method, Ordered)  # Runs are cut as they are coded.
+        if is_cut_ahead and len(datagrams) > 3 and taken < WASTEFUL * self._scale * expected:
             datagrams, expected, taken = packer.within(tolerance, taken / expected)
         if len(datagrams) > 3:  # Fewer say little about the next scan.
             self._scale, self._ratio = taken / expected, sum(map(len, datagrams)) / expected

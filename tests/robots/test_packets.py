@@ -96,6 +96,25 @@ def test_packets_cost_at_most_30_percent_more_than_a_file():
     assert sum(map(len, packets)) <= 1.3 * len(sgpc.encode(scan, method="octree", tolerance=0.15))
 
 
+@pytest.mark.parametrize(("method", "turn"), [("octree", 0), ("octree", 1), ("ordered", 0)])
+def test_no_lost_packet_leaves_a_hole_near_the_sensor(method, turn):
+    scan = sgpc.simulate(3, sensor="vlp16")
+    scan = sgpc.PointCloud(scan.points[:, [turn, 1 - turn, 2]], scan.labels, scan.schema)[scan.valid]
+    near = scan.points[np.linalg.norm(scan.points, axis=1) < 10][::5]
+    packets = sgpc.packets(scan, method=method, tolerance=0.08)
+    trees = [KDTree(sgpc.decode(packet).points) for packet in packets]
+    is_held = np.array([tree.query(near, distance_upper_bound=0.5)[0] < np.inf for tree in trees])
+    assert len(packets) > 4 and min(np.delete(is_held, lost, 0).any(0).mean() for lost in range(len(packets))) >= 0.95
+
+
+def test_ordered_packets_are_well_filled_and_keep_the_rows_order():
+    scan = sgpc.simulate(3, sensor="vlp16")
+    scan = sgpc.PointCloud(scan.points, attributes={**scan.attributes, "row": np.arange(len(scan))})
+    packets = sgpc.packets(scan, method="ordered", tolerance=0.005)
+    assert np.mean(list(map(len, packets))) > 950 and max(map(len, packets)) <= 1200
+    assert np.array_equal(sgpc.assemble(packets[::-1]).attributes["row"], scan.attributes["row"])
+
+
 def test_threads_change_no_byte(scan):
     assert sgpc.packets(scan, tolerance=0.1, threads=1) == sgpc.packets(scan, tolerance=0.1, threads=3)
 
