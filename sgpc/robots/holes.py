@@ -48,7 +48,7 @@ class NearField:
         if len(lost) <= most or len(lost) == len(self._points):
             return len(lost) > most
         distances = knn(np.delete(self._points, lost, axis=0), self._points[lost], 1, threads=1)[0]
-        return np.count_nonzero(distances > NEIGHBOUR + SAMPLING_GAP) > most
+        return int(np.count_nonzero(distances > NEIGHBOUR + SAMPLING_GAP)) > most
 
 
 def is_odd_stripe(points: np.ndarray, metres: np.ndarray, bound: Bound, axes: list[int]) -> np.ndarray:
@@ -56,7 +56,7 @@ def is_odd_stripe(points: np.ndarray, metres: np.ndarray, bound: Bound, axes: li
     cell, most = 2 * bound.per_axis, STRIPE / metres
     with np.errstate(all="ignore"):
         widths = np.where((cell > 0) & (cell < most), most // cell * cell, most)
-        return sum(np.floor(points[:, axis] / widths[axis]) for axis in axes) % 2 == 1
+        return np.sum([np.floor(points[:, axis] / widths[axis]) for axis in axes], axis=0) % 2 == 1
 
 
 def _positions(sampled: np.ndarray, rows: np.ndarray) -> np.ndarray:
