@@ -3,8 +3,6 @@
 import io
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -308,6 +306,9 @@ def as_path(place: Place) -> Iterator[Path]:
         place.stat()  # A missing file is an OSError, not damage.
         yield place
         return
+    import shutil  # Here, since they would slow `import sgpc`.
+    import tempfile
+
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "copy" + place.suffix)
         with place.open() as original, copy.open("wb") as file:

@@ -23,7 +23,8 @@ TEXT_EXTREMES = [
     *rb'[-1,-6] ["a"] {"x":1} {"x":-1} {"":9999999} () (0,) (3,0) f2 b1 u8 U8 O list double label rgb'.split(),
     *(b"", b"\n", b"\r", b"\xff", "²".encode(), b"9" * 400, b"9" * 5000, b"[" * 3000),
 ]
-TARGET_SUFFIXES = [".las", ".laz", ".ply", ".pcd", ".bin", ".npy", ".npz", ".csv", ".xyz", ".pts", ".xyzrgb", ".sgpc"]
+TARGET_SUFFIXES = [".las", ".laz", ".ply", ".pcd", ".bin", ".npy", ".npz", ".csv", ".xyz", ".pts", ".xyzrgb"]
+TARGET_SUFFIXES += [".copc.laz", ".sgpc"]
 WKT = b'COMPD_CS["x",PROJCS["UTM",GEOGCS["WGS 84",UNIT["degree",0.01745]],UNIT["metre",1]],VERT_CS["h"]]\0'
 
 
@@ -59,7 +60,8 @@ def survey(point_format, version, compress):
 
 
 def las_files(folder):
-    yield from written(folder, "a.las", "a.laz")
+    yield from written(folder, "a.las", "a.laz", "a.copc.laz")
+    yield {"a.las": survey(6, "1.5", False)}
     for point_format, version in enumerate(["1.1", "1.1", "1.2", "1.2", "1.3", "1.3", *["1.4"] * 5]):
         yield {"a.las": survey(point_format, version, False)}
         yield {"a.laz": survey(point_format, version, True)}
@@ -78,6 +80,7 @@ def ply_and_pcd_files(folder):
     for encoding, elements, body in [
         ("ascii", vertex + face, b"1.5 2 3 4\n5 6 7 8\n3 0 1 1\n"),
         ("ascii", vertex + lists, b"1.5 2 3 4 2 0 1\n5 6 7 8 2 1 0\n"),
+        ("ascii", vertex + lists, b"1.123456789 2 3 4 1 0\n5 1700000000.123456789 7 8 2 1 0\n"),
         ("binary_big_endian", "element camera 1\nproperty int id\n" + vertex, bytes(range(34))),
         ("binary_little_endian", face + vertex + lists, b"\1abcd" + (bytes(15) + b"\1abcd") * 2),
     ]:
@@ -98,6 +101,7 @@ def text_files(folder):
     yield {"a.csv": b'\xef\xbb\xbfx,y,z,id,\n"1,234.5",2,3,18446744073709551615,\n4,5,6,1,\n'}
     yield {"a.pts": b"1\n1 2 3 -7 4 5 6\n2\n1.5 2 3 9 4 5 6\n7 8 9 0 1 2 3\n"}
     yield {"a.csv": b'id,x,y,z,code\n007,+1.5e3,"2",,oak tree\nid,x,y,z,code\nP2,4,5,6,"a,b"\n'}
+    yield {"a.csv": b"name,x,y,z,time,ring\n#1,1.5,2,3,1700000000.123456789,07\n#2,4,5,6,,12\n"}
     yield {"a.xyzn": b"1 2 3 0 0 1\n4 5 6 0 1 0\n"}
     yield {"a.asc": b"1.5|2|3|0|0|255\n4|5|6|9|1|0\n"}
 
