@@ -1,20 +1,19 @@
-"""Where a file is read from: a path, a URL or a file object. The last two offer what readers use of a Path."""
+"""Where a file is read from: a path, a URL or a file object."""
 
 import io
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path, PurePosixPath
-from typing import Any, BinaryIO, NamedTuple, TypeAlias
-from urllib.parse import quote, unquote
+from pathlib import Path
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 
 from sgpc.errors import FormatError
-from sgpc.extras import require
+from sgpc.io.ranges import RangedFile, Status
+from sgpc.io.suffixes import FORMATS
+from sgpc.io.url import Url
 
 PathLike: TypeAlias = str | os.PathLike[str]
 URL = re.compile(r"[a-z][a-z0-9+]+(://|::)", re.IGNORECASE)  # One letter is a Windows drive.
@@ -27,217 +26,13 @@ SIGNATURES = {  # How the formats start that say what they are.
     rb"PK\x03\x04": ".npz",
     rb"ASTM-E57": ".e57",
     rb"DRACO": ".drc",
+    rb"\x89MCAP": ".mcap",
+    rb"#ROSBAG": ".bag",
 }
+NOT_TEXT = re.compile(rb"[\0-\x08\x0e-\x1f]")
 
 
-class Status(NamedTuple):
-    st_size: int
-
-
-class _Ranges(io.RawIOBase):
-    """A seekable file on a function that fetches the bytes from a start to a stop. It reads nothing ahead."""
-
-    def __init__(self, fetch: Callable[[int, int], bytes], size: int) -> None:
-        self._fetch, self._size, self._position = fetch, size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._size)[whence]
-        return self._position
-
-    def readall(self) -> bytes:
-        return self.read(max(self._size - self._position, 0))
-
-    def readinto(self, buffer: Any) -> int:
-        target = memoryview(buffer)
-        stop = min(self._position + target.nbytes, self._size)
-        if stop <= self._position:
-            return 0
-        data = self._fetch(self._position, stop)
-        target.cast("B")[: len(data)] = data
-        self._position += len(data)
-        return len(data)
-
-
-class _Elsewhere:
-    """A file that is not a path."""
-
-    name: str
-    failure: OSError | None = None  # The last fetch that failed. lazrs and zipfile would call that damage.
-
-    @property
-    def suffix(self) -> str:
-        return PurePosixPath(self.name).suffix
-
-    @property
-    def stem(self) -> str:
-        return PurePosixPath(self.name).stem
-
-    def stat(self) -> Status:
-        raise NotImplementedError
-
-    def read_range(self, start: int, stop: int) -> bytes:
-        raise NotImplementedError
-
-    def open(self, mode: str = "rb", buffering: int = 1 << 16) -> Any:
-        """For reading bytes. With a `buffering` of 0, each read fetches just what it asks for."""
-        if mode != "rb":
-            raise ValueError(f"{self} can only be read; write a local file and copy it there")
-        file = _Ranges(self.read_range, self.stat().st_size)
-        return io.BufferedReader(file, buffering) if buffering else file
-
-    def read_bytes(self) -> bytes:
-        return self.open(buffering=0).read()
-
-    def read_text(self, encoding: str = "utf-8", errors: str = "strict") -> str:
-        return self.read_bytes().decode(encoding, errors)
-
-
-@dataclass(order=True, unsafe_hash=True)
-class Url(_Elsewhere):
-    """A file or folder that fsspec reaches."""
-
-    text: str
-
-    def __str__(self) -> str:
-        return self._split[0]  # The query may be a signature, which is not for messages.
-
-    def __getstate__(self) -> dict[str, str]:
-        return {"text": self.text}
-
-    def __truediv__(self, name: PathLike) -> "Url":
-        name = Path(name).as_posix()
-        return Url(f"{self}/{quote(name) if self._is_http else name}{self._split[1]}")
-
-    @property
-    def name(self) -> str:  # type: ignore[override]
-        name = str(self).rpartition("/")[2]
-        return unquote(name) if self._is_http else name
-
-    @property
-    def parent(self) -> "Url":
-        above = str(self).rpartition("/")[0]
-        return self if above.endswith(":/") else Url(f"{above}/{self._split[1]}")
-
-    @property
-    def parts(self) -> tuple[str, ...]:
-        return tuple(unquote(part) if self._is_http else part for part in str(self).split("/") if part)
-
-    def absolute(self) -> "Url":
-        return self
-
-    resolve = absolute
-
-    def is_symlink(self) -> bool:
-        return False
-
-    def is_relative_to(self, folder: object) -> bool:
-        return isinstance(folder, Url) and self.parts[: len(folder.parts)] == folder.parts
-
-    def relative_to(self, folder: "Url") -> Path:
-        if not self.is_relative_to(folder):
-            raise ValueError(f"{self} is not in {folder}")
-        return Path(*self.parts[len(folder.parts) :])
-
-    def with_name(self, name: str) -> "Url":
-        return self.parent / name
-
-    def with_suffix(self, suffix: str) -> "Url":
-        return self.with_name(self.stem + suffix)
-
-    def exists(self) -> bool:
-        try:
-            return bool(self._info)
-        except FileNotFoundError:
-            return False
-
-    def is_dir(self) -> bool:
-        """Over HTTP a folder is a page of links."""
-        if self._is_http:
-            is_page = self.exists() and self._info.get("mimetype") == "text/html"
-            return is_page and (not self.suffix or self._info.get("url", "").partition("?")[0].endswith("/"))
-        return self.exists() and self._info["type"] == "directory"
-
-    def is_file(self) -> bool:
-        return self.exists() and not self.is_dir()
-
-    def iterdir(self) -> Iterator["Url"]:
-        with self._explained() as (system, path):
-            entries = system.ls(f"{self}/" if self._is_http else path, detail=True)
-        listed = {entry["name"].rstrip("/"): entry for entry in entries}
-        listed.pop(path.rstrip("/"), None)
-        for full_name, entry in sorted(listed.items()):
-            last = full_name.rpartition("/")[2]
-            name = unquote(last) if self._is_http else last
-            # The names come from a server, and end up in local paths.
-            if re.search(r"^\.*$|[/\\\0]", name) or (self._is_http and re.search("[?#]", last)):
-                continue
-            child = self / name
-            if not self._is_http:  # A page of links has no sizes.
-                child._info = entry
-            yield child
-
-    def stat(self) -> Status:
-        return Status(len(self._whole) if self._info["size"] is None else self._info["size"])
-
-    def read_range(self, start: int, stop: int) -> bytes:
-        """One request. Threads may call it at once."""
-        size = self.stat().st_size
-        if "_whole" in vars(self):
-            return self._whole[start:stop]
-        with self._explained() as (system, path):
-            data = system.cat_file(path, start, stop)
-        if len(data) == size > stop - start:  # The server ignores ranges, so it is asked only once.
-            self._whole = data
-            return data[start:stop]
-        if len(data) != min(stop, size) - start:
-            raise self._failed(f"it sent {len(data):,} bytes where {stop - start:,} were asked for")
-        return data
-
-    @property
-    def _is_http(self) -> bool:
-        return self.text.lower().startswith(("http://", "https://"))
-
-    @property
-    def _split(self) -> tuple[str, str]:
-        """The address without a last slash, and the query."""
-        address, mark, query = self.text.partition("?") if self._is_http else (self.text, "", "")
-        return address.removesuffix("/"), mark + query
-
-    @cached_property
-    def _info(self) -> dict[str, Any]:
-        with self._explained() as (system, path):
-            return system.info(path)
-
-    @cached_property
-    def _whole(self) -> bytes:
-        with self._explained() as (system, path):
-            return system.cat_file(path)
-
-    @contextmanager
-    def _explained(self) -> Iterator[tuple[Any, str]]:
-        system, path = require("fsspec", "urls").url_to_fs(self.text)
-        try:
-            yield system, path
-        except Exception as error:  # Each protocol's client has its own types.
-            cause: Any = error.__cause__ or error  # fsspec calls any failure of HTTP a missing file.
-            status = getattr(cause, "status", None)
-            if isinstance(error, FileNotFoundError) and (not self._is_http or cause is error or status == 404):
-                raise FileNotFoundError(2, os.strerror(2), str(self)) from None
-            reason = f"status {status}" if status else str(cause) or type(cause).__name__
-            raise self._failed(reason) from None
-
-    def _failed(self, reason: str) -> OSError:
-        self.failure = OSError(f"cannot fetch {self}: {reason}")
-        return self.failure
-
-
-class Stream(_Elsewhere):
+class Stream(RangedFile):
     """A binary file object, from where it stands to its end. It is left open."""
 
     def __init__(self, file: Any) -> None:
@@ -251,8 +46,10 @@ class Stream(_Elsewhere):
         self.name = name.removesuffix(".gz") or "the file"
         start = self.read_range(0, 1024)
         signed = next((suffix for pattern, suffix in SIGNATURES.items() if re.match(pattern, start)), "")
-        if not self.suffix:
-            self.name += signed or (".bin" if b"\0" in start or b"\xbf" in start[3:] else ".txt")
+        if signed and self.suffix.lower() not in (*FORMATS, signed):
+            self.name += signed
+        elif not self.suffix:
+            self.name += ".bin" if NOT_TEXT.search(start) else ".txt"
 
     def __str__(self) -> str:
         return self.name
