@@ -18,6 +18,15 @@ struct Message {
   char text[512] = "";
 };
 
+template <class Object>
+Object* create() noexcept {
+  try {
+    return new Object;
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
 // Runs a call on `object`, and lets no exception out.
 template <class Object, class Call>
 sgpc_status guarded(Object* object, Call call) noexcept {
@@ -29,6 +38,7 @@ sgpc_status guarded(Object* object, Call call) noexcept {
   constexpr sgpc_status kStatusOfFault[] = {SGPC_ERROR_CORRUPT, SGPC_ERROR_FORMAT, SGPC_ERROR_LIMIT, SGPC_ERROR_MODEL,
                                             SGPC_ERROR_ARGUMENT};
   try {
+    const MemoryPool::Use use(&object->pool);
     call();
     return report(SGPC_OK, "");
   } catch (const CutOff& error) {

@@ -7,6 +7,7 @@
 
 struct sgpc_decoder {
   sgpc::api::Message message;
+  sgpc::MemoryPool pool;
   sgpc::api::File file;
   std::optional<sgpc::api::Description> description;
   std::vector<sgpc_node> nodes;
@@ -84,7 +85,9 @@ void decode_chunks(File& file, size_t index, size_t chunk, const sgpc_cloud& giv
   const Cloud cloud = over_memory(frame.header.fields, given, starts.back());
   const Models models = file.models(frame.header);
   if (node_ids) file.graphs(index);
+  MemoryPool* const pool = MemoryPool::in_use();
   parallel_for(count, 1, threads, [&](size_t i, size_t) {
+    const MemoryPool::Use use(pool);
     int32_t* own_ids = node_ids ? node_ids + starts[i] : nullptr;
     decode_rows(file, frame, chunks[first + i], models, slice(cloud, starts[i], starts[i + 1]), own_ids);
   });
@@ -95,13 +98,7 @@ void decode_chunks(File& file, size_t index, size_t chunk, const sgpc_cloud& giv
 
 using namespace sgpc::api;
 
-sgpc_decoder* sgpc_decoder_create() {
-  try {
-    return new sgpc_decoder;
-  } catch (const std::bad_alloc&) {
-    return nullptr;
-  }
-}
+sgpc_decoder* sgpc_decoder_create() { return create<sgpc_decoder>(); }
 
 void sgpc_decoder_destroy(sgpc_decoder* decoder) { delete decoder; }
 

@@ -12,6 +12,7 @@
 
 struct sgpc_encoder {
   sgpc::api::Message message;
+  sgpc::MemoryPool pool;
   std::unique_ptr<sgpc::api::OwnedModel> model;
   bool embeds_model = false;
   std::string file;
@@ -149,7 +150,7 @@ sgpc_options sgpc_default_options() {
   return options;
 }
 
-sgpc_encoder* sgpc_encoder_create() { return new (std::nothrow) sgpc_encoder; }
+sgpc_encoder* sgpc_encoder_create() { return create<sgpc_encoder>(); }
 
 void sgpc_encoder_destroy(sgpc_encoder* encoder) { delete encoder; }
 

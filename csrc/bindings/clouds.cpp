@@ -79,6 +79,11 @@ Schema to_schema(py::handle source) {
   return schema;
 }
 
+MemoryPool& module_pool() {
+  static MemoryPool& pool = *new MemoryPool;  // Never destroyed, since a daemon thread may still use it at exit.
+  return pool;
+}
+
 py::dtype to_dtype(NumberType type) { return py::dtype(kTypeCodes[int(type)]); }
 
 std::string_view to_bytes(py::handle buffer) {

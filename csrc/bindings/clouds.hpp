@@ -34,9 +34,12 @@ std::string_view to_bytes(py::handle buffer);
 std::string to_text(py::handle text);
 py::str from_text(std::string_view text);
 
+MemoryPool& module_pool();
+
 template <class Work>
 auto without_gil(Work work) {
   const py::gil_scoped_release released;
+  const MemoryPool::Use use(&module_pool());
   return work();
 }
 

@@ -114,7 +114,9 @@ std::vector<Record> encode_batch(const FrameHeader& header, Cloud cloud, const B
   };
   const size_t first_chunk = batch.has_graph;
   const int threads = cloud.count < kThreadsFrom || batch.samples ? 1 : batch.threads;
+  MemoryPool* const pool = MemoryPool::in_use();
   parallel_for(first_chunk + chunks.size(), 1, threads, [&](size_t task, size_t) {
+    const MemoryPool::Use use(pool);
     if (task < first_chunk) return fitted.wait();
     code(chunks[task - first_chunk], coded[task - first_chunk]);
   });

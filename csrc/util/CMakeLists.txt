@@ -1,1 +1,1 @@
-sgpc_sources(target.cpp)
+sgpc_sources(memory_pool.cpp target.cpp)

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <cstddef>
-#include <new>
 #include <vector>
+
+#include "util/memory_pool.hpp"
 
 namespace sgpc {
 
@@ -11,14 +12,13 @@ namespace sgpc {
 template <class T>
 struct CacheAligned {
   using value_type = T;
-  static constexpr std::align_val_t kAlignment{64};
 
   CacheAligned() = default;
   template <class Other>
   CacheAligned(const CacheAligned<Other>&) {}
 
-  T* allocate(size_t count) { return static_cast<T*>(::operator new(count * sizeof(T), kAlignment)); }
-  void deallocate(T* values, size_t) { ::operator delete(values, kAlignment); }
+  T* allocate(size_t count) { return static_cast<T*>(allocate_block(count * sizeof(T))); }
+  void deallocate(T* values, size_t count) { free_block(values, count * sizeof(T)); }
   bool operator==(const CacheAligned&) const { return true; }
   bool operator!=(const CacheAligned&) const { return false; }
 };

@@ -1,6 +1,7 @@
 /* libsgpc: point clouds to .sgpc files and back, in memory. docs/c.md has examples.
  *
- * There is no global state. Any number of encoders and decoders may work at once, each in one thread at a time. A call
+ * There is no global state. Any number of encoders and decoders may work at once, each in one thread at a time. Keep
+ * one for many clouds: it holds on to as much as 48 MB of working memory, which saves page faults. A call
  * that fails returns a status, and leaves a message in its encoder or decoder. Whatever a call returns by pointer
  * belongs to that object, and lasts until the next call of the same function on it. */
 #ifndef SGPC_SGPC_H_
