@@ -15,7 +15,6 @@ from sgpc.io import is_from_text
 from sgpc.schema import as_schema, layer_id
 
 LARGEST_DEFAULT = 0.01
-SAFETY = 1 - 2**-20  # Keeps the bound true for a user who measures it in float32.
 
 
 class Bound(NamedTuple):
@@ -27,12 +26,7 @@ class Bound(NamedTuple):
     @property
     def per_axis(self) -> np.ndarray:
         """(3,) errors that keep both, even all at once. What a tight axis leaves is shared among the others."""
-        errors, left = np.array(self.axes), 1.0  # `left` is the share of the squared distance.
-        if 0 < self.distance < math.inf:
-            for done, axis in enumerate(np.argsort(errors, kind="stable")):
-                errors[axis] = min(errors[axis], self.distance * SAFETY * math.sqrt(left / (3 - done)))
-                left -= (errors[axis] / self.distance) ** 2
-        return errors if self.distance else np.zeros(3)
+        return np.array(_core.errors_per_axis(self.distance, self.axes))
 
 
 @dataclass(frozen=True)
@@ -134,11 +128,6 @@ def as_tolerance(tolerance: "float | Tolerance | None") -> Tolerance:
 def default_tolerance(cloud: PointCloud) -> float:
     """Only a range sensor's scan in binary floats is lossy: by 1 cm, or by a round 1/4096 of its middle side."""
     return 0.0 if is_from_text(cloud) else _core.default_tolerance(cloud)
-
-
-def middle_side(cloud: PointCloud) -> float:
-    """Of the box between the 5th and 95th percentiles of the valid rows."""
-    return _core.middle_side(cloud)
 
 
 def _checked(value: Any) -> float:

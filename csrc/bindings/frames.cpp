@@ -150,7 +150,9 @@ void bind_frames(py::module_& module) {
   module.def("count_zero_rows", [](const py::array& points) { return count_zero_rows(cloud_of_points(points)); });
   module.def("zeros_are_missed", of_cloud(frame_misses_zeros), "cloud"_a, "has_more_batches"_a = false);
   module.def("default_tolerance", of_cloud(default_tolerance));
-  module.def("middle_side", of_cloud(middle_side));
+  module.def("errors_per_axis", [](double distance, std::array<double, 3> axes) {
+    return Bound{distance, axes}.per_axis();
+  });
   module.def("guess_octree_tolerance", of_cloud(guess_octree_tolerance));
   bind_chunks(module);
   bind_splitter(module);

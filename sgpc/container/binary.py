@@ -1,7 +1,6 @@
-"""The little-endian fields that every record is made of."""
+"""The little-endian fields of the parts that Python codes: those of `latent`."""
 
-import struct
-from typing import Any, SupportsInt
+from typing import SupportsInt
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -32,10 +31,6 @@ class Writer:
     def raw(self, data: bytes) -> None:
         self._data += data
 
-    def fixed(self, layout: str, *values: Any) -> None:
-        """`layout` is in the notation of `struct`."""
-        self.raw(struct.pack("<" + layout, *values))
-
     def uint(self, *values: SupportsInt) -> None:
         for value in values:
             self._data += uint_bytes(int(value))
@@ -47,12 +42,6 @@ class Writer:
     def block(self, data: bytes) -> None:
         self.uint(len(data))
         self.raw(data)
-
-    def text(self, value: str) -> None:
-        self.block(value.encode(errors="surrogatepass"))
-
-    def array(self, values: np.ndarray) -> None:
-        self.raw(values.astype(values.dtype.newbyteorder("<"), copy=False).tobytes())
 
 
 class Reader:
@@ -85,9 +74,6 @@ class Reader:
         self.position += size
         return data
 
-    def fixed(self, layout: str) -> tuple[Any, ...]:
-        return struct.unpack("<" + layout, self.raw(struct.calcsize("<" + layout)))
-
     def uint(self, limit: int = 2**70, name: str = "a number") -> int:
         value = shift = 0
         for byte in self._data[self.position : self.position + 10]:
@@ -104,19 +90,8 @@ class Reader:
         value = self.uint()
         return value >> 1 if value % 2 == 0 else -(value + 1 >> 1)
 
-    def int64(self) -> int:
-        value = self.sint()
-        self.check(-(2**63) <= value < 2**63, "a value is outside 64 bits")
-        return value
-
     def block(self) -> memoryview:
         return self.raw(self.uint())
-
-    def text(self) -> str:
-        try:
-            return str(self.block(), errors="surrogatepass")
-        except UnicodeDecodeError:
-            raise self.error("a name is not UTF-8") from None
 
     def array(self, dtype: DTypeLike, count: int) -> np.ndarray:
         stored = np.dtype(dtype).newbyteorder("<")
