@@ -43,7 +43,7 @@ def run_folder(
     done = [outcome for outcome in new if not outcome.is_copy]
     for outcome in failed:
         complain(f"{outcome.source}: {outcome.error}")
-    notes += [note for outcome in new if outcome.is_copy for note in outcome.notes]
+    notes += dict.fromkeys(note for outcome in new if outcome.is_copy for note in outcome.notes)
     counts = {
         verb: len(done),
         "the same as copied" if verb == "verified" else "copied": len(new) - len(done),

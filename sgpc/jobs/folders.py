@@ -13,12 +13,14 @@ from sgpc.archive import Archive
 from sgpc.errors import FormatError
 from sgpc.files import SUFFIX, is_sgpc
 from sgpc.frames.encoder import Settings
+from sgpc.io.suffixes import FORMATS
 from sgpc.jobs import copies, listing
 from sgpc.jobs.job import Job, Location, Tick
 from sgpc.jobs.outcome import FAULTS, LeftOutError, Outcome, noting, some
 from sgpc.jobs.output import published
 from sgpc.jobs.runner import Task
 from sgpc.jobs.scans import stored_edit, stored_name
+from sgpc.jobs.sources import advice_on_losses
 from sgpc.jobs.targets import has_format, with_format
 from sgpc.jobs.transfer import ROS2_FOLDER, transfer
 from sgpc.jobs.verification.files import verify
@@ -219,8 +221,11 @@ def _transfer(source: Location, target: Path, job: Job, tick: Tick) -> Outcome:
 
 
 def _encode_or_copy(source: Location, target: Path, job: Job, tick: Tick) -> Outcome:
-    """A file that holds more than a `.sgpc` file can is copied."""
+    """A file that would not come back as it is gets a copy."""
+    known = FORMATS.get(source.suffix.lower())
     try:
+        if known and not known.writer and (advice := advice_on_losses(source, job)):
+            raise LeftOutError(f"{source.suffix.lower()} cannot be written again, only its points; {advice}")
         return _transfer(source, target, job, tick)
     except LeftOutError as error:
         outcome = copies.copy(source, target.with_name(source.name), job, tick)

@@ -22,6 +22,7 @@ from sgpc.jobs import listing, poses, tile_sets
 from sgpc.jobs.job import Job, Location
 from sgpc.jobs.outcome import LeftOutError, Promise, note, note_models, some
 from sgpc.jobs.scans import Input, Scan, stored_edit, stored_scan
+from sgpc.options import as_method
 from sgpc.resuming import RECOVER
 
 CHECKED_WHOLE = 1 << 22  # Bytes. Of a larger file, a selection checks only the records that it reads.
@@ -88,13 +89,14 @@ def check_archive(archive: Archive) -> None:
         raise CorruptError(f"{error}; {RECOVER}") from None
 
 
-def advice_on_losses(path: Location, job: Job, method: str) -> str | None:
+def advice_on_losses(path: Location, job: Job, method: str | None = None) -> str | None:
     """How the user lets go of what a reader of `path` leaves out. None if that was done, or follows from the method."""
     if job.only_clouds or not job.keeps_all:
         return None
     if listing.is_bag(path):
         return None if job.topic else "name the one topic to keep with --topic"
-    return "pass --only-clouds to do without" if method == "ordered" else None
+    method = method or as_method(job.encoding.get("method", "ordered")).name
+    return "pass --only-clouds to store just the clouds" if method == "ordered" else None
 
 
 def frame_range(count: int, frame: int | None) -> range:

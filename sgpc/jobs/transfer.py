@@ -23,7 +23,6 @@ from sgpc.jobs.output import check_output, published
 from sgpc.jobs.review import review
 from sgpc.jobs.scans import Input, Scan
 from sgpc.jobs.sources import advice_on_losses, check_exists, opened
-from sgpc.options import as_method
 
 ROS2_FOLDER = ".rosbag2"  # As a format.
 
@@ -39,7 +38,7 @@ def transfer(source: Location, target: Path, job: Job, tick: Tick) -> Outcome:
         if resume.is_done(target, digest):
             return replace(outcome, was_done=True)
         facts |= {"digest": digest, "label_file": _label_place(source, job)}
-    advice = advice_on_losses(source, job, as_method(job.encoding.get("method", "ordered")).name)
+    advice = advice_on_losses(source, job)
     with noting(outcome.notes), refusing_losses(advice, job.root is not None), opened(source, job, target) as given:
         outcome.source_size, outcome.promises = listing.size_of(given.files), given.promises
         deliver(given, target, job, outcome, tick, {key: value for key, value in facts.items() if value})

@@ -194,6 +194,16 @@ def test_copc_comes_back_as_copc_unless_asked(run, surveys, tree):
         assert (Path(name).read_bytes()[377:381] == b"copc") == is_copc
 
 
+def test_a_format_that_is_only_read_is_copied(run, surveys, tree):
+    draco = pytest.importorskip("DracoPy")
+    (surveys / "a.drc").write_bytes(draco.encode(np.random.default_rng(0).random((50, 3))))
+    assert ".drc cannot be written again" in run("encode in archive").out
+    run("verify archive in")
+    run("decode archive back")
+    assert tree(Path("back")) == tree(surveys)
+    assert "5 files encoded" in run("encode in clouds --only-clouds").out
+
+
 def test_the_scans_of_e57_files_are_frames(run, data):
     pytest.importorskip("pye57")
     for file in sorted((data / "e57").glob("*.e57")):

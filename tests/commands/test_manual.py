@@ -73,7 +73,7 @@ def test_a_pages_commands_run_in_order(page, run, survey):
         if "--scheduler" in line:
             run_on_dask(run, line)
         elif command == "train":
-            run(f"{EFFORT.sub('', line)} {BRIEFLY[kind]}")
+            run(f"{EFFORT.sub('', line)} {BRIEFLY[kind]} --force")
         elif line.startswith("decode archive surveys"):  # The originals are gone by then.
             Path("surveys").rename("originals")
             run(line)

@@ -5,6 +5,7 @@ import os
 import warnings
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -132,6 +133,18 @@ def test_a_resumed_recording_is_the_unbroken_one(scan, path, options):
     for frame in frames[1:]:
         write(path, "a", frame)
     assert path.read_bytes() == unbroken
+
+
+@pytest.mark.filterwarnings("ignore::sgpc.UnfinishedWarning")
+@pytest.mark.parametrize("name", ["recording", "recording-unfinished", "map-octree", "own-model", "fast-by-class"])
+def test_a_recording_of_the_first_release_goes_on(path, name):
+    path.write_bytes(old := (Path(__file__).parent.parent / "golden" / "version-1" / f"{name}.sgpc").read_bytes())
+    before = list(sgpc.open(io.BytesIO(old)))
+    write(path, "a", before[-1])
+    with sgpc.open(path) as run:
+        run.check()
+        assert all(a.points.tobytes() == b.points.tobytes() for a, b in zip(before, run[:-1], strict=True))
+        assert (run.info(-1).method, run.info(-1).tolerance) == (run.info(-2).method, run.info(-2).tolerance)
 
 
 def test_options_that_are_given_win(scan, path):
