@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import tracemalloc
 from dataclasses import replace
 
 import laspy
@@ -109,3 +110,12 @@ def test_a_crs_that_copc_cannot_state_is_named(survey, tmp_path):
     keys = np.array([1, 1, 0, 1, 3072, 0, 1, 32767], "<u2").tobytes()
     with pytest.warns(NotStoredWarning, match="no EPSG code"):
         io.write(tmp_path / "a.copc.laz", io.read(survey(vlrs=[laspy.VLR("LASF_Projection", 34735, "", keys)])))
+
+
+def test_sorting_takes_under_100_bytes_a_point(terrain, tmp_path):
+    io.write(tmp_path / "a.copc.laz", terrain[:9])  # Imports take memory too.
+    tracemalloc.start()
+    io.write_batches(tmp_path / "a.copc.laz", [terrain] * 4)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100 * 4 * COUNT

@@ -16,7 +16,7 @@ PAGE = -1  # The count of an entry that stands for a further page of entries.
 SAMPLE_BITS = 7  # A node keeps one point of each of 128 cells along a side.
 CODE_BITS = 21  # Of each axis in a Morton code.
 LEAF_POINTS = 10_000  # A node keeps all of its points if they are so few, since a chunk of LAZ learns anew.
-BLOCK = 1 << 20  # Points.
+BLOCK = 1 << 14  # Points.
 
 
 @dataclass
