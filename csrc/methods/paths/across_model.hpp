@@ -28,21 +28,28 @@ class AcrossModel {
                                                 : NetworkShape{"across_small", "mixture", 16, {16}, 12};
 
   Floats centres[kComponents];
+  Ints is_turned;  // The network sees the axis reversed, and so must the mixture.
 
-  void start() { apart_ = floats(1); }
+  void start() {
+    apart_ = floats(1);
+    jump_error_ = ints(kFirstJumpBits << kLogBits);
+  }
 
   SGPC_INLINE Floats unit() const { return from_log(log_unit_); }
 
   // Once a point. `deviation` is what the filter expects of a miss, and `log_variance` how much of it is its own doubt.
-  SGPC_INLINE void prepare(Floats deviation, Ints log_variance, Ints cues, Floats ticks, Floats depth_change,
-                           Ints depth_surprise, bool is_radial, int lane, LaneNetwork& network) {
-    log_unit_ = to_log(clamp(deviation, kLeastUnit, kFarthest));
-    per_unit_ = 1.f / unit();
+  SGPC_INLINE void prepare(Floats deviation, Ints log_variance, Ints cues, Ints has_jumped, Floats ticks,
+                           Floats depth_change, Ints depth_surprise, bool is_radial, int lane, LaneNetwork& network) {
     is_jump_ = has_cue(cues, cue::kIsJump);
+    is_near_jump_ = is_jump_ | has_jumped;
+    log_unit_ = is_jump_ ? jump_error_ : to_log(clamp(deviation, kLeastUnit, kFarthest));
+    per_unit_ = 1.f / unit();
     const Ints shared[] = {
         log_input(log_unit_) - 8,
         log_input(log_variance) >> 1,
-        is_jump_ ? ints(48) : companded(abs(ticks) * 2.f),
+        is_jump_     ? ints(48)
+        : has_jumped ? ints(-24)
+                     : companded(abs(ticks) * 2.f),
         companded<4>(abs(depth_change)) - 16,
     };
     network.set_inputs(lane, shared);
@@ -57,7 +64,13 @@ class AcrossModel {
   template <int kAxis>
   SGPC_INLINE void predict(const MissTrail& trail, const Alternatives& other, Floats first_miss, int lane,
                            LaneNetwork& network) {
-    const auto measure = [&](Floats steps) { return companded(steps * per_unit_); };
+    // Each axis is turned so that the beam sweeps up along it. Which way a survey was flown then makes no difference.
+    is_turned = other.speed[kAxis] < 0;
+    const Floats scale = is_turned ? -per_unit_ : per_unit_;
+    const Floats first_scale = other.speed[0] < 0 ? -per_unit_ : per_unit_;
+    const auto measure = [&](Floats steps) { return companded(steps * scale); };
+    const auto measure_first = [&](Floats steps) { return companded(steps * first_scale); };
+    const auto size = [&](Floats steps) { return companded(abs(steps) * per_unit_); };
     const auto excess = [](Ints log) { return log >> (kLogBits - 4); };
     Floats leaned{};
     Floats mistimed{};
@@ -70,7 +83,7 @@ class AcrossModel {
     }
     const Ints common[] = {
         ints(24 * kAxis),
-        measure(first_miss),
+        measure_first(first_miss),
         measure(leaned),
         measure(mistimed),
         measure(other.unmoved[kAxis]),
@@ -80,18 +93,18 @@ class AcrossModel {
         excess(quick_[kAxis]),
         excess(slow_[kAxis]),
         excess(still_[kAxis]) >> 1,
-        kAxis ? measure(first_miss - other.unmoved[0]) : measure(abs(trail.last[1])),
+        kAxis ? measure_first(first_miss - other.unmoved[0]) : size(trail.last[1]),
     };
     network.set_inputs(lane, common, 4);
     centres[0] = leaned;
-    centres[1] = is_jump_ && !kLarge ? other.line_start[kAxis] : mistimed;
+    centres[1] = is_near_jump_ && !kLarge ? other.line_start[kAxis] : mistimed;
     centres[2] = other.unmoved[kAxis];
     if constexpr (kLarge) {
       const Ints more[] = {
-          measure(other.line_start[kAxis]),
-          kAxis ? measure(first_miss - other.line_start[0]) : measure(abs(other.line_start[1])),
+          measure(other.line_start[kAxis]) & is_near_jump_,
+          kAxis ? min(size(first_miss - other.line_start[0]), ints(24)) : size(trail.before[1]),
           measure(other.speed[kAxis]),
-          measure(abs(other.speed[1 - kAxis])),
+          size(other.speed[1 - kAxis]),
           measure(drift_[kAxis]),
           measure(lane_last_[kAxis]),
           excess(quick_[1 - kAxis]),
@@ -114,7 +127,8 @@ class AcrossModel {
       trail.before[axis] = trail.last[axis];
       trail.last[axis] = lane_last_[axis] = misses[axis];
       if constexpr (kLarge)
-        drift_[axis] += (clamp(misses[axis] * per_unit_, -3, 3) * unit() - drift_[axis]) * 0.125f + kTiny;
+        drift_[axis] +=
+            (clamp(misses[axis] * per_unit_, -3, 3) * (is_jump_ ? Floats{} : unit()) - drift_[axis]) * 0.125f + kTiny;
     }
     // A regression of the second miss on the first, which gives little weight to what surprises it.
     const Floats spread = unit() * 0.5f + off + 0.1f * abs(misses[0]);
@@ -123,7 +137,9 @@ class AcrossModel {
     apart_ = apart_ * kLeanMemory + (weighted * misses[0] + 0.02f);
 
     const Floats unfiltered = abs(misses[0] - other.unmoved[0]) + abs(misses[1] - other.unmoved[1]);
-    follow<4>(harm_, log_error(abs(misses[0]) + abs(misses[1])) - log_error(unfiltered), ints(-1));
+    const Floats filtered = abs(misses[0]) + abs(misses[1]);
+    follow<2>(jump_error_, log_error(0.5f * min(filtered, unfiltered)), is_jump_);
+    follow<4>(harm_, log_error(filtered) - log_error(unfiltered), ~is_jump_);
     const Ints is_lost = harm_ > kMostHarm;
     harm_ &= ~is_lost;
     return is_lost;
@@ -133,11 +149,13 @@ class AcrossModel {
   static constexpr int kMoreShared = 16;  // Where the large network's own inputs begin.
   static constexpr float kLeastUnit = 1.f / 8;
   static constexpr float kLeastSize = 1.f / 8;  // Of a miss, in units, so that one of 0 has a log too.
+  static constexpr int kFirstJumpBits = 7;
   static constexpr float kMostLean = 16;
   static constexpr float kLeanMemory = 0.97f;
   static constexpr int32_t kMostHarm = 3 << kLogBits;
 
-  Ints log_unit_, is_jump_;
+  Ints log_unit_, is_jump_, is_near_jump_;
+  Ints jump_error_;  // The log of how far off the best guess has been at jumps.
   Floats per_unit_, lean_;
   Ints quick_[2], slow_[2];  // The logs of recent misses, in units.
   Ints still_[2];            // The same if the beam were taken to stand still.

@@ -20,12 +20,14 @@ struct Drifts {
   static constexpr int kCount = 3;  // The offset's, the speed's and the third term's.
 
   float rates[kCount];  // Variance gained in a tick.
+  float turn = 0;       // Radians a tick by which a conical scanner's sweep bends.
   float spread = 0;     // Beams from afar fan out, so the slope grows by this for each step swept.
 };
 
 // What one vector of lanes has seen of `Drifts` since they last changed.
 struct DriftEvidence {
   Ints votes[Drifts::kCount];  // A rate is too low if the corrections to its term keep their sign.
+  Floats turned, time;         // By how much corrections have turned the speed, and over how many ticks.
   Floats pull, weight;         // Sums for a least-squares step of the spread.
 };
 
@@ -36,7 +38,10 @@ class BeamFilter {
   static constexpr int kFirstAxis = kRadial ? 0 : 1;
 
   // The filter must be all zeros.
-  void start() { restart(ints(-1)); }
+  void start() {
+    restart(ints(-1));
+    since_line_[0] = floats(1);
+  }
 
   SGPC_INLINE void restart(Ints mask) {
     const auto reset = [&](Floats& value, float first) { value = mask ? floats(first) : value; };
@@ -53,25 +58,53 @@ class BeamFilter {
   }
 
   SGPC_INLINE Floats speed(int axis) const { return speed_[axis]; }
-  // Where the beam is after `ticks`, from the last point and at its depth.
-  SGPC_INLINE Floats swept(int axis, Floats ticks) const { return offset_[axis] + speed_[axis] * ticks; }
+  SGPC_INLINE Floats slope(int axis) const { return third_[axis]; }
 
   // One step of the filter, from `predict` to `correct`.
   struct Forecast {
+    Ints is_jump;
     Floats ticks;
     Floats lever;  // How far the third term moves the point: the change in depth, or half the ticks squared.
     Floats point_noise;
+    Floats sweeps[3];  // How far the beam itself moves.
     Floats moves[3];
     Floats variance;
   };
 
+  // Fills in the sweeps. At a jump, a beam from afar gets back the heading that it had at the last one.
+  SGPC_INLINE void sweep(Forecast& forecast, const Drifts& drifts) {
+    const Ints is_jump = forecast.is_jump;
+    const Floats t = forecast.ticks;
+    if constexpr (kRadial) {
+      for (int i = 0; i < 3; ++i) forecast.sweeps[i] = speed_[i] * t;
+    } else {
+      const Floats half = within(t * (0.5f * drifts.turn), kMostHalfTurn);
+      // A rotation by nearly twice `half`, which keeps lengths.
+      const Floats per_length = 1.f / (1.f + half * half);
+      const Floats cosine = is_jump ? since_line_[0] : (1.f - half * half) * per_length;
+      const Floats sine = is_jump ? -since_line_[1] : 2.f * half * per_length;
+      const auto rotate = [&](Floats& x, Floats& y) {
+        const Floats turned_x = x * cosine - y * sine;
+        y = x * sine + y * cosine + kTiny;
+        x = turned_x + kTiny;
+      };
+      const Floats before[] = {speed_[1], speed_[2]};
+      rotate(speed_[1], speed_[2]);
+      rotate(since_line_[0], since_line_[1]);
+      since_line_[0] = is_jump ? floats(1) : within(since_line_[0], 1);
+      since_line_[1] = within(since_line_[1], 1);
+      for (int i = 1; i < 3; ++i) forecast.sweeps[i] = (before[i - 1] + speed_[i]) * (0.5f * t);
+    }
+  }
+
   // Fills in the moves and the variance. `per_noise` is 1 over the squared miss, at variance 1, that counts as a jump.
-  SGPC_INLINE void predict(Forecast& forecast, Ints is_jump, Floats per_noise, const Drifts& drifts) {
+  SGPC_INLINE void predict(Forecast& forecast, Floats per_noise, const Drifts& drifts) {
+    const Ints is_jump = forecast.is_jump;
     const Floats t = forecast.ticks;
     const Floats z = forecast.lever;
     Floats squared_speed{};
     for (int i = kFirstAxis; i < 3; ++i) {
-      const Floats sweep = speed_[i] * t;
+      const Floats sweep = forecast.sweeps[i];
       squared_speed += speed_[i] * speed_[i];
       if constexpr (!kRadial) {
         third_[i] += drifts.spread * sweep;
@@ -111,9 +144,16 @@ class BeamFilter {
     const Floats to_speed = within(offset_speed_ * inverse, kMostGain);
     const Floats to_third = within(offset_third_ * inverse, kMostGain);
 
+    if constexpr (!kRadial) {
+      const Floats squared_speed = speed_[1] * speed_[1] + speed_[2] * speed_[2];
+      const Floats turned = to_speed * (speed_[1] * misses[2] - speed_[2] * misses[1]) / (squared_speed + 1.f);
+      const Ints is_telling = (abs(turned) < kMostCorrection) & (t > 0);
+      evidence.turned += is_telling ? turned : Floats{};
+      evidence.time += is_telling ? t : Floats{};
+    }
     Floats agreements[Drifts::kCount] = {};
     for (int i = kFirstAxis; i < 3; ++i) {
-      const Floats scaled = misses[i] * inverse;
+      const Floats scaled = forecast.is_jump ? Floats{} : misses[i] * inverse;
       const Floats corrections[] = {scaled, to_speed * misses[i], to_third * misses[i]};
       const Floats effects[] = {scaled, scaled * t, scaled * z};
       SGPC_UNROLLED for (int k = 0; k < Drifts::kCount; ++k) {
@@ -134,10 +174,11 @@ class BeamFilter {
       third_[i] = within(third_[i], kMostThird);
     }
     SGPC_UNROLLED for (int k = 0; k < Drifts::kCount; ++k) {
-      evidence.votes[k] += ((agreements[k] < -kLeastAgreement) - (agreements[k] > kLeastAgreement)) & is_active;
+      evidence.votes[k] +=
+          ((agreements[k] < -kLeastAgreement) - (agreements[k] > kLeastAgreement)) & is_active & ~forecast.is_jump;
     }
 
-    const Floats doubt = jump / (1.f + 4.f * t * t + 0.01f * z * z);
+    const Floats doubt = (forecast.is_jump ? Floats{} : jump) / (1.f + 4.f * t * t + 0.01f * z * z);
     const Floats third_doubt = 0.01f * min(1e-4f * z * z, floats(1));
     speed_speed_ = clamp(speed_speed_ + doubt * min(t * t, floats(1)) - to_speed * offset_speed_, 1e-9f, 1e12f);
     third_third_ = clamp(third_third_ + doubt * third_doubt - to_third * offset_third_, 1e-14f, 1e6f);
@@ -154,6 +195,8 @@ class BeamFilter {
   static constexpr float kJumpVariance = 1e7f;
   static constexpr float kJumpDoubt = 10;    // Of the speed, which may have turned around.
   static constexpr float kLeastTime = 0.1f;  // The returns of one pulse drift apart as if by so many ticks.
+  static constexpr float kMostHalfTurn = 0.5f;
+  static constexpr float kMostCorrection = 0.5f;  // Radians. A larger one is no bend.
   static constexpr float kMostGain = 64;
   static constexpr float kMostThird = kRadial ? 1 << 16 : 64;
   static constexpr float kLeastAgreement = 1e-18f;
@@ -162,6 +205,7 @@ class BeamFilter {
   Floats offset_[3], speed_[3], third_[3];
   Floats offset_offset_, offset_speed_, offset_third_, speed_speed_, speed_third_, third_third_;
   Floats traces_[Drifts::kCount][3];  // Of the recent corrections to each term.
+  Floats since_line_[2];              // The cosine and sine of the bend since the last jump.
   Floats fanned_[kRadial ? 1 : 3];    // The slope's derivative by the spread.
 };
 

@@ -16,6 +16,9 @@ struct BeamState {
   HeightTrail heights;
   MissTrail misses;
   Aim last_move;
+  Aim line_advance;    // From the start of the line before that to its start, at one depth.
+  Floats line_height;  // At its start, from the present one.
+  Ints has_jumped;
   Aim line_start;  // The aim after the last jump, from the present one.
 };
 
@@ -68,21 +71,26 @@ class PathLanes {
     is_active = load(&job.raster.rows[cell]) >= 0;
     cues_ = load(&job.cues[cell]);
     const Floats ticks = to_floats(cues_ >> cue::kTicksShift) * (1.f / float(job.settings.ticks));
-    forecast_.ticks = has_cue(cues_, cue::kIsJump) ? Floats{} : within(ticks, kMostTicks);
+    const Ints is_jump = forecast_.is_jump = has_cue(cues_, cue::kIsJump);
+    forecast_.ticks = is_jump ? Floats{} : within(ticks, kMostTicks);
+    beam.filter.sweep(forecast_, walk.drifts);
     for (int i = 0; i < 3; ++i) given_[i] = load(&job.axes[i][cell]);
 
-    Aim moves = {};
     Floats range{};
     if constexpr (kRadial) {
       // The noise of a direction depends on the range, so it is added once the depth is known.
       forecast_.lever = 0.5f * forecast_.ticks * forecast_.ticks;
       forecast_.point_noise = Floats{};
-      beam.filter.predict(forecast_, has_cue(cues_, cue::kIsJump), per_noise(), walk.drifts);
+      beam.filter.predict(forecast_, per_noise(), walk.drifts);
       projection_.expect(beam.point, forecast_.moves, walk.scales);
       range = projection_.range;
     } else {
-      for (int i = 1; i < 3; ++i) moves[i] = beam.filter.swept(i, forecast_.ticks);
-      projection_.expect(beam.point, moves, walk.scales);
+      // A line starts as far from the last as that did from the one before, and later or sooner along the sweep.
+      for (int i = 1; i < 3 && job.has_lines; ++i) {
+        leap_[i] = within(beam.line_start[i] + beam.line_advance[i] + beam.filter.speed(i) * ticks, kFarthest);
+        forecast_.sweeps[i] = is_leaping() ? leap_[i] : forecast_.sweeps[i];
+      }
+      projection_.expect(beam.point, forecast_.sweeps, walk.scales);
     }
     around_.adjacent = relative(lane_height_);
     around_.adjacent_change = lane_change_;
@@ -105,9 +113,9 @@ class PathLanes {
       forecast_.variance += forecast_.point_noise;
       deviation = sqrt(forecast_.variance * noise_) * reach;
     } else {
-      forecast_.lever = within(change, kLongestLever);
+      forecast_.lever = within(is_leaping() ? change - beam.line_height : change, kLongestLever);
       forecast_.point_noise = floats(1);
-      beam.filter.predict(forecast_, has_cue(cues_, cue::kIsJump), per_noise(), walk.drifts);
+      beam.filter.predict(forecast_, per_noise(), walk.drifts);
       deviation = sqrt(forecast_.variance * noise_);
     }
     projection_.aim(beam.point, forecast_.moves);
@@ -115,7 +123,8 @@ class PathLanes {
     for (int i = kFirstAxis; i < 3; ++i) {
       unmoved[i] = -forecast_.moves[i];
       repeated[i] = beam.last_move[i] - forecast_.moves[i];
-      line_start[i] = beam.line_start[i] - forecast_.moves[i];
+      // After a jump, an oscillating mirror is on its way back.
+      line_start[i] = beam.has_jumped ? -2.f * forecast_.sweeps[i] : beam.line_start[i] - forecast_.moves[i];
       speed[i] = beam.filter.speed(i);
     }
     for (int axis = 0; axis < 2; ++axis) {
@@ -125,8 +134,8 @@ class PathLanes {
       other_.speed[axis] = projection_.to_across(speed, axis);
     }
     const Ints log_variance = to_log(forecast_.variance / forecast_.point_noise);
-    across.prepare(deviation, log_variance, cues_, forecast_.ticks, change, companded(abs(change) / depth.unit()),
-                   kRadial, lane, walk.across_network);
+    across.prepare(deviation, log_variance, cues_, beam.has_jumped, forecast_.ticks, change,
+                   companded(abs(change) / depth.unit()), kRadial, lane, walk.across_network);
     request_across<0>(walk, Floats{}, lane);
   }
 
@@ -145,21 +154,26 @@ class PathLanes {
     Projection::aim_change(beam.point, point, walk.scales, moved);
     for (int i = kFirstAxis; i < 3; ++i) misses[i] = moved[i] - forecast_.moves[i];
     Ints is_jump = has_cue(cues_, cue::kIsJump);
-    is_jump |= abs(misses_[0]) + abs(misses_[1]) > kJumpUnits * across.unit();
+    beam.has_jumped = is_jump | (beam.has_jumped & (forecast_.ticks == 0));
+    if (!walk.job.has_lines) is_jump |= abs(misses_[0]) + abs(misses_[1]) > kJumpUnits * across.unit();
     const Floats surprise =
         beam.filter.correct(forecast_, misses, per_noise(), walk.drifts.spread, is_active, evidence);
-    noise_ = min(noise_ + (surprise + kLeastNoise - noise_) * kNoiseRate, floats(kMostNoise));
+    const Floats noise = min(noise_ + (surprise + kLeastNoise - noise_) * kNoiseRate, floats(kMostNoise));
+    noise_ = forecast_.is_jump ? noise_ : noise;
     // Less noise than rounding alone makes is a sign that the offset drifts too freely.
     evidence.votes[0] += (noise_ < kRoundingNoise) & is_active;
     const Ints is_lost = across.learn(beam.misses, other_, misses_);
     if (any(is_lost)) beam.filter.restart(is_lost);
+    if (walk.job.has_lines && any(is_jump)) learn_leap(moved, relative(Projection::height_of(point)));
     for (int i = kFirstAxis; i < 3; ++i) {
       beam.last_move[i] = moved[i];
+
       beam.line_start[i] = is_jump ? Floats{} : within(beam.line_start[i] - moved[i], kFarthest);
     }
 
     lane_height_ = Projection::height_of(point);
     lane_change_ = relative(lane_height_);
+    beam.line_height = is_jump ? Floats{} : within(beam.line_height - lane_change_, kFarthest);
     depth.learn(beam.heights, around_, cues_, forecast_.ticks, lane_change_);
     std::copy_n(point, 3, beam.point);
     beam.height = lane_height_;
@@ -187,16 +201,37 @@ class PathLanes {
     return within(to_floats(minus(height, beam.height)) * Projection::kStepsPerHeight, kFarthest);
   }
 
+  SGPC_INLINE Ints is_leaping() const { return forecast_.is_jump & (leap_gain_ > 0); }
+
+  SGPC_INLINE void learn_leap(const Aim& moved, Floats change) {
+    Floats distance{};
+    Floats miss{};
+    for (int i = 1; i < 3; ++i) {
+      const Floats level = moved[i] - beam.filter.slope(i) * (change - beam.line_height);
+      distance += abs(moved[i]);
+      miss += abs(level - leap_[i]);
+      const Floats advance = within(level - beam.line_start[i], kFarthest);
+      beam.line_advance[i] = forecast_.is_jump ? advance : beam.line_advance[i];
+    }
+    follow<2>(leap_gain_, log_error(distance) - log_error(miss), forecast_.is_jump);
+  }
+
   template <int kAxis>
   SGPC_INLINE void request_across(WalkState& walk, Floats first_miss, int lane) {
     const Guess& guess = projection_.across[kAxis];
     across.template predict<kAxis>(beam.misses, other_, first_miss, lane, walk.across_network);
-    for (int k = 0; k < across.kComponents; ++k) across_request.centres[k] = across.centres[k] + guess.rest;
+    for (int k = 0; k < across.kComponents; ++k) {
+      const Floats centre = across.centres[k] + guess.rest;
+      across_request.centres[k] = across.is_turned ? -centre : centre;
+    }
     across_request.unit = across.unit();
-    across_request.error = minus(projection_.pick(given_, kAxis + 1), guess.whole);
+    across_request.error = turned(minus(projection_.pick(given_, kAxis + 1), guess.whole));
   }
 
-  SGPC_INLINE void learn_across(int axis, Ints error) {
+  SGPC_INLINE Ints turned(Ints error) const { return across.is_turned ? minus(Ints{}, error) : error; }
+
+  SGPC_INLINE void learn_across(int axis, Ints coded) {
+    const Ints error = turned(coded);
     values_[axis + 1] = plus(projection_.across[axis].whole, error);
     misses_[axis] = within(to_floats(error) - projection_.across[axis].rest, kFarthest);
   }
@@ -261,7 +296,8 @@ class PathLanes {
   }
 
   // Of the lane, whatever the beam.
-  Floats noise_;  // The mean squared miss at variance 1.
+  Floats noise_;    // The mean squared miss at variance 1.
+  Ints leap_gain_;  // The log of how much nearer than the last point a line's start has been foreseen.
   Ints lane_height_;
   Floats lane_change_;
 
@@ -274,6 +310,7 @@ class PathLanes {
   Surround around_;
   Alternatives other_;
   Floats misses_[2];
+  Aim leap_;
 };
 
 }  // namespace SGPC_LANES

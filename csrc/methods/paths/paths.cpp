@@ -2,84 +2,13 @@
 
 #include "entropy/amounts.hpp"
 #include "fields/column.hpp"
-#include "fields/sample.hpp"
+#include "methods/paths/cues.hpp"
 #include "methods/paths/settings.hpp"
 
 namespace sgpc {
 namespace {
 
 constexpr size_t kFewestRows = 24;  // Of a walk. Fewer are three columns.
-constexpr size_t kSampleRows = 512;
-// A beam that was silent for longer than both is likely to be on a new scan line.
-constexpr int64_t kLongestGap = 50;  // Ticks.
-constexpr int64_t kLongestUsualGaps = 12;
-
-// The pulses of the points, which may be some of the chunk's rows.
-class PointPulses {
- public:
-  explicit PointPulses(const PathContext& context) : rows_(context.rows) {
-    if (context.pulses && !context.pulses->counts.empty()) counts_ = context.pulses->counts.data();
-    if (context.pulses && !context.pulses->kinds.empty()) kinds_ = context.pulses->kinds.data();
-  }
-
-  bool has_times() const { return counts_ != nullptr; }
-  int32_t kind(size_t point) const { return kinds_ ? kinds_[row(point)] : kSingleReturn; }
-  int32_t ticks(size_t point, size_t before) const {
-    return int32_t(uint32_t(counts_[row(point)]) - uint32_t(counts_[row(before)]));
-  }
-
- private:
-  static constexpr int32_t kSingleReturn = cue::kIsLast + cue::kAfterLast + 4;
-
-  size_t row(size_t point) const { return rows_ ? (*rows_)[point] : point; }
-
-  const Array<int32_t>* rows_;
-  const int32_t* counts_ = nullptr;
-  const uint8_t* kinds_ = nullptr;
-};
-
-int32_t usual_ticks(const PointPulses& pulses, const Predecessors& before, size_t count) {
-  std::vector<int32_t> sample = {1};
-  for (const uint32_t point : Sample(pulses.has_times() ? count : 0, kSampleRows)) {
-    const uint32_t lag = before.lags.empty() ? 1 : before.lags[point];
-    const int32_t ticks = lag <= point ? pulses.ticks(point, point - lag) : 0;
-    if (ticks > 0) sample.push_back(std::min(ticks, cue::kMostTicks));
-  }
-  return median(sample);
-}
-
-// Returns the longest lag.
-int make_cues(const Raster& raster, const PointPulses& pulses, const Predecessors& before, int32_t usual_ticks,
-              Array<int32_t>& cues) {
-  const auto longest_gap =
-      int32_t(std::min<int64_t>(std::max(kLongestGap, kLongestUsualGaps * usual_ticks), cue::kMostTicks));
-  const auto cue_of = [&](size_t point, int32_t lag, int32_t ticks) {
-    const bool is_jump = ticks < -longest_gap || ticks > longest_gap;
-    return pulses.kind(point) | lag << cue::kLagShift | (is_jump ? cue::kIsJump : ticks * (1 << cue::kTicksShift));
-  };
-  int longest_lag = 1;
-  for (size_t first = 0; first < cues.size(); first += raster.steps) {
-    const size_t end = std::min(first + raster.steps, cues.size());
-    cues[first] = pulses.kind(first);
-    if (before.lags.empty()) {
-      for (size_t point = first + 1; point < end; ++point) {
-        cues[point] = cue_of(point, 1, pulses.has_times() ? pulses.ticks(point, point - 1) : 1);
-      }
-      continue;
-    }
-    for (size_t point = first + 1; point < end; ++point) {
-      const int32_t lag = before.lags[point];
-      // A beam that has no point in this lane yet, or none lately, takes over from the row before.
-      if (lag == 0 || lag > cue::kMostLag || size_t(lag) > point - first) {
-        cues[point] = cue_of(point, 1, INT32_MAX);
-      } else {
-        cues[point] = cue_of(point, lag, pulses.has_times() ? pulses.ticks(point, point - lag) : before.rounds[point]);
-        longest_lag = std::max(longest_lag, lag);
-      }
-    }
-  }
-  return longest_lag;
-}
 
 void code_first_points(Stream& stream, const Raster& raster, Plane& axis) {
   const auto first = axis.begin() + raster.cell(0, 0);
@@ -104,20 +33,22 @@ void clear_holes(Paths& paths) {
 
 void code_walk(Stream& stream, Lattice& lattice, size_t count, const PathContext& context, const Networks& networks,
                Paths& paths) {
-  const PointPulses pulses(context);
-  PathPlan plan = stream.is_writing() ? plan_paths(lattice, pulses.has_times(), context, networks.is_fast) : PathPlan();
+  PathPlan plan = stream.is_writing() ? plan_paths(lattice, context, networks.is_fast) : PathPlan();
   PathSettings& settings = plan.settings;
   const Predecessors before = code_turns(stream, plan.turns, count, context.rows);
   if (stream.is_writing()) {
-    settings.ticks = usual_ticks(pulses, before, count);
+    settings.has_fine_times = are_fine_times_better(context, before, lattice[settings.axes[1]]);
+    settings.ticks = usual_ticks(PointPulses(context, settings.has_fine_times), before, count);
     measure_paths(lattice, before.lags, settings);
   }
   code_settings(stream, settings);
 
   Raster& raster = paths.raster;
   Array<int32_t> cues(count);
-  const int longest_lag = make_cues(raster, pulses, before, settings.ticks, cues);
+  const int longest_lag =
+      make_cues(raster, PointPulses(context, settings.has_fine_times), before, settings.ticks, cues);
   paths.kinds = raster.scatter(cues);
+  const bool has_lines = PointPulses(context, false).has_times() && before.lags.empty() && !settings.is_radial;
   std::array<Plane, 3> axes;
   for (int i = 0; i < 3; ++i) {
     axes[i] = stream.is_writing() ? raster.scatter(lattice[settings.axes[i]]) : Plane(raster.size());
@@ -128,7 +59,8 @@ void code_walk(Stream& stream, Lattice& lattice, size_t count, const PathContext
     raster.up.resize(raster.size());
     raster.side.resize(raster.size());
   }
-  SGPC_DISPATCH(walk_paths)(stream, {settings, networks, raster, axes, paths.kinds, paths.depths, longest_lag});
+  SGPC_DISPATCH(walk_paths)
+  (stream, {settings, networks, raster, axes, paths.kinds, paths.depths, longest_lag, has_lines});
   for (int i = 0; i < 3 && !stream.is_writing(); ++i) lattice[settings.axes[i]] = raster.gather<int32_t>(axes[i]);
   if (!settings.is_radial) paths.depths = std::move(axes[0]);
   if (context.has_fields) clear_holes(paths);

@@ -86,7 +86,8 @@ Aims aims_of(const Lattice& lattice, const PathSettings& settings) {
 
 }  // namespace
 
-PathPlan plan_paths(const Lattice& lattice, bool has_pulses, const PathContext& context, bool is_fast) {
+PathPlan plan_paths(const Lattice& lattice, const PathContext& context, bool is_fast) {
+  const bool has_pulses = context.pulses && !context.pulses->counts.empty();
   PathPlan plan;
   PathSettings& settings = plan.settings;
   settings.is_small = is_fast;
@@ -133,9 +134,11 @@ void measure_paths(const Lattice& lattice, const Array<int32_t>& lags, PathSetti
 }
 
 void code_settings(Stream& stream, PathSettings& settings) {
-  const int flags = stream.uint(settings.is_radial + 2 * settings.is_small, 3, "the kind of a path");
+  const int flags =
+      stream.uint(settings.is_radial + 2 * settings.is_small + 4 * settings.has_fine_times, 7, "the kind of a path");
   settings.is_radial = flags & 1;
   settings.is_small = flags & 2;
+  settings.has_fine_times = flags & 4;
   settings.axes = code_axis_order(stream, settings.axes);
   for (int* reach : {&settings.depth_reach, &settings.across_reach}) {
     *reach = kLeastReach + stream.uint(*reach - kLeastReach, kMostReach - kLeastReach, "a path's reach");

@@ -13,7 +13,7 @@ struct PathPlan {
 };
 
 // Chooses where the beams come from and how they take turns.
-PathPlan plan_paths(const Lattice& lattice, bool has_pulses, const PathContext& context, bool is_fast);
+PathPlan plan_paths(const Lattice& lattice, const PathContext& context, bool is_fast);
 
 // Chooses the rest of the settings. `lags` may be empty.
 void measure_paths(const Lattice& lattice, const Array<int32_t>& lags, PathSettings& settings);

@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kFewestRows = 1024;
 constexpr size_t kSampleRows = 4096;
 constexpr size_t kRowsPerStepBack = 1000;  // A file whose time steps back more rarely is in order.
-constexpr double kLeastSaving = 1;         // Bits a row, as `estimate_steps` counts them, that are worth the time.
+constexpr double kLeastSaving = 0.1;       // Bits a row, as `estimate_steps` counts them, that are worth the time.
 constexpr int kRecentRuns = 8;
 
 int64_t time_at(const Channel& times, size_t row) {
@@ -104,7 +104,7 @@ Array<int32_t> find_time_order(const Cloud& cloud, const Points& points) {
   if (!steps_back_often(*times, cloud.count)) return {};
   Array<int32_t> rows(cloud.count);
   std::iota(rows.begin(), rows.end(), 0);
-  for (const char* name : {"return_number", "gps_time", "scanner_channel"}) {
+  for (const char* name : {"return_number", "gps_time", "scanner_channel", "point_source_id"}) {
     if (const Channel* keys = find_column(cloud, name)) sort_rows(rows, load_integers(*keys, cloud.count));
   }
   const double as_they_are = estimate_steps(*times, points, cloud, [](size_t place) { return place; });

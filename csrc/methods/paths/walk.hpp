@@ -28,6 +28,7 @@ struct PathSettings {
   // along the first axis, as in an airborne survey.
   bool is_radial = false;
   bool is_small = false;                // The small networks, and no search for neighbours.
+  bool has_fine_times = false;          // Ticks are fractions of a pulse, and not whole ones.
   std::array<int, 3> axes = {2, 0, 1};  // The cloud's axis for each of the walk's.
   int depth_reach = 14;                 // In bits. See `Mixture`.
   int across_reach = 14;
@@ -45,6 +46,7 @@ struct PathWalk {
   Plane& cues;                 // They come back as the kinds for fields.
   Plane& ranges;               // Radial: gets each point's, in steps.
   int longest_lag;
+  bool has_lines;  // Jumps begin scan lines, and their ticks say by how much a line took longer than the one before.
 };
 
 template <Target>

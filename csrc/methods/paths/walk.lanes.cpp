@@ -16,16 +16,23 @@ class DriftLearner {
   void learn(Array<Lanes>& vectors, int lanes, Drifts& drifts) {
     int32_t votes[Drifts::kCount] = {};
     double pull = 0;
+
     for (int lane = 0; lane < lanes; ++lane) {
       const DriftEvidence& evidence = vectors[lane / kWidth].evidence;
       for (int k = 0; k < Drifts::kCount; ++k) votes[k] += evidence.votes[k][lane % kWidth];
       // The last lane may have run out of points, and is not heard here.
       if (lane + 1 == lanes && lane > 0) break;
       pull += evidence.pull[lane % kWidth];
+      turned_ += evidence.turned[lane % kWidth] + drifts.turn * evidence.time[lane % kWidth];
+      time_ += evidence.time[lane % kWidth];
       certainty_ += evidence.weight[lane % kWidth];
     }
     for (Lanes& vector : vectors) vector.evidence = DriftEvidence();
-    certainty_ = certainty_ * kSpreadMemory + kLeastWeight;
+    time_ = time_ * kMemory + kLeastTime;
+    turned_ = turned_ * kMemory + kTiny;
+    const double turn = within(turned_ / time_, kMostTurn);
+    drifts.turn = std::abs(turn) > kLeastTurn ? float(turn) : 0;
+    certainty_ = certainty_ * kMemory + kLeastWeight;
     drifts.spread = float(within(drifts.spread + pull / certainty_, kMostSpread) + kTiny);
     const float per_vote = kVoteGain / std::sqrt(float(lanes));
     for (int k = 0; k < Drifts::kCount; ++k) {
@@ -40,13 +47,19 @@ class DriftLearner {
   static constexpr float kVoteGain = 0.04f;
   // Over the drift of the speed, which would otherwise take all the blame for a bend.
   static constexpr float kLeastJerk = 0.25f;
-  static constexpr float kLeastRates[] = {1e-3f, 1e-7f, 1e-13f};
-  static constexpr float kMostRates[] = {1e4f, 1e3f, 1e2f};
-  static constexpr double kSpreadMemory = 0.99;
+  static constexpr float kLeastRates[] = {1e-3f, 1e-5f, 1e-13f};
+  static constexpr float kMostRates[] = {10, 1e3f, 1e2f};
+  static constexpr double kMemory = 0.99;
   static constexpr double kLeastWeight = 1e4;
   static constexpr double kMostSpread = 1e-3;
 
+  static constexpr double kLeastTime = 10;
+  static constexpr double kLeastTurn = 0.003;  // A smaller one is more likely noise, and the speed's drift follows it.
+  static constexpr double kMostTurn = 0.5;
+
   double certainty_ = 1e6;
+  double turned_ = 0;
+  double time_ = 0;
 };
 
 // The beams as they were after each of the last steps.
