@@ -19,7 +19,7 @@ from sgpc.errors import FormatError
 from sgpc.io import headerless, notes
 from sgpc.io.description import Description
 from sgpc.io.export import Export
-from sgpc.io.names import parse_layout, plain, unique
+from sgpc.io.names import NoPointsError, parse_layout, plain, unique
 from sgpc.io.outgoing import exporting
 from sgpc.io.places import Place
 from sgpc.io.table import MAX_COLUMNS, Columns, Table, fields_of, in_memory, to_records
@@ -186,7 +186,7 @@ def _open_archive(place: Place, layout: str | None) -> Table:
         np.save(saved := BytesIO(), arrays[name])
         others[f"{name}.npy"] = saved.getvalue()
     if not lengths:
-        raise FormatError(f"it has no array named points, xyz or x; its arrays are {', '.join(arrays) or 'none'}")
+        raise NoPointsError(f"it has no array named points, xyz or x; its arrays are {', '.join(arrays) or 'none'}")
     named = dict(zip(unique([*columns, *fields]), [*columns.values(), *fields.values()], strict=True))
     names = sorted(others)
     attached = ([_member_name(name) for name in names], [others[name] for name in names]) if others else None

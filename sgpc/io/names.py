@@ -32,6 +32,10 @@ FILLERS = re.compile(
 )
 
 
+class NoPointsError(FormatError):
+    """The file may be sound, but it is no cloud."""
+
+
 def plain(name: str) -> str:
     """A name without letter case, punctuation, a unit in brackets or CloudCompare's prefix."""
     return re.sub(r"[\W_]", "", re.sub(r"^scalar_|\s*[(\[].*[)\]]\s*$", "", name[:256].lower()))
@@ -49,7 +53,7 @@ def find_axes(names: Collection[str]) -> tuple[str, ...]:
         for z in ["2"] if x == "0" else VERTICAL.split()[:-1]:
             if {x, y, z} <= spelled.keys():
                 return spelled[x], spelled[y], spelled[z]
-    raise FormatError(f"it has no x, y and z coordinates; its fields are {', '.join(names) or 'none'}")
+    raise NoPointsError(f"it has no x, y and z coordinates; its fields are {', '.join(names) or 'none'}")
 
 
 def is_latitude(name: str) -> bool:

@@ -7,6 +7,7 @@ import pytest
 
 import sgpc
 from sgpc import FormatError, PointCloud, io
+from sgpc.io.names import NoPointsError
 
 XYZ = "property float x\nproperty float y\nproperty float z\n"
 
@@ -162,3 +163,10 @@ def test_viewpoint_is_the_pose(made, tmp_path):
     io.write(tmp_path / "new.pcd", PointCloud(cloud.points, pose=cloud.pose))
     words = (tmp_path / "new.pcd").read_bytes().split(b"VIEWPOINT")[1].split()[:7]
     assert list(map(float, words)) == pytest.approx([500000.123, 5500000.456, 10, 0.5**0.5, 0, 0, 0.5**0.5])
+
+
+def test_a_sound_file_that_is_no_cloud_has_an_error_of_its_own(made):
+    files = {"a.pcd": pcd(1, "1 2 3\n", fields="u v w"), "a.ply": ply(1, "1 2 3\n").replace("vertex", "camera")}
+    for name, content in files.items():
+        with pytest.raises(NoPointsError):
+            io.read(made(name, content))

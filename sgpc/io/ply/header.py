@@ -8,7 +8,7 @@ import numpy as np
 
 from sgpc.errors import FormatError
 from sgpc.io import rows
-from sgpc.io.names import unique
+from sgpc.io.names import NoPointsError, unique
 
 ORDERS = {"ascii": "<", "binary_little_endian": "<", "binary_big_endian": ">"}
 NAMES = {"i1": "char", "u1": "uchar", "i2": "short", "u2": "ushort", "i4": "int", "u4": "uint", "f4": "float"}
@@ -64,7 +64,7 @@ class Header:
         for element in self.elements:
             if element.name.lower() in ("vertex", "vertices", "point", "points"):
                 return element
-        raise FormatError(f"it has no vertex element, only {', '.join(e.name for e in self.elements) or 'a header'}")
+        raise NoPointsError(f"it has no vertex element, only {', '.join(e.name for e in self.elements) or 'a header'}")
 
     def _add(self, line: str) -> None:
         match line.split():
