@@ -12,6 +12,7 @@ from sgpc.cloud import PointCloud
 from sgpc.options import Octree
 from sgpc.simulator import SENSORS, Sensor, simulate, survey
 from sgpc.training.recording import Encode, Recipe
+from sgpc.training.surfaces import surfaces, warped
 
 # The outputs of csrc/methods/octree/proposals.lanes.cpp.
 SET_SIZES = (1, 2, 4, 8, 16)
@@ -20,7 +21,7 @@ BIASES = (-0.25, 1.75)  # A cell gets the set for its expected number of points,
 
 # A coarse tree has few cells, so a cloud is coded once in each range.
 SCAN_TOLERANCES = ((0.015, 0.15), (0.1, 0.3), (0.2, 0.6), (0.3, 1.0))  # Metres. Less for a scan of a room.
-OTHER_TOLERANCES = ((1 / 3000, 1 / 300), (1 / 400, 1 / 80), (1 / 120, 1 / 40))  # Of the cloud's middle side.
+OTHER_TOLERANCES = ((1 / 6000, 1 / 400), (1 / 400, 1 / 80), (1 / 120, 1 / 40))  # Of the cloud's middle side.
 
 TILT = math.radians(1)  # The usual lean of a vehicle.
 
@@ -86,28 +87,36 @@ def _mean_length(offsets: Tensor) -> Tensor:
 def _encodes(cloud: PointCloud, generator: np.random.Generator) -> Iterator[Encode]:
     """The cloud turned about z, and maybe mirrored, thinned or without labels, at random tolerances."""
     cloud = cloud[cloud.valid]
+    if len(cloud) == 0:
+        return
     points = cloud.points * cloud.metres_per_unit
     middle, side = np.median(points[::16], axis=0), float(np.median(np.ptp(np.percentile(points[::16], (5, 95), 0), 0)))
     is_scan = np.abs(middle).max() < side and side > 3
     ranges = np.multiply(SCAN_TOLERANCES, min(side / 20, 1)) if is_scan else np.multiply(OTHER_TOLERANCES, side or 1)
     for limits in ranges:
-        rows = _thinned(cloud, generator)
+        rows = _thinned(cloud, generator, is_scan)
         moved = _moved(points[rows] - (0 if is_scan else middle), generator, is_scan)
         labels = cloud.labels[rows] if cloud.labels is not None and generator.random() < 0.4 else None
         turned = PointCloud(moved + (0 if is_scan else 100 * side), labels, None if labels is None else cloud.schema)
         yield Encode(turned, Octree(), float(np.exp(generator.uniform(*np.log(limits)))))
 
 
-def _thinned(cloud: PointCloud, generator: np.random.Generator) -> np.ndarray:
-    """Often all rows. Otherwise those of fewer lasers, or a random share."""
-    if generator.random() < 0.6:
-        return np.arange(len(cloud))
-    if "ring" in cloud.attributes:
+def _thinned(cloud: PointCloud, generator: np.random.Generator, is_scan: bool) -> np.ndarray:
+    """Often all rows. Otherwise those of fewer lasers, a random share, or one in each voxel."""
+    rows = np.arange(len(cloud))
+    if generator.random() < (0.6 if is_scan else 0.4):
+        return rows
+    if is_scan and "ring" in cloud.attributes:
         every = generator.choice([2, 2, 2, 3, 4])
-        rows = np.flatnonzero((cloud.attributes["ring"] + generator.integers(every)) % every == 0)
+        kept = rows[(cloud.attributes["ring"] + generator.integers(every)) % every == 0]
+    elif is_scan or generator.random() < 0.5:
+        kept = rows[generator.random(len(cloud)) < generator.uniform(0.1, 1)]
     else:
-        rows = np.flatnonzero(generator.random(len(cloud)) < generator.uniform(0.1, 1))
-    return rows if len(rows) else np.arange(len(cloud))
+        points = cloud.points - cloud.points.min(0).astype(np.float64)
+        voxels = (points / (points.max() or 1) * generator.uniform(40, 300)).astype(np.int64)
+        rows = generator.permutation(rows)
+        kept = np.sort(rows[np.unique(voxels[rows] @ [1, 1 << 10, 1 << 20], return_index=True)[1]])
+    return kept if len(kept) else rows
 
 
 def _moved(points: np.ndarray, generator: np.random.Generator, is_scan: bool) -> np.ndarray:
@@ -122,35 +131,13 @@ def _moved(points: np.ndarray, generator: np.random.Generator, is_scan: bool) ->
 def _simulated(generator: np.random.Generator) -> PointCloud:
     seed, draw = int(generator.integers(1 << 30)), generator.random()
     if draw < 0.25:
-        return _surfaces(generator)
+        return surfaces(generator)
     if draw < 0.28:
         return survey(seed, density=generator.uniform(1, 8))
     sensor = Sensor.random(generator) if draw < 0.5 else SENSORS["hdl32" if draw < 0.6 else "hdl64"]
     varied = replace(sensor, travel=generator.uniform(0, 1.2), dropout=generator.choice([0.005, 0.02, 0.06]))
     scan = simulate(seed, sensor=replace(varied, range_noise=generator.uniform(0.008, 0.025)))
-    return replace(scan, points=_warped(scan.points, generator, generator.uniform(0, 0.04), (1.5, 15)))
-
-
-def _warped(
-    points: np.ndarray, generator: np.random.Generator, height: float, wavelengths: tuple[float, float]
-) -> np.ndarray:
-    """Real surfaces are not as even as simulated ones. `height` is the waves' usual one, along each axis."""
-    waves = 8
-    numbers = generator.normal(size=(3, waves)) * np.pi / np.exp(generator.uniform(*np.log(wavelengths), waves))
-    phases = (points @ numbers + generator.uniform(0, math.tau, waves)).astype(np.float32)
-    return points + np.sin(phases) @ generator.normal(0, height / 2, (waves, 3))
-
-
-def _surfaces(generator: np.random.Generator) -> PointCloud:
-    """A room of boxes or a bumpy object, evenly sampled, as laser scanners and photographs give them."""
-    is_room, shapes = generator.random() < 0.5, []
-    for number in range(generator.integers(2, 12)):
-        half_sides = generator.uniform(0.4, 1, 3) if number == 0 else generator.uniform(0.02, 0.4, 3)
-        directions = generator.normal(size=(int(3e5 * np.mean(half_sides) ** 2), 3))
-        on_surface = directions / np.linalg.norm(directions, np.inf if is_room else 2, axis=1, keepdims=True)
-        shapes.append(on_surface * half_sides + generator.uniform(-0.5, 0.5, 3) * (number > 0))
-    points = _warped(np.concatenate(shapes), generator, generator.uniform(0, 0.002 if is_room else 0.05), (0.1, 1.5))
-    return PointCloud(points + generator.normal(0, generator.uniform(0, 0.002 if is_room else 0.0005), points.shape))
+    return replace(scan, points=warped(scan.points, generator, generator.uniform(0, 0.04), (1.5, 15)))
 
 
 RECIPE = Recipe(
@@ -159,4 +146,5 @@ RECIPE = Recipe(
     encodes=_encodes,
     simulate=_simulated,
     keep_one_in=2,
+    simulated_shares=3,
 )

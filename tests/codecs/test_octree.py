@@ -9,10 +9,25 @@ def octree(cloud, tolerance=0.15, **options):
     return sgpc.encode(cloud, method="octree", tolerance=tolerance, **options)
 
 
+def unmerged(cloud, tolerance):
+    return sgpc.encode(cloud, method=sgpc.Octree(merge=False), tolerance=tolerance)
+
+
+def bumpy_ball(count):
+    """Random points on a smooth surface, about 1 from the origin."""
+    points = np.random.default_rng(0).normal(size=(count, 3))
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    return points * (1 + 0.1 * np.sin(4 * points[:, :1]))
+
+
+def bits_a_point(data, part):
+    return 8 * sgpc.inspect(data).sizes[part] / len(sgpc.decode(data))
+
+
 def test_folding_is_closer_than_the_cells_centres(small_scan):
     scan = small_scan("hdl64", columns=1000)
     folded = sgpc.compare(scan, sgpc.decode(octree(scan, 0.3)))
-    centres = sgpc.compare(scan, sgpc.decode(sgpc.encode(scan, method=sgpc.Octree(merge=False), tolerance=0.3)))
+    centres = sgpc.compare(scan, sgpc.decode(unmerged(scan, 0.3)))
     assert folded.max_error <= 0.3
     assert folded.chamfer < 0.7 * centres.chamfer
     assert folded.label_accuracy > 0.9
@@ -51,10 +66,77 @@ def test_a_bound_of_whole_grid_steps_still_merges_points():
     assert cKDTree(decoded.points / (0.1, 0.1, 0.02)).query(cloud.points / (0.1, 0.1, 0.02), p=np.inf)[0].max() <= 1
 
 
-def test_no_point_near_the_origin_becomes_a_missed_shot():
-    for seed in range(30):
-        points = np.random.default_rng(seed).integers(-seed - 1, seed + 2, (3000, 3), np.int16)
-        assert sgpc.decode(octree(points, 9)).valid.all()
+@pytest.mark.parametrize("tolerance", [0, 0.3, 2, 9])
+@pytest.mark.parametrize("dtype", [np.int16, np.float16, np.float32])
+def test_a_point_at_the_origin_is_kept_and_none_becomes_a_missed_shot(dtype, tolerance):
+    points = np.mgrid[-4:5, -4:5, -4:5].reshape(3, -1).T.astype(dtype)
+    for encode in (octree, unmerged):
+        decoded = sgpc.decode(encode(points, tolerance))
+        assert decoded.valid.all() and sgpc.compare(points, decoded).max_error <= tolerance
+    assert len(decoded) == len(points)
+
+
+@pytest.mark.parametrize("tolerance", [0, 0.01, 2])
+@pytest.mark.parametrize("step", [1, 0.25, 8])
+def test_voxels_cost_the_same_in_floats_as_in_integers(step, tolerance):
+    voxels = np.unique(np.rint(30 * bumpy_ball(60_000)).astype(np.int32), axis=0)
+    as_floats = unmerged((voxels * step).astype(np.float32), tolerance * step)
+    as_integers = unmerged(voxels, tolerance)
+    assert bits_a_point(as_floats, "points") == bits_a_point(as_integers, "points") < 2
+    assert np.array_equal(sgpc.decode(as_floats).points, sgpc.decode(as_integers).points * step)
+
+
+def test_sparse_points_gain_from_the_surface_that_they_lie_on():
+    points = bumpy_ball(20_000)
+    # Each halving of the tolerance would take 3 bits for points in a volume.
+    gained = bits_a_point(unmerged(points, 0.001), "points") - bits_a_point(unmerged(points, 0.004), "points")
+    assert 4 < gained < 5.8
+
+
+@pytest.mark.parametrize("tolerance", [0.02, 1e-5, 0])
+def test_smooth_colours_cost_little_however_fine_the_tolerance(tolerance):
+    points = bumpy_ball(20_000)
+    red = np.rint(128 + 100 * np.sin(3 * points[:, 0])).astype(np.uint8)
+    data = unmerged(sgpc.PointCloud(points, attributes={"red": red}), tolerance)
+    assert bits_a_point(data, "red") < 4.2
+    decoded = sgpc.decode(data)
+    assert (
+        np.abs(decoded.attributes["red"] - 128.0 - 100 * np.sin(3 * decoded.points[:, 0])).max()
+        <= 0.5 + 300 * tolerance
+    )
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_folded_cloud_and_its_base_keep_their_bounds(seed):
+    """Clumps, lines and sheets, whose points are seldom where the network expects them."""
+    rng = np.random.default_rng(seed)
+    shapes = [rng.normal(size=(rng.integers(1, 600), 3)) * 10 ** rng.uniform(-3, 0.3, 3) for _ in range(8)]
+    points = np.concatenate([shape + rng.normal(0, 2, 3) for shape in shapes]) + rng.choice([0, 1000])
+    if seed % 2:
+        grid = sgpc.Grid(tuple(rng.choice([0.001, 0.01, -0.01], 3)), tuple(rng.uniform(-1, 1, 3)))
+        cloud = sgpc.PointCloud(np.rint((points - grid.offset) / grid.scale) * grid.scale + grid.offset, grid=grid)
+    else:
+        cloud = sgpc.PointCloud(points.astype(np.float32))
+    tolerance = 10 ** rng.uniform(-2, 0)
+    data = octree(cloud, tolerance)
+    decoded = sgpc.decode(data)
+    assert len(decoded) <= len(cloud) and sgpc.compare(cloud, decoded).max_error <= tolerance
+    base, rest = sgpc.split(data, max(len(data) // 2, 200))
+    assert sgpc.compare(cloud, sgpc.decode(base)).max_error <= sgpc.inspect(base).tolerance
+    assert sgpc.decode(base + rest).points.tobytes() == decoded.points.tobytes()
+
+
+def test_a_loose_axis_does_not_cost_the_others_their_tree():
+    points = (bumpy_ball(5000) + 5).astype(np.float32)
+    decoded = sgpc.decode(octree(points, sgpc.Tolerance(axes=(0.1, 0.1, 1e12))))
+    assert len(decoded) < 150
+    assert cKDTree(decoded.points[:, :2]).query(points[:, :2], p=np.inf)[0].max() <= 0.1
+
+
+def test_integers_too_large_for_float64_are_merged_only_if_they_are_equal():
+    points = 2**62 + np.random.default_rng(0).integers(0, 4, (500, 3))
+    assert np.array_equal(np.unique(sgpc.decode(octree(points, 0)).points, axis=0), np.unique(points, axis=0))
+    assert len(sgpc.decode(octree(points, 0))) == 64
 
 
 def test_a_cell_has_its_commonest_label_and_a_real_points_attributes():

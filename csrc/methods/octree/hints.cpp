@@ -73,7 +73,7 @@ class HintCoder {
   static constexpr int kSizes = 12;  // Classes of a block's number of cells.
   static constexpr int kRanges = 16;
   static constexpr int kSpreads = 5;
-  static constexpr int kDecisions = 2 * kMostOffset + 1;  // Of an offset: whether it is 0, its sign, and each step on.
+  static constexpr int kDecisions = 2 * kMostOffset;  // Of an offset: whether it is 0, its sign, and each step on.
 
   static int size_class(const Block& block) { return std::min(int(2 * rough_log2(block.cell_count)), kSizes - 1); }
 
@@ -94,11 +94,10 @@ class HintCoder {
       const auto beside = [&](int axis) -> int32_t& {
         const Block* other = before[axis];
         const int context = !other ? 0 : other->density == 0 ? 1 : 4 + clamped(other->density - next, -2, 2);
-        return density_by_neighbour_[density > 0][context];
+        return density_by_neighbour_[axis][density > 0][context];
       };
-      int32_t second = beside(1);
       const bool is_more = code_by_votes<kSlowness>(
-          coder, block.density > density, second, beside(0), density_by_size_[density > 0][size],
+          coder, block.density > density, beside(0), beside(1), density_by_size_[density > 0][size],
           density_by_level_[density > 0][next], density_by_range_[clamped(range + next, 0, kRanges - 1)]);
       if (!is_more) break;
       density = next;
@@ -136,7 +135,7 @@ class HintCoder {
   int32_t density_by_size_[2][kSizes] = {};
   int32_t density_by_level_[2][kDensities] = {};
   int32_t density_by_range_[kRanges] = {};
-  int32_t density_by_neighbour_[2][7] = {};
+  int32_t density_by_neighbour_[2][2][7] = {};
   int32_t offset_by_spread_[2][kSpreads][kDecisions] = {};
   int32_t offset_by_layers_[kSpreads][3][kDecisions] = {};
   int32_t offset_by_neighbour_[2][2 * kMostOffset + 2][kDecisions] = {};

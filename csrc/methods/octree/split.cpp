@@ -46,13 +46,6 @@ Tree coarsened(const Tree& fine, const Array<int32_t>& cell_of, const Points& po
   return tree;
 }
 
-// How far rounding may have moved a point of the chunk and one of its base, together.
-double rounding_of(const Points& base, double width, const Cloud& cloud) {
-  Points farthest;
-  farthest.axes.fill({SGPC_DISPATCH(extent_of)(base).largest_size() + 2 * width});
-  return 2 * resolution(farthest, cloud);
-}
-
 }  // namespace
 
 struct Splitter::Decoded {
@@ -107,7 +100,9 @@ Base Splitter::base(double distance) const {
     base.outcome = encode_as_tree(tree, own.cloud, own.options, base.parts);
     base.levels = levels;
     const double reach = own.finest * (1 << levels);
-    base.distance = reach + rounding_of(base.outcome.points, reach, own.cloud);
+    // Rounding may have moved both a point of the chunk and one of its base.
+    const double largest = SGPC_DISPATCH(extent_of)(base.outcome.points).largest_size() + 2 * reach;
+    base.distance = reach + 2 * resolution_at(largest, own.cloud);
     // A wide cell's point may fall on the origin, or past the largest float.
     if (are_all_valid(base.outcome.points, own.options.zeros_are_missed)) return base;
   }

@@ -25,10 +25,14 @@ Occupancy ascend(Keys& keys) {
   return occupancy;
 }
 
-Keys children_of(const Keys& keys, const Occupancy& occupancy) {
+size_t count_children(const Occupancy& occupancy) {
   size_t count = 0;
   for (const uint8_t children : occupancy) count += kChildCounts[children];
-  Keys children(count + 1);
+  return count;
+}
+
+Keys children_of(const Keys& keys, const Occupancy& occupancy) {
+  Keys children(count_children(occupancy) + 1);
   Key* next = children.data();
   for (size_t cell = 0; cell < keys.size(); ++cell) {
     const Key first = keys[cell] << 3;

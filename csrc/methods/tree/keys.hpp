@@ -52,6 +52,8 @@ int depth_of(const Keys& keys);
 // Replaces the cells by their parents, and returns the parents' occupancy.
 Occupancy ascend(Keys& keys);
 
+size_t count_children(const Occupancy& occupancy);
+
 Keys children_of(const Keys& keys, const Occupancy& occupancy);
 
 }  // namespace sgpc

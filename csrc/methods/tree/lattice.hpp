@@ -12,6 +12,16 @@ namespace sgpc {
 
 constexpr double kHalfDiagonal = 0.8660254037844386;  // Of a cube of width 1.
 
+// Of a cell's size, and of a step that is a power of two. They are well inside float32.
+constexpr int kLargestExponent = 100;
+constexpr double kNarrowest = 0x1p-100;
+constexpr double kWidest = 0x1p100;
+
+inline bool has_own_grid(const Cloud& cloud) { return cloud.grid && cloud.point_type() == NumberType::f64; }
+double metres_per_height(const Cloud& cloud);
+// The step between the coordinates that the cloud can store, up to this size.
+double resolution_at(double size, const Cloud& cloud);
+
 enum class CellShape : uint8_t {
   cubes,
   bricks,  // A width for each axis.

@@ -144,10 +144,9 @@ const Neighbours* Level::all_neighbours() {
   Block blocks[kBatch];
   for (size_t end = parents_.size(), begin; end > 0; end = begin) {
     begin = end - std::min(end, kBatch);
-    for (size_t parent = begin; parent < end; ++parent)
-      blocks[parent - begin].fill(neighbours[parent], families.data());
-    const int32_t last = first_children_[end + 1];
-    for (int32_t cell = first_children_[begin + 1]; cell < last; ++cell) {
+    for (size_t parent = end; parent-- > begin;) blocks[parent - begin].fill(neighbours[parent], families.data());
+    const int32_t first = first_children_[begin + 1];
+    for (int32_t cell = first_children_[end + 1]; cell-- > first;) {
       blocks[(slots[cell] >> 3) - begin].copy_around(slots[cell] & 7, neighbours[cell]);
     }
   }

@@ -45,6 +45,16 @@ class Level {
     return 2 * parent_of(cell).coordinates[axis] + (child_number(cell) >> axis & 1);
   }
 
+  // A processor cannot follow dozens of runs through a level by itself. A cell past the last is ignored.
+  SGPC_INLINE void prefetch(size_t cell) const {
+    constexpr size_t kSlotsAhead = 16;
+    if (cell + kSlotsAhead >= size_) return;
+    __builtin_prefetch(&slots_[cell + kSlotsAhead]);
+    __builtin_prefetch(&parent_of(cell + kSlotsAhead / 2 + 4).coordinates[2]);
+    __builtin_prefetch(&neighbours_[cell + 2].numbers[11]);
+    __builtin_prefetch(&neighbours_[cell + 2].numbers[kAdjacent]);
+  }
+
   // The index of one neighbour, or -1.
   int32_t neighbour(size_t cell, int which) const;
   // Those of all cells, until the next descent.

@@ -11,8 +11,9 @@
 
 namespace sgpc {
 
-// Writes the occupancy of some `levels`, from that of the cells `start` down, or reads that many. They end in at most
-// `most` cells, which `view` is of.
+// Writes the occupancy of some `levels`, from that of the cells `start` down, or reads that many. They end in `most`
+// cells, or to a decoder at most that many, which `view` is of. It drops the last levels if they are not worth coding
+// so.
 template <Target>
 void code_occupancy(Stream& stream, std::vector<Occupancy>& levels, const Keys& start, size_t most,
                     const Viewpoint& view, const Networks& networks);

@@ -4,7 +4,8 @@
 #include "methods/tree/occupancy.hpp"
 
 #include "fields/scalar.hpp"
-#include "methods/tree/inputs.hpp"
+#include "methods/tree/elevations.hpp"
+#include "methods/tree/trail.hpp"
 
 namespace sgpc {
 namespace {
@@ -18,30 +19,28 @@ constexpr int kEarlier[] = {
 constexpr int kEarlierWords = 3;
 constexpr int kGrowthInputs = 4;
 constexpr int kFirstGrowth = kCellInputs + 32 * kEarlierWords;
+constexpr int kFirstTrail = kFirstGrowth + kGrowthInputs;
 
 // A child's logit is the sum of its own output, one for each earlier sibling that is there, one if there is none, and
 // one if there are several. These are where each kind of output begins.
 constexpr int kAfterSibling = 8;
 constexpr int kAfterNone = kAfterSibling + 28;  // For children 1 to 6. The last child is certain then.
 constexpr int kAfterSeveral = kAfterNone + 6;   // For children 2 to 7.
-constexpr NetworkShape kShape = {
-    "occupancy", "occupancy", kFirstGrowth + kGrowthInputs, {96, 64, 48}, kAfterSeveral + 6};
+constexpr NetworkShape kShape = {"occupancy", "occupancy", kFirstTrail + kTrailInputs, {80, 64, 48}, kAfterSeveral + 6};
 
 // A cell at the edge of a run has fewer coded neighbours, so short runs cost bits. Few lanes cost time.
 constexpr size_t kShortestRun = 32;
 constexpr size_t kShortestRunOfMany = 128;
 
 int count_lanes(size_t cells) {
-  return cells < 32 * kShortestRunOfMany ? int(clamped<size_t>(cells / kShortestRun, 1, 16)) : 32;
+  return cells < kMostTreeLanes * kShortestRunOfMany ? int(clamped<size_t>(cells / kShortestRun, 1, kMostTreeLanes / 2))
+                                                     : kMostTreeLanes;
 }
 
-// A spinning sensor sees only some elevations. Biases learn which, for cells small enough to tell them apart. The
-// farther a cell is in its own widths, the finer are the bins of slopes.
-constexpr int kSlopeTables = 4;
-constexpr int kFinestSlopeBins = 1024;
-constexpr int kNoSlope = kSlopeTables * kFinestSlopeBins;  // From here on, a bias for each lane that stays 0.
-constexpr int kBiasBits = 2;                               // More than a logit has.
-constexpr int kSlowness = 8;  // A bias moves by its error in probability, over 2 to this power.
+// An encoder stops where nearly every cell has one child and one leaf, and the network saves next to nothing on the 3
+// bits that the child takes without it.
+constexpr double kLonely = 0.98;
+constexpr double kWorthwhileBits = 2.9;
 
 constexpr int kGrowthBits = 16;  // Below the point, in a mean number of children.
 
@@ -61,37 +60,48 @@ SGPC_INLINE void code_bits(Decoder& coder, LaneValues& bits, LaneValues& ones, i
 
 class LevelCoder {
  public:
-  explicit LevelCoder(const Networks& networks) : network_(kShape, networks), by_slope_(kNoSlope + kBlockLanes) {}
+  explicit LevelCoder(const Networks& networks) : network_(kShape, networks) {}
 
+  // Returns about how many bits a child took.
   template <class Coder>
-  void code(Coder& coder, Level& level, Occupancy& occupancy, const Viewpoint& view) {
+  double code(Coder& coder, Level& level, Occupancy& occupancy, const Viewpoint& view) {
     const size_t count = level.size();
     const size_t steps = (count - 1) / count_lanes(count) + 1;
     const Neighbours* neighbours = level.all_neighbours();
     known_.assign(count + 1, 0);
     occupancy.resize(count);
+    spent_ = 0;
+    for (size_t lane = 0; lane * steps < count; ++lane) {
+      for (int step = -kTrailReach; step < kTrailReach; ++step) trail_.put(step, int(lane), level, lane * steps + step);
+    }
     size_t children = 0;
-    for (size_t step = 0; step < steps; ++step) {
+    for (int step = 0; step < int(steps); ++step) {
       const auto lanes = int((count - step - 1) / steps + 1);
       for (int lane = 0; lane < lanes; ++lane) {
         const size_t cell = lane * steps + step;
+        level.prefetch(cell);
         cells_.put(lane, level, cell);
+        trail_.put(step + kTrailReach, lane, level, cell + kTrailReach);
         put_earlier(lane, neighbours[cell]);
         wanted_[lane] = occupancy[cell];
       }
-      for (int lane = 0; lane < lanes; lane += kWidth) set_inputs(lane, view, step == 0);
+      for (int lane = 0; lane < lanes; lane += kWidth) set_inputs(step, lane, view);
       network_.run(lanes);
       code_children(coder, lanes);
+      for (int lane = 0; lane < lanes; lane += kWidth)
+        trail_.refine(step, lane, coded_.vector(lane), siblings_.vector(lane));
       for (int lane = 0; lane < lanes; ++lane) {
         expect(coded_[lane] != 0, "a cell of its tree has no child");
         known_[lane * steps + step + 1] = uint8_t(coded_[lane]);
-        children += kChildCounts[coded_[lane]];
+        children += siblings_[lane];
+        spent_ += costs_[lane];
       }
       if (network_.is_recording()) record(lanes);
     }
     std::copy(known_.begin() + 1, known_.end(), occupancy.begin());
     growth_above_ = level_growth_;
     level_growth_ = int32_t((uint64_t(children) << kGrowthBits) / count);
+    return double(spent_) / (1 << kLogBits) / double(children);
   }
 
  private:
@@ -105,15 +115,16 @@ class LevelCoder {
     }
   }
 
-  SGPC_INLINE void set_inputs(int lane, const Viewpoint& view, bool starts_run) {
-    set_slope_bins(lane, cells_.set_inputs(network_, lane, view), view.has_sensor);
+  SGPC_INLINE void set_inputs(int step, int lane, const Viewpoint& view) {
+    trail_.set_inputs(network_, step, lane, kFirstTrail);
+    elevations_.look(lane, cells_.set_inputs(network_, lane, view), view.has_sensor);
     SGPC_UNROLLED for (int word = 0; word < kEarlierWords; ++word) {
       set_bit_inputs<8>(network_, lane, Uints(earlier_[word].vector(lane)), kCellInputs + 32 * word);
     }
     // Running means of the number of children, along the run.
     Ints quick = ints(level_growth_);
     Ints slow = quick;
-    if (!starts_run) {
+    if (step > 0) {
       const Ints latest = siblings_.vector(lane) << kGrowthBits;
       quick = quick_growth_.vector(lane) + ((latest - quick_growth_.vector(lane)) >> 3);
       slow = slow_growth_.vector(lane) + ((latest - slow_growth_.vector(lane)) >> 6);
@@ -126,25 +137,6 @@ class LevelCoder {
     const Ints inputs[kGrowthInputs] = {as_input(quick), as_input(slow), as_input(ints(level_growth_)),
                                         as_input(ints(growth_above_))};
     network_.set_inputs(lane, inputs, kFirstGrowth);
-  }
-
-  SGPC_INLINE void set_slope_bins(int lane, const Sight& sight, bool has_sensor) {
-    const Ints unused = kNoSlope + lane + lane_numbers();
-    if (!has_sensor) {
-      for (LaneValues& bins : slope_bins_) bins.set(lane, unused);
-      return;
-    }
-    const Floats inverse = 1.f / sight.flat;
-    const Floats slope = sight.z * inverse;
-    const Floats lean = -0.25f * slope * inverse * inverse;
-    const Ints table = min((to_log(sight.range * (1.f / 24)) >> kLogBits), ints(kSlopeTables - 1));
-    const Floats half_bins = from_log((table - kSlopeTables) * (1 << kLogBits)) * float(kFinestSlopeBins);
-    SGPC_UNROLLED for (int child = 0; child < 8; ++child) {
-      const Floats outward = (child & 1 ? sight.x : -sight.x) + (child & 2 ? sight.y : -sight.y);
-      const Floats own = slope + (child & 4 ? 0.25f : -0.25f) * inverse + lean * outward;
-      const Ints bin = table * kFinestSlopeBins + truncated((clamp(own, -0.99f, 0.99f) + 1.f) * half_bins);
-      slope_bins_[child].set(lane, table < 0 ? unused : bin);
-    }
   }
 
   SGPC_INLINE Ints logit_of(int child, int lane) const {
@@ -160,15 +152,13 @@ class LevelCoder {
 
   template <class Coder>
   SGPC_INLINE void code_children(Coder& coder, int lanes) {
-    coded_ = siblings_ = {};
+    coded_ = siblings_ = costs_ = {};
     LaneValues ones;
     LaneValues bits;
     LaneValues errors;
-    int32_t* by_slope = by_slope_.data();
     for (int child = 0; child < 8; ++child) {
-      LaneValues& bins = slope_bins_[child];
       for (int lane = 0; lane < lanes; lane += kWidth) {
-        const Ints logit = logit_of(child, lane) + (gather(by_slope, bins.vector(lane)) >> kBiasBits);
+        const Ints logit = logit_of(child, lane) + elevations_.bias(child, lane);
         // If no other child is there, the last one is.
         const Ints is_certain = child == 7 ? coded_.vector(lane) == 0 : Ints{};
         ones.set(lane, is_certain ? ints(kWhole - 1) : probability_of(logit) * (kWhole / kCertain));
@@ -177,13 +167,20 @@ class LevelCoder {
       code_bits(coder, bits, ones, lanes);
       for (int lane = 0; lane < lanes; lane += kWidth) {
         const Ints bit = bits.vector(lane);
-        const Ints error = (bit * kWhole - ones.vector(lane) + (1 << (kSlowness - 1))) >> kSlowness;
-        errors.set(lane, error & (bins.vector(lane) < kNoSlope));
+        errors.set(lane, bit * kWhole - ones.vector(lane));
+        if constexpr (Coder::kEncoding) add_cost(lane, bit != 0 ? ones.vector(lane) : kWhole - ones.vector(lane));
         coded_.set(lane, coded_.vector(lane) | bit << child);
         siblings_.set(lane, siblings_.vector(lane) + bit);
       }
-      for (int lane = 0; lane < lanes; ++lane) by_slope[bins[lane]] += errors[lane];
+      elevations_.learn(child, errors, lanes);
     }
+  }
+
+  SGPC_INLINE void add_cost(int lane, Ints probability) {
+    // The square term bends the straight log back onto the true one: 11 / 32 of f (1 - f), for the fraction f.
+    const Ints log = -to_log(to_floats(probability) * (1.f / kWhole));
+    const Ints fraction = (log & ((1 << kLogBits) - 1)) >> 12;
+    costs_.set(lane, costs_.vector(lane) + log - (fraction * (2048 - fraction) >> 4) * 11);
   }
 
   void record(int lanes) {
@@ -195,13 +192,16 @@ class LevelCoder {
 
   LaneNetwork network_;
   Occupancy known_;  // By a cell's index plus 1.
-  Array<int32_t> by_slope_;
+  ElevationBiases elevations_;
   int32_t level_growth_ = 3 << kGrowthBits;  // The mean number of children at the level above,
   int32_t growth_above_ = 3 << kGrowthBits;  // and at the one above that.
 
+  int64_t spent_ = 0;  // Bits of this level, with kLogBits below the point. Only an encoder counts them.
+
   LaneCells cells_;
+  Trail trail_;
+  LaneValues costs_;  // Each cell's part of `spent_`.
   LaneValues earlier_[kEarlierWords];
-  LaneValues slope_bins_[8];
   LaneValues quick_growth_, slow_growth_;
   LaneValues wanted_, coded_;  // Occupancies.
   LaneValues siblings_;        // How many children have been found.
@@ -214,15 +214,18 @@ void code_occupancy<kTarget>(Stream& stream, std::vector<Occupancy>& levels, con
                              const Viewpoint& view, const Networks& networks) {
   LevelCoder model(networks);
   Level level(start, most);
+  size_t done = 0;
   code_block(stream, [&](auto& coder) {
-    for (size_t done = 0; done < levels.size(); ++done) {
+    for (bool goes_on = true; goes_on;) {
       if (done > 0) level.descend(levels[done - 1]);
-      model.code(coder, level, levels[done], view.coarser(int(levels.size() - done)));
-      size_t children = 0;
-      for (const uint8_t occupancy : levels[done]) children += kChildCounts[occupancy];
+      const double bits = model.code(coder, level, levels[done], view.coarser(int(levels.size() - done)));
+      const size_t children = count_children(levels[done++]);
       expect(children <= most, "its tree has more cells than it has points");
+      const bool is_lonely = children > kLonely * most && level.size() > kLonely * kLonely * children;
+      goes_on = done < levels.size() && coder.bit(!is_lonely || bits < kWorthwhileBits, kWhole - kWhole / 16);
     }
   });
+  levels.resize(done);
 }
 
 }  // namespace sgpc

@@ -1,8 +1,9 @@
 #include "methods/tree/shuffled.hpp"
 
-#include <cstring>
+#include <cmath>
 #include <numeric>
 
+#include "fields/column.hpp"
 #include "fields/scalar.hpp"
 #include "methods/tree/tree.hpp"
 
@@ -35,38 +36,47 @@ void code_order(Coder& coder, Array<int32_t>& rows) {
   }
 }
 
-// An encoder gives the tree.
-TreeOrder code_shuffled(Tree& tree, const Cloud& cloud, const Networks& networks, Parts& parts) {
+// A tree has only one zero, and exact floats have two. Only an encoder has the `original` points.
+void code_signs_of_zeros(Stream& stream, Array<double>& values, const Array<int32_t>& rows,
+                         const Array<double>* original) {
+  std::vector<size_t> zeros;
+  Column signs;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (values[i] != 0) continue;
+    zeros.push_back(i);
+    if (original) signs.push_back(std::signbit((*original)[rows[i]]));
+  }
+  if (zeros.empty()) return;
+  code_column(stream, signs, zeros.size());
+  for (size_t i = 0; i < zeros.size(); ++i) values[zeros[i]] = signs[i] ? -0. : 0.;
+}
+
+// Only an encoder has the tree and the `original` points.
+TreeOrder code_shuffled(Tree& tree, const Points* original, const Cloud& cloud, const Networks& networks,
+                        Parts& parts) {
   code_tree(parts.points, tree.lattice, tree.cells.keys, cloud.count, cloud, networks);
   const Array<int32_t> cell_of = code_cell_of_points(parts.points, tree.cells.starts, tree.cells.size(), cloud.count);
   TreeOrder order{take_points(tree.lattice.centres(tree.cells.keys, cloud), cell_of), tree.cells.rows()};
   order.rows.resize(cloud.count);
   code_block(parts.layout, [&](auto& coder) { code_order(coder, order.rows); });
+  for (int axis = 0; axis < 3 && is_float(cloud.point_type()) && tree.lattice.shape == CellShape::steps; ++axis) {
+    code_signs_of_zeros(parts.points, order.points.axes[axis], order.rows, original ? &original->axes[axis] : nullptr);
+  }
   return order;
-}
-
-// A tree has one zero.
-bool has_negative_zero(const Array<double>& values) {
-  constexpr double kNegativeZero = -0.;
-  return std::any_of(values.begin(), values.end(),
-                     [&](const double& value) { return std::memcmp(&value, &kNegativeZero, sizeof value) == 0; });
 }
 
 }  // namespace
 
 std::optional<TreeOrder> encode_shuffled(const Points& points, const Cloud& cloud, const Bound& bound,
                                          const ChunkOptions& options, Parts& parts) {
-  for (int axis = 0; axis < 3; ++axis) {
-    if (bound.per_axis()[axis] == 0 && has_negative_zero(points.axes[axis])) return std::nullopt;
-  }
   std::optional<Tree> tree = grow_tree(points, cloud, bound);
   if (!tree) return std::nullopt;
-  return code_shuffled(*tree, cloud, options.networks, parts);
+  return code_shuffled(*tree, &points, cloud, options.networks, parts);
 }
 
 TreeOrder decode_shuffled(Parts& parts, const ChunkOptions& options, const Cloud& cloud) {
   Tree tree;
-  return code_shuffled(tree, cloud, options.networks, parts);
+  return code_shuffled(tree, nullptr, cloud, options.networks, parts);
 }
 
 }  // namespace sgpc

@@ -5,14 +5,10 @@
 
 #include "fields/column.hpp"
 #include "fields/scalar.hpp"
-#include "methods/tree/links.hpp"
 #include "methods/tree/occupancy.hpp"
 
 namespace sgpc {
 namespace {
-
-// From this share of branches to leaves, neighbours say next to nothing, and the levels below go as plain bits.
-constexpr double kLonely = 0.98;
 
 // Turns `branches` into the leaves that lie `levels` below them. Only the encoder has those.
 template <class Coder>
@@ -36,19 +32,13 @@ void code_plain_levels(Coder& coder, Keys& branches, const Keys& leaves, int lev
 
 void code_last_levels(Stream& stream, Keys& keys, int levels, size_t most, const Viewpoint& view,
                       const Networks& networks) {
+  if (stream.is_writing()) most = keys.size();
   Keys branches = keys;
   std::vector<Occupancy> occupancy(levels);
-  int plain = 0;
-  for (int level = levels; stream.is_writing() && level-- > 0;) {
-    occupancy[level] = ascend(branches);
-    plain += keys.size() > 1 && branches.size() > kLonely * keys.size();
-  }
+  for (int level = levels; stream.is_writing() && level-- > 0;) occupancy[level] = ascend(branches);
   expect(depth_of(branches) + levels <= kMostLevels, "its tree is too deep");
-  plain = stream.uint(plain, levels, "the number of plain levels");
-  occupancy.resize(levels - plain);
-  if (plain < levels) {
-    SGPC_DISPATCH(code_occupancy)(stream, occupancy, branches, most, view.coarser(plain), networks);
-  }
+  if (levels > 0) SGPC_DISPATCH(code_occupancy)(stream, occupancy, branches, most, view, networks);
+  const int plain = levels - int(occupancy.size());
   if (stream.is_writing() && plain == 0) return;
   for (const Occupancy& children : occupancy) branches = children_of(branches, children);
   if (plain > 0) {
@@ -81,8 +71,6 @@ Array<int32_t> code_cell_of_points(Stream& stream, const Array<int32_t>& starts,
   expect(next == cell_of.end(), "its cells do not give its number of points");
   return cell_of;
 }
-
-Links link_points(const Points& points) { return SGPC_DISPATCH(link_nearest)(points); }
 
 Points take_points(const Points& points, const Array<int32_t>& rows) {
   Points taken;
