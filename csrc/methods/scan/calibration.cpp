@@ -112,8 +112,7 @@ std::vector<int64_t> code_rotor(Stream& stream, Rotor rotor, int64_t first, int 
 Calibration code_calibration(Stream& stream, const Sensor* sensor, double tolerance, int rings, int firings) {
   Calibration coded = sensor ? sensor->calibration : Calibration{};
   Mount& mount = coded.mount;
-  const double scale = stream.fixed(float(tolerance));
-  expect(scale > 1e-30 && scale < 1e30, "a scan's unit has no size");
+  const double scale = tolerance;
   const double stretch = mount.scale / scale;
   mount.scale = scale;
   mount.is_clockwise = stream.flag(mount.is_clockwise, "a sensor's sense of rotation");

@@ -4,51 +4,10 @@
 
 #include "entropy/amounts.hpp"
 #include "fields/column.hpp"
+#include "methods/scan/precision.hpp"
 
 namespace sgpc {
 namespace {
-
-constexpr float kRangeShare = 0.96f;  // Of the tolerance. What is left lets a correction put any direction right.
-constexpr float kSmoothingUnit = 1.f / 64;
-constexpr float kMostSlack = 0.3f;
-constexpr size_t kTrialRuns = 24;
-constexpr size_t kTrialRun = 256;
-
-// As much slack as smoothing repays, on a few runs of ranges.
-Smoothing fit_smoothing(const Array<float>& ranges) {
-  constexpr float kTrialStep = 1.5f;
-  std::vector<float> errors, pulls;
-  int32_t steps[kTrialRun];
-  float smoothed[kTrialRun];
-  const auto smooth = SGPC_DISPATCH(smooth_ranges);
-  const size_t stride = std::max(ranges.size() / kTrialRuns, 4 * kTrialRun);
-  for (size_t first = 0; first + kTrialRun <= ranges.size(); first += stride) {
-    const auto in_steps = [&](size_t i) {
-      return std::min(ranges[first + i] * (1 / kTrialStep), float(kLongestRange));
-    };
-    for (size_t i = 0; i < kTrialRun; ++i) steps[i] = int32_t(in_steps(i) + 0.5f);
-    smooth({1, 1}, steps, kTrialRun, smoothed);
-    for (size_t i = 0; i < kTrialRun; ++i) {
-      errors.push_back(in_steps(i) - float(steps[i]));
-      pulls.push_back(smoothed[i] - float(steps[i]));
-    }
-  }
-  float product = 0;
-  float square = 1e-9f;
-  for (size_t i = 0; i < errors.size(); ++i) {
-    product += errors[i] * pulls[i];
-    square += pulls[i] * pulls[i];
-  }
-  const float pull = product / square;
-  float before = 1e-9f;
-  float after = 1e-9f;
-  for (size_t i = 0; i < errors.size(); ++i) {
-    before += std::abs(errors[i]);
-    after += std::abs(errors[i] - pull * pulls[i]);
-  }
-  const float slack = std::min(1.2f * (1 - after / before) - 0.04f, kMostSlack);
-  return pull > 0 && pull < 3 && slack > 0 ? Smoothing{pull, slack} : Smoothing{};
-}
 
 void code_plane(Stream& stream, Plane& plane, const Raster& raster, const Networks& networks) {
   AmountContext context;
@@ -57,16 +16,6 @@ void code_plane(Stream& stream, Plane& plane, const Raster& raster, const Networ
 }
 
 }  // namespace
-
-float Smoothing::step() const { return kRangeShare / (0.5f + slack); }
-
-Smoothing code_smoothing(Stream& stream, const Array<float>& ranges) {
-  const Smoothing fitted = fit_smoothing(ranges);
-  const auto code = [&](float value, uint64_t most) {
-    return float(stream.uint(int(nearest(value / kSmoothingUnit)), most, "a scan's smoothing")) * kSmoothingUnit;
-  };
-  return {code(fitted.pull, 255), code(fitted.slack, 32)};
-}
 
 Plane code_ranges(Stream& stream, const Image& image, const Tracks& shots, const Array<uint8_t>& groups,
                   const Raster* whole, Array<int32_t>& steps, const Networks& networks) {

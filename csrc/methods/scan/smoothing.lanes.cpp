@@ -1,4 +1,4 @@
-#include "methods/scan/ranges.hpp"
+#include "methods/scan/precision.hpp"
 
 namespace sgpc {
 
