@@ -1,9 +1,11 @@
 """Fitting the codec's integer networks to the inputs that the codec itself records while it encodes."""
 
 import logging
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,6 +13,7 @@ from torch import Tensor
 
 from sgpc.models import store
 from sgpc.models.lanes import LaneNetwork
+from sgpc.training.held_out import hold_out
 from sgpc.training.loop import Schedule, fit, rank, training_device
 from sgpc.training.recording import SMALL, Loss, Recipe, Samples, record
 from sgpc.training.soap import Soap
@@ -37,10 +40,16 @@ class Job:
     start: store.ModelLike | None  # None is random weights.
     device: str | None = None
     bfloat16: bool = False
+    steps: float = math.inf  # For each network. A run ends after these or its minutes.
 
 
-def train(method: str, recipe: Recipe, job: Job) -> list[str]:
-    """Returns the networks that the clouds gave samples for. The others keep the weights that they had.
+class Result(NamedTuple):
+    networks: list[str]  # That the clouds gave samples for. The others keep the weights that they had.
+    held_out: list[Path]
+
+
+def train(method: str, recipe: Recipe, job: Job) -> Result:
+    """Train the networks of `job`, and write the whole model.
 
     A stopped run goes on from the checkpoints beside the output, which a finished run removes.
     """
@@ -48,7 +57,8 @@ def train(method: str, recipe: Recipe, job: Job) -> list[str]:
     if unknown := set(job.networks) - set(recipe.networks):
         raise ValueError(f"unknown network {unknown.pop()!r}; {method} has {', '.join(recipe.networks)}")
     start = store.load(job.start or "default", KIND)
-    recorded = record(recipe, start, job.paths, job.simulated, job.networks, job.samples)
+    groups, held_out = hold_out(job.paths)
+    recorded = record(recipe, start, groups, job.simulated, job.networks, job.samples)
     if not recorded:
         raise ValueError(f"nothing in these clouds is coded by the network {' or '.join(job.networks)}")
 
@@ -59,11 +69,10 @@ def train(method: str, recipe: Recipe, job: Job) -> list[str]:
         torch.manual_seed(0)
         network = LaneNetwork(samples.widths)
         is_fresh = not (job.start and network.load_integers(name, tensors))
-        # The two sizes share the time.
-        minutes = job.minutes * (1 / 3 if name.endswith(SMALL) else 2 / 3 if name + SMALL in recorded else 1)
-        schedule = Schedule(
-            minutes=minutes, learning_rate=LEARNING_RATE / (1 if is_fresh else 3), weight_decay=WEIGHT_DECAY
-        )
+        # The two sizes share the effort.
+        share = 1 / 3 if name.endswith(SMALL) else 2 / 3 if name + SMALL in recorded else 1
+        rate = LEARNING_RATE if is_fresh else LEARNING_RATE / 4
+        schedule = Schedule(job.steps * share, job.minutes * share, rate, WEIGHT_DECAY)
         fit_network(network.to(device), recipe.losses[samples.loss], samples, schedule, checkpoints[name], job.bfloat16)
         tensors = {key: value for key, value in tensors.items() if not key.startswith(f"{name}.")}
         tensors |= network.integers(name)
@@ -71,7 +80,7 @@ def train(method: str, recipe: Recipe, job: Job) -> list[str]:
         store.save(job.output, KIND, tensors)
         for checkpoint in checkpoints.values():
             checkpoint.unlink(missing_ok=True)
-    return [name for name in job.networks if name in recorded or name + SMALL in recorded]
+    return Result([name for name in job.networks if name in recorded or name + SMALL in recorded], held_out)
 
 
 def fit_network(

@@ -15,7 +15,7 @@ from sgpc.frames.encoder import recorded_samples
 from sgpc.models.store import Weights
 from sgpc.options import Octree, Ordered
 from sgpc.progress import progress
-from sgpc.training.clouds import find_scenes, read_cloud
+from sgpc.training.clouds import read_cloud
 
 SMALL = "_small"  # Ends the name of a network's small size.
 MOST_POINTS = 320_000  # Of one cloud at a time.
@@ -52,11 +52,19 @@ class Samples(NamedTuple):
 
 
 def record(
-    recipe: Recipe, weights: Weights, paths: Sequence[Path], simulated: bool, networks: Sequence[str], wanted: int
+    recipe: Recipe,
+    weights: Weights,
+    groups: Sequence[list[Path]],
+    simulated: bool,
+    networks: Sequence[str],
+    wanted: int,
 ) -> dict[str, Samples]:
-    """Up to `wanted` samples for each size of each of `networks`. One that few clouds use gets fewer."""
+    """Up to `wanted` samples for each size of each of `networks`. One that few clouds use gets fewer.
+
+    Each group of files gives an equal share.
+    """
     generator = np.random.default_rng(0)
-    sources = [*map(_file_source, paths), *[recipe.simulate] * (simulated * recipe.simulated_shares)]
+    sources = [*map(_file_source, groups), *[recipe.simulate] * (simulated * recipe.simulated_shares)]
     draws = max(-(-wanted // SAMPLES_PER_ENCODE), len(sources))
     share = -(-wanted // draws)
     found: dict[str, list[Samples]] = {}
@@ -78,9 +86,8 @@ def _joined(parts: list[Samples]) -> Samples:
     return parts[0]._replace(inputs=inputs, targets=np.concatenate([part.targets for part in parts]))
 
 
-def _file_source(path: Path) -> Source:
+def _file_source(files: list[Path]) -> Source:
     """Each file in turn; of a large one, a run of rows."""
-    files = find_scenes([path])
     turns = cycle(np.random.default_rng(0).permutation(len(files))[:MOST_FILES])
 
     @cache

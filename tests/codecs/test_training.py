@@ -1,39 +1,106 @@
-import subprocess
-import sys
+import dataclasses
+import re
 
+import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import sgpc
 from sgpc.models import store
+from sgpc.simulator import SENSORS, survey
 
 pytest.importorskip("torch")
 
 
-def train(*arguments):
-    return subprocess.run([sys.executable, "-m", "sgpc", "train", *map(str, arguments)], capture_output=True, text=True)
+@pytest.fixture
+def train(tmp_path):
+    """train(method, clouds, *options): the weights file, and what the command printed."""
+    from sgpc.cli import app
+
+    def run(method, clouds, *options):
+        (folder := tmp_path / "clouds").mkdir(exist_ok=True)
+        for number, cloud in enumerate(clouds):
+            sgpc.write(folder / f"{number}.npz", cloud)
+        weights = tmp_path / "mine.safetensors"
+        result = CliRunner().invoke(app, ["train", method, str(folder), str(weights), *map(str, options)])
+        if result.exception:
+            raise result.exception
+        return weights, result.output
+
+    return run
 
 
-@pytest.mark.parametrize(("method", "options"), [("ordered", sgpc.Ordered), ("octree", sgpc.Octree)])
-def test_a_trained_model_differs_travels_in_the_file_and_codes_about_as_well(small_scan, tmp_path, method, options):
-    scan, weights = small_scan(), tmp_path / "mine.safetensors"
-    sgpc.write(tmp_path / "scan.ply", scan)
-    result = train(method, tmp_path / "scan.ply", weights, "--minutes", 0.02, "--samples", 20_000)
-    assert result.returncode == 0, result.stderr
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["mine.safetensors", "scan.ply"]
+def street(seed):
+    return sgpc.simulate(seed, sensor=dataclasses.replace(SENSORS["hdl32"], columns=500))
 
-    own, bundled = (sgpc.encode(scan.points, method=options(model=m), tolerance=0.05) for m in (weights, None))
+
+def size(cloud, method, tolerance):
+    return len(sgpc.encode(cloud, method=method, tolerance=tolerance, graph=False, embed_model=False))
+
+
+def untrained(weights, network):
+    """The same model with zeros for one network's weights, so that it gives the codec's own predictions unchanged."""
+    tensors = store.load(weights, "codec").tensors
+    zeros = {key: 0 * values for key, values in tensors.items() if key.startswith(network)}
+    store.save(path := weights.with_name(f"no {network}.safetensors"), "codec", tensors | zeros)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("network", "make", "options", "tolerance"),
+    [
+        ("ranges", street, sgpc.Ordered, 0.01),
+        ("levels", street, sgpc.Ordered, 0.01),
+        ("columns,depths,across", lambda seed: survey(seed, density=1), sgpc.Ordered, 0.01),
+        ("occupancy", street, sgpc.Octree, 0.1),
+    ],
+)
+def test_training_from_random_weights_beats_no_training(train, network, make, options, tolerance):
+    effort = "--steps", 240, "--samples", 60_000
+    weights, _ = train(options.name, [make(1)], "--network", network, "--start", "random", *effort)
+    unseen = make(2)
+    for name in network.split(","):
+        before = untrained(weights, name)
+        assert size(unseen, options(model=weights), tolerance) < 0.99 * size(unseen, options(model=before), tolerance)
+
+
+def test_folding_from_random_weights_comes_nearer_to_the_surface_than_cell_centres(train):
+    effort = "--steps", 150, "--samples", 60_000
+    weights, _ = train("octree", [street(1)], "--network", "folding", "--start", "random", *effort)
+    unseen = street(2)
+
+    def error(model):
+        decoded = sgpc.decode(sgpc.encode(unseen.points, method=sgpc.Octree(model=model), tolerance=0.3))
+        return sgpc.compare(unseen, decoded).chamfer
+
+    assert error(weights) < 0.95 * error(untrained(weights, "folding"))
+
+
+def test_a_model_of_ones_own_sensor_beats_the_bundled_one_and_travels_in_the_file(train, tmp_path):
+    def odd_sensor(seed):
+        """Its intensity repeats the one from three shots before, which few sensors' does."""
+        scan = sgpc.simulate(seed, sensor=dataclasses.replace(SENSORS["ouster64"], columns=300, dropout=0))
+        generator = np.random.default_rng(seed)
+        cycles = np.tile(generator.integers(0, 40, (len(scan) // 30, 3)), 10).ravel()
+        return dataclasses.replace(scan, labels=None, attributes={"intensity": cycles.astype(np.uint8)})
+
+    effort = "--steps", 450, "--samples", 100_000
+    weights, said = train("ordered", [odd_sensor(1), odd_sensor(2)], "--network", "levels", *effort)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["clouds", "mine.safetensors"]
+    figures = re.search(r"on 1 held-out cloud it takes ([\d,]+) bytes and the bundled model ([\d,]+)", said)
+    own, bundled = (int(figure.replace(",", "")) for figure in figures.groups())
+    assert own == size(sgpc.read(tmp_path / "clouds/1.npz"), sgpc.Ordered(model=weights), None) < 0.97 * bundled
+
+    data = sgpc.encode(unseen := odd_sensor(3), method=sgpc.Ordered(model=weights))
     weights.unlink()
-    assert sgpc.compare(scan, sgpc.decode(own)).max_error <= 0.05
-    assert 0 < abs(sgpc.inspect(own).sizes["points"] / sgpc.inspect(bundled).sizes["points"] - 1) < 0.2
+    assert np.array_equal(sgpc.decode(data).attributes["intensity"], unseen.attributes["intensity"])
 
 
-def test_clouds_that_a_network_never_codes_are_refused(tmp_path):
-    sgpc.write(tmp_path / "few.ply", sgpc.PointCloud([[1.0, 2, 3]]))
-    result = train("ordered", tmp_path, tmp_path / "mine.safetensors", "--network", "ranges")
-    assert result.returncode == 1 and "nothing in these clouds" in result.stderr
+def test_clouds_that_a_network_never_codes_are_refused(train):
+    with pytest.raises(ValueError, match="nothing in these clouds"):
+        train("ordered", [sgpc.PointCloud([[1.0, 2, 3]])], "--network", "ranges")
 
 
-def test_weights_to_start_from_must_hold_the_networks(tmp_path):
-    store.save(empty := tmp_path / "empty.safetensors", "octree", {})
-    result = train("octree", tmp_path, tmp_path / "mine.safetensors", "--start", empty)
-    assert result.returncode == 1 and "empty.safetensors has no network 'occupancy'" in result.stderr
+def test_a_model_of_release_0_1_is_no_start(train):
+    with pytest.raises(sgpc.ModelError, match="train it again"):
+        train("octree", [street(1)], "--start", store.BUNDLED / "octree/default.safetensors")
