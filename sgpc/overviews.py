@@ -21,6 +21,7 @@ SHARE = 0.0095  # Of the bytes of the frame.
 SMALLEST_SURVEY = 200_000  # Points. Scans that are stored on a grid have fewer.
 SMALLEST_MAP = 1 << 19  # Points, without a grid.
 CANDIDATES = 1 << 18  # The most rows that are held to choose from.
+CHOICE = 8  # Rows to choose from, at least, for each that is wanted.
 FEWEST = 1000  # Points of an overview that is not stored, which otherwise has a hundredth of them.
 LEVELS = 10  # Of voxels, each half as wide as the last.
 BYTES_A_POINT = 6  # A first guess.
@@ -54,9 +55,10 @@ class Sample:
     def is_map(self) -> bool:
         return is_map_like(self._pieces[0], self.count)
 
-    def coarse_to_fine(self) -> PointCloud:
-        """The rows in an order of which every start is spread evenly in space."""
-        cloud = concatenate(self._pieces)
+    def coarse_to_fine(self, wanted: int) -> PointCloud:
+        """Rows in an order of which every start, up to about `wanted` rows, is spread evenly in space."""
+        stride = max(sum(map(len, self._pieces)) // (CHOICE * max(wanted, 1)), 1)
+        cloud = concatenate([_every(piece, stride) for piece in self._pieces])
         cloud = cloud[np.random.default_rng(0).permutation(np.flatnonzero(cloud.valid))]
         if not len(cloud):
             return cloud
@@ -83,7 +85,8 @@ def with_overview(records: Iterator[Record], sample: Sample, threads: int) -> It
         last, size = record, size + len(record.body)
     if sample.is_map and (fields := read_header(header)).shape is None:
         tolerance = replace(fields.tolerance or Tolerance(0), attributes={})
-        if data := _fitted(sample.coarse_to_fine(), tolerance, int(SHARE * size), threads):
+        budget = int(SHARE * size)
+        if data := _fitted(sample.coarse_to_fine(budget // BYTES_A_POINT), tolerance, budget, threads):
             yield Record(Type.OVERVIEW, b"", _inverted(data))
     yield last
 
@@ -96,7 +99,8 @@ def overview_of(frame: FrameReader, stored: Record | None, threads: int) -> Poin
         sample, names = Sample(), list(_shown(frame.header.blank).attributes)
         for _ in sample.passing(frame.batches(Selection.of(frame.header.blank, attributes=names), threads)):
             pass
-        cloud = sample.coarse_to_fine()[: max(sample.count // 100, FEWEST)]
+        wanted = max(sample.count // 100, FEWEST)
+        cloud = sample.coarse_to_fine(wanted)[:wanted]
     return replace(cloud, source=origins.essentials(frame.header.blank.source))
 
 

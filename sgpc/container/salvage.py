@@ -136,7 +136,9 @@ class Salvage:
     def _one_record(self, offset: int, size: int) -> int | None:
         """The type of the record that a gap was, if its head gives the gap's size, or does with one bit mended."""
         start = bytes(self._storage.read(offset, min(LONGEST_HEAD, size)))
-        for bit in range(8 * len(start)):
+        claimed = _first_entry(start, offset)
+        has_its_size = claimed is not None and claimed.size == size
+        for bit in range(8 if has_its_size else 8 * len(start)):  # The first byte is the type.
             mended = bytearray(start)
             mended[bit // 8] ^= 1 << bit % 8
             entry = _first_entry(bytes(mended), offset)
@@ -144,8 +146,7 @@ class Salvage:
                 rest = self._storage.read(offset + len(start), size - len(start))
                 if zlib.crc32(rest, zlib.crc32(mended)) == zlib.crc32(bytes(4)):  # As for any bytes with their CRC.
                     return entry.type
-        claimed = _first_entry(start, offset)
-        return claimed.type if claimed and claimed.size == size else None
+        return claimed.type if claimed and has_its_size else None
 
     def _claimed_at(self, offset: int) -> Entry | None:
         entry = _first_entry(self._storage.read(offset, LONGEST_HEAD), offset)
