@@ -29,7 +29,7 @@ from sgpc.resuming import LARGEST_SCAN, resume
 from sgpc.schema import SchemaLike, as_schema
 from sgpc.tolerance import Tolerance, default_tolerance
 
-MAP_CHUNK = 1 << 15  # Points. A box reads whole chunks. These take up to 2% more bytes than ones 8 times as large.
+MAP_CHUNK = 1 << 15  # Points. A box reads whole chunks. These take up to 4% more bytes than ones 8 times as large.
 
 
 class Recorder(OpenFile):

@@ -38,12 +38,13 @@ def run_folder(
     """Each file that fails gets a line of its own, and makes the status 1."""
     tasks, notes, job = plan(source, target, job)
     outcomes = run(tasks, job, source.name, scheduler)
+    notes += dict.fromkeys(note for own in outcomes if own.is_copy or own.is_left for note in own.notes)
+    outcomes = [outcome for outcome in outcomes if not outcome.is_left]
     failed = [outcome for outcome in outcomes if outcome.error]
     new = [outcome for outcome in outcomes if not (outcome.error or outcome.was_done)]
     done = [outcome for outcome in new if not outcome.is_copy]
     for outcome in failed:
         complain(f"{outcome.source}: {outcome.error}")
-    notes += dict.fromkeys(note for outcome in new if outcome.is_copy for note in outcome.notes)
     counts = {
         verb: len(done),
         "the same as copied" if verb == "verified" else "copied": len(new) - len(done),

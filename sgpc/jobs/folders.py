@@ -8,11 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from sgpc import folder_models
+from sgpc import folder_models, io
 from sgpc.archive import Archive
 from sgpc.errors import FormatError
 from sgpc.files import SUFFIX, is_sgpc
 from sgpc.frames.encoder import Settings
+from sgpc.io.names import NoPointsError
 from sgpc.io.suffixes import FORMATS
 from sgpc.jobs import copies, listing
 from sgpc.jobs.job import Job, Location, Tick
@@ -86,8 +87,8 @@ def plan_encoding(source: Location, target: Path, job: Job) -> Plan:
     paths, reasons = listing.sorted_out(source, job)
     paths += _bags(source)
     tasks = _tasks(source, paths, target, encoded_name, reasons)
-    if not _is_in_place(source, target):
-        tasks = [task._replace(work=_encode_or_copy) for task in tasks]
+    copies_rest = not (job.only_clouds or _is_in_place(source, target))
+    tasks = [task._replace(work=_encode_or_copy if copies_rest else _encode_or_leave) for task in tasks]
     others = _others(source, tasks, target, job)
     job = replace(_with_shared_model(job, target), root=source.absolute())
     if _is_in_place(source, target):  # What is no cloud stays where it is.
@@ -227,9 +228,20 @@ def _encode_or_copy(source: Location, target: Path, job: Job, tick: Tick) -> Out
         if known and not known.writer and (advice := advice_on_losses(source, job)):
             raise LeftOutError(f"{source.suffix.lower()} cannot be written again, only its points; {advice}")
         return _transfer(source, target, job, tick)
-    except LeftOutError as error:
+    except (LeftOutError, NoPointsError) as error:
         outcome = copies.copy(source, target.with_name(source.name), job, tick)
         return replace(outcome, notes=[f"copied as it is, since {error}"])
+
+
+def _encode_or_leave(source: Location, target: Path, job: Job, tick: Tick) -> Outcome:
+    try:
+        return _transfer(source, target, job, tick)
+    except NoPointsError:
+        return _left(source)
+
+
+def _left(source: Location) -> Outcome:
+    return Outcome(source, is_left=True, notes=[f"not stored, so keep: {source.name}"])
 
 
 def _clash(source: Location, target: Path, job: Job, tick: Tick) -> Outcome:
@@ -237,4 +249,10 @@ def _clash(source: Location, target: Path, job: Job, tick: Tick) -> Outcome:
 
 
 def _missing(source: Location, _: None, job: Job, tick: Tick) -> Outcome:
+    try:
+        next(io.read_batches(source, 1))
+    except NoPointsError:
+        return _left(source)
+    except FAULTS:  # A faulty cloud is missed too.
+        pass
     return Outcome(source, error="it has no .sgpc file")

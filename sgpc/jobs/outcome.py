@@ -50,6 +50,7 @@ class Outcome:
     error: str | None = None
     was_done: bool = False  # By an earlier run.
     is_copy: bool = False  # Of a file that is no cloud.
+    is_left: bool = False  # Such a file, which the user did not want copied.
 
     def add_promise(self, info: Info) -> None:
         note_models(info)

@@ -49,6 +49,8 @@ def others(surveys, scan):
         (surveys / name).write_text("some words")
     (surveys / "gps.txt").write_text("".join(f"{48 + row / 1e6:.7f} 11.5712345 520.25\n" for row in range(50)))
     (surveys / "voxels.bin").write_bytes(np.random.default_rng(0).bytes(4096))
+    header = "VERSION 0.7\nFIELDS score\nSIZE 4\nTYPE F\nCOUNT 1\nWIDTH 1\nHEIGHT 1\nPOINTS 1\nDATA ascii\n"
+    (surveys / "scores.pcd").write_text(header + "0.5\n")
     np.save(surveys / "histogram.npy", np.arange(7))
     sgpc.write(surveys / "a.las.sgpc", scan(9))
     (surveys / "empty/inside").mkdir(parents=True)
@@ -58,8 +60,8 @@ def others(surveys, scan):
 
 def test_a_folder_comes_back_with_all_that_is_no_cloud(run, surveys, others, tree):
     line = run("encode in archive --tolerance 0").out
-    assert "4 files encoded, 11 files copied" in line and "not stored" not in line
-    assert "15 files already done" in run("encode in archive --tolerance 0").out
+    assert "4 files encoded, 12 files copied" in line and "not stored" not in line
+    assert "16 files already done" in run("encode in archive --tolerance 0").out
     run("verify archive in")
     run("decode archive back")
     assert tree(Path("back")) == tree(surveys) and Path("back/link").readlink() == Path("north")
@@ -76,7 +78,7 @@ def test_verify_fails_unless_every_original_can_be_deleted(run, surveys, others,
 
 def test_only_clouds_names_what_it_leaves(run, surveys, others, survey):
     for line in (run("encode in archive --only-clouds").out, run("verify archive in").out):
-        assert "not stored, so keep: .hidden.las, README.txt" in line
+        assert "not stored, so keep: .hidden.las, README.txt" in line and "keep: scores.pcd" in line
     assert len([path for path in Path("archive").rglob("*") if path.is_file()]) == 4
     survey("in/new.las")
     run("verify archive in", error="new.las: it has no .sgpc file")

@@ -103,14 +103,16 @@ def small_maps(monkeypatch):
     monkeypatch.setattr("sgpc.overviews.CANDIDATES", 20_000)
 
 
-def test_an_overview_is_a_hundredth_of_the_bytes_in_real_points_spread_evenly(run, survey, small_maps):
+def test_an_overview_is_a_hundredth_of_the_bytes_in_real_points_spread_evenly(run, survey, small_maps, monkeypatch):
     survey("a.las", 100_000, epsg=32632)
     las = laspy.read("a.las")
     las.X[:90_000] //= 10  # Nine points in ten lie in a tenth of the area.
     las.write("a.las")
     run("encode a.las --fast")
     data, cloud = bytearray(Path("a.las.sgpc").read_bytes()), sgpc.read("a.las")
-    assert 1.007 < len(data) / len(sgpc.encode(cloud, method=sgpc.Ordered(fast=True))) < 1.0101
+    monkeypatch.setattr("sgpc.overviews.SHARE", 0)
+    run("encode a.las without.sgpc --fast")
+    assert 0.007 < 1 - Path("without.sgpc").stat().st_size / len(data) < 0.01
     assert "byte for byte" in run("verify a.las.sgpc a.las").out
     run("decode a.las.sgpc small.laz --overview")
     small = sgpc.read("small.laz")
