@@ -14,12 +14,12 @@ namespace {
 
 constexpr double kFinestShare = 1. / 2048;  // The trial's tolerance, over the cloud's middle side.
 
-constexpr double kBitsPerChild = 0.65;
-constexpr double kBitsPerParent = 2.1;
-constexpr double kBitsPerLabel = 0.35;
-constexpr double kBitsPerAttribute = 3;
+constexpr double kBitsPerChild = 0.72;
+constexpr double kBitsPerParent = 2.35;
+constexpr double kBitsPerLabel = 0.25;
+constexpr double kBitsPerAttribute = 4.7;
 constexpr double kHeaderBytes = 150;
-constexpr double kGraphBytes = 650;
+constexpr double kGraphBytes = 750;
 
 // What a tree that ends at each level would take, from the leaves up.
 std::vector<double> bits_by_level(Keys keys, double bits_per_leaf) {
