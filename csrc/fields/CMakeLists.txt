@@ -17,6 +17,7 @@ sgpc_sources(
   numbers.cpp
   planes.cpp
   predictor.cpp
+  predictor.lanes.cpp
   pulses.cpp
   quantiser.cpp
   range_model.cpp

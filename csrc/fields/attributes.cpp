@@ -94,7 +94,8 @@ std::vector<bool> AttributeCoder::find_needed(const std::vector<uint64_t>& masks
   return is_needed;
 }
 
-void AttributeCoder::code_rest(Geometry geometry) { if (cloud_.count == 0) return;
+void AttributeCoder::code_rest(Geometry geometry) {
+  if (cloud_.count == 0) return;
   const Plane marked_kinds = mark_missed(geometry);
   geometry.runs_mark_missed = !marked_kinds.empty();
   if (geometry.runs_mark_missed) geometry.kinds = &marked_kinds;

@@ -32,7 +32,8 @@ Traits sample_traits(const Column& numbers, const NumberContext& context) {
     const Raster& raster = *context.raster;
     size_t changes = 0;
     size_t alike_above = 0;
-    for (const int32_t cell : sample_cells(context.missed ? context.missed->geometry() : Geometry{&raster}, kFormSample)) {
+    for (const int32_t cell :
+         sample_cells(context.missed ? context.missed->geometry() : Geometry{&raster}, kFormSample)) {
       const int64_t value = numbers[raster.rows[cell]];
       traits.values.push_back(value);
       if (value == numbers[raster.rows[cell - raster.pitch]]) continue;

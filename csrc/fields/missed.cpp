@@ -48,11 +48,14 @@ bool MissedShots::have_filler(const Plane& values) const {
     const int32_t cell = geometry_.raster->cells[row];
     if (geometry_.is_missed(cell)) missed.push_back(values[cell]);
   }
-  return missed.size() >= kFewestMissed && missed.size() < rows.size() && quantile(missed, 2) == quantile(missed, 98);
+  if (missed.size() < kFewestMissed || missed.size() == rows.size()) return false;
+  const int32_t usual = median(missed);
+  return 50 * size_t(std::count(missed.begin(), missed.end(), usual)) >= 48 * missed.size();
 }
 
 Plane MissedShots::code_amounts(Stream& stream, Plane& values, const AmountContext& context, const Networks& networks) {
-  if (!geometry_.marks_missed() || !stream.flag(stream.is_writing() && have_filler(values), "whether missed shots are apart")) {
+  if (!geometry_.marks_missed() ||
+      !stream.flag(stream.is_writing() && have_filler(values), "whether missed shots are apart")) {
     sgpc::code_amounts(stream, values, *geometry_.raster, context, networks);
     return {};
   }

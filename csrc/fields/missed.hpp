@@ -19,7 +19,7 @@ class MissedShots {
   // the plane with those holes filled, and an encoder's `values` are used up. Otherwise it returns nothing.
   Plane code_amounts(Stream& stream, Plane& values, const AmountContext& context, const Networks& networks);
 
- const Geometry& geometry() const { return geometry_; }
+  const Geometry& geometry() const { return geometry_; }
 
  private:
   bool have_filler(const Plane& values) const;

@@ -8,7 +8,7 @@
 namespace sgpc {
 namespace {
 
-constexpr size_t kMostTried = 2048;       // Rows. Up to here, plain columns are always tried.
+constexpr size_t kMostShort = 4096;       // Rows. Up to here, a plain column is taken for any saving.
 constexpr double kMostOverColumn = 1.15;  // A plain column is slow, and gives later fields no guide.
 
 Plane code_as_names(Stream& stream, Column& ranks, size_t alphabet, const NumberContext& context) {
@@ -21,16 +21,27 @@ Plane code_as_names(Stream& stream, Column& ranks, size_t alphabet, const Number
   return plane;
 }
 
-// A plain column that goes along one lane after the other. On short rings it spares what each lane costs a plane.
-void code_by_lanes(Stream& stream, Column& numbers, const Raster& raster) {
+// The rows of one lane after the other. On short rings, a plain column in this order spares what each lane costs a
+// plane.
+Array<int32_t> rows_by_lane(const Raster& raster) {
   Array<int32_t> rows;
   for (int lane = 0; lane < raster.lanes; ++lane) {
     for (int step = 0; step < raster.steps; ++step) {
       if (raster.rows[raster.cell(step, lane)] >= 0) rows.push_back(raster.rows[raster.cell(step, lane)]);
     }
   }
-  Column column;
-  for (const int32_t row : rows) column.push_back(numbers[row]);
+  return rows;
+}
+
+Column in_order(const Column& numbers, const Array<int32_t>& rows) {
+  Column column(rows.size());
+  for (size_t index = 0; index < rows.size(); ++index) column[index] = numbers[rows[index]];
+  return column;
+}
+
+void code_by_lanes(Stream& stream, Column& numbers, const Raster& raster) {
+  const Array<int32_t> rows = rows_by_lane(raster);
+  Column column = in_order(numbers, rows);
   code_column(stream, column, rows.size());
   for (size_t index = 0; index < rows.size(); ++index) numbers[rows[index]] = column[index];
 }
@@ -88,18 +99,20 @@ Plane code_numbers(Stream& stream, Column& numbers, const NumberContext& context
   // far off on a field that is like none before it.
   Stream best;
   Plane plane = code_in_form(best, numbers, plan, context);
-  const bool is_short = numbers.size() <= kMostTried;
-  const double margin = is_short ? 1 : kMostOverColumn;
-  const auto consider = [&](FieldForm form) {
+  const bool is_short = numbers.size() <= kMostShort;
+  const double bits_to_beat = 8 * double(best.written().size()) / (is_short ? 1 : kMostOverColumn);
+  const bool tries_lanes = is_short && context.raster && context.raster->rings;
+  const double plain_bits = estimate_column(numbers);
+  const double lane_bits = tries_lanes ? estimate_column(in_order(numbers, rows_by_lane(*context.raster))) : plain_bits;
+  if (std::min(plain_bits, lane_bits) < bits_to_beat) {
     Stream other;
-    plan.form = form;
+    plan.form = lane_bits < plain_bits ? FieldForm::lanes : FieldForm::column;
     code_in_form(other, numbers, plan, context);
-    if (margin * double(other.written().size()) >= double(best.written().size())) return;
-    best = std::move(other);
-    plane = {};
-  };
-  if (is_short || 8 * double(best.written().size()) > margin * estimate_column(numbers)) consider(FieldForm::column);
-  if (is_short && context.raster && context.raster->rings) consider(FieldForm::lanes);
+    if (8 * double(other.written().size()) < bits_to_beat) {
+      stream.append(other);
+      return {};
+    }
+  }
   stream.append(best);
   return plane;
 }

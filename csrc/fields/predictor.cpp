@@ -6,22 +6,23 @@
 namespace sgpc {
 namespace {
 
-constexpr size_t kPredictorSample = 128;
+constexpr size_t kPredictorSample = 96;
 constexpr size_t kLagSample = 16;
 constexpr double kPriceOfLag = 0.25;  // Bits a value. Among so many lags, one looks good by chance.
 
 // The lag from 2 on at which a few values, or their steps, are most alike. There are 6 values at least.
 size_t find_lag(const Column& values, bool of_steps) {
   const size_t longest = std::min(ColumnPredictor::kLongestLag, values.size() * 2 / 5);
-  int lengths[ColumnPredictor::kLongestLag + 1] = {};
+  int64_t lengths[ColumnPredictor::kLongestLag] = {};  // From the longest lag down.
+  const auto add_lengths = SGPC_DISPATCH(add_lag_lengths);
   for (const size_t place : spread_rows(values.size() - longest - 1, kLagSample)) {
-    const int64_t* own = &values[place + longest + 1];
-    const auto at = [&](ptrdiff_t back) { return of_steps ? minus(own[-back], own[-back - 1]) : own[-back]; };
-    for (size_t lag = 2; lag <= longest; ++lag) lengths[lag] += bit_length(magnitude(minus(at(0), at(lag))));
+    add_lengths(&values[place + 1], longest, of_steps, lengths);
   }
   // A multiple of the true lag is about as good on the sample, and starts later.
-  const int least = *std::min_element(lengths + 2, lengths + longest + 1);
-  return std::find_if(lengths + 2, lengths + longest, [&](int sum) { return sum <= least + least / 8; }) - lengths;
+  const int64_t least = *std::min_element(lengths, lengths + longest - 1);
+  size_t lag = 2;
+  while (lengths[longest - lag] > least + least / 8) ++lag;
+  return lag;
 }
 
 }  // namespace

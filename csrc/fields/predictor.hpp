@@ -3,6 +3,7 @@
 
 #include "entropy/integers.hpp"
 #include "fields/column.hpp"
+#include "util/target.hpp"
 
 namespace sgpc {
 
@@ -38,5 +39,10 @@ struct ColumnPredictor {
 };
 
 ColumnPredictor choose_predictor(const Column& values);
+
+// Adds to each of `count` lengths the bits by which that value of `earlier`, or the step to it, differs from the one
+// that follows them all. It reads one value before them too.
+template <Target>
+void add_lag_lengths(const int64_t* earlier, size_t count, bool of_steps, int64_t* lengths);
 
 }  // namespace sgpc

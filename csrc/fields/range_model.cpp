@@ -96,7 +96,8 @@ bool RangeModel::fit(const Column& numbers, const NumberLine& line, const ShotFa
     std::vector<Pair> pairs;
     for (const int32_t cell : cells) {
       const int32_t row = raster.rows[cell];
-      if (shots.geometry.distance(row) > 0) pairs.push_back({model.range(shots, row), line.real(numbers[row]), shots.ring(row)});
+      if (shots.geometry.distance(row) > 0)
+        pairs.push_back({model.range(shots, row), line.real(numbers[row]), shots.ring(row)});
     }
     return pairs;
   };

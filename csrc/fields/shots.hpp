@@ -54,8 +54,6 @@ void numbers_to_reals(NumberLine line, const int64_t* numbers, double* reals, si
 template <Target>
 void reals_to_numbers(NumberLine line, const double* reals, int64_t* numbers, size_t count);
 
-
-
 template <Target>
 Array<double> measure_distances(const Points& points);
 
