@@ -5,7 +5,7 @@
 namespace sgpc {
 namespace {
 
-constexpr int32_t kLongGap = 48;  // Pulses.
+constexpr int32_t kLongGap = 63;  // Pulses. It is all ones, so two steps can be tested at once.
 constexpr size_t kTrialRows = 2048;
 
 SGPC_INLINE int32_t pulses_between(int32_t from, int32_t to) { return int32_t(uint32_t(to) - uint32_t(from)); }
@@ -20,7 +20,7 @@ class SweepModel {
   template <class Coder, class Events>
   SGPC_INLINE int64_t code(Coder& coder, Events& surprises, int64_t value, int32_t passed, int32_t coming) {
     const int64_t travel = rate_ * passed;
-    const bool is_calm = (place_ + travel < calm_place_) & !is_long(passed) & !is_long(coming);
+    const bool is_calm = place_ + travel < calm_place_ && !is_long(passed | coming);
     if (is_calm && !surprises.code(value != last_)) {
       place_ += travel;
       since_change_ += passed;
