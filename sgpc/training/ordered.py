@@ -66,7 +66,7 @@ def _painted(intensity: np.ndarray, generator: np.random.Generator) -> dict[str,
 
 
 def _signal(count: int, generator: np.random.Generator) -> np.ndarray:
-    """A field that follows the rows and not the surface, as a scan angle or a counter does: a wave, a drift and noise."""
+    """A field that follows the rows and not the surface, as a scan angle does: a wave, a drift and noise."""
     phase = np.arange(count) / 10 ** generator.uniform(1.5, 3.5) % 1
     wave = (phase, np.abs(phase - 0.5), np.sin(2 * np.pi * phase))[generator.integers(3)]
     drift = np.cumsum(generator.standard_t(3, count)) * 10 ** generator.uniform(-2, 1)

@@ -3,7 +3,6 @@ import re
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 import sgpc
 from sgpc.models import store
@@ -13,21 +12,16 @@ pytest.importorskip("torch")
 
 
 @pytest.fixture
-def train(tmp_path):
+def train(run, tmp_path):
     """train(method, clouds, *options): the weights file, and what the command printed."""
-    from sgpc.cli import app
 
-    def run(method, clouds, *options):
-        (folder := tmp_path / "clouds").mkdir(exist_ok=True)
+    def train(method, clouds, *options, error=None):
+        (tmp_path / "clouds").mkdir()
         for number, cloud in enumerate(clouds):
-            sgpc.write(folder / f"{number}.npz", cloud)
-        weights = tmp_path / "mine.safetensors"
-        result = CliRunner().invoke(app, ["train", method, str(folder), str(weights), *map(str, options)])
-        if result.exception:
-            raise result.exception
-        return weights, result.output
+            sgpc.write(f"clouds/{number}.npz", cloud)
+        return tmp_path / "mine.safetensors", run(f"train {method} clouds mine.safetensors", *options, error=error).out
 
-    return run
+    return train
 
 
 def street(seed):
@@ -78,11 +72,11 @@ def test_folding_from_random_weights_comes_nearer_to_the_surface_than_cell_centr
 
 def test_a_model_of_ones_own_sensor_beats_the_bundled_one_and_travels_in_the_file(train, tmp_path):
     def odd_sensor(seed):
-        """Its intensity repeats the one from three shots before, which few sensors' does."""
-        scan = sgpc.simulate(seed, sensor=dataclasses.replace(SENSORS["ouster64"], columns=300, dropout=0))
+        """Its intensity moves by about 20 at every shot, unlike that of any sensor that the bundled model knows."""
+        scan = sgpc.simulate(seed, sensor=dataclasses.replace(SENSORS["ouster64"], columns=300))
         generator = np.random.default_rng(seed)
-        cycles = np.tile(generator.integers(0, 40, (len(scan) // 30, 3)), 10).ravel()
-        return dataclasses.replace(scan, labels=None, attributes={"intensity": cycles.astype(np.uint8)})
+        steps = generator.choice([-20, 20], len(scan)) + generator.normal(0, 2, len(scan))
+        return dataclasses.replace(scan, labels=None, attributes={"intensity": np.cumsum(steps).astype(np.int32)})
 
     effort = "--steps", 450, "--samples", 100_000
     weights, said = train("ordered", [odd_sensor(1), odd_sensor(2)], "--network", "levels", *effort)
@@ -97,10 +91,8 @@ def test_a_model_of_ones_own_sensor_beats_the_bundled_one_and_travels_in_the_fil
 
 
 def test_clouds_that_a_network_never_codes_are_refused(train):
-    with pytest.raises(ValueError, match="nothing in these clouds"):
-        train("ordered", [sgpc.PointCloud([[1.0, 2, 3]])], "--network", "ranges")
+    train("ordered", [sgpc.PointCloud([[1.0, 2, 3]])], "--network", "ranges", error="nothing in these clouds")
 
 
 def test_a_model_of_release_0_1_is_no_start(train):
-    with pytest.raises(sgpc.ModelError, match="train it again"):
-        train("octree", [street(1)], "--start", store.BUNDLED / "octree/default.safetensors")
+    train("octree", [street(1)], "--start", store.BUNDLED / "octree/default.safetensors", error="train it again")
