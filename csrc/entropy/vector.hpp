@@ -36,21 +36,21 @@ SGPC_INLINE Ints lane_numbers() {
   return numbers;
 }
 
-// Addresses need not be aligned.
+// Addresses need not be aligned. Clang ignores a lowered alignment in `using`, so these are typedefs.
 SGPC_INLINE Ints load(const int32_t* values) {
-  using Unaligned = Ints __attribute__((aligned(4)));
+  typedef Ints Unaligned __attribute__((aligned(4)));
   return *reinterpret_cast<const Unaligned*>(values);
 }
 SGPC_INLINE Floats load(const float* values) {
-  using Unaligned = Floats __attribute__((aligned(4)));
+  typedef Floats Unaligned __attribute__((aligned(4)));
   return *reinterpret_cast<const Unaligned*>(values);
 }
 SGPC_INLINE void store(int32_t* values, Ints vector) {
-  using Unaligned = Ints __attribute__((aligned(4)));
+  typedef Ints Unaligned __attribute__((aligned(4)));
   *reinterpret_cast<Unaligned*>(values) = vector;
 }
 SGPC_INLINE void store(float* values, Floats vector) {
-  using Unaligned = Floats __attribute__((aligned(4)));
+  typedef Floats Unaligned __attribute__((aligned(4)));
   *reinterpret_cast<Unaligned*>(values) = vector;
 }
 
