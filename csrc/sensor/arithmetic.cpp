@@ -14,7 +14,8 @@ constexpr double kDoubts[] = {2e-2, 3e-3, 4e-4,
                               5e-5};  // For each round, how far off a laser's offset may be, in metres.
 constexpr int kLineRounds = 3;
 constexpr double kFloatNoise = 3e-8;    // Of a range.
-constexpr double kWorstMiss = 1e-5;     // Of a range. Past this, a scan with what it misses is as good.
+constexpr double kWorstMiss = 5e-5;     // Of a range. Past this, a scan with what it misses is as good.
+constexpr double kDrift = 2e-7;         // Of a range. Rounding alone misses by less.
 constexpr double kRoughAzimuth = 3e-8;  // Radians, in the median.
 
 struct Bearing {
@@ -197,17 +198,19 @@ std::optional<Arithmetic> fit_arithmetic(const Points& points, const Tracks& sho
   double least = 1e300;
   for (const Rounding rounding : {Rounding::none, Rounding::after_product, Rounding::before_product}) {
     fitted.rounding = rounding;
-    std::vector<double> sideways;
+    std::vector<double> sideways, others;
     double cost = 0;
     for (const uint32_t i : Sample((rings.size() + 1) / 2, kTrialRings)) {
       const Vector miss = fitter.fit_beam(rings[i]);
       cost += rough_log2(miss.x + kFloatNoise / 8) + rough_log2(miss.z + kFloatNoise / 1000);
       sideways.push_back(miss.y);
-      if (sideways.size() == 1 && std::max(miss.x, miss.z) > kWorstMiss) return std::nullopt;
+      others.push_back(std::max(miss.x, miss.z));
     }
+    if (median(others) > kWorstMiss) return std::nullopt;
     if (cost >= least) continue;
     least = cost;
     best = rounding;
+    fitted.drifts = median(others) > kDrift;
     fitted.has_rough_azimuths = median(sideways) > kRoughAzimuth;
   }
   fitted.rounding = best;

@@ -29,9 +29,8 @@ struct Bands {
 // Of the rows beyond a range.
 Bands find_bands(const View& view, float nearest_range, bool is_blurred) {
   std::vector<int32_t> counts(kBins);
-  for (size_t row = 0; row < view.size(); ++row) {
-    counts[bin_of(view.shots.elevations[row])] += view.shots.ranges[row] > nearest_range;
-  }
+  const auto& [ranges, azimuths, elevations] = view.shots();
+  for (size_t row = 0; row < view.size(); ++row) counts[bin_of(elevations[row])] += ranges[row] > nearest_range;
   const auto smoothed = [&](int bin) { return counts[bin - 1] + 2 * counts[bin] + counts[bin + 1]; };
   Bands bands;
   double total = 1e-9;
@@ -55,13 +54,13 @@ Bands find_bands(const View& view, float nearest_range, bool is_blurred) {
 // The row about a firing earlier that points most like `row`, or -1.
 int32_t like_row(const View& view, int32_t row, int lag) {
   constexpr int kAzimuthShift = 3;  // Azimuth counts an eighth as much as elevation.
-  const Shots& shots = view.shots;
+  const Shots& shots = view.shots();
   int32_t best = -1;
   uint64_t least = UINT64_MAX;
   for (int32_t other = std::max(row - lag - lag / 4, 0); other < row; ++other) {
     const uint64_t distance = magnitude(between(shots.elevations[row], shots.elevations[other])) +
                               (magnitude(between(shots.azimuths[row], shots.azimuths[other])) >> kAzimuthShift);
-    if (distance < least && view.is_far(other)) {
+    if (distance < least && shots.ranges[other] > view.near) {
       best = other;
       least = distance;
     }
@@ -84,16 +83,17 @@ Lasers lasers_by_elevation(const View& view, double& sharpness) {
     if (laser + 1 < int(peaks.size()) && 2 * bin > peaks[laser] + peaks[laser + 1]) ++laser;
     laser_of_bin[bin] = int16_t(laser);
   }
+  const auto& [ranges, azimuths, elevations] = view.shots();
   Lasers lasers(view.size());
   const float most_off = kOffBand * view.near / radians(1 << kBinShift);
   const float closest = view.near / 3;
   size_t closest_count = 0;
   size_t closest_off = 0;
   for (size_t row = 0; row < view.size(); ++row) {
-    const int bin = bin_of(view.shots.elevations[row]);
+    const int bin = bin_of(elevations[row]);
     lasers[row] = laser_of_bin[bin];
-    if (view.is_far(row)) continue;
-    const float range = view.shots.ranges[row];
+    const float range = ranges[row];
+    if (range > view.near) continue;
     const int off = std::abs(bin - peaks[lasers[row]]);
     if (range < nearest_range || float(off) * range > most_off) lasers[row] = kUnknownLaser;
     closest_count += range > 0 && range < closest;
@@ -101,7 +101,7 @@ Lasers lasers_by_elevation(const View& view, double& sharpness) {
   }
   // If many of the closest rows are stand-ins, those that lie in a band do so by chance.
   for (size_t row = 0; 4 * closest_off > closest_count && row < view.size(); ++row) {
-    if (view.shots.ranges[row] < closest) lasers[row] = kUnknownLaser;
+    if (ranges[row] < closest) lasers[row] = kUnknownLaser;
   }
   return lasers;
 }
@@ -134,7 +134,7 @@ Lasers lasers_by_steadied_elevation(const View& view, int lag, Mount& mount) {
   Calibration calibration;
   calibration.mount = view.mount;
   calibration.lasers.resize(1);
-  const Array<float> times = view.rough_times(calibration.midway);
+  const Array<float> times = view.rough_times();
   Pairs pairs;
   for (const int32_t row : sample_valid_rows(view.valid, kFollowedPairs)) {
     if (!view.is_far(row)) continue;

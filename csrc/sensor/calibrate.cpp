@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "fields/sample.hpp"
 #include "sensor/firings.hpp"
@@ -19,7 +20,7 @@ constexpr double kCloseMiss = 4e-4;        // Metres. Rounding to millimetres le
 constexpr double kWorthMoving = 0.7;       // A fit with more freedom must leave less of the miss than this.
 constexpr double kWorstMiss = 1e-3;        // Of the usual range.
 constexpr double kLeastAgreement = 0.7;    // Of the shots, with their firing's azimuth.
-constexpr double kImageAgreement = 0.95;
+constexpr double kImageAgreement = 0.9;
 constexpr size_t kTrialRings = 6;
 constexpr float kLeastJitter = 1e-5f;  // Radians.
 constexpr size_t kStepsOfRing = 24;
@@ -34,38 +35,58 @@ class Calibrator {
     sensor_.usual_range = view.usual_range;
   }
 
-  std::optional<Sensor> run(Lasers lasers) {
+  // `may_be_image` lets rings of one length have their entries as firings. It stays true if only that failed.
+  std::optional<Sensor> run(Lasers& lasers, bool& may_be_image) {
     list_tracks(view_, lasers, sensor_);
     calibration_.lasers.resize(tracks_.ring_count());
     const bool is_by_ring = sensor_.order == RowOrder::by_ring;
-    const bool is_image = is_by_ring && number_columns(tracks_);
-    if (is_by_ring) times_ = time_by_azimuth(view_, !is_image, tracks_, calibration_);
+    is_image_ = may_be_image && number_columns(view_.points, tracks_);
+    may_be_image = false;
+    if (is_by_ring && !is_image_) times_ = time_by_azimuth(view_, tracks_, calibration_);
     if (!fit_mount()) return std::nullopt;
     measure();
-    for (int round = 0; is_by_ring && round < 2; ++round) {
-      for (size_t i = 0; i < times_.size(); ++i) times_[i] = calibration_.time_near(times_[i], shots_.azimuths[i]);
-      if (round == 0 && !calibration_.motion.is_still()) measure();
-      if (round == 0 && !fit_offsets()) return std::nullopt;
+    if (calibration_.is_timed_by_azimuth && !calibration_.motion.is_still()) {
+      retime();
+      measure();
     }
-    if (!is_by_ring && !fit_offsets()) return std::nullopt;
+    if (!fit_offsets()) return std::nullopt;
 
-    if (!is_by_ring) find_firings_by_order(survey_, lasers, sensor_);
-    // An image's columns are no firings if its rows were packed, or projected onto it.
-    if (!is_image || settle_firings() < kImageAgreement) {
-      if (is_by_ring) find_firings_by_azimuth(survey_, times_, tracks_);
-      if (settle_firings() < kLeastAgreement) return std::nullopt;
+    if (calibration_.is_timed_by_azimuth) {
+      retime();
+      find_firings_by_azimuth(survey_, times_, tracks_);
+    } else if (!is_image_) {
+      find_firings_by_order(survey_, lasers, sensor_);
     }
-    align_time();
-    if (!is_by_ring && !calibration_.motion.is_still()) refit_motion();
+    may_be_image = is_image_;
+    if (settle_firings() < (is_image_ ? kImageAgreement : kLeastAgreement)) return std::nullopt;
+    if (calibration_.is_timed_by_azimuth) align_time();
+    if (!is_by_ring && !is_image_ && !calibration_.motion.is_still()) refit_motion();
     number_from_top(sensor_);
     return std::move(sensor_);
   }
 
  private:
+  void retime() {
+    for (size_t i = 0; i < times_.size(); ++i) times_[i] = calibration_.time_near(times_[i], shots_.azimuths[i]);
+  }
+
+  void time_by_firing() {
+    times_.resize(view_.size());
+    const float per_firing = 1 / float(tracks_.firing_count);
+    for (size_t i = 0; i < times_.size(); ++i) times_[i] = float(tracks_.firings[i]) * per_firing - 0.5f;
+  }
+
+  void time_by_row() {
+    const Array<float> of_rows = view_.rough_times();
+    times_.resize(view_.size());
+    for (size_t i = 0; i < times_.size(); ++i) times_[i] = of_rows[tracks_.rows[i]];
+  }
+
   Pairs draw_pairs() const {
     Pairs pairs;
     int ring = 0;
-    for (int32_t later : Sample(view_.size(), std::min(is_fast_ ? kFastPairs : kPairs, view_.size() / 16 + 100))) {
+    for (int32_t later :
+         Sample(view_.size(), std::min(is_fast_ ? kFastPairs : kPairs, view_.size() / (is_fast_ ? 128 : 48) + 100))) {
       const auto is_far = [&](int32_t entry) { return view_.is_far(tracks_.rows[entry]); };
       while (later >= tracks_.starts[ring + 1]) ++ring;
       const int32_t first = tracks_.starts[ring];
@@ -91,8 +112,7 @@ class Calibrator {
     double miss = fit_cones(pairs, Freedom::heights, 4, calibration_);
     if (miss > kCloseMiss) {
       if (times_.empty()) {
-        const Array<float> of_rows = view_.rough_times(calibration_.midway);
-        for (const int32_t row : tracks_.rows) times_.push_back(of_rows[row]);
+        is_image_ ? time_by_firing() : time_by_row();
         pairs = draw_pairs();
       }
       Calibration moving = calibration_;
@@ -183,14 +203,14 @@ class Calibrator {
     const float jitter = find_step();
     if (survey_.step == 0) return false;
     fit_offsets(&Laser::aside, shots_.azimuths.data(), survey_.step, jitter + kLeastJitter);
-    fit_offsets(&Laser::height, shots_.elevations.data(), 0, kLeastJitter);
+    if (!is_fast_) fit_offsets(&Laser::height, shots_.elevations.data(), 0, kLeastJitter);
     return true;
   }
 
   // Returns the share of shots that agree with their firings.
   double settle_firings() {
     bool has_moved = false;
-    const bool is_sorted = sort_by_firing(tracks_, has_moved);
+    const bool is_sorted = is_image_ || sort_by_firing(tracks_, has_moved);
     if (!is_sorted) return 0;
     if (has_moved) measure();
     return fit_rotor(survey_, sensor_);
@@ -204,28 +224,27 @@ class Calibrator {
     for (Laser& laser : calibration_.lasers) laser.azimuth = between(middle, laser.azimuth);
     std::vector<int64_t>& rotor = calibration_.rotor;
     for (int64_t& azimuth : rotor) azimuth += middle;
-    const int64_t halfway = rotor[rotor.size() / 2];
     std::vector<int64_t> offs;
     for (const uint32_t entry : Sample(times_.size(), 15)) {
       offs.push_back(rotor[tracks_.firings[entry]] - int64_t(times_[entry] * kAnglesPerTurn));
     }
-    const int64_t midway = offs.empty() ? halfway : median(offs);
+    const int64_t midway = median(offs);
     calibration_.midway = midway + between(Angle(midway), Angle(calibration_.midway));
   }
 
   // Firings tell the time better than the rows' order did.
   void refit_motion() {
-    for (size_t entry = 0; entry < times_.size(); ++entry) times_[entry] = calibration_.time_of(tracks_.firings[entry]);
+    time_by_firing();
     fit_cones(draw_pairs(), Freedom::bend, 3, calibration_);
     measure();
     fit_offsets();
     fit_rotor(survey_, sensor_);
-    align_time();
   }
 
   const View& view_;
   const bool is_fast_;
   const bool has_missed_ = std::find(view_.valid.begin(), view_.valid.end(), 0) != view_.valid.end();
+  bool is_image_ = false;
   Sensor sensor_;
   Tracks& tracks_ = sensor_.tracks;
   Calibration& calibration_ = sensor_.calibration;
@@ -237,7 +256,12 @@ class Calibrator {
 }  // namespace
 
 std::optional<Sensor> calibrate(const View& view, const Mount& mount, Lasers lasers, bool is_fast) {
-  return lasers.empty() ? std::nullopt : Calibrator(view, mount, is_fast).run(std::move(lasers));
+  if (lasers.empty()) return std::nullopt;
+  bool may_be_image = true;
+  std::optional<Sensor> sensor = Calibrator(view, mount, is_fast).run(lasers, may_be_image);
+  // An image's columns are no firings if its rows were packed, or projected onto it.
+  if (!sensor && std::exchange(may_be_image, false)) return Calibrator(view, mount, is_fast).run(lasers, may_be_image);
+  return sensor;
 }
 
 }  // namespace sgpc

@@ -74,7 +74,7 @@ void telling_bins(const Ring& ring, float near, std::vector<int32_t>& bins) {
   for (int32_t i = 1; i < ring.count; ++i) {
     const int32_t oddness = std::abs(ring.bins[i] - ring.bins[i - 1] - kBinsInStep);
     bins[count] = i;
-    count += (oddness > 1) & (oddness < 3 * kBinsInStep / 4) & (ring.ranges[i] > near);
+    count += int{oddness > 1} & (oddness < 3 * kBinsInStep / 4) & (ring.ranges[i] > near);
   }
   const bool is_even = count < kMatchedShots / 8;
   std::vector<int32_t> chosen;
@@ -94,7 +94,7 @@ std::vector<int32_t> peaks_of(const Array<int32_t>& counts) {
   }
   std::vector<int32_t> peaks;
   for (int32_t bin = 2; bin + 2 < end; ++bin) {
-    if (!((smoothed[bin] > smoothed[bin - 1]) & (smoothed[bin] >= smoothed[bin + 1]))) continue;
+    if (smoothed[bin] <= smoothed[bin - 1] || smoothed[bin] < smoothed[bin + 1]) continue;
     const int32_t apart = peaks.empty() ? end : bin - peaks.back();
     const int ratio = apart < kLeastApart ? 1 : apart < 3 * kBinsInStep / 4 ? kFaintPeak : 0;
     if (ratio && smoothed[bin] * ratio <= smoothed[peaks.back()]) continue;

@@ -36,7 +36,7 @@ struct Pose {
   float roll = 0, pitch = 0;  // In radians.
 };
 
-// A scan that was compensated for motion has each point where the sensor saw it from at the time. Time is in turns.
+// A scan that was compensated for motion has each point where the sensor saw it from at the time. Time is in sweeps.
 struct Motion {
   Pose speed, bend;  // The terms of time, and of its square.
 

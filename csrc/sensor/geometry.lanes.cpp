@@ -76,7 +76,8 @@ void measure_shots<kTarget>(const Sweep& sweep, const Points& points, Shots& sho
       values = is_scattered ? gathered : values + (rows ? rows[0] : done);
       for (size_t i = 0; i < count; ++i) {
         const double offset = (values[i] - origin[axis]) * inverse_scale;
-        offsets[axis][i] = float((std::abs(offset) < kFarthest) & (std::abs(offset) > kNearest) ? offset : 0);
+        const double size = std::abs(offset);
+        offsets[axis][i] = float((int{size < kFarthest} & int{size > kNearest}) ? offset : 0);
       }
     }
     measure_batch(sweep, frame, offsets, count, sweep.times ? sweep.times + done : nullptr, &shots.ranges[first + done],

@@ -12,6 +12,7 @@ namespace {
 
 constexpr const char* kRingNames[] = {"ring", "channel", "laser_id", "laser_number", "laser", "line", "beam"};
 constexpr double kLeastDip = 1;     // Of the mean log2 of squared distances.
+constexpr double kOffLevel = 0.02;  // Radians. A row that is farther from a laser's elevation is a stand-in.
 constexpr int kSequenceSweeps = 3;  // In each, every laser may move to a better place.
 
 // Numbers them from 0 without gaps. Empty if there is only one.
@@ -131,9 +132,12 @@ void complete_by_sequence(const View& view, const std::vector<int32_t>& sequence
   if (unknown == lasers.end()) return;
   std::vector<int> places(count);
   for (int place = 0; place < count; ++place) places[sequence[place]] = place;
-  std::vector<Angle> levels(count);
-  for (const uint32_t row : Sample(lasers.size(), 32 * count)) {
-    if (lasers[row] != kUnknownLaser && view.is_far(row)) levels[lasers[row]] = view.shots.elevations[row];
+  const auto level_of = [&, up = view.mount.axes()[2]](size_t row) {
+    return (point_at(view.points, row) - view.mount.origin).unit().dot(up);
+  };
+  std::vector<double> levels(count);  // Sines of elevations.
+  for (const uint32_t row : Sample(lasers.size(), 16 * count)) {
+    if (lasers[row] != kUnknownLaser && view.is_far(row)) levels[lasers[row]] = level_of(row);
   }
   while (unknown != lasers.end()) {
     const auto known = std::find_if(unknown, lasers.end(), [](int16_t laser) { return laser != kUnknownLaser; });
@@ -144,12 +148,11 @@ void complete_by_sequence(const View& view, const std::vector<int32_t>& sequence
     int spare = known == lasers.end() ? 0 : (next - place - 1 - length % count + 3 * count) % count;
     for (; unknown != known; ++unknown) {
       const size_t row = unknown - lasers.begin();
-      const auto distance = [&](int skip) {
-        return magnitude(between(levels[sequence[(place + 1 + skip) % count]], view.shots.elevations[row]));
-      };
+      const double level = spare && view.valid[row] ? level_of(row) : 0;
+      const auto distance = [&](int skip) { return std::abs(levels[sequence[(place + 1 + skip) % count]] - level); };
       int best = 0;
       for (int skip = 1; skip <= spare && view.valid[row]; ++skip) best = distance(skip) < distance(best) ? skip : best;
-      if (best > 0 && distance(best) > degrees(1)) best = 0;
+      if (best > 0 && distance(best) > kOffLevel) best = 0;
       spare -= best;
       place += 1 + best;
       while (place >= count) place -= count;

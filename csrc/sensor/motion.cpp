@@ -35,25 +35,26 @@ struct Evidence {
   float miss() const { return (later.beam.z - earlier.beam.z) * reach; }
 };
 
-std::vector<Evidence> sight(const Pairs& pairs, const Calibration& calibration) {
+// Times that go by azimuth come closer with each call.
+std::vector<Evidence> sight(Pairs& pairs, const Calibration& calibration) {
   const std::array<Vector, 3> axes = calibration.mount.axes();
   const double inverse_scale = 1 / calibration.mount.scale;
   const bool solves_time = calibration.is_timed_by_azimuth && !calibration.motion.is_still();
-  const auto sighting = [&](const Vector& point, float time, int ring) {
+  const auto sighting = [&](const Vector& point, float& time, int ring) {
     const Vector offset = (point - calibration.mount.origin) * inverse_scale;
     const Triple<float> mounted = Vector{axes[0].dot(offset), axes[1].dot(offset), axes[2].dot(offset)}.as<float>();
     Triple<float> seen = calibration.motion.to_sensor(mounted, time);
-    for (int round = 0; solves_time && round < 2; ++round) {
+    if (solves_time) {
       time = calibration.time_near(time, arctangent(seen.y, seen.x));
       seen = calibration.motion.to_sensor(mounted, time);
     }
     seen.z -= calibration.lasers[ring].height;
-    const float nearness = 1 / (seen.length() + 1e-3f);
-    return Sighting{seen.unit(), nearness, time};
+    const float nearness = 1 / (seen.length() + 1e-9f);
+    return Sighting{seen * nearness, std::min(nearness, 1e3f), time};
   };
   std::vector<Evidence> evidence;
   evidence.reserve(pairs.size());
-  for (const Pair& pair : pairs) {
+  for (Pair& pair : pairs) {
     const Sighting earlier = sighting(pair.earlier, pair.times[0], pair.ring);
     const Sighting later = sighting(pair.later, pair.times[1], pair.ring);
     evidence.push_back({earlier, later, 1 / (earlier.nearness + later.nearness)});
@@ -63,6 +64,7 @@ std::vector<Evidence> sight(const Pairs& pairs, const Calibration& calibration) 
 
 double usual_miss(const std::vector<Evidence>& evidence) {
   std::vector<float> misses;
+  misses.reserve(evidence.size());
   for (const Evidence& each : evidence) misses.push_back(std::abs(each.miss()));
   return quantile(misses, 70);
 }
@@ -136,7 +138,7 @@ void improve(const Pairs& pairs, const std::vector<Evidence>& evidence, double u
 
 }  // namespace
 
-double fit_cones(const Pairs& pairs, Freedom freedom, int most_rounds, Calibration& calibration) {
+double fit_cones(Pairs pairs, Freedom freedom, int most_rounds, Calibration& calibration) {
   constexpr decltype(&improve<0>) kImprovers[] = {improve<0>, improve<1>, improve<2>, improve<3>};
   std::vector<Evidence> evidence = sight(pairs, calibration);
   double usual = usual_miss(evidence);

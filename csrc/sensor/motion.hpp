@@ -14,6 +14,6 @@ enum class Freedom { heights, mount, speed, bend };
 
 // Improves `calibration` from pairs that may be many shots apart. Returns how far off its laser's cone a point then
 // usually is, in the sensor's unit.
-double fit_cones(const Pairs& pairs, Freedom freedom, int most_rounds, Calibration& calibration);
+double fit_cones(Pairs pairs, Freedom freedom, int most_rounds, Calibration& calibration);
 
 }  // namespace sgpc

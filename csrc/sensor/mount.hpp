@@ -15,7 +15,7 @@ constexpr float kNearShare = 0.2f;
 struct Pair {
   Vector earlier, later;
   int ring = 0;
-  float times[2] = {};  // Of the two, in turns.
+  float times[2] = {};  // Of the two.
 };
 
 using Pairs = std::vector<Pair>;

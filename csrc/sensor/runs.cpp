@@ -1,5 +1,6 @@
 // The lasers of rows that come ring by ring.
 #include <algorithm>
+#include <utility>
 
 #include "fields/sample.hpp"
 #include "sensor/lasers.hpp"
@@ -22,19 +23,23 @@ struct Step {
 };
 
 std::vector<Step> steps_of_elevation(const View& view) {
-  const Shots& shots = view.shots;
+  const float* ranges = view.shots().ranges.data();
+  const Angle* azimuths = view.shots().azimuths.data();
+  const Angle* elevations = view.shots().elevations.data();
   std::vector<Step> steps;
-  int32_t before = -1;
-  for (int32_t row = 0; row < int32_t(view.size()); ++row) {
-    if (shots.ranges[row] == 0) continue;
-    const float rise = before < 0 ? 0 : std::abs(radians(between(shots.elevations[before], shots.elevations[row])));
-    if (rise > kLeastStep) {
-      const float parallax = kUsualHeight * std::abs(1 / shots.ranges[row] - 1 / shots.ranges[before]);
-      const float turns = std::abs(float(between(shots.azimuths[before], shots.azimuths[row]))) * kTurnsPerAngle;
-      const float size = rise / (kLeastStep + parallax + kUsualTravel * turns / shots.ranges[row]);
-      if (size > 1) steps.push_back({before, row, size});
-    }
-    before = row;
+  int32_t last = -1;
+  for (int32_t row = 0, end = int32_t(view.size()); row < end; ++row) {
+    if (ranges[row] == 0) continue;
+    const int32_t before = std::exchange(last, row);
+    if (before < 0) continue;
+    // All times the two ranges, which spares a division.
+    const float both = ranges[row] * ranges[before];
+    const float rise = std::abs(radians(between(elevations[before], elevations[row]))) * both;
+    const float explained = kLeastStep * both + kUsualHeight * std::abs(ranges[row] - ranges[before]);
+    if (rise <= explained) continue;
+    const float turns = std::abs(float(between(azimuths[before], azimuths[row]))) * kTurnsPerAngle;
+    const float size = rise / (explained + kUsualTravel * turns * ranges[before]);
+    if (size > 1) steps.push_back({before, row, size});
   }
   return steps;
 }
@@ -44,8 +49,8 @@ Angle start_of_rings(const View& view, const std::vector<Step>& steps) {
   constexpr int kSectors = 1 << kVoteBits;
   int votes[kSectors] = {};
   for (const Step& step : steps) {
-    const int first = (uint32_t(view.shots.azimuths[step.before]) >> (32 - kVoteBits)) + kSectors;
-    const int64_t advance = advance_between(view.shots.azimuths[step.before], view.shots.azimuths[step.row]);
+    const int first = (uint32_t(view.shots().azimuths[step.before]) >> (32 - kVoteBits)) + kSectors;
+    const int64_t advance = advance_between(view.shots().azimuths[step.before], view.shots().azimuths[step.row]);
     const int sectors = std::min(int(std::max<int64_t>(advance, 0) >> (32 - kVoteBits)) + 3, kSectors);
     for (int i = 0; i < sectors; ++i) ++votes[(first + i) % kSectors];
   }
@@ -55,20 +60,20 @@ Angle start_of_rings(const View& view, const std::vector<Step>& steps) {
 
 // The rows at which the azimuth passes `start`, each moved to the largest step near it.
 std::vector<int32_t> first_rows(const View& view, const std::vector<Step>& steps, Angle start) {
-  const Array<Angle>& azimuths = view.shots.azimuths;
+  const Angle* azimuths = view.shots().azimuths.data();
+  const float* ranges = view.shots().ranges.data();
   const auto is_at_start = [&](int32_t row) { return magnitude(between(start, azimuths[row])) < kStagger; };
   std::vector<int32_t> firsts{0};
   int64_t last = 0;
   auto step = steps.begin();
-  for (int32_t row = 0; row < int32_t(view.size()); ++row) {
-    if (view.shots.ranges[row] == 0) continue;
+  for (int32_t row = 0, end = int32_t(view.size()); row < end; ++row) {
+    if (ranges[row] == 0) continue;
     const int64_t past = uint32_t(between(start, azimuths[row]));
-    const bool passes = past < last - (int64_t{1} << 29);
+    const int64_t advance = past - std::exchange(last, past);
+    if (magnitude(advance) < 1 << 29) continue;
     // A step back over the start is no new turn.
-    if (last < kStagger && past > (int64_t{1} << 32) - kStagger && row - firsts.back() < int32_t(kShortestRun))
-      continue;
-    last = past;
-    if (!passes) continue;
+    if (advance > (int64_t{1} << 32) - kStagger && row - firsts.back() < int32_t(kShortestRun)) last -= advance;
+    if (advance > 0) continue;
     int32_t from = row;
     int32_t to = row;
     while (from > firsts.back() && (!view.valid[from - 1] || is_at_start(from - 1))) --from;
@@ -96,8 +101,8 @@ void add_lasting_steps(const View& view, const std::vector<Step>& steps, Angle s
                           (i + 1 == steps.size() || is_apart(row, steps[i + 1].row)) && is_apart(next[-1], row) &&
                           (next == firsts.begin() + known || is_apart(row, *next));
     // Halfway round a KITTI scan is where the sweep ends, and the sensor's whole travel shows.
-    const Angle from = view.shots.azimuths[steps[i].before];
-    const Angle to = view.shots.azimuths[row];
+    const Angle from = view.shots().azimuths[steps[i].before];
+    const Angle to = view.shots().azimuths[row];
     const bool is_at_seam =
         start == 0 && advance_between(from, turned(kHalfTurn, kStagger)) < advance_between(from, to) + 2 * kStagger &&
         advance_between(from, turned(kHalfTurn, kStagger)) > 0;

@@ -49,12 +49,16 @@ struct Calibration {
   std::vector<Laser> lasers;   // Of each ring.
   std::vector<int64_t> rotor;  // The azimuth at each firing, 2^32 to the turn and not wrapped.
   Angle step = 0;              // The usual azimuth between firings.
-  int64_t midway = 0;          // The azimuth at time 0.
-  // Whether a shot's time goes by its own azimuth and not the rotor's, as where a scan was compensated without times.
+  // Time runs from -0.5 to 0.5 over the firings. But a scan that was compensated without times goes by each shot's own
+  // azimuth, in turns from `midway`.
   bool is_timed_by_azimuth = false;
+  int64_t midway = 0;
 
   // A shot's time is that of its firing plus its ring's delay.
-  float time_of(int32_t firing) const { return float(rotor[firing] - midway) * kTurnsPerAngle; }
+  float time_of(int32_t firing, int firing_count) const {
+    return is_timed_by_azimuth ? float(rotor[firing] - midway) * kTurnsPerAngle
+                               : float(firing) / float(firing_count) - 0.5f;
+  }
   float delay_of(int ring) const { return is_timed_by_azimuth ? float(lasers[ring].azimuth) * kTurnsPerAngle : 0; }
 
   // The time of an azimuth that was passed at about `time`.

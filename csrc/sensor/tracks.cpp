@@ -11,6 +11,7 @@ namespace sgpc {
 namespace {
 
 constexpr size_t kSampledRows = 200;
+constexpr double kSameBeam = 1e-5;  // Radians.
 constexpr Angle kNearSeam = degrees(5);
 constexpr Angle kStagger = degrees(20);  // How far before the others a ring may start.
 
@@ -30,14 +31,14 @@ std::vector<std::pair<int32_t, int32_t>> ends_of_rings(const View& view, const T
 // The azimuth at which rings begin: that of the earliest among those that begin about where the fullest does.
 Angle start_of_rings(const View& view, const std::vector<std::pair<int32_t, int32_t>>& ends) {
   const auto is_shorter = [&](const auto& a, const auto& b) {
-    const Array<Angle>& azimuths = view.shots.azimuths;
+    const Array<Angle>& azimuths = view.shots().azimuths;
     return uint32_t(between(azimuths[a.first], azimuths[a.second])) - uint32_t(kStagger) <
            uint32_t(between(azimuths[b.first], azimuths[b.second])) - uint32_t(kStagger);
   };
   if (ends.empty()) return 0;
-  const Angle fullest = view.shots.azimuths[std::max_element(ends.begin(), ends.end(), is_shorter)->first];
+  const Angle fullest = view.shots().azimuths[std::max_element(ends.begin(), ends.end(), is_shorter)->first];
   std::vector<Angle> offsets;
-  for (const auto& [first, last] : ends) offsets.push_back(between(fullest, view.shots.azimuths[first]));
+  for (const auto& [first, last] : ends) offsets.push_back(between(fullest, view.shots().azimuths[first]));
   return turned(fullest, quantile(offsets, 25));
 }
 
@@ -50,7 +51,7 @@ int32_t entry_past_seam(const View& view, const Tracks& tracks, const Array<floa
       int32_t(std::find_if(&times[0] + first, &times[0] + end, [](float time) { return time > 0.5f; }) - &times[0]);
   for (int32_t entry = std::max(past, first + 1); entry < end && times[entry - 1] < 0.5f + reach; ++entry) {
     const float step = times[entry] - times[entry - 1];
-    const float stretch = view.shots.ranges[tracks.rows[entry]] / view.shots.ranges[tracks.rows[entry - 1]];
+    const float stretch = view.shots().ranges[tracks.rows[entry]] / view.shots().ranges[tracks.rows[entry - 1]];
     if (step < 0 && std::abs(stretch - 1) < 0.3f) return entry;
   }
   return past;
@@ -61,7 +62,7 @@ int32_t entry_past_seam(const View& view, const Tracks& tracks, const Array<floa
 bool is_cut_ahead(const View& view, const Tracks& tracks, const std::vector<int32_t>& seams,
                   const std::vector<std::pair<int32_t, int32_t>>& ends) {
   const auto step = [&](int32_t before, int32_t after) {
-    return magnitude(between(view.shots.elevations[before], view.shots.elevations[after]));
+    return magnitude(between(view.shots().elevations[before], view.shots().elevations[after]));
   };
   std::vector<uint64_t> ahead{0}, behind{0};
   for (const auto& [first, last] : ends) ahead.push_back(step(last, first));
@@ -126,32 +127,42 @@ void list_tracks(const View& view, Lasers& lasers, Sensor& sensor) {
                    [&](int a, int b) { return first_row(a) < first_row(b); });
 }
 
-bool number_columns(Tracks& tracks) {
+bool number_columns(const Points& points, Tracks& tracks) {
   const int32_t width = tracks.starts[1];
   for (int ring = 0; ring < tracks.ring_count(); ++ring) {
     if (tracks.starts[ring + 1] - tracks.starts[ring] != width) return false;
   }
+  int later_returns = 0;
+  for (const uint32_t entry : Sample(tracks.rows.size() - 1, kSampledRows)) {
+    const Vector point = point_at(points, tracks.rows[entry]);
+    const Vector next = point_at(points, tracks.rows[entry + 1]);
+    later_returns += point.dot(point) > 0 && (point.unit() - next.unit()).length() < kSameBeam;
+  }
+  if (8 * later_returns > int(kSampledRows)) return false;
+  tracks.firing_count = width;
   for (auto first = tracks.firings.begin(); first != tracks.firings.end(); first += width)
     std::iota(first, first + width, 0);
   return true;
 }
 
-Array<float> time_by_azimuth(const View& view, bool may_rotate, Tracks& tracks, Calibration& calibration) {
+Array<float> time_by_azimuth(const View& view, Tracks& tracks, Calibration& calibration) {
   const auto ends = ends_of_rings(view, tracks);
   Angle start = start_of_rings(view, ends);
-  may_rotate &= !view.mount.is_clockwise && magnitude(start) < kNearSeam;
+  const bool may_rotate = !view.mount.is_clockwise && magnitude(start) < kNearSeam;
   if (may_rotate) start = 0;
 
+  const Shots& shots = view.shots();
   Array<float> times(view.size());
   std::vector<int32_t> seams;
   for (int ring = 0; ring < tracks.ring_count(); ++ring) {
     // Whole turns are counted from the last far shot, whose direction can be trusted.
     int64_t last = 0;
-    for (int32_t entry = tracks.starts[ring]; entry < tracks.starts[ring + 1]; ++entry) {
+    const float near = view.near;
+    for (int32_t entry = tracks.starts[ring], end = tracks.starts[ring + 1]; entry < end; ++entry) {
       const int32_t row = tracks.rows[entry];
-      const int64_t past = last + advance_between(turned(start, last), view.shots.azimuths[row]);
-      times[entry] = float(view.valid[row] ? past : last) * kTurnsPerAngle;
-      if (view.is_far(row)) last = past;
+      const int64_t past = last + advance_between(turned(start, last), shots.azimuths[row]);
+      times[entry] = float(shots.ranges[row] > 0 ? past : last) * kTurnsPerAngle;
+      if (shots.ranges[row] > near) last = past;
     }
     if (may_rotate) seams.push_back(entry_past_seam(view, tracks, times, ring));
   }

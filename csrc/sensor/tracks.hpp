@@ -12,12 +12,12 @@ bool comes_by_ring(const Lasers& lasers);
 // Gives every row a laser, and fills the sensor's order, its sequence, and its tracks but for their firings.
 void list_tracks(const View& view, Lasers& lasers, Sensor& sensor);
 
-// If the rings are the rows of an image, missed shots included, makes its columns the firings.
-bool number_columns(Tracks& tracks);
+// If the rings are the rows of an image, missed shots included and with one return, makes its columns the firings.
+bool number_columns(const Points& points, Tracks& tracks);
 
-// For rows that come ring by ring: each entry's azimuth in turns from `calibration.midway`, which is set too. If
-// `may_rotate`, a ring that was cut elsewhere is started where the sweep began.
-Array<float> time_by_azimuth(const View& view, bool may_rotate, Tracks& tracks, Calibration& calibration);
+// For rows that come ring by ring: each entry's azimuth in turns from `calibration.midway`, which is set too. A ring
+// that was cut elsewhere is started where the sweep began.
+Array<float> time_by_azimuth(const View& view, Tracks& tracks, Calibration& calibration);
 
 // Renumbers the rings from the top down.
 void number_from_top(Sensor& sensor);

@@ -28,20 +28,25 @@ std::vector<int32_t> sample_valid_rows(const Array<uint8_t>& valid, size_t most)
 
 View::View(const Points& points, const Array<uint8_t>& valid, const Mount& mount, const Motion& motion,
            const float* times)
-    : points(points), valid(valid), mount(mount) {
-  shots.resize(size());
-  SGPC_DISPATCH(measure_shots)({mount, motion, {}, size(), nullptr, times}, points, shots, 0);
-  float* ranges = shots.ranges.data();
-  const uint8_t* is_valid = valid.data();
-  for (size_t row = 0, count = size(); row < count; ++row) ranges[row] *= float(is_valid[row]);
-
+    : points(points), valid(valid), mount(mount), motion_(motion), times_(times) {
   std::vector<float> sample;
-  for (const int32_t row : sample_valid_rows(valid, kRangeSample)) sample.push_back(ranges[row]);
+  for (const int32_t row : sample_valid_rows(valid, kRangeSample)) sample.push_back(range_of(row));
   usual_range = sample.empty() ? 0 : median(sample);
   near = kNearShare * usual_range;
 }
 
-Array<float> View::rough_times(int64_t& midway) const {
+const Shots& View::shots() const {
+  if (!shots_.ranges.empty()) return shots_;
+  shots_.resize(size());
+  SGPC_DISPATCH(measure_shots)({mount, motion_, {}, size(), nullptr, times_}, points, shots_, 0);
+  float* ranges = shots_.ranges.data();
+  const uint8_t* is_valid = valid.data();
+  for (size_t row = 0, count = size(); row < count; ++row) ranges[row] *= float(is_valid[row]);
+  return shots_;
+}
+
+Array<float> View::rough_times() const {
+  const Array<Angle>& azimuths = shots().azimuths;
   struct Knot {
     size_t row;
     int64_t azimuth;
@@ -53,8 +58,8 @@ Array<float> View::rough_times(int64_t& midway) const {
     Angle reference = 0;
     for (offsets.clear(); row < size() && offsets.size() < kRowsOfKnot; ++row) {
       if (!is_far(row)) continue;
-      if (offsets.empty()) reference = shots.azimuths[row];
-      offsets.push_back(between(reference, shots.azimuths[row]));
+      if (offsets.empty()) reference = azimuths[row];
+      offsets.push_back(between(reference, azimuths[row]));
     }
     if (offsets.empty()) break;
     const Angle azimuth = turned(reference, median(offsets));
@@ -62,11 +67,15 @@ Array<float> View::rough_times(int64_t& midway) const {
     knots.push_back({(first + row) / 2, last + advance_between(Angle(last), azimuth)});
   }
   Array<float> times(size());
-  midway = knots.empty() ? 0 : (knots.front().azimuth + knots.back().azimuth) / 2;
+  if (knots.size() < 2) return times;
+  // The first and the last knot lie a little inside the rows.
+  const double inside = double(knots.back().row - knots.front().row) / double(size());
+  const double per_angle = inside / double(std::max<int64_t>(knots.back().azimuth - knots.front().azimuth, degrees(1)));
+  const double first_time = double(knots.front().row) / double(size()) - 0.5;
   for (size_t i = 1; i < knots.size(); ++i) {
     const auto [from, to] = std::pair(knots[i - 1], knots[i]);
-    const float start = float(from.azimuth - midway) * kTurnsPerAngle;
-    const float pace = float(to.azimuth - from.azimuth) * kTurnsPerAngle / float(to.row - from.row);
+    const auto start = float(first_time + double(from.azimuth - knots.front().azimuth) * per_angle);
+    const auto pace = float(double(to.azimuth - from.azimuth) * per_angle / double(to.row - from.row));
     const auto end = int32_t(i + 1 == knots.size() ? size() : to.row);
     for (int32_t row = i == 1 ? 0 : int32_t(from.row); row < end; ++row) {
       times[row] = start + pace * float(row - int32_t(from.row));

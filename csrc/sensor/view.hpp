@@ -10,23 +10,35 @@ using Lasers = Array<int16_t>;
 constexpr int16_t kUnknownLaser = -1;
 constexpr int kLongestFiring = 260;  // Rows: 128 lasers with two returns.
 
-struct View {
+class View {
+ public:
   // Of a sensor that moves if there are `times`, one a row.
   View(const Points& points, const Array<uint8_t>& valid, const Mount& mount, const Motion& motion = {},
        const float* times = nullptr);
 
   size_t size() const { return valid.size(); }
-  bool is_far(size_t row) const { return shots.ranges[row] > near; }
+  bool is_far(size_t row) const { return valid[row] && range_of(row) > near; }
 
-  // About when each row was shot, in turns from `midway`, if rows are in the order of time. `midway` is an azimuth.
-  Array<float> rough_times(int64_t& midway) const;
+  // Of every row, measured when they are first asked for. A missed shot has range 0.
+  const Shots& shots() const;
+
+  // About when each row was shot, from -0.5 to 0.5, if rows are in the order of time.
+  Array<float> rough_times() const;
 
   const Points& points;
   const Array<uint8_t>& valid;
-  Mount mount;
-  Shots shots;  // A missed shot has range 0.
+  const Mount mount;
   float usual_range = 0;
   float near = 0;
+
+ private:
+  float range_of(size_t row) const {
+    return float(std::min((point_at(points, row) - mount.origin).length() / mount.scale, 1e9));
+  }
+
+  const Motion motion_;
+  const float* times_;
+  mutable Shots shots_;
 };
 
 // Up to `most` valid rows, spread over the cloud.

@@ -123,7 +123,8 @@ Calibration code_calibration(Stream& stream, const Sensor* sensor, double tolera
   if (stream.flag(!coded.motion.is_still(), "whether a sensor moves")) {
     coded.motion = {code_pose(stream, coded.motion.speed, stretch), code_pose(stream, coded.motion.bend, stretch)};
     coded.is_timed_by_azimuth = stream.flag(coded.is_timed_by_azimuth, "how a scan is timed");
-    coded.midway = within<int64_t>(stream.sint(coded.midway >> kMidwayShift), int64_t{1} << 44) * (1 << kMidwayShift);
+    if (coded.is_timed_by_azimuth)
+      coded.midway = within<int64_t>(stream.sint(coded.midway >> kMidwayShift), int64_t{1} << 44) * (1 << kMidwayShift);
   }
 
   std::vector<float> reaches = sensor ? sensor->reaches : std::vector<float>{1};

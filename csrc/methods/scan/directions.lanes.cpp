@@ -11,7 +11,7 @@ constexpr float kUsedShare = 0.996f;  // The rest is for rounding.
 constexpr float kHarmlessError = 0.012f;
 constexpr int32_t kErrorUnits = 1 << 12;  // Errors are added up as integers, which no order of the sum changes.
 constexpr int32_t kWorthCorrecting = 2 * kErrorUnits;
-constexpr size_t kBlock = 32;    // Shots that are first looked at together.
+constexpr size_t kBlock = 64;    // Shots that are first looked at together.
 constexpr int kLookedAhead = 8;  // Shots, spread over about as many as the last correction held for.
 constexpr int kLongestStride = 12;
 
@@ -42,26 +42,24 @@ class Tracker {
     Corrections corrections;
     Offset offset;
     int32_t excess = 0;
-    for (size_t first = 0; first < ring_.count; first += kBlock) {
-      const size_t end = std::min(first + kBlock, ring_.count);
+    for (size_t shot = 0; shot < ring_.count;) {
+      const size_t count = std::min(kBlock, ring_.count - shot);
+      alignas(64) int32_t excesses[kBlock];
       int32_t whole = excess;
-      if (end - first == kBlock) {
-        SGPC_VECTOR_LOOP for (size_t i = 0; i < kBlock; ++i) whole += excess_of(first + i, offset);
-      }
-      if (end - first == kBlock && whole < kWorthCorrecting) {
+      SGPC_VECTOR_LOOP for (size_t i = 0; i < count; ++i) whole += excesses[i] = excess_of(shot + i, offset);
+      if (whole < kWorthCorrecting) {
         excess = whole;
+        shot += count;
         continue;
       }
-      for (size_t shot = first; shot < end; ++shot) {
-        const int32_t own = excess_of(shot, offset);
-        excess += own < kWorthCorrecting ? own : 0;
-        if (own < kWorthCorrecting && excess < kWorthCorrecting) continue;
-        const size_t held = shot - (corrections.empty() ? 0 : corrections.back().shot);
-        const Correction correction = choose(shot, offset, clamped<size_t>(held / kLookedAhead, 1, kLongestStride));
-        if (correction.lasts) offset = offset.moved(correction, lateral_unit(ring_, shot));
-        if (correction.lasts || excess >= kWorthCorrecting) excess = 0;
-        if (correction.across || correction.upward) corrections.push_back(correction);
-      }
+      const int32_t* own = excesses;
+      for (; excess + *own < kWorthCorrecting; ++shot) excess += *own++;
+      const size_t held = shot - (corrections.empty() ? 0 : corrections.back().shot);
+      const Correction correction = choose(shot, offset, clamped<size_t>(held / kLookedAhead, 1, kLongestStride));
+      if (correction.lasts) offset = offset.moved(correction, lateral_unit(ring_, shot));
+      if (correction.lasts) excess = 0;
+      if (correction.across || correction.upward) corrections.push_back(correction);
+      ++shot;
     }
     return corrections;
   }
@@ -118,6 +116,7 @@ class Tracker {
       upward += within(float(between(miss(shot).upward, miss(i).upward)), reach);
     }
     const Correction ahead{int32_t(shot), steps(own_across + across / count), steps(own_upward + upward / count)};
+    if (!ahead.across && !ahead.upward && lateral_error(shot, offset) <= room(shot)) return {};
     const Offset moved = offset.moved(ahead, unit);
     const float cost = cost_ahead(offset);
     const bool gains = cost_ahead(moved) < 0.75f * cost;

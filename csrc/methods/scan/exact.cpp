@@ -79,6 +79,7 @@ void code_parameters(Stream& stream, Arithmetic& arithmetic, const Tracks& shots
   arithmetic.ticks_in_turn = stream.uint(arithmetic.ticks_in_turn - 1, 1 << 20, "a sensor's ticks") + 1;
   arithmetic.rounding = stream.uint(arithmetic.rounding, 2, "a driver's rounding");
   arithmetic.has_rough_azimuths = stream.flag(arithmetic.has_rough_azimuths, "a driver's azimuths");
+  arithmetic.drifts = stream.flag(arithmetic.drifts, "whether a scan drifts");
   arithmetic.beams.resize(shots.ring_count());
   for (auto& [start, direction, ticks] : arithmetic.beams) {
     for (double* value : {&start.x, &start.y, &start.z}) *value = code_parameter(stream, *value, false);
@@ -96,6 +97,17 @@ void code_parameters(Stream& stream, Arithmetic& arithmetic, const Tracks& shots
   }
 }
 
+// Moves a beam toward each point that it missed. Far points turn it, and near ones shift it.
+void follow(Arithmetic::Beam& beam, Vector miss, double range) {
+  constexpr double kPace = 0.6;
+  constexpr double kPivot = 8;        // Metres, at which a point does as much of both.
+  constexpr double kMostMiss = 2e-3;  // Metres.
+  for (double* part : {&miss.x, &miss.y, &miss.z}) *part = std::abs(*part) < kSmallest ? 0 : within(*part, kMostMiss);
+  const double share = kPace / (kPivot * kPivot + range * range);
+  beam.start = beam.start + miss * (share * kPivot * kPivot);
+  beam.direction = beam.direction + miss * (share * range);
+}
+
 struct Models {
   CoordinateCoder height, smaller, larger;
   IntegerModel<> far_ticks;
@@ -105,7 +117,7 @@ struct Models {
 template <class Coder>
 void code_ring(Coder& coder, Models& models, const Arithmetic& arithmetic, const Tracks& shots, int ring,
                const Points& original, Points& points) {
-  const Arithmetic::Beam beam = arithmetic.beams[ring];
+  Arithmetic::Beam beam = arithmetic.beams[ring];
   const std::vector<int64_t>& rotor = arithmetic.rotor;
   // A driver that spreads a firing's lasers over the way to the next rounds each alike for one length of that way.
   SmallNumber near_ticks[kAdvances];
@@ -140,6 +152,9 @@ void code_ring(Coder& coder, Models& models, const Arithmetic& arithmetic, const
     }
     points.axes[!small][row] = models.larger.code(coder, original.axes[!small][row], larger, range);
     points.axes[small][row] = smaller;
+    if (!arithmetic.drifts) continue;
+    const auto [x, y, z] = point_at(points, row);
+    follow(beam, {x * cosine + y * sine - ahead, y * cosine - x * sine - left, z - up}, range);
   }
 }
 

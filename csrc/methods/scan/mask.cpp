@@ -38,8 +38,8 @@ class MaskCoder {
       const int run = (uint32_t(history_ ^ same) == 0) + (history_ == same);
       const bool is_even_above = ((above ^ same) & kOverBlock) == 0;
       const bool is_opposite_above = ((above ^ ~same) & kOverBlock) == 0;
-      BitModel& model = even_[same & 1][run][is_even_above][uint16_t(far_above ^ same) == 0];
-      if (is_even_above || is_opposite_above) is_even = model.code(coder, ((bits ^ same) & where) == 0);
+      BitModel& model = even_[same & 1][run][is_even_above + 2 * is_opposite_above][uint16_t(far_above ^ same) == 0];
+      is_even = model.code(coder, ((bits ^ same) & where) == 0);
     }
     if (is_even) {
       history_ = history_ << Mask::kBlock | uint16_t(same);
@@ -62,7 +62,7 @@ class MaskCoder {
 
  private:
   uint64_t history_ = 0;  // The ring so far, with its last bit lowest.
-  BitModel even_[2][3][2][2];
+  BitModel even_[2][3][3][2];
   BitModel bits_[3][5][64];
 };
 

@@ -9,6 +9,11 @@
 namespace sgpc {
 namespace {
 
+constexpr size_t kShortRing = 64;  // Shots.
+constexpr size_t kFewShots = 1500;
+
+int32_t as_range(int64_t steps) { return int32_t(clamped<int64_t>(steps, 0, kLongestRange)); }
+
 void code_plane(Stream& stream, Plane& plane, const Raster& raster, const Networks& networks) {
   AmountContext context;
   context.is_range = true;
@@ -17,21 +22,63 @@ void code_plane(Stream& stream, Plane& plane, const Raster& raster, const Networ
 
 }  // namespace
 
-Plane code_ranges(Stream& stream, const Image& image, const Tracks& shots, const Array<uint8_t>& groups,
-                  const Raster* whole, Array<int32_t>& steps, const Networks& networks) {
+bool has_short_rings(const Tracks& shots) {
+  return shots.rows.size() < std::max(kShortRing * shots.ring_count(), kFewShots);
+}
+
+void code_short_rings(Stream& stream, const Tracks& shots, Array<int32_t>& steps) {
+  steps.resize(shots.rows.size());
+  Column changes(steps.size());
+  Array<uint8_t> is_first(steps.size());
+  // A ring starts from where the one above started.
+  const auto for_each_shot = [&](auto visit) {
+    int32_t start = 0;
+    for (int ring = 0; ring < shots.ring_count(); ++ring) {
+      const int32_t first = shots.starts[ring];
+      for (int32_t i = first; i < shots.starts[ring + 1]; ++i) visit(i, i == first ? start : steps[i - 1], i == first);
+      if (shots.length(ring)) start = steps[first];
+    }
+  };
+  for_each_shot([&](int32_t i, int32_t before, bool starts) {
+    changes[i] = steps[i] - before;
+    is_first[i] = starts;
+  });
+  code_column(stream, changes, steps.size(), is_first.data());
+  for_each_shot([&](int32_t i, int32_t before, bool) { steps[i] = as_range(plus(before, changes[i])); });
+}
+
+Plane code_range_plane(Stream& stream, Raster& raster, const Tracks& shots, const Array<uint8_t>& groups,
+                       Array<int32_t>& steps, const Networks& networks) {
+  const size_t count = shots.rows.size();
+  Array<int32_t> cells(count);
+  for (size_t i = 0; i < count; ++i) cells[i] = raster.cells[shots.rows[i]];
+  // The other rows are holes for now.
+  Array<int32_t> others(raster.row_count() - count + 1);
+  for (size_t row = 0, found = 0; found + 1 < others.size(); ++row) {
+    others[found] = int32_t(row);
+    found += groups[row] < kFirstShotGroup;
+  }
+  others.pop_back();
+  for (const int32_t row : others) raster.rows[raster.cells[row]] = -1;
+  std::swap(cells, raster.cells);
+
+  Plane plane(stream.is_writing() ? raster.size() : 0);
+  for (size_t i = 0; i < steps.size(); ++i) plane[raster.cells[i]] = steps[i];
+  code_plane(stream, plane, raster, networks);
+  steps.resize(count);
+  for (size_t i = 0; !stream.is_writing() && i < count; ++i) steps[i] = as_range(plane[raster.cells[i]]);
+
+  std::swap(cells, raster.cells);
+  for (const int32_t row : others) raster.rows[raster.cells[row]] = row;
+  return plane;
+}
+
+void code_range_planes(Stream& stream, const Image& image, const Tracks& shots, const Array<uint8_t>& groups,
+                       Array<int32_t>& steps, const Networks& networks) {
   const bool is_writing = stream.is_writing();
   const size_t count = shots.rows.size();
   steps.resize(count);
   Plane plane;
-  if (whole) {
-    plane.resize(is_writing ? whole->size() : 0);
-    for (size_t i = 0; is_writing && i < count; ++i) plane[whole->cells[shots.rows[i]]] = steps[i];
-    code_plane(stream, plane, *whole, networks);
-    for (size_t i = 0; !is_writing && i < count; ++i)
-      steps[i] = clamped(plane[whole->cells[shots.rows[i]]], 0, kLongestRange);
-    return plane;
-  }
-
   // A later return is coded from the one before it, if that is of its group.
   uint64_t used = 0;
   for (const uint8_t group : groups) used |= uint64_t{1} << group;
@@ -61,16 +108,14 @@ Plane code_ranges(Stream& stream, const Image& image, const Tracks& shots, const
     plane.assign(is_writing ? raster.size() : 0, 0);
     for (int32_t i = 0; is_writing && i < taken; ++i) plane[raster.cells[i]] = steps[entries[i]];
     code_plane(stream, plane, raster, networks);
-    for (int32_t i = 0; !is_writing && i < taken; ++i)
-      steps[entries[i]] = clamped(plane[raster.cells[i]], 0, kLongestRange);
+    for (int32_t i = 0; !is_writing && i < taken; ++i) steps[entries[i]] = as_range(plane[raster.cells[i]]);
   }
   Column changes;
   for (size_t i = 0; is_writing && i < later.size(); i += 2) changes.push_back(steps[later[i]] - steps[later[i + 1]]);
   code_column(stream, changes, later.size() / 2);
   for (size_t i = 0; !is_writing && i < later.size(); i += 2) {
-    steps[later[i]] = int32_t(clamped<int64_t>(plus(steps[later[i + 1]], changes[i / 2]), 0, kLongestRange));
+    steps[later[i]] = as_range(plus(steps[later[i + 1]], changes[i / 2]));
   }
-  return plane;
 }
 
 }  // namespace sgpc

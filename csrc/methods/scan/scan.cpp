@@ -107,11 +107,16 @@ class ScanCoder {
   void code_steps(const Image& image, const Tracks& all, Array<int32_t>& steps) {
     const Tracks& shots = *shots_.tracks;
     const bool has_fields = cloud_.labels || !cloud_.attributes.empty();
-    const bool has_one_plane = precision_.is_even() && image.has_few_later_returns() && !shots.rows.empty();
-    const bool is_whole = has_one_plane && &shots == &all;
-    if (has_fields || is_whole) scan_.raster = image.raster_of(all);
-    scan_.ranges =
-        code_ranges(stream_, image, shots, shots_.groups, is_whole ? &scan_.raster : nullptr, steps, networks_);
+    const bool is_short = has_short_rings(shots);
+    const bool has_one_plane = !is_short && precision_.is_even() && image.has_few_later_returns();
+    if (has_fields || has_one_plane) scan_.raster = image.raster_of(all);
+    if (has_one_plane) {
+      scan_.ranges = code_range_plane(stream_, scan_.raster, shots, scan_.groups, steps, networks_);
+    } else if (is_short) {
+      code_short_rings(stream_, shots, steps);
+    } else {
+      code_range_planes(stream_, image, shots, shots_.groups, steps, networks_);
+    }
     if (has_one_plane || !has_fields) return;
 
     Plane rows(scan_.raster.size(), -1);

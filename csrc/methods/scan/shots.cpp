@@ -22,7 +22,7 @@ void keep(const Array<T>& from, const Array<int32_t>& entries, Array<T>& to) {
 Sweeps::Sweeps(const Calibration& calibration) : calibration(calibration) {
   firing_times_.resize(calibration.motion.is_still() ? 0 : calibration.rotor.size());
   for (size_t i = 0; i < firing_times_.size(); ++i)
-    firing_times_[i] = within(calibration.time_of(int32_t(i)), kLongestTime);
+    firing_times_[i] = within(calibration.time_of(int32_t(i), int(firing_times_.size())), kLongestTime);
 }
 
 Sweep Sweeps::of(const Tracks& tracks, int ring) {
@@ -60,7 +60,7 @@ void ShotList::measure(const ScanSource& source, Sweeps& sweeps) {
     SGPC_INDEPENDENT for (int32_t entry = first; entry < end; ++entry) {
       const bool is_on_beam = uint32_t(turned(between(laser.elevation, elevations[entry]), kAstray)) < 2u * kAstray;
       const bool is_shot = is_on_beam & (ranges[entry] > 1) & (ranges[entry] < kLongestRange);
-      own[entry] = is_shot | (own[entry] == kMissedGroup) ? own[entry] : kStrayGroup;
+      own[entry] = (is_shot | (own[entry] == kMissedGroup)) ? own[entry] : kStrayGroup;
       near_count += ranges[entry] < near;
     }
     for (int32_t entry = first; entry < end && near_count; ++entry) {
