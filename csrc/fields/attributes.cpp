@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fields/colour.hpp"
+#include "fields/form.hpp"
 #include "fields/roles.hpp"
 #include "fields/shots.hpp"
 
@@ -68,11 +69,22 @@ Plane AttributeCoder::code_labels(const NumberContext& context) {
   return plane;
 }
 
+bool AttributeCoder::code_palette(Stream& stream, size_t index, const NumberContext& context) {
+  // Surveys nearly always have more colours than this, and should find that out quickly.
+  constexpr size_t kMostUnpackedColours = 1024;
+  const Attribute* own = &cloud_.attributes[index];
+  if (is_packed_colour(*own)) return code_by_palette(stream, unpack_colour(own->channels[0]), kLargestTable, context);
+  if (!starts_colour(cloud_, index)) return false;
+  const bool is_exact = tolerances_[index] + tolerances_[index + 1] + tolerances_[index + 2] == 0;
+  const std::vector<Channel> channels = {own[1].channels[0], own[0].channels[0], own[2].channels[0]};
+  if (!code_by_palette(stream, channels, is_exact ? kMostUnpackedColours : 0, context)) return false;
+  is_done_[index + 1] = is_done_[index + 2] = true;
+  return true;
+}
+
 void AttributeCoder::code_attribute(Stream& stream, size_t index, const ShotFacts& shots, NumberContext context) {
   const Attribute& attribute = cloud_.attributes[index];
-  if (is_packed_colour(attribute) && code_by_palette(stream, attribute.channels[0], context)) {
-    return pass_over(attribute, *context.guides);
-  }
+  if (code_palette(stream, index, context)) return pass_over(attribute, *context.guides);
   const double tolerance = is_packed_colour(attribute) ? 0 : tolerances_[index];
   context.are_names = holds_names(attribute) && tolerance == 0;
   for (const Channel& channel : channels_to_code(attribute)) {
@@ -87,6 +99,8 @@ std::vector<bool> AttributeCoder::find_needed(const std::vector<uint64_t>& masks
   std::vector<bool> is_needed(masks.size());
   for (size_t index = masks.size(); index-- > 0;) {
     is_needed[index] = is_needed[index] || is_wanted(cloud_.attributes[index]);
+    // The palette of all three colours is in the part of the first.
+    if (starts_colour(cloud_, index) && (is_needed[index + 1] || is_needed[index + 2])) is_needed[index] = true;
     for (size_t back = 1; back <= std::min(index, kGuideReach) && is_needed[index]; ++back) {
       if (masks[index] >> (back - 1) & 1) is_needed[index - back] = true;
     }
@@ -130,7 +144,7 @@ void AttributeCoder::code_rest(Geometry geometry) {
     if (is_done_[index] || are_zeros[index] || !is_needed[index]) {
       pass_over(cloud_.attributes[index], guides);
       for (const Channel& channel : cloud_.attributes[index].channels) {
-        if (are_zeros[index] && !is_writing) fill_channel(channel, cloud_.count, 0);
+        if (are_zeros[index] && !is_done_[index] && !is_writing) fill_channel(channel, cloud_.count, 0);
       }
       if (!is_writing && !is_done_[index]) stream.raw({}, stream.unread().size());
     } else if (is_writing) {

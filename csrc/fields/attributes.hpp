@@ -31,6 +31,7 @@ class AttributeCoder {
  private:
   Plane code_labels(const NumberContext& context);
   std::vector<bool> find_needed(const std::vector<uint64_t>& masks) const;
+  bool code_palette(Stream& stream, size_t index, const NumberContext& context);
   void code_attribute(Stream& stream, size_t index, const ShotFacts& shots, NumberContext context);
 
   const Cloud& cloud_;

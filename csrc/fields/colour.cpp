@@ -1,6 +1,5 @@
 #include "fields/colour.hpp"
 
-#include "cloud/numbers.hpp"
 #include "fields/form.hpp"
 #include "fields/planes.hpp"
 #include "fields/sample.hpp"
@@ -8,28 +7,42 @@
 namespace sgpc {
 namespace {
 
-constexpr int kColourBytes[] = {1, 2, 0, 3};
 constexpr size_t kColourSample = 512;
 constexpr size_t kRowsPerColour = 16;  // At least.
-constexpr double kBitsOfEntry = 14;
+constexpr double kBitsOfEntry = 18;
 
-int brightness(int64_t colour) { return int((colour & 255) + 5 * (colour >> 8 & 255) + 2 * (colour >> 16 & 255)); }
+// A colour is one number, with 16 bits for each channel from the lowest up.
+int64_t level_of(int64_t colour, size_t channel) { return colour >> 16 * channel & 0xFFFF; }
+int64_t brightness(int64_t colour) { return 5 * level_of(colour, 0) + 2 * level_of(colour, 1) + level_of(colour, 2); }
 
-// In this order, colours that are alike have near indices.
-Column by_brightness(Column palette) {
-  std::stable_sort(palette.begin(), palette.end(), [](int64_t a, int64_t b) { return brightness(a) < brightness(b); });
-  return palette;
+// `row_of` gives the row of each of `count` colours.
+template <class Rows>
+Column load_colours(const std::vector<Channel>& channels, size_t count, Rows row_of) {
+  Column colours(count);
+  for (size_t channel = 0; channel < channels.size(); ++channel) {
+    const Channel own = channels[channel];
+    for (size_t index = 0; index < count; ++index) {
+      const std::byte* place = own.data + ptrdiff_t(row_of(index)) * own.stride;
+      const uint64_t level = own.type == NumberType::u8 ? uint8_t(*place) : load_unaligned<uint16_t>(place);
+      colours[index] |= int64_t(level << 16 * channel);
+    }
+  }
+  return colours;
 }
 
-double estimate_channels(const Column& ranks, const Column& palette, const NumberContext& context) {
-  const Plane indices = context.raster->scatter(ranks);
-  Plane planes[std::size(kColourBytes)];
+Column levels_of(Column colours, size_t channel) {
+  for (int64_t& colour : colours) colour = level_of(colour, channel);
+  return colours;
+}
+
+double estimate_channels(const Plane& indices, const Column& palette, size_t channel_count,
+                         const NumberContext& context) {
+  std::vector<Plane> planes(channel_count);
   AmountContext around = context.amounts;
   double bits = 0;
-  for (size_t channel = 0; channel < std::size(kColourBytes); ++channel) {
-    Column levels = palette;
-    for (int64_t& level : levels) level = level >> 8 * kColourBytes[channel] & 255;
-    if (rank_values(levels, summarise(levels), 256).size() == 1) continue;
+  for (size_t channel = 0; channel < channel_count; ++channel) {
+    Column levels = levels_of(palette, channel);
+    if (rank_values(levels, summarise(levels), levels.size()).size() == 1) continue;
     Plane& plane = planes[channel] = indices;
     for (int32_t& value : plane) value = int32_t(levels[value]);
     fill_holes(plane, *context.raster);
@@ -40,54 +53,60 @@ double estimate_channels(const Column& ranks, const Column& palette, const Numbe
   return bits;
 }
 
-// The distinct colours in rising order, and a plane of their indices by brightness; or nothing if bytes are cheaper.
-Column find_palette(const Channel& packed, const NumberContext& context, Plane& indices) {
+// The distinct colours by brightness, so that those that are alike have near indices, and the plane of those indices.
+// There are none if the channels are cheaper one by one.
+Column find_palette(const std::vector<Channel>& channels, size_t most, const NumberContext& context, Plane& indices) {
   const size_t count = context.raster->row_count();
-  std::vector<uint32_t> sample;
-  for (const ptrdiff_t row : spread_rows(count, kColourSample)) {
-    sample.push_back(load_unaligned<uint32_t>(packed.data + row * packed.stride));
-  }
-  if (distinct(sample).size() > sample.size() * 15 / 16) return {};
-  Column ranks = load_integers(packed, count);
-  const Column palette = rank_values(ranks, summarise(ranks), std::min(kLargestTable, count / kRowsPerColour));
-  if (palette.size() <= kSymbols) return {};  // Few levels in each byte are cheap too.
+  const Array<int32_t> rows = spread_rows(count, kColourSample);
+  const Column sample = load_colours(channels, rows.size(), [&](size_t index) { return rows[index]; });
+  // Among `most` colours that are equally likely, so many of the sample would be repeats.
+  const size_t repeats = std::min(sample.size() * sample.size() / most / 2, sample.size() / 2);
+  if (distinct(std::vector(sample.begin(), sample.end())).size() + 2 * repeats > sample.size()) return {};
+  Column ranks = load_colours(channels, count, [](size_t row) { return row; });
+  const Column table = rank_values(ranks, summarise(ranks), std::min(most, count / kRowsPerColour));
+  if (table.size() <= kSymbols) return {};  // Few levels in each channel are cheap too.
 
-  const Column ordered = by_brightness(palette);
-  Array<int32_t> index_of(palette.size());
-  for (size_t index = 0; index < ordered.size(); ++index) {
-    index_of[std::lower_bound(palette.begin(), palette.end(), ordered[index]) - palette.begin()] = int32_t(index);
+  Column palette = table;
+  std::stable_sort(palette.begin(), palette.end(), [](int64_t a, int64_t b) { return brightness(a) < brightness(b); });
+  Array<int32_t> index_of(table.size());
+  for (size_t index = 0; index < palette.size(); ++index) {
+    index_of[std::lower_bound(table.begin(), table.end(), palette[index]) - table.begin()] = int32_t(index);
   }
-  indices = context.raster->scatter(ranks);
+  indices = scatter_numbers(ranks, *context.raster);
   for (int32_t& value : indices) value = index_of[value];
   const double bits = estimate_amounts(indices, *context.raster, context.amounts, context.networks) +
                       kBitsOfEntry * double(palette.size()) / double(count);
-  return bits < estimate_channels(ranks, palette, context) ? palette : Column();
+  return bits < estimate_channels(indices, palette, channels.size(), context) ? palette : Column();
 }
 
 }  // namespace
 
 std::vector<Channel> unpack_colour(const Channel& packed) {
   std::vector<Channel> channels;
-  for (const int byte : kColourBytes)
+  for (const int byte : {1, 2, 0, 3}) {
     channels.push_back({NumberType::u8, packed.data ? packed.data + byte : nullptr, packed.stride});
+  }
   return channels;
 }
 
-bool code_by_palette(Stream& stream, const Channel& packed, const NumberContext& context) {
+bool code_by_palette(Stream& stream, const std::vector<Channel>& channels, size_t most, const NumberContext& context) {
   const Raster& raster = *context.raster;
   if (raster.row_count() < kFewestForGuides) return false;
-  const Channel colours{NumberType::u32, packed.data, packed.stride};
   Plane indices;
-  Column palette = stream.is_writing() ? find_palette(colours, context, indices) : Column();
-  const size_t most = std::min(kLargestTable, raster.row_count());
-  code_column(stream, palette, stream.uint(palette.size(), most, "the size of a palette"));
-  if (palette.empty()) return false;
+  const Column palette = stream.is_writing() && most ? find_palette(channels, most, context, indices) : Column();
+  const size_t size = stream.uint(palette.size(), std::min(kLargestTable, raster.row_count()), "the size of a palette");
+  if (size == 0) return false;
+  std::vector<Column> levels;
+  for (size_t channel = 0; channel < channels.size(); ++channel) {
+    code_column(stream, levels.emplace_back(levels_of(palette, channel)), size);
+  }
   code_amounts(stream, indices, raster, context.amounts, context.networks);
-  if (stream.is_writing()) return true;
-  Column numbers(raster.row_count());
-  gather_numbers(indices, raster, numbers);
-  look_up_ranks(numbers, by_brightness(palette));
-  store_integers(numbers, colours);
+  for (size_t channel = 0; channel < channels.size() && !stream.is_writing(); ++channel) {
+    Column numbers(raster.row_count());
+    gather_numbers(indices, raster, numbers);
+    look_up_ranks(numbers, levels[channel]);
+    store_integers(numbers, channels[channel]);
+  }
   return true;
 }
 

@@ -48,9 +48,10 @@ class GridFinder {
       return grid;
     }
     if (allowed.kind != GridKind::ordinals) return allowed;
+    constexpr double kSingleSpacings = 0x1p29;  // A float32's spacing, in those of float64.
     const FloatGrid singles{GridKind::singles};
-    if (sizeof(T) == 8 && !is_common(count_misses(singles))) return singles;
-    return fixed_point(spacing);
+    const bool are_singles = sizeof(T) == 8 && !is_common(count_misses(singles));
+    return are_singles ? fixed_point(kSingleSpacings * spacing, singles) : fixed_point(spacing, {});
   }
 
  private:
@@ -101,9 +102,8 @@ class GridFinder {
     return best;
   }
 
-  // Multiples of a power of two, as the differences of large times are.
-  FloatGrid fixed_point(double spacing) const {
-    FloatGrid best;
+  // Multiples of a power of two, as the differences of large times are. If they are not, `best` stays.
+  FloatGrid fixed_point(double spacing, FloatGrid best) const {
     for (double step = 4 * spacing; step > 1 / kDivisorRange && step < 1; step *= 2) {
       const FloatGrid grid{GridKind::quotient, 1 / step};
       if (count_misses(grid) > 0) break;

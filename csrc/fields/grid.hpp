@@ -32,7 +32,9 @@ SGPC_INLINE T from_bits(int64_t bits) {
 }
 
 // 0 for what is not a number, or so large or small that processors might differ on it.
-SGPC_INLINE double tamed(double value) { return (int{std::abs(value) > 1e-30} & int{std::abs(value) < 1e30}) ? value : 0; }
+SGPC_INLINE double tamed(double value) {
+  return (int{std::abs(value) > 1e-30} & int{std::abs(value) < 1e30}) ? value : 0;
+}
 
 // The nearest integer to a number, which is first brought within kLargestMultiple.
 SGPC_INLINE int64_t nearest_integer(double value) {

@@ -39,6 +39,14 @@ std::optional<std::pair<size_t, size_t>> find_returns(const Cloud& cloud) {
 
 bool holds_names(const Attribute& attribute) { return is_called(attribute, {"instance", "pointsourceid"}); }
 
+bool starts_colour(const Cloud& cloud, size_t index) {
+  if (index + 3 > cloud.attributes.size()) return false;
+  const Attribute* three = &cloud.attributes[index];
+  const NumberType type = three[0].type;
+  return (type == NumberType::u8 || type == NumberType::u16) && three[1].type == type && three[2].type == type &&
+         is_called(three[0], {"red"}) && is_called(three[1], {"green"}) && is_called(three[2], {"blue"});
+}
+
 bool is_packed_colour(const Attribute& attribute) {
   return size_of(attribute.type) == 4 && is_called(attribute, {"rgb", "rgba"});
 }

@@ -16,6 +16,9 @@ std::optional<std::pair<size_t, size_t>> find_returns(const Cloud& cloud);
 // Whether its values are known to tell things apart, and to measure nothing.
 bool holds_names(const Attribute& attribute);
 
+// Whether the attribute at `index` and the two after it are `red`, `green` and `blue`, of 8 or 16 unsigned bits.
+bool starts_colour(const Cloud& cloud, size_t index);
+
 // Whether it is four 8-bit channels in one 32-bit number, as PCL stores colour.
 bool is_packed_colour(const Attribute& attribute);
 

@@ -200,3 +200,103 @@ def test_beams_from_the_origin_cost_little_beyond_their_ranges():
     data = sgpc.encode(points, tolerance=0.02, graph=False)
     assert np.linalg.norm(sgpc.decode(data).points - points, axis=1).max() <= 0.02
     assert 8 * len(data) / len(points) < 10 + 6
+
+
+@cache
+def firings(rings=16, count=900):
+    """A spinning sensor in a round room, firing after firing: the points, and each row's firing and ring."""
+    firing, ring = np.divmod(np.arange(rings * count), rings)
+    azimuths, elevations = -2 * np.pi * firing / count, np.radians(2.0 * ring - rings + 1)
+    directions = np.c_[np.cos(azimuths), np.sin(azimuths), np.tan(elevations)] * np.cos(elevations)[:, None]
+    ranges = 9 + 6 * np.sin(3 * azimuths) + np.random.default_rng(0).normal(0, 0.02, len(ring))
+    return (ranges[:, None] * directions).astype(np.float32), firing, ring
+
+
+def cost_of(points, attributes, **options):
+    """The bits a row of each attribute, once all are seen to come back."""
+    data = sgpc.encode(sgpc.PointCloud(points, attributes=attributes), graph=False, tolerance=0.005, **options)
+    decoded = sgpc.decode(data)
+    for name, values in attributes.items():
+        assert_same(decoded.attributes[name], values)
+    return {name: 8 * sgpc.inspect(data).sizes.get(name, 0) / len(points) for name in attributes}
+
+
+@pytest.mark.parametrize("fast", [False, True])
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        lambda seconds: (seconds - 0.1).astype(np.float32),
+        lambda seconds: 1.7e9 + seconds,
+        lambda seconds: np.rint(1e9 * seconds).astype(np.uint32),
+        lambda seconds: np.rint(1e9 * seconds).astype(np.int64) + 1_700_000_000 * 10**9,
+    ],
+)
+def test_a_time_that_follows_the_firing_and_the_laser_is_nearly_free_under_any_name(stamp, fast):
+    points, firing, ring = firings()
+    rng = np.random.default_rng(1)
+    is_kept = rng.random(len(points)) < 0.9
+    packet_delays = 1e-6 * rng.integers(0, 2, firing.max() // 24 + 1)
+    seconds = 55.296e-6 * firing + packet_delays[firing // 24] + 2.304e-6 * rng.permutation(16)[ring]
+    costs = cost_of(points[is_kept], {"other": stamp(seconds[is_kept])}, method=sgpc.Ordered(fast=fast))
+    assert costs["other"] < 0.4
+
+
+def test_a_time_that_is_shifted_ring_by_ring_is_stored_once_a_firing():
+    points, firing, ring = firings()
+    stamps = (100_000 * np.arange(900) + np.random.default_rng(2).integers(0, 4096, 900)).astype(np.uint32)
+    shifted = stamps[(firing + 6 * (ring % 4)) % 900]
+    assert cost_of(points, {"other": shifted})["other"] < 16 / 16  # Twelve bits of jitter, for 16 rows.
+
+
+def test_a_reflectivity_costs_little_beyond_its_intensity():
+    points = firings()[0]
+    signal = np.random.default_rng(3).integers(20, 200, len(points)).astype(np.uint16)
+    product = np.rint(0.1 * signal * np.sum(points.astype(np.float64) ** 2, axis=1)).astype(np.uint16)
+    assert cost_of(points, {"first": signal, "second": product})["second"] < 2.5  # Of about 10 on its own.
+
+
+def test_a_clock_that_ticks_more_coarsely_than_its_floats_costs_only_its_ticks():
+    cloud = survey(1)[:20_000]
+    ticks = np.cumsum(np.random.default_rng(4).choice([62, 63, 67, 68], len(cloud)))
+    cloud = replace(cloud, attributes={"gps_time": 529_034.7095063275 + 40.00001e-9 * ticks})
+    assert bits_a_point(cloud, "gps_time") < 2 + 0.7
+
+
+@cache
+def paletted_colours():
+    """Red, green and blue of a smooth picture with 200 colours."""
+    points, firing, ring = firings()
+    rng = np.random.default_rng(5)
+    shades = np.linspace(20, 220, 200)[:, None] + rng.integers(-20, 21, (200, 3))
+    shades = shades[np.argsort(shades @ [2, 5, 1])].astype(np.uint8)
+    return shades[np.rint(100 + 90 * np.sin(firing / 40 + ring / 9) + rng.normal(0, 2, len(points))).astype(int)]
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_few_colours_cost_one_index(is_packed):
+    colours = paletted_colours()
+    packed = {"rgb": (colours.astype(np.uint32) @ np.uint32([1 << 16, 1 << 8, 1])).view(np.float32)}
+    attributes = packed if is_packed else dict(zip(["red", "green", "blue"], colours.T, strict=True))
+    assert sum(cost_of(firings()[0], attributes).values()) < 4.5  # The noise alone takes 3.
+
+
+@pytest.mark.parametrize("has_palette", [False, True])
+def test_any_one_attribute_decodes_without_the_others(has_palette):
+    points, _, ring = firings()
+    rng = np.random.default_rng(6)
+    noisy = rng.integers(0, 200, (len(points), 1)) + rng.integers(0, 20, (len(points), 3))
+    colours = paletted_colours() if has_palette else noisy.astype(np.uint8)
+    attributes = {"zeros": 0 * ring, "shade": colours[:, 0] // 2, "ring": ring}
+    attributes |= dict(zip(["red", "green", "blue"], colours.T, strict=True))
+    data = sgpc.encode(sgpc.PointCloud(points, attributes=attributes), tolerance=0.005, graph=False)
+    for name, values in attributes.items():
+        decoded = sgpc.decode(data, attributes=[name]).attributes
+        assert list(decoded) == [name]
+        assert_same(decoded[name], values)
+
+
+def test_constant_fields_of_a_small_cloud_take_a_few_bytes():
+    points = firings()[0][:100]
+    costs = cost_of(points, {"zeros": np.zeros(100, np.uint16), "sevens": np.full(100, 7, np.uint8)})
+    assert costs["zeros"] * 100 / 8 <= 1
+    assert costs["sevens"] * 100 / 8 <= 3
