@@ -72,14 +72,14 @@ def test_folding_from_random_weights_comes_nearer_to_the_surface_than_cell_centr
 
 def test_a_model_of_ones_own_sensor_beats_the_bundled_one_and_travels_in_the_file(train, tmp_path):
     def odd_sensor(seed):
-        """Its intensity moves by about 20 at every shot, unlike that of any sensor that the bundled model knows."""
-        scan = sgpc.simulate(seed, sensor=dataclasses.replace(SENSORS["ouster64"], columns=300))
-        generator = np.random.default_rng(seed)
-        steps = generator.choice([-20, 20], len(scan)) + generator.normal(0, 2, len(scan))
-        return dataclasses.replace(scan, labels=None, attributes={"intensity": np.cumsum(steps).astype(np.int32)})
+        """Every other shot reads 8 cm too far, unlike in any sensor that the bundled model knows."""
+        scan = sgpc.simulate(seed, sensor=dataclasses.replace(SENSORS["ouster64"], columns=300, range_noise=0.002))
+        ranges = np.linalg.norm(scan.points, axis=1) + 1e-9
+        stretch = 1 + 0.08 * (np.arange(len(scan)) % 2) / ranges
+        return sgpc.PointCloud((scan.points * stretch[:, None]).astype(np.float32), shape=scan.shape)
 
     effort = "--steps", 450, "--samples", 100_000
-    weights, said = train("ordered", [odd_sensor(1), odd_sensor(2)], "--network", "levels", *effort)
+    weights, said = train("ordered", [odd_sensor(1), odd_sensor(2)], "--network", "ranges", *effort)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["clouds", "mine.safetensors"]
     figures = re.search(r"on 1 held-out cloud it takes ([\d,]+) bytes and the bundled model ([\d,]+)", said)
     own, bundled = (int(figure.replace(",", "")) for figure in figures.groups())
@@ -87,7 +87,7 @@ def test_a_model_of_ones_own_sensor_beats_the_bundled_one_and_travels_in_the_fil
 
     data = sgpc.encode(unseen := odd_sensor(3), method=sgpc.Ordered(model=weights))
     weights.unlink()
-    assert np.array_equal(sgpc.decode(data).attributes["intensity"], unseen.attributes["intensity"])
+    assert np.linalg.norm(sgpc.decode(data).points - unseen.points, axis=1).max() <= sgpc.inspect(data).tolerance
 
 
 def test_clouds_that_a_network_never_codes_are_refused(train):
