@@ -128,7 +128,8 @@ class AcrossModel {
       trail.last[axis] = lane_last_[axis] = misses[axis];
       if constexpr (kLarge)
         drift_[axis] +=
-            (clamp(misses[axis] * per_unit_, -3, 3) * (is_jump_ ? Floats{} : unit()) - drift_[axis]) * 0.125f + kTiny;
+            (clamp(misses[axis] * per_unit_, -3.f, 3.f) * (is_jump_ ? Floats{} : unit()) - drift_[axis]) * 0.125f +
+            kTiny;
     }
     // A regression of the second miss on the first, which gives little weight to what surprises it.
     const Floats spread = unit() * 0.5f + off + 0.1f * abs(misses[0]);

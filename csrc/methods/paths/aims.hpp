@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "cloud/numbers.hpp"
 #include "methods/paths/beams.hpp"
 #include "methods/paths/lattice.hpp"
 
@@ -48,7 +49,19 @@ struct LagFit {
 // From a sample of the rows.
 LagFit fit_lag(const Aims& aims, int most_lag);
 
-// Empty unless they pay. `rows` is as in `rows_between`.
-Turns find_turns(const Aims& aims, const Array<int32_t>* rows);
+// Whether many rows are much nearer to one of the few before them than to the last.
+bool seem_interleaved(const Aims& aims);
+
+// Two axes of about this error, in bits.
+SGPC_INLINE float bits_of_error(float error) {
+  return float(load_unaligned<int32_t>(&error) - (127 << 23)) * (2.f / (1 << 23));
+}
+
+// Both return no turns unless they pay.
+
+// For beams that fire in turn and at an even pace. `rows` is as in `rows_between`.
+Turns track_beams(const Aims& aims, const Array<int32_t>* rows);
+// For a survey whose two lasers share a clock. They point far apart, and their returns come in any order.
+Turns track_two_lasers(const Aims& aims);
 
 }  // namespace sgpc

@@ -169,7 +169,7 @@ class BeamFilter {
         third_[i] += spread * shift;
         evidence.pull += effect * scaled;
         evidence.weight += effect * inverse * effect;
-        fanned_[i] = within(fanned_[i] * clamp(0.999f - to_third * z, 0, 1) + (shift + kTiny), kFarthest);
+        fanned_[i] = within(fanned_[i] * clamp(0.999f - to_third * z, 0.f, 1.f) + (shift + kTiny), kFarthest);
       }
       third_[i] = within(third_[i], kMostThird);
     }

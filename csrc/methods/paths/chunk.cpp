@@ -2,12 +2,19 @@
 
 #include <cmath>
 
+#include "fields/sample.hpp"
 #include "methods/paths/time_order.hpp"
 
 namespace sgpc {
 namespace {
 
 constexpr double kFarMetres = 10'000;
+
+// An order is tried on pieces of consecutive rows.
+constexpr size_t kTrialPiece = 256;
+constexpr size_t kMostTrialPieces = 32;
+constexpr size_t kTrialShare = 8;   // At most one row in so many.
+constexpr double kLeastSaving = 1;  // Bits a row that are worth the time of sorting.
 
 // Times are first, since they say where a point lies. Its place then finds the neighbours that predict the rest.
 Groups code_in_order(Parts& parts, const Cloud& cloud, Source* source, const ChunkOptions& options) {
@@ -23,6 +30,34 @@ Groups code_in_order(Parts& parts, const Cloud& cloud, Source* source, const Chu
     fields.code_rest({&paths.raster, &paths.depths, &paths.kinds, are_points_telling ? &coded.points : nullptr});
   }
   return coded;
+}
+
+// The bits a row that pieces of the cloud take, with `row_at(i)` in place i.
+template <class RowAt>
+double try_order(const Cloud& cloud, const ChunkOptions& options, RowAt row_at) {
+  const size_t pieces = std::clamp<size_t>(cloud.count / (kTrialShare * kTrialPiece), 2, kMostTrialPieces);
+  Array<int32_t> rows;
+  for (const size_t piece : Sample(cloud.count / kTrialPiece, pieces)) {
+    for (size_t i = 0; i < kTrialPiece; ++i) rows.push_back(row_at(piece * kTrialPiece + i));
+  }
+  const OwnedCloud sample = take_rows(cloud, rows);
+  const ChunkOptions quick = {
+      {options.networks.model, true}, options.zeros_are_missed, {options.bounds[0]}, {}, options.attribute_tolerances};
+  Source source = prepare_source(sample, quick);
+  Parts parts;
+  parts.attributes.resize(cloud.attributes.size());
+  code_in_order(parts, sample, &source, quick);
+  return 8 * double(parts.written_size()) / double(rows.size());
+}
+
+// Empty if the cloud's own order is about as good.
+Array<int32_t> choose_order(const Cloud& cloud, const ChunkOptions& options) {
+  Array<int32_t> rows = find_time_order(cloud);
+  if (rows.empty()) return {};
+  const double as_they_are = try_order(cloud, options, [](size_t place) { return int32_t(place); });
+  const double sorted = try_order(cloud, options, [&](size_t place) { return rows[place]; });
+  if (sorted + estimate_time_order(rows) + kLeastSaving > as_they_are) rows.clear();
+  return rows;
 }
 
 Points encode_by_time(Parts& parts, const Cloud& cloud, const Array<int32_t>& rows, Source& source,
@@ -57,7 +92,7 @@ bool is_survey(const Cloud& cloud) {
 }
 
 Points code_path_chunk(Parts& parts, const Cloud& cloud, Source* source, const ChunkOptions& options) {
-  const Array<int32_t> rows = source ? find_time_order(cloud, source->points) : Array<int32_t>();
+  const Array<int32_t> rows = source ? choose_order(cloud, options) : Array<int32_t>();
   if (!parts.layout.flag(!rows.empty(), "whether rows are sorted by time")) {
     return code_in_order(parts, cloud, source, options).points;
   }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "cloud/numbers.hpp"
 #include "fields/sample.hpp"
 
 namespace sgpc {
@@ -42,7 +43,7 @@ int32_t usual_ticks(const PointPulses& pulses, const Predecessors& before, size_
   std::vector<int32_t> sample = {pulses.ticks_per_pulse()};
   for (const uint32_t point : Sample(pulses.has_times() ? count : 0, kSampleRows)) {
     const int32_t ticks = pulses.ticks(point, predecessor(before, point));
-    if (ticks > 0) sample.push_back(std::min(ticks, cue::kMostTicks));
+    if (ticks > 0) sample.push_back(std::min(ticks, kLargestSetting));
   }
   return median(sample);
 }
@@ -50,27 +51,32 @@ int32_t usual_ticks(const PointPulses& pulses, const Predecessors& before, size_
 int make_cues(const Raster& raster, const PointPulses& pulses, const Predecessors& before, int32_t usual_ticks,
               Array<int32_t>& cues) {
   const int64_t gap = std::max(kLongestGap * pulses.ticks_per_pulse(), kLongestUsualGaps * usual_ticks);
-  const auto longest_gap = int32_t(std::min<int64_t>(gap, cue::kMostTicks));
-  const auto cue_of = [&](size_t point, int32_t lag, int32_t ticks) {
-    const bool is_jump = ticks < -longest_gap || ticks > longest_gap;
-    return pulses.kind(point) | lag << cue::kLagShift | (is_jump ? cue::kIsJump : ticks * (1 << cue::kTicksShift));
+  const auto longest_gap = int32_t(std::min<int64_t>(gap, INT32_MAX - 1));
+  const float per_gap = 1 / float(usual_ticks);
+  const auto time_of = [=](int32_t ticks) {
+    const float gaps = float(ticks) * per_gap;
+    return (load_unaligned<int32_t>(&gaps) + (~cue::kTime + 1) / 2) & cue::kTime;
+  };
+  const auto cue_of = [=](size_t point, int32_t lag, int32_t ticks) {
+    const int32_t time = ticks < -longest_gap || ticks > longest_gap ? cue::kIsJump : time_of(ticks);
+    return pulses.kind(point) | lag << cue::kLagShift | time;
+  };
+
+  // Fills the cues of one lane's rows after the first.
+  const auto follow_one_beam = [&](size_t first, size_t end) {
+    for (size_t point = first + 1; point < end; ++point) {
+      cues[point] = cue_of(point, 1, pulses.has_times() ? pulses.ticks(point, point - 1) : 1);
+    }
+    size_t line_start = first;
+    uint32_t line_ticks = 0;
+    for (size_t point = first + 1; point < end; ++point) {
+      if (!(cues[point] & cue::kIsJump)) continue;
+      const auto ticks = uint32_t(pulses.ticks(point, std::exchange(line_start, point)));
+      cues[point] |= time_of(int32_t(ticks - std::exchange(line_ticks, ticks)));
+    }
   };
   int longest_lag = 1;
-  for (size_t first = 0; first < cues.size(); first += raster.steps) {
-    const size_t end = std::min(first + raster.steps, cues.size());
-    cues[first] = pulses.kind(first);
-    if (before.lags.empty()) {
-      size_t line_start = first;
-      int64_t line_ticks = 0;
-      for (size_t point = first + 1; point < end; ++point) {
-        cues[point] = cue_of(point, 1, pulses.has_times() ? pulses.ticks(point, point - 1) : 1);
-        if (!(cues[point] & cue::kIsJump)) continue;
-        const int64_t ticks = pulses.ticks(point, std::exchange(line_start, point));
-        const int64_t longer = ticks - std::exchange(line_ticks, ticks);
-        cues[point] |= int32_t(within<int64_t>(longer, cue::kMostTicks)) * (1 << cue::kTicksShift);
-      }
-      continue;
-    }
+  const auto follow_turns = [&](size_t first, size_t end) {
     for (size_t point = first + 1; point < end; ++point) {
       const int32_t lag = before.lags[point];
       // A beam that has no point in this lane yet, or none lately, takes over from the row before.
@@ -81,6 +87,11 @@ int make_cues(const Raster& raster, const PointPulses& pulses, const Predecessor
         longest_lag = std::max(longest_lag, lag);
       }
     }
+  };
+  for (size_t first = 0; first < cues.size(); first += raster.steps) {
+    const size_t end = std::min(first + raster.steps, cues.size());
+    cues[first] = pulses.kind(first);
+    before.lags.empty() ? follow_one_beam(first, end) : follow_turns(first, end);
   }
   return longest_lag;
 }

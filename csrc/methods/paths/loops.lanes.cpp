@@ -59,7 +59,7 @@ bool to_grid<kTarget>(const Channel& coordinates, size_t count, GridAxis grid, i
     for (ptrdiff_t row = 0; row < ptrdiff_t(count); ++row) {
       const auto value = load_unaligned<double>(data + row * stride);
       double number = nearest((value - grid.offset) * per_step - grid.base);
-      number = (number >= INT32_MIN) & (number <= INT32_MAX) ? number : 0;
+      number = number >= INT32_MIN && number <= INT32_MAX ? number : 0;
       numbers[row] = int32_t(number);
       wrong_bits |= bits_of((double(int32_t(number)) + grid.base) * grid.scale + grid.offset) ^ bits_of(value);
     }

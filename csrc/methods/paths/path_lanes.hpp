@@ -70,7 +70,7 @@ class PathLanes {
     const PathWalk& job = walk.job;
     is_active = load(&job.raster.rows[cell]) >= 0;
     cues_ = load(&job.cues[cell]);
-    const Floats ticks = to_floats(cues_ >> cue::kTicksShift) * (1.f / float(job.settings.ticks));
+    const auto ticks = Floats(cues_ & cue::kTime);
     const Ints is_jump = forecast_.is_jump = has_cue(cues_, cue::kIsJump);
     forecast_.ticks = is_jump ? Floats{} : within(ticks, kMostTicks);
     beam.filter.sweep(forecast_, walk.drifts);
@@ -108,7 +108,7 @@ class PathLanes {
     const Floats change = projection_.learn_depth(beam.point, values_[0]);
     Floats deviation;
     if constexpr (kRadial) {
-      const Floats reach = clamp(projection_.reach, 1.f / 64, 1 << 12);
+      const Floats reach = clamp(projection_.reach, 1.f / 64, 4096.f);
       forecast_.point_noise = 1.f / (reach * reach) + kDirectionNoise;
       forecast_.variance += forecast_.point_noise;
       deviation = sqrt(forecast_.variance * noise_) * reach;
@@ -193,7 +193,7 @@ class PathLanes {
   static constexpr float kLeastNoise = 0.01f;
   static constexpr float kMostNoise = 1e12f;
   static constexpr float kNoiseRate = 0.1f;
-  static constexpr float kOutlierNoise = 5;  // A squared miss over this many times the usual is partly a jump.
+  static constexpr float kOutlierNoise = 8;  // A squared miss over this many times the usual is partly a jump.
   static constexpr float kJumpUnits = 30;    // A miss this large begins a new line.
 
   SGPC_INLINE Floats per_noise() const { return (1 / kOutlierNoise) / noise_; }

@@ -11,9 +11,9 @@ constexpr size_t kSampleRows = 256;
 constexpr size_t kReachSampleRows = 2048;
 constexpr int kMostReach = 21;
 constexpr int kLeastReach = 7;
+constexpr int kMostSurveyBeams = 8;
 constexpr size_t kRowsPerEscape = 400;  // An escape wastes about 20 bits.
-constexpr int kMostSurveyBeams = 4;
-constexpr int32_t kLargestSetting = 1 << 28;
+
 constexpr double kCellsPerSpacing = 1.5;  // The side of a cell of the search, over the distance between points.
 
 uint64_t distance(const Array<int32_t>& axis, size_t a, size_t b) { return magnitude(int64_t{axis[a]} - axis[b]); }
@@ -93,6 +93,7 @@ PathPlan plan_paths(const Lattice& lattice, const PathContext& context, bool is_
   settings.is_small = is_fast;
   int pole;
   settings.range = usual_range(lattice, pole);
+
   const int depth = has_pulses ? 2 : rank_axes(lattice, 2)[0];
   const int most_beams = has_pulses ? kMostSurveyBeams : kMostBeams;
   const LagFit from_afar = fit_lag({lattice, 0, depth}, most_beams);
@@ -105,7 +106,12 @@ PathPlan plan_paths(const Lattice& lattice, const PathContext& context, bool is_
     std::stable_partition(settings.axes.begin(), settings.axes.end(), [&](int axis) { return axis == depth; });
     settings.range = 1;
   }
-  if (settings.is_radial || from_afar.lag > 1) plan.turns = find_turns(aims_of(lattice, settings), context.rows);
+  const Aims aims = aims_of(lattice, settings);
+  if (has_pulses && !settings.is_radial) {
+    if (seem_interleaved(aims)) plan.turns = track_two_lasers(aims);
+  } else if (settings.is_radial || from_afar.lag > 1 || seem_interleaved(aims)) {
+    plan.turns = track_beams(aims, context.rows);
+  }
   return plan;
 }
 

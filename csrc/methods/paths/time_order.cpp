@@ -1,7 +1,6 @@
 #include "methods/paths/time_order.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "cloud/numbers.hpp"
@@ -14,7 +13,6 @@ namespace {
 constexpr size_t kFewestRows = 1024;
 constexpr size_t kSampleRows = 4096;
 constexpr size_t kRowsPerStepBack = 1000;  // A file whose time steps back more rarely is in order.
-constexpr double kLeastSaving = 0.1;       // Bits a row, as `estimate_steps` counts them, that are worth the time.
 constexpr int kRecentRuns = 8;
 
 int64_t time_at(const Channel& times, size_t row) {
@@ -59,24 +57,30 @@ Array<int32_t> number_runs(const Array<int32_t>& rows) {
   return runs;
 }
 
-// About the bits a row that times and places take, if row `row_at(i)` is coded in place i.
-template <class RowAt>
-double estimate_steps(const Channel& times, const Points& points, const Cloud& cloud, RowAt row_at) {
-  ErrorCost costs[3];
-  for (const uint32_t place : Sample(cloud.count - 1, kSampleRows)) {
-    const size_t row = row_at(place + 1);
-    const size_t before = row_at(place);
-    costs[2].add(minus(time_at(times, row), time_at(times, before)));
-    for (int axis = 0; axis < 2; ++axis) {
-      const double steps = std::abs((points.axes[axis][row] - points.axes[axis][before]) / cloud.grid->scale[axis]);
-      costs[axis].add(steps < INT32_MAX ? int64_t(steps) : INT32_MAX);
-    }
+}  // namespace
+
+const Channel* find_column(const Cloud& cloud, std::string_view name) {
+  for (const Attribute& attribute : cloud.attributes) {
+    if (attribute.name == name && !attribute.is_matrix) return &attribute.channels[0];
   }
-  return costs[0].bits() + costs[1].bits() + costs[2].bits();
+  return nullptr;
 }
 
-// The same for the numbers of runs, each from the nearest of those just before.
-double estimate_runs(const Array<int32_t>& runs) {
+Array<int32_t> find_time_order(const Cloud& cloud) {
+  const Channel* times = find_column(cloud, "gps_time");
+  if (!times || size_of(times->type) != 8 || !cloud.grid || cloud.count < kFewestRows) return {};
+  if (!steps_back_often(*times, cloud.count)) return {};
+  Array<int32_t> rows(cloud.count);
+  std::iota(rows.begin(), rows.end(), 0);
+  for (const char* name : {"return_number", "gps_time", "scanner_channel", "point_source_id"}) {
+    if (const Channel* keys = find_column(cloud, name)) sort_rows(rows, load_integers(*keys, cloud.count));
+  }
+  return rows;
+}
+
+// Each run's number is taken from the nearest of those just before.
+double estimate_time_order(const Array<int32_t>& rows) {
+  const Array<int32_t> runs = number_runs(rows);
   ErrorCost cost;
   ErrorCost changes;
   for (const uint32_t first : Sample(runs.size() - kRecentRuns, kSampleRows)) {
@@ -87,29 +91,6 @@ double estimate_runs(const Array<int32_t>& runs) {
     changes.add(run[0] != run[-1]);
   }
   return cost.bits() + changes.bits();
-}
-
-}  // namespace
-
-const Channel* find_column(const Cloud& cloud, std::string_view name) {
-  for (const Attribute& attribute : cloud.attributes) {
-    if (attribute.name == name && !attribute.is_matrix) return &attribute.channels[0];
-  }
-  return nullptr;
-}
-
-Array<int32_t> find_time_order(const Cloud& cloud, const Points& points) {
-  const Channel* times = find_column(cloud, "gps_time");
-  if (!times || size_of(times->type) != 8 || !cloud.grid || cloud.count < kFewestRows) return {};
-  if (!steps_back_often(*times, cloud.count)) return {};
-  Array<int32_t> rows(cloud.count);
-  std::iota(rows.begin(), rows.end(), 0);
-  for (const char* name : {"return_number", "gps_time", "scanner_channel", "point_source_id"}) {
-    if (const Channel* keys = find_column(cloud, name)) sort_rows(rows, load_integers(*keys, cloud.count));
-  }
-  const double as_they_are = estimate_steps(*times, points, cloud, [](size_t place) { return place; });
-  const double sorted = estimate_steps(*times, points, cloud, [&](size_t place) { return size_t(rows[place]); });
-  return sorted + estimate_runs(number_runs(rows)) + kLeastSaving < as_they_are ? rows : Array<int32_t>();
 }
 
 Array<int32_t> code_time_order(Stream& stream, const Array<int32_t>& rows, const Raster& raster,

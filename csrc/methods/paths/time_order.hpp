@@ -13,8 +13,11 @@ namespace sgpc {
 // The attribute of this name, if it has one number a row. Otherwise null.
 const Channel* find_column(const Cloud& cloud, std::string_view name);
 
-// The cloud's rows by scanner channel and time. Empty if its own order is about as good.
-Array<int32_t> find_time_order(const Cloud& cloud, const Points& points);
+// The cloud's rows by flight line, scanner channel and time. Empty if its time hardly ever steps back.
+Array<int32_t> find_time_order(const Cloud& cloud);
+
+// About the bits a row that `code_time_order` takes.
+double estimate_time_order(const Array<int32_t>& rows);
 
 // Writes `rows`, or reads them. `raster` is that of the sorted cloud.
 Array<int32_t> code_time_order(Stream& stream, const Array<int32_t>& rows, const Raster& raster,

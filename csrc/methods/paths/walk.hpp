@@ -18,9 +18,11 @@ constexpr int32_t kKind = 15;
 constexpr int32_t kIsJump = 16;  // The beam may be anywhere, as on a new scan line.
 constexpr int kLagShift = 5;     // The point before on the same beam is so many steps back in the lane.
 constexpr int32_t kMostLag = 255;
-constexpr int kTicksShift = 13;  // And it was shot so many ticks earlier.
-constexpr int32_t kMostTicks = (1 << 18) - 1;
+// The rest are the top bits of a float32: how long ago that point was shot, in usual gaps between pulses.
+constexpr int32_t kTime = ~0x1FFF;
 }  // namespace cue
+
+constexpr int32_t kLargestSetting = 1 << 28;
 
 // What the encoder chooses for a walk.
 struct PathSettings {

@@ -47,8 +47,8 @@ class DriftLearner {
   static constexpr float kVoteGain = 0.04f;
   // Over the drift of the speed, which would otherwise take all the blame for a bend.
   static constexpr float kLeastJerk = 0.25f;
-  static constexpr float kLeastRates[] = {1e-3f, 1e-5f, 1e-13f};
-  static constexpr float kMostRates[] = {10, 1e3f, 1e2f};
+  static constexpr float kLeastRates[] = {1e-3f, 1e-5f, 1e-9f};
+  static constexpr float kMostRates[] = {10, 1e6f, 1e2f};
   static constexpr double kMemory = 0.99;
   static constexpr double kLeastWeight = 1e4;
   static constexpr double kMostSpread = 1e-3;
