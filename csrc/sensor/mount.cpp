@@ -94,16 +94,18 @@ Vector spin_axis(const Pairs& pairs, const Vector& origin) {
 
 }  // namespace
 
-bool spins_clockwise(const Mount& mount, const Pairs& pairs) {
+double clockwise_lead(const Mount& mount, const Pairs& pairs) {
   const std::array<Vector, 3> axes = mount.axes();
-  int votes = 0;
+  double votes = 0;
+  double count = 1;
   for (const Pair& pair : pairs) {
     const Vector before = (pair.earlier - mount.origin).unit();
     const Vector after = (pair.later - mount.origin).unit();
     const double turn = before.dot(axes[0]) * after.dot(axes[1]) - before.dot(axes[1]) * after.dot(axes[0]);
     votes += (turn < -kLeastTurn) - (turn > kLeastTurn);
+    count += std::abs(turn) > kLeastTurn;
   }
-  return votes > 0;
+  return votes / count;
 }
 
 double steadiness(const Mount& mount, const Pairs& pairs) {
@@ -162,7 +164,7 @@ Mount locate(const Pairs& pairs, double metre) {
     found.spin_about(spin_axis(pairs, *origin));
     if (steadiness(found, pairs) > std::max(steady + 0.01, kMostlySteady)) mount = found;
   }
-  mount.is_clockwise = spins_clockwise(mount, pairs);
+  mount.is_clockwise = clockwise_lead(mount, pairs) > 0;
   return mount;
 }
 

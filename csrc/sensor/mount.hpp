@@ -26,8 +26,8 @@ double steadiness(const Mount& mount, const Pairs& pairs);
 // The place that the beams come from. Two consecutive shots across an object's edge lie on nearly one ray from it.
 std::optional<Vector> crossing_of_beams(const Pairs& pairs);
 
-// Whether most pairs turn toward falling azimuth.
-bool spins_clockwise(const Mount& mount, const Pairs& pairs);
+// The share of the pairs that turn toward falling azimuth, less the share that turn the other way.
+double clockwise_lead(const Mount& mount, const Pairs& pairs);
 
 // The cloud's own frame, unless another explains the pairs better. `metre` is in the cloud's unit.
 Mount locate(const Pairs& pairs, double metre);

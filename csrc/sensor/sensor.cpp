@@ -16,6 +16,8 @@ constexpr double kPeriodic = 0.99;    // from which all firings are taken to hav
 constexpr double kHopeless = 0.5;     // and below which pairs are of no one laser.
 constexpr double kSharpBands = 0.98;  // Share of the rows in bands of elevation, from which the sensor stood still.
 constexpr double kSomeBands = 0.2;    // Of a sample, in bands of elevation. Without them or a lag, there is no sensor.
+constexpr double kClearLead = 0.8;    // Of the pairs, that turn the way the sensor does.
+constexpr size_t kSmallCloud = 8000;  // Rows. Such a cloud may span less than its lasers are apart.
 constexpr int kFewestLasers = 8;
 constexpr int kUsualFiring = 128;     // Rows.
 constexpr double kUsualMetres = 8;    // The usual range of a cloud whose unit is evidently not what it says.
@@ -73,7 +75,9 @@ class Search {
     // Firings of many lengths show no lag, or a false one.
     if (std::optional<Sensor> sensor = by_elevation(view, steady < kHopeless ? std::max(lag, kUsualFiring) : lag))
       return sensor;
-    return steady > kPeriodic || lag < kFewestLasers ? std::nullopt : from_above_ground(pairs, mount, lag);
+    return steady > kPeriodic || lag < kFewestLasers || valid_.size() < kSmallCloud
+               ? std::nullopt
+               : from_above_ground(pairs, mount, lag);
   }
 
  private:
@@ -97,7 +101,8 @@ class Search {
     const Pairs pairs = pairs_by_laser(lasers);
     Mount mount = locate(pairs, own_frame_.scale);
     if (steadiness(mount, pairs) < kHopeless) return std::nullopt;
-    if (!comes_by_ring(lasers)) mount.is_clockwise = turns_clockwise(mount);
+    const bool is_jumbled = !comes_by_ring(lasers) && clockwise_lead(mount, pairs) > -kClearLead;
+    if (is_jumbled) mount.is_clockwise = turns_clockwise(mount);
     return calibrate(View(points_, valid_, mount), mount, std::move(lasers), is_fast_);
   }
 
@@ -105,10 +110,11 @@ class Search {
   bool turns_clockwise(Mount mount) const {
     mount.is_clockwise = false;
     Pairs pairs;
-    for (size_t i = rows_.size() / 16; i < rows_.size(); i += 4) {
-      pairs.push_back({point_at(points_, rows_[i - rows_.size() / 16]), point_at(points_, rows_[i])});
+    const size_t apart = rows_.size() / (valid_.size() < kSmallCloud ? 4 : 16);
+    for (size_t i = apart; i < rows_.size(); i += 4) {
+      pairs.push_back({point_at(points_, rows_[i - apart]), point_at(points_, rows_[i])});
     }
-    return spins_clockwise(mount, pairs);
+    return clockwise_lead(mount, pairs) > 0;
   }
 
   std::optional<Sensor> by_period(const View& view, int lag) const {

@@ -10,6 +10,7 @@ namespace {
 
 constexpr int kWantedLanes = 32;
 constexpr int kShortestSector = 700;  // Columns. A lane costs about 5 bytes.
+constexpr size_t kShotsOfSector = 2000;
 
 std::vector<int32_t> shifts_of(const Calibration& calibration, int firing_count) {
   const int widest = std::min(firing_count / 4, 512);
@@ -160,9 +161,9 @@ void Image::code_groups(Stream& stream, const Tracks& tracks, Array<uint8_t>& gr
 
 Raster Image::blank_raster(int returns, int spare_rings) const {
   const int rings = rings_ + spare_rings;
-  const int filling = (kLaneGroup + rings - 1) / rings;
-  const int sectors = std::max(std::min(kWantedLanes / rings, columns_ * returns / kShortestSector), 1);
-  return Raster::of_rings(rings, columns_ * returns, std::max(sectors, std::min(filling, columns_ / 128 + 1)));
+  const int columns = columns_ * returns;
+  const int sectors = std::min({kWantedLanes / rings, columns / kShortestSector, int(first_returns_ / kShotsOfSector)});
+  return Raster::of_rings(rings, columns, std::max(sectors, 1));
 }
 
 Raster Image::raster_of(const Tracks& tracks) const {

@@ -10,7 +10,7 @@ namespace sgpc {
 namespace {
 
 constexpr size_t kShortRing = 64;  // Shots.
-constexpr size_t kFewShots = 1500;
+constexpr size_t kFewShots = 200;
 
 int32_t as_range(int64_t steps) { return int32_t(clamped<int64_t>(steps, 0, kLongestRange)); }
 

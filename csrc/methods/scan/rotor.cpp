@@ -1,0 +1,106 @@
+#include "methods/scan/rotor.hpp"
+
+#include "fields/column.hpp"
+#include "fields/sample.hpp"
+#include "fields/scalar.hpp"
+
+namespace sgpc {
+namespace {
+
+// How far the rotor's rounding may move a point, in tolerances.
+constexpr double kFarError = 0.3;     // A firing's farthest.
+constexpr double kUsualError = 0.08;  // One at the usual range, if a firing has kUsualShots. With fewer, more.
+constexpr double kUsualShots = 48;
+constexpr int kBitsOfMiss = 20;  // What a firing is taken to cost if the rotor misses it by twice as much.
+constexpr int kFewBits = 64;
+constexpr int kFractionBits = 8;
+constexpr int kLongestBeat = 15;  // Firings.
+
+// The rotor advances by `step` plus a whole number of units. Both have kFractionBits.
+struct Rotor {
+  int64_t step = 0, unit = 0;
+  Column changes;
+  double bits = 0;
+};
+
+// A rotor that is read in coarse ticks makes the same large change at a steady beat.
+template <class Coder>
+void code_changes(Coder& coder, Column& changes) {
+  BitModel is_even[kLongestBeat + 1][3], repeats[kLongestBeat + 1];
+  NumberModel sizes[3];
+  int64_t large = 2;
+  int since = 0;
+  int last_sign = 0;
+  for (int64_t& change : changes) {
+    if (is_even[since][last_sign].code(coder, change == 0)) {
+      change = 0;
+    } else {
+      change = repeats[since].code(coder, change == large) ? large : sizes[last_sign].code_nonzero(coder, change);
+    }
+    last_sign = (change != 0) + (change > 0);
+    large = magnitude(change) > 1 ? change : large;
+    since = magnitude(change) > 1 ? 0 : std::min(since + 1, kLongestBeat);
+  }
+}
+
+Rotor follow_rotor(const Sensor& sensor, double stretch, double step, double unit) {
+  constexpr double kScale = 1 << kFractionBits;
+  const std::vector<int64_t>& azimuths = sensor.calibration.rotor;
+  const double shots = double(sensor.tracks.rows.size()) / double(azimuths.size());
+  const double usual_reach = sensor.usual_range / std::min(kUsualError * std::sqrt(kUsualShots / shots), kFarError);
+  Rotor rotor{int64_t(nearest(step * kScale)), int64_t(nearest(unit * kScale)), Column(azimuths.size() - 1)};
+  double azimuth = double(azimuths[0]);
+  double last_units = 0;
+  for (size_t firing = 1; firing < azimuths.size(); ++firing) {
+    azimuth += double(rotor.step) / kScale;
+    const double reach = sensor.reaches[firing] / kFarError;
+    const double allowed = 1 / (std::max(reach, usual_reach) * stretch * kRadiansPerAngle);
+    const double miss = double(azimuths[firing]) - azimuth;
+    if (std::abs(miss) < allowed || reach == 0) continue;
+    const double units = std::abs(miss - last_units * unit) < allowed ? last_units : nearest(miss / unit);
+    rotor.changes[firing - 1] = int64_t(units);
+    azimuth += units * double(rotor.unit) / kScale;
+    if (std::abs(units) > 1) last_units = units;
+    if (std::abs(miss - units * unit) * reach * stretch * kRadiansPerAngle > 2) rotor.bits += kBitsOfMiss;
+  }
+  Encoder trial;
+  code_changes(trial, rotor.changes);
+  rotor.bits += 8. * double(trial.finish().size());
+  return rotor;
+}
+
+// Many drivers count hundredths of a degree. Otherwise the unit is as coarse as far points allow.
+Rotor choose_rotor(const Sensor& sensor, double stretch, double far_range) {
+  constexpr double kHundredth = kAnglesPerTurn / 36000;
+  const std::vector<int64_t>& azimuths = sensor.calibration.rotor;
+  std::vector<int64_t> advances{sensor.calibration.step};
+  for (const uint32_t firing : Sample(azimuths.size() - 1, 128))
+    advances.push_back(azimuths[firing + 1] - azimuths[firing]);
+  const double step = sensor.calibration.step;
+  const double unit = clamped(1.5 * kFarError / (far_range * kRadiansPerAngle), 64., step + 64);
+  const Rotor even = follow_rotor(sensor, stretch, step, unit);
+  if (even.bits < kFewBits) return even;
+  const double hundredths = std::max(nearest(double(median(advances)) / kHundredth), 0.0);
+  const Rotor counted = follow_rotor(sensor, stretch, hundredths * kHundredth, kHundredth);
+  return counted.bits < even.bits ? counted : even;
+}
+
+}  // namespace
+
+std::vector<int64_t> code_rotor(Stream& stream, const Sensor* sensor, double stretch, double far_range, int firings) {
+  Rotor rotor = sensor ? choose_rotor(*sensor, stretch, far_range) : Rotor{0, 0, Column(firings - 1)};
+  const int64_t first = within(stream.sint(sensor ? sensor->calibration.rotor[0] : 0), int64_t{1} << 60);
+  rotor.step = stream.uint(rotor.step, int64_t{1} << 42, "the rotor's step");
+  const bool is_even = std::all_of(rotor.changes.begin(), rotor.changes.end(), [](int64_t change) { return !change; });
+  rotor.unit = stream.uint(is_even ? 0 : rotor.unit, int64_t{1} << 42, "the rotor's unit");
+  if (rotor.unit) code_block(stream, [&](auto& coder) { code_changes(coder, rotor.changes); });
+  std::vector<int64_t> azimuths{first};
+  uint64_t advance = 0;
+  for (const int64_t change : rotor.changes) {
+    advance += uint64_t(rotor.step) + uint64_t(change) * uint64_t(rotor.unit);
+    azimuths.push_back(first + (int64_t(advance) >> kFractionBits));
+  }
+  return azimuths;
+}
+
+}  // namespace sgpc
