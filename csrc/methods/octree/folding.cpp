@@ -7,18 +7,10 @@
 namespace sgpc {
 namespace {
 
-// The bias is added to each cell's density, in sixteenths of a doubling. More points than a cell holds still lie nearer
-// to those that it does hold. With the least bias, every cell gives one.
-constexpr int kMostBias = 18;
-constexpr int kLeastBias = -256;
-constexpr int kDensities = 256;
-
-int set_size(int density, int bias) { return 1 << std::clamp((density + bias) >> 4, 0, 4); }
-
 // As many points as help, and never more than `most`.
 int choose_bias(const Proposals& proposals, size_t most) {
   size_t counts[kDensities] = {};
-  for (const Proposal& proposal : proposals) ++counts[proposal.density()];
+  for (const uint8_t density : proposals.densities) ++counts[density];
   for (int bias = kMostBias; bias > kLeastBias; --bias) {
     size_t total = 0;
     for (int density = 0; density < kDensities; ++density) total += counts[density] * set_size(density, bias);
@@ -81,7 +73,7 @@ Filling code_folding(Stream& stream, const Tree& tree, const Cloud& cell_fields,
   int bias = stream.is_writing() ? choose_bias(proposals, most) : 0;
   bias = kMostBias - stream.uint(kMostBias - bias, kMostBias - kLeastBias, "the bias of its densities");
   Array<uint8_t> sizes(cells.size());
-  for (size_t cell = 0; cell < cells.size(); ++cell) sizes[cell] = uint8_t(set_size(proposals[cell].density(), bias));
+  for (size_t cell = 0; cell < cells.size(); ++cell) sizes[cell] = uint8_t(set_size(proposals.densities[cell], bias));
   if (stream.is_writing()) SGPC_DISPATCH(enforce_reach)(level, proposals, cells, sizes);
   code_unfolded(stream, sizes);
 

@@ -1,6 +1,7 @@
 // The folding network: for each cell, sets of 1, 2, 4, 8 and 16 points on the likely surface.
 #pragma once
 
+#include "entropy/integers.hpp"
 #include "entropy/networks.hpp"
 #include "methods/octree/hints.hpp"
 #include "methods/tree/level.hpp"
@@ -14,17 +15,22 @@ constexpr int kClassGroups = 5;  // The scene graph's four layers, then vegetati
 // A point in a cell has a byte for each of x, y and z, from the lowest. It is in the middle of that 256th of the width.
 using Spot = int32_t;
 
-struct Proposal {
-  Proposal() {}  // A vector would otherwise fill each with zeros.
+// A density is 16 log2 of the points that a cell is expected to hold, from 0 to 255. A chunk's bias is added to each:
+// more points than a cell holds still lie nearer to those that it does hold. With the least, every cell gives one.
+constexpr int kDensities = 256;
+constexpr int kMostBias = 18;
+constexpr int kLeastBias = -kDensities;
 
-  // The set of n points is numbers n - 1 to 2 n - 2. The last is the density.
-  int32_t numbers[kProposedPoints + 1];
+SGPC_INLINE int set_size(int density, int bias) { return 1 << clamped((density + bias) >> 4, 0, 4); }
 
-  // 16 log2 of the points that the cell is expected to hold, from 0 to 255.
-  int32_t density() const { return numbers[kProposedPoints]; }
+struct Proposals {
+  Array<uint8_t> densities;
+  // A cell has the sets that some bias would give it, from the smallest. kLargestSet spare spots follow the last.
+  Array<Spot> spots;
+  Array<int32_t> first_spots;
+
+  const Spot* set(size_t cell, int size) const { return &spots[first_spots[cell] + size - 1]; }
 };
-
-using Proposals = Array<Proposal>;
 
 // `groups` has each cell's group of classes plus 1, or 0, or is empty. Only training reads the members of `cells`.
 template <Target>

@@ -58,18 +58,33 @@ class LaneHints {
 };
 
 // An output of 1 is a quarter of the cell from its centre, or twice the points.
-SGPC_INLINE void store_outputs(const LaneNetwork& network, int lane, Proposal* proposals, int count) {
+SGPC_INLINE void add_outputs(const LaneNetwork& network, int lane, size_t first_cell, Proposals& proposals) {
   const auto byte = [&](int output) {
     return clamp(128 + (network.output(output, lane) >> (kOutputBits - 6)), 0, 255);
   };
-  int32_t numbers[kProposedPoints + 1][kWidth];
+  Spot spots[kProposedPoints][kWidth];
   SGPC_UNROLLED for (int point = 0; point < kProposedPoints; ++point) {
-    store(numbers[point], byte(3 * point) | byte(3 * point + 1) << 8 | byte(3 * point + 2) << 16);
+    store(spots[point], byte(3 * point) | byte(3 * point + 1) << 8 | byte(3 * point + 2) << 16);
   }
-  store(numbers[kProposedPoints], clamp(network.output(kDensityOutput, lane) >> (kOutputBits - 4), 0, 255));
-  for (int own = 0; own < count && own < kWidth; ++own) {
-    SGPC_UNROLLED for (int i = 0; i <= kProposedPoints; ++i) proposals[own].numbers[i] = numbers[i][own];
+  int32_t densities[kWidth];
+  store(densities, clamp(network.output(kDensityOutput, lane) >> (kOutputBits - 4), 0, kDensities - 1));
+
+  size_t count = proposals.spots.size();
+  proposals.spots.resize(count + kWidth * kProposedPoints);
+  for (int own = 0; own < kWidth && first_cell + own < proposals.densities.size(); ++own) {
+    proposals.densities[first_cell + own] = uint8_t(densities[own]);
+    proposals.first_spots[first_cell + own] = int32_t(count);
+    // Most cells keep no more than these, which are copied without a branch.
+    constexpr int kUsual = 7;
+    const int kept = 2 * set_size(densities[own], kMostBias) - 1;
+    Spot* own_spots = &proposals.spots[count];
+    SGPC_UNROLLED for (int point = 0; point < kUsual; ++point) own_spots[point] = spots[point][own];
+    if (kept > kUsual) {
+      SGPC_UNROLLED for (int point = kUsual; point < kProposedPoints; ++point) own_spots[point] = spots[point][own];
+    }
+    count += kept;
   }
+  proposals.spots.resize(count);
 }
 
 // The targets are the number of members, then the spots of evenly chosen ones.
@@ -97,7 +112,8 @@ template <>
 Proposals propose_points<kTarget>(const Level& level, const Hints& hints, const Array<uint8_t>& groups,
                                   const Cells& cells, const Viewpoint& view, const Networks& networks) {
   LaneNetwork network(kShape, networks);
-  Proposals proposals(level.size());
+  Proposals proposals{Array<uint8_t>(level.size()), {}, Array<int32_t>(level.size())};
+  proposals.spots.reserve((level.size() + kWidth) * kProposedPoints);
   LaneCells lane_cells;
   LaneHints lane_hints;
   const Block* block = hints.blocks.data();
@@ -115,10 +131,11 @@ Proposals propose_points<kTarget>(const Level& level, const Hints& hints, const 
     }
     network.run(lanes);
     for (int lane = 0; lane < lanes; lane += kWidth) {
-      store_outputs(network, lane, &proposals[first + lane], lanes - lane);
+      add_outputs(network, lane, first + lane, proposals);
       if (network.is_recording()) record(network, lane, first + lane, cells);
     }
   }
+  proposals.spots.resize(proposals.spots.size() + kLargestSet);
   return proposals;
 }
 
@@ -136,7 +153,7 @@ Filling spread_points<kTarget>(const Level& level, const Proposals& proposals, c
     for (; cell < level.size() && found < kBatch; ++cell) {
       const int size = sizes[cell] + (sizes[cell] == 0);
       for (int first = 0; first < size; first += kWidth) {
-        const Spots spots(proposals[cell], sizes[cell], first);
+        const Spots spots(proposals, cell, sizes[cell], first);
         store(&filling.cell_of[done + found + first], ints(int32_t(cell)));
         SGPC_UNROLLED for (int axis = 0; axis < 3; ++axis) {
           store(&positions[axis][found + first], kSpotSteps * level.coordinate(cell, axis) + spots.along(axis));

@@ -14,9 +14,10 @@ constexpr int kMostVectors = kLargestSet / kWidth;
 // The points of one cell, a lane each.
 class PointSet {
  public:
-  SGPC_INLINE PointSet(const Proposal& proposal, int size) : vectors_(size > kWidth ? size / kWidth : 1) {
+  SGPC_INLINE PointSet(const Proposals& proposals, size_t cell, int size)
+      : vectors_(size > kWidth ? size / kWidth : 1) {
     for (int v = 0; v < vectors(); ++v) {
-      const Spots spots(proposal, size, v * kWidth);
+      const Spots spots(proposals, cell, size, v * kWidth);
       // Spare lanes are out of every member's reach, and need none.
       const Ints is_spare = v * kWidth + lane_numbers() >= size + (size == 0);
       SGPC_UNROLLED for (int axis = 0; axis < 3; ++axis) {
@@ -63,7 +64,7 @@ class ReachCheck {
       : level_(level), proposals_(proposals), cells_(cells), sizes_(sizes) {}
 
   SGPC_INLINE Verdict judge(size_t cell) const {
-    PointSet points(proposals_[cell], sizes_[cell]);
+    PointSet points(proposals_, cell, sizes_[cell]);
     Verdict verdict = Verdict::holds;
     for (int32_t member = cells_.starts[cell]; member < cells_.starts[cell + 1]; ++member) {
       if (points.meets(cells_.members[member])) continue;
@@ -78,7 +79,7 @@ class ReachCheck {
     for (int neighbour = 0; neighbour < kAdjacent; ++neighbour) {
       const int32_t other = level_.neighbour(cell, neighbour);
       if (other < 0) continue;
-      if (PointSet(proposals_[other], sizes_[other]).meets(member, steps_to(kAdjacent - 1 - neighbour))) return true;
+      if (PointSet(proposals_, other, sizes_[other]).meets(member, steps_to(kAdjacent - 1 - neighbour))) return true;
     }
     return false;
   }

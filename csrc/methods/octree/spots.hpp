@@ -12,8 +12,8 @@ constexpr int kSpotSteps = 512;  // In a cell's width. Spots and the centre are 
 class Spots {
  public:
   // Points `first` and on of the set of `size`. Lanes past its end are not of the set. A size of 0 is the centre.
-  SGPC_INLINE Spots(const Proposal& proposal, int size, int first)
-      : spots_(load(proposal.numbers + size - (size > 0) + first)), is_centre_(ints(-(size == 0))) {}
+  SGPC_INLINE Spots(const Proposals& proposals, size_t cell, int size, int first)
+      : spots_(load(proposals.set(cell, size + (size == 0)) + first)), is_centre_(ints(-(size == 0))) {}
 
   SGPC_INLINE Ints along(int axis) const {
     return is_centre_ ? ints(kSpotSteps / 2) : 2 * (spots_ >> 8 * axis & 255) + 1;

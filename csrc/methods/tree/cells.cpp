@@ -37,6 +37,13 @@ void sort_by_key(Array<Member>& members) {
 
 }  // namespace
 
+void Extent::include(const Extent& other) {
+  for (int axis = 0; axis < 3; ++axis) {
+    least[axis] = std::min(least[axis], other.least[axis]);
+    most[axis] = std::max(most[axis], other.most[axis]);
+  }
+}
+
 double Extent::longest_side() const { return std::max({most[0] - least[0], most[1] - least[1], most[2] - least[2]}); }
 
 double Extent::largest_size() const { return std::max({-least[0], -least[1], -least[2], most[0], most[1], most[2]}); }

@@ -41,6 +41,7 @@ Cells group_by_key(Array<Member> members);
 struct Extent {
   std::array<double, 3> least, most;
 
+  void include(const Extent& other);
   double longest_side() const;
   double largest_size() const;  // Of a coordinate.
 };
