@@ -11,6 +11,7 @@ constexpr int kOutputs = 96;  // x, y and z of each point, then the density.
 constexpr int kDensityOutput = 3 * kProposedPoints;
 constexpr NetworkShape kShape = {"folding", "folding", kCellInputs + kHintInputs, {80, 48, 48}, kOutputs};
 constexpr int kRecordedMembers = 16;
+constexpr int kUsualSpots = 7;  // Most cells keep no more.
 
 // What the lanes' cells know from their blocks and their labels.
 class LaneHints {
@@ -74,13 +75,12 @@ SGPC_INLINE void add_outputs(const LaneNetwork& network, int lane, size_t first_
   for (int own = 0; own < kWidth && first_cell + own < proposals.densities.size(); ++own) {
     proposals.densities[first_cell + own] = uint8_t(densities[own]);
     proposals.first_spots[first_cell + own] = int32_t(count);
-    // Most cells keep no more than these, which are copied without a branch.
-    constexpr int kUsual = 7;
     const int kept = 2 * set_size(densities[own], kMostBias) - 1;
     Spot* own_spots = &proposals.spots[count];
-    SGPC_UNROLLED for (int point = 0; point < kUsual; ++point) own_spots[point] = spots[point][own];
-    if (kept > kUsual) {
-      SGPC_UNROLLED for (int point = kUsual; point < kProposedPoints; ++point) own_spots[point] = spots[point][own];
+    SGPC_UNROLLED for (int point = 0; point < kUsualSpots; ++point) own_spots[point] = spots[point][own];
+    if (kept > kUsualSpots) {
+      SGPC_UNROLLED for (int point = kUsualSpots; point < kProposedPoints; ++point) own_spots[point] =
+          spots[point][own];
     }
     count += kept;
   }
@@ -113,7 +113,7 @@ Proposals propose_points<kTarget>(const Level& level, const Hints& hints, const 
                                   const Cells& cells, const Viewpoint& view, const Networks& networks) {
   LaneNetwork network(kShape, networks);
   Proposals proposals{Array<uint8_t>(level.size()), {}, Array<int32_t>(level.size())};
-  proposals.spots.reserve((level.size() + kWidth) * kProposedPoints);
+  proposals.spots.reserve(kUsualSpots * level.size() + kWidth * kProposedPoints);
   LaneCells lane_cells;
   LaneHints lane_hints;
   const Block* block = hints.blocks.data();

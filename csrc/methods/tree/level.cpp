@@ -66,14 +66,14 @@ struct Block {
 
 }  // namespace
 
-Level::Level(const Keys& keys, size_t room) : parents_(1), slots_(1) {
+Level::Level(const Keys& keys) : parents_(1), slots_(1) {
   std::vector<Occupancy> upward;
   for (Keys above = keys; above.back() != 0;) upward.push_back(ascend(above));
   Parent& above_root = parents_[0];
   std::fill_n(above_root.rows, 9, 0);
   std::fill_n(above_root.coordinates, 3, 0);
   above_root.rows[4] = 1 << 2;
-  neighbours_.reserve(std::max(room, upward.empty() ? 1 : upward[0].size()));
+  neighbours_.reserve(upward.empty() ? 1 : upward[0].size());
   Neighbours& of_root = neighbours_.emplace_back();
   std::fill_n(of_root.numbers, kAdjacent + 1, 0);
   of_root.numbers[adjacent(0, 0, 0)] = 1;

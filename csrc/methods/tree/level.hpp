@@ -32,8 +32,8 @@ struct Neighbours {
 
 class Level {
  public:
-  // The level that holds these cells. There is room for it to grow to `room` cells without a copy.
-  explicit Level(const Keys& keys, size_t room = 0);
+  // The level that holds these cells.
+  explicit Level(const Keys& keys);
 
   // Becomes the next level down.
   void descend(const Occupancy& occupancy);

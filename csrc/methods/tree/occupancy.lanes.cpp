@@ -213,7 +213,7 @@ template <>
 void code_occupancy<kTarget>(Stream& stream, std::vector<Occupancy>& levels, const Keys& start, size_t most,
                              const Viewpoint& view, const Networks& networks) {
   LevelCoder model(networks);
-  Level level(start, most);
+  Level level(start);
   size_t done = 0;
   code_block(stream, [&](auto& coder) {
     for (bool goes_on = true; goes_on;) {
