@@ -53,7 +53,7 @@ Pulses AttributeCoder::code_pulses() {
   ClockReadings readings;
   if (const auto time = find_time(cloud_)) {
     readings = code_times(attributes_[*time], {channel(*time), tolerances_[*time]}, cloud_.count, returns);
-    pulse_counts_ = readings.pulses;
+    ticks_ = readings.ticks;
     is_done_[*time] = true;
   }
   return describe_pulses(std::move(returns), std::move(readings));
@@ -120,7 +120,7 @@ void AttributeCoder::code_rest(Geometry geometry) {
   MissedShots missed(geometry);
   context.guides = &guides;
   context.missed = &missed;
-  context.pulse_counts = pulse_counts_.empty() ? nullptr : pulse_counts_.data();
+  context.ticks = ticks_.empty() ? nullptr : ticks_.data();
   context.peers = labels.empty() ? nullptr : &labels;
   const ShotFacts shots(geometry);
 

@@ -40,7 +40,7 @@ class AttributeCoder {
   std::vector<double> tolerances_;
   Networks networks_;
   std::vector<bool> is_done_;  // Of each attribute.
-  Array<int32_t> pulse_counts_;
+  Array<int32_t> ticks_;
   Column numbers_;  // Every field uses this room in turn.
 };
 

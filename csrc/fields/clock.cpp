@@ -110,7 +110,7 @@ void code_clock(Stream& stream, Column& times, Periods periods, const uint8_t* k
   }
   if (!readings) return;
   readings->ticks.resize(times.size());
-  SGPC_DISPATCH(read_clock)(times, pulse / 64, readings->ticks.data());
+  SGPC_DISPATCH(read_clock)(times, pulse / kTicksOfPulse, readings->ticks.data());
 }
 
 }  // namespace sgpc

@@ -8,6 +8,8 @@ namespace sgpc {
 
 constexpr int64_t kMostPulses = 1 << 20;  // From one row to the next.
 
+constexpr int kTicksOfPulse = 64;  // In `ClockReadings`.
+
 // In the unit of the times.
 struct Periods {
   double pulse = 0;  // 0 if the column is no clock.
@@ -20,7 +22,7 @@ Periods find_periods(const Column& times, bool is_known_time);
 // What a clock says about its rows. Both are from the first row to each, modulo 2^32.
 struct ClockReadings {
   Array<int32_t> pulses;
-  Array<int32_t> ticks;  // The time, in 1/64 of a pulse.
+  Array<int32_t> ticks;  // The time, in fractions of a pulse.
 };
 
 // `kinds` and `readings` may be null.

@@ -64,7 +64,7 @@ Column find_palette(const std::vector<Channel>& channels, size_t most, const Num
   if (distinct(std::vector(sample.begin(), sample.end())).size() + 2 * repeats > sample.size()) return {};
   Column ranks = load_colours(channels, count, [](size_t row) { return row; });
   const Column table = rank_values(ranks, summarise(ranks), std::min(most, count / kRowsPerColour));
-  if (table.size() <= kSymbols) return {};  // Few levels in each channel are cheap too.
+  if (table.size() <= kTableSymbols) return {};  // Few levels in each channel are cheap too.
 
   Column palette = table;
   std::stable_sort(palette.begin(), palette.end(), [](int64_t a, int64_t b) { return brightness(a) < brightness(b); });

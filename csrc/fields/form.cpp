@@ -16,6 +16,13 @@ constexpr double kManyNameRepeats = 0.92;  // The same for many values.
 constexpr size_t kRowsPerEntry = 8;        // Of a table, at least.
 constexpr int64_t kLeastTableGap = 2;      // The usual distance between values, from which their ranks are coded.
 
+constexpr double kOftenAlike = 0.3;        // Of the cells that change, the share that are like the one above.
+constexpr size_t kMostSymbolsOfImage = 4;  // With more values than this, a network gains from the neighbours.
+
+bool has_neighbours(const NumberContext& context) {
+  return context.raster && (context.raster->rings || !context.raster->up.empty());
+}
+
 // What a sample says.
 struct Traits {
   std::vector<int64_t> values;  // Distinct, in rising order.
@@ -73,6 +80,79 @@ bool is_cycle(const Column& numbers) {
   return hits > length / 2 || (length < kSlots && hits > length / 3);
 }
 
+// The choices follow each other: a clock, then a table, then the form of what is left.
+class Planner {
+ public:
+  Planner(Column& numbers, const NumberContext& context, const ColumnSummary& summary)
+      : numbers_(numbers),
+        context_(context),
+        traits_(sample_traits(numbers, context)),
+        plan_{FieldForm::column, summary, {}, {}},
+        has_neighbours_(has_neighbours(context)),
+        has_runs_(summary.changes * kShortRun <= numbers.size()),
+        is_few_(traits_.values.size() < kTableSymbols),
+        is_cyclic_(!is_few_ && context.raster && !has_neighbours_ && is_cycle(numbers)) {}
+
+  FieldPlan plan() {
+    if (find_clock()) return plan_;
+    const bool are_names = look_like_names();
+    if (is_few_ || are_names || context_.are_names || is_sparse(traits_)) make_table();
+    plan_.form = choose_form(are_names);
+    if (plan_.form != FieldForm::symbols) return plan_;
+    if (plan_.table.size() >= kTableSymbols) order_by_frequency(numbers_, plan_.table);
+    Array<uint8_t> room;
+    plan_.symbol_context = choose_symbol_context(numbers_, kinds_by_row(context_, room));
+    return plan_;
+  }
+
+ private:
+  bool find_clock() {
+    const bool is_known_time = context_.readings;
+    const bool is_varied = is_known_time || 2 * traits_.values.size() > traits_.sampled;
+    if (is_few_ || has_runs_ || !is_varied || context_.are_names || context_.amounts.is_centred) return false;
+    plan_.periods = find_periods(numbers_, is_known_time);
+    plan_.form = FieldForm::clock;
+    return plan_.periods.pulse > 0;
+  }
+
+  bool runs_suffice() const {
+    return has_runs_ && !is_few_ && !context_.are_names && (!has_neighbours_ || traits_.alike_above < kOftenAlike);
+  }
+
+  bool look_like_names() const {
+    // If the shots all have one value and the rows still change, the field tells which shots are missed.
+    const bool marks_missed = traits_.values.size() <= 1 && !has_runs_;
+    if (!context_.raster || runs_suffice() || marks_missed) return false;
+    if (is_cyclic_ || (context_.are_names && (has_neighbours_ || !is_few_))) return true;
+    return traits_.repeats > (is_few_ ? kNameRepeats : kManyNameRepeats);
+  }
+
+  void make_table() {
+    const size_t rows_per_entry = is_cyclic_ || is_few_ || context_.are_names ? 2 : kRowsPerEntry;
+    plan_.table = rank_values(numbers_, plan_.summary, std::min(kLargestTable, numbers_.size() / rows_per_entry));
+    if (!plan_.table.empty()) plan_.summary = {0, int64_t(plan_.table.size() - 1), plan_.summary.changes};
+  }
+
+  FieldForm choose_form(bool are_names) const {
+    const auto has_table_of = [&](size_t most) { return !plan_.table.empty() && plan_.table.size() <= most; };
+    if (context_.ticks && !context_.are_names && follows_sweep(numbers_, context_.ticks)) return FieldForm::sweep;
+    if (are_names && has_table_of(kMostNames)) return FieldForm::names;
+    if ((is_few_ || context_.are_names) && has_table_of(has_neighbours_ ? kMostSymbolsOfImage : kMostSymbols)) {
+      return FieldForm::symbols;
+    }
+    return runs_suffice() || !context_.raster ? FieldForm::column : FieldForm::amounts;
+  }
+
+  Column& numbers_;
+  const NumberContext& context_;
+  const Traits traits_;
+  FieldPlan plan_;
+  const bool has_neighbours_;
+  const bool has_runs_;
+  const bool is_few_;
+  const bool is_cyclic_;
+};
+
 }  // namespace
 
 const uint8_t* kinds_by_row(const NumberContext& context, Array<uint8_t>& room) {
@@ -82,45 +162,10 @@ const uint8_t* kinds_by_row(const NumberContext& context, Array<uint8_t>& room) 
 }
 
 FieldPlan plan_form(Column& numbers, const NumberContext& context) {
-  const size_t count = numbers.size();
-  FieldPlan plan{FieldForm::column, summarise(numbers), {}, {}};
-  const size_t changes = plan.summary.changes;
-  const bool has_neighbours = context.raster && (context.raster->rings || !context.raster->up.empty());
-  if (changes * kLongRun <= count && !(context.are_names && has_neighbours && changes > kFewChanges)) return plan;
-
-  const Traits traits = sample_traits(numbers, context);
-  const bool has_runs = changes * kShortRun <= count;
-  const bool is_few = traits.values.size() < kSymbols;
-  if (!is_few && !has_runs && !context.are_names && !context.amounts.is_centred) {
-    plan.periods = find_periods(numbers, context.readings);
-    plan.form = FieldForm::clock;
-    if (plan.periods.pulse && (context.readings || 2 * traits.values.size() > traits.sampled)) return plan;
-  }
-
-  const bool runs_suffice = has_runs && !is_few && !context.are_names && (!has_neighbours || traits.alike_above < 0.3);
-  const bool is_cyclic = !is_few && context.raster && !has_neighbours && is_cycle(numbers);
-  const bool are_names = context.raster && !runs_suffice && traits.values.size() + has_runs > 1 &&
-                         (traits.repeats > (is_few ? kNameRepeats : kManyNameRepeats) ||
-                          (context.are_names && (has_neighbours || !is_few)) || is_cyclic);
-  if (is_few || are_names || is_sparse(traits)) {
-    plan.table =
-        rank_values(numbers, plan.summary, std::min(kLargestTable, count / (is_cyclic || is_few ? 2 : kRowsPerEntry)));
-  }
-  const size_t size = plan.table.size();
-  if (size) plan.summary = {0, int64_t(size - 1), changes};
-
-  if (context.pulse_counts && !context.are_names && follows_sweep(numbers, context.pulse_counts)) {
-    plan.form = FieldForm::sweep;
-  } else if (are_names && size && size <= kMostNames) {
-    plan.form = FieldForm::names;
-  } else if (is_few && size && size <= 2 * kSymbols && (size <= 4 || !has_neighbours)) {
-    Array<uint8_t> room;
-    plan.form = FieldForm::symbols;
-    plan.symbol_context = plan_symbols(numbers, kinds_by_row(context, room)).context;
-  } else {
-    plan.form = runs_suffice || !context.raster ? FieldForm::column : FieldForm::amounts;
-  }
-  return plan;
+  const ColumnSummary summary = summarise(numbers);
+  const bool gains_from_neighbours = context.are_names && has_neighbours(context) && summary.changes > kFewChanges;
+  if (summary.changes * kLongRun <= numbers.size() && !gains_from_neighbours) return {};
+  return Planner(numbers, context, summary).plan();
 }
 
 }  // namespace sgpc

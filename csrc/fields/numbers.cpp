@@ -68,11 +68,11 @@ Plane code_in_form(Stream& stream, Column& numbers, FieldPlan plan, const Number
       code_clock(stream, numbers, plan.periods, context.row_kinds, context.readings);
       break;
     case FieldForm::symbols:
-      code_symbols(stream, numbers, plan.symbol_context, kinds_by_row(context, room));
+      code_symbols(stream, numbers, table_size, plan.symbol_context, kinds_by_row(context, room));
       break;
     case FieldForm::sweep:
-      expect(context.pulse_counts, "a field follows pulses that the chunk does not have");
-      code_sweep(stream, numbers, context.pulse_counts);
+      expect(context.ticks, "a field follows a clock that the chunk does not have");
+      code_sweep(stream, numbers, context.ticks);
       break;
     case FieldForm::names:
       plane = code_as_names(stream, numbers, table_size, context);

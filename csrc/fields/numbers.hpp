@@ -19,9 +19,9 @@ struct NumberContext {
   MissedShots* missed = nullptr;       // Of the same raster.
   const Plane* peers = nullptr;        // Other names that may change along with these.
   const uint8_t* row_kinds = nullptr;  // For the forms that go row by row. By default, the amounts' kinds.
-  const int32_t* pulse_counts = nullptr;  // Of a survey whose times are known.
-  bool are_names = false;                 // Only the encoder's choice depends on this.
-  ClockReadings* readings = nullptr;      // The numbers are times. This is filled if they are coded as a clock.
+  const int32_t* ticks = nullptr;      // Those of `ClockReadings`, in a survey with a clock.
+  bool are_names = false;              // Only the encoder's choice depends on this.
+  ClockReadings* readings = nullptr;   // The numbers are times. This is filled if they are coded as a clock.
 };
 
 // An encoder's numbers may become ranks, and a decoder has room for them. Returns the plane as it was coded, with its

@@ -1,14 +1,16 @@
 #include "fields/sweep.hpp"
 
+#include "fields/clock.hpp"
+#include "fields/grid.hpp"
 #include "fields/rare.hpp"
 
 namespace sgpc {
 namespace {
 
-constexpr int32_t kLongGap = 63;  // Pulses. It is all ones, so two steps can be tested at once.
+constexpr int32_t kLongGap = 64 * kTicksOfPulse - 1;  // Ticks. It is all ones, so two steps can be tested at once.
 constexpr size_t kTrialRows = 2048;
 
-SGPC_INLINE int32_t pulses_between(int32_t from, int32_t to) { return int32_t(uint32_t(to) - uint32_t(from)); }
+SGPC_INLINE int32_t ticks_between(int32_t from, int32_t to) { return int32_t(uint32_t(to) - uint32_t(from)); }
 SGPC_INLINE bool is_long(int32_t passed) { return uint32_t(passed) > kLongGap; }
 
 // The value is taken for a rounded position that moves at a steady rate. Positions are in units of 1 / kStep.
@@ -16,7 +18,7 @@ class SweepModel {
  public:
   explicit SweepModel(int64_t first) : last_(first), line_start_(first) {}
 
-  // `passed` pulses lie before this row, and `coming` after it.
+  // `passed` ticks lie before this row, and `coming` after it.
   template <class Coder, class Events>
   SGPC_INLINE int64_t code(Coder& coder, Events& surprises, int64_t value, int32_t passed, int32_t coming) {
     const int64_t travel = rate_ * passed;
@@ -26,12 +28,12 @@ class SweepModel {
       since_change_ += passed;
       return last_;
     }
-    if (passed < 0 || travel > kMostSteps * kStep) return code_new_line(coder, value);
+    if (passed < 0 || travel > kMostSteps * kStep) return code_new_line(coder, value, passed);
     return code_near_change(coder, value, passed, is_long(passed) + 2 * is_long(coming), is_calm);
   }
 
  private:
-  static constexpr int kStepBits = 24;
+  static constexpr int kStepBits = 26;
   static constexpr int64_t kStep = 1 << kStepBits;
   static constexpr int kMostSteps = 12;  // From a row to the next. Further than this, the mirror has left the tile.
   static constexpr int kLeastSharpness = 8;
@@ -72,23 +74,31 @@ class SweepModel {
     } else if (is_placed_ && since_change_ > 0 && steps < 2 * kMostSteps) {
       // Both sums forget an eighth at each change.
       steps_ += (steps << 8) - (steps_ >> 3);
-      pulses_ += (std::min<int64_t>(since_change_, kStep) << 8) - (pulses_ >> 3);
-      rate_ = (steps_ << kStepBits) / pulses_;
-      sharpness_ = std::max<int64_t>(pulses_ / steps_, kLeastSharpness);
-      calm_place_ = 2 * kLeastSharpness * rate_ > kStep ? 0 : kStep - std::max((kNearnesses - 2) * rate_, kStep / 8);
+      ticks_ += (clamped<int64_t>(since_change_, kTicksOfPulse / 2, kStep) << 8) - (ticks_ >> 3);
+      rate_ = (steps_ << kStepBits) / ticks_;
+      sharpness_ = std::max<int64_t>(ticks_ / (steps_ * kTicksOfPulse), kLeastSharpness);
+      const int64_t of_pulse = rate_ * kTicksOfPulse;
+      calm_place_ =
+          2 * kLeastSharpness * of_pulse > kStep ? 0 : kStep - std::max((kNearnesses - 2) * of_pulse, kStep / 8);
     }
     since_change_ = 0;
     is_placed_ = true;
     is_new_line_ = false;
   }
 
-  // A line starts where the last one ended if the mirror swings, and where the last one started if it spins.
+  // A line starts where the last one ended if the mirror swings. If it spins, it starts where the last one did, or more
+  // exactly where the mirror is once its whole turns are taken off the time.
   template <class Coder>
-  SGPC_NOINLINE int64_t code_new_line(Coder& coder, int64_t value) {
-    const int64_t guess = restarts_ > 0 ? line_start_ : last_;
+  SGPC_NOINLINE int64_t code_new_line(Coder& coder, int64_t value, int32_t passed) {
+    const int64_t turns = turn_ ? std::max<int64_t>((passed + turn_ / 2) / turn_, 1) : 1;
+    const int64_t within_turn = within<int64_t>(passed - turns * turn_, INT32_MAX);
+    const int64_t guesses[] = {last_, line_start_, plus(last_, forward((place_ + rate_ * within_turn) >> kStepBits))};
+    const int64_t guess = guesses[std::min_element(start_errors_, std::end(start_errors_)) - start_errors_];
     value = plus(guess, starts_.code(coder, minus(value, guess)));
-    const int lead = bit_length(magnitude(minus(value, last_))) - bit_length(magnitude(minus(value, line_start_)));
-    restarts_ = within(restarts_ + lead, 8);
+    for (size_t index = 0; index < std::size(guesses); ++index) {
+      start_errors_[index] += 16 * bit_length(magnitude(minus(value, guesses[index]))) - (start_errors_[index] >> 3);
+    }
+    if (passed > 0 && rate_ > 0) learn_turn(passed, turns, within<int64_t>(forward(minus(value, last_)), 1 << 20));
     is_rising_ ^= turns_at_gaps_;
     place_ = kStep / 2;
     is_placed_ = false;
@@ -96,16 +106,23 @@ class SweepModel {
     return last_ = line_start_ = value;
   }
 
+  void learn_turn(int32_t passed, int64_t turns, int64_t steps) {
+    const int64_t time = passed - (steps * kStep + kStep / 2 - place_) / rate_;
+    const int64_t error = time / turns - turn_;
+    turn_ = clamped<int64_t>(8 * std::abs(error) < turn_ ? turn_ + error / 8 : time, 0, INT32_MAX);
+  }
+
   int64_t last_;
   int64_t line_start_;
   int64_t place_ = 0;                    // How far the position is on its way to the next value.
   int64_t calm_place_ = kStep;           // Up to here, a change is a surprise.
-  int64_t rate_ = 0;                     // For each pulse.
+  int64_t rate_ = 0;                     // For each tick.
   int64_t sharpness_ = kLeastSharpness;  // Contexts to a step.
-  int64_t since_change_ = 0;             // Pulses.
+  int64_t since_change_ = 0;             // Ticks.
   int64_t steps_ = 0;                    // The rate is the quotient of these two sums.
-  int64_t pulses_ = 0;
-  int restarts_ = 0;  // Above 0 if lines have lately started where the one before did.
+  int64_t ticks_ = 0;
+  int64_t turn_ = 0;          // Ticks from a line to the next.
+  int start_errors_[3] = {};  // Of each guess of where a line starts.
   bool is_rising_ = true;
   bool is_placed_ = false;  // The value has changed on this line, so `place_` is known.
   bool is_new_line_ = false;
@@ -118,21 +135,21 @@ class SweepModel {
 
 }  // namespace
 
-void code_sweep(Stream& stream, Column& values, const int32_t* pulses) {
+void code_sweep(Stream& stream, Column& values, const int32_t* ticks) {
   values[0] = stream.sint(values[0]);
   code_with_rare_events(stream, values.size(), [&](auto& coder, auto& surprises) {
     SweepModel model(values[0]);
     int64_t* const own = values.data();
-    int32_t coming = pulses_between(pulses[0], pulses[1]);
+    int32_t coming = ticks_between(ticks[0], ticks[1]);
     for (size_t row = 1, last = values.size() - 1; row <= last; ++row) {
       const int32_t passed = coming;
-      coming = pulses_between(pulses[row], pulses[std::min(row + 1, last)]);
+      coming = ticks_between(ticks[row], ticks[std::min(row + 1, last)]);
       own[row] = model.code(coder, surprises, own[row], passed, coming);
     }
   });
 }
 
-bool follows_sweep(const Column& values, const int32_t* pulses) {
+bool follows_sweep(const Column& values, const int32_t* ticks) {
   const size_t count = std::min(values.size(), kTrialRows);
   const size_t first = (values.size() - count) / 2;
   // A field that differs between the returns of one pulse is not the mirror's, and nor is one that leaps about.
@@ -140,7 +157,7 @@ bool follows_sweep(const Column& values, const int32_t* pulses) {
   size_t strays = 0;
   for (size_t row = first + 1; row < first + count; ++row) {
     const uint64_t size = magnitude(minus(values[row], values[row - 1]));
-    const int32_t passed = pulses_between(pulses[row - 1], pulses[row]);
+    const int32_t passed = ticks_between(ticks[row - 1], ticks[row]);
     changes += size > 0;
     strays += size > (passed == 0 ? 0 : is_long(passed) ? UINT64_MAX : 12);
   }
@@ -148,11 +165,12 @@ bool follows_sweep(const Column& values, const int32_t* pulses) {
   Column stretch(values.begin() + first, values.begin() + first + count);
   Stream swept;
   Stream plain;
-  code_sweep(swept, stretch, pulses + first);
+  code_sweep(swept, stretch, ticks + first);
   code_column(plain, stretch, count);
-  // Over the whole column its models have more time to learn.
+  // Over a long column its models have more time to learn. Few changes are quicker as runs.
   constexpr size_t kLearningBytes = 24;
-  return 10 * swept.written().size() < 9 * plain.written().size() + 10 * kLearningBytes * (count < values.size() / 4);
+  const size_t allowance = 4 * count < values.size() ? std::min(kLearningBytes + changes / 64, changes / 2) : 0;
+  return swept.written().size() < plain.written().size() + allowance;
 }
 
 }  // namespace sgpc

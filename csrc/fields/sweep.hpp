@@ -6,10 +6,10 @@
 
 namespace sgpc {
 
-// `pulses` are the counts of `Pulses`, one for each value. There are two values at least.
-void code_sweep(Stream& stream, Column& values, const int32_t* pulses);
+// `ticks` are those of `ClockReadings`, one for each value. There are two values at least.
+void code_sweep(Stream& stream, Column& values, const int32_t* ticks);
 
-// Whether that is clearly better than a plain column, on a stretch of the rows.
-bool follows_sweep(const Column& values, const int32_t* pulses);
+// Whether that is better than a plain column, on a stretch of the rows.
+bool follows_sweep(const Column& values, const int32_t* ticks);
 
 }  // namespace sgpc

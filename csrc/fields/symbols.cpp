@@ -1,6 +1,9 @@
 #include "fields/symbols.hpp"
 
+#include <numeric>
+
 #include "fields/sample.hpp"
+#include "fields/summary.hpp"
 
 namespace sgpc {
 namespace {
@@ -13,13 +16,15 @@ constexpr double kWorthOfSpeed = 1.03;  // Only `two_previous` hurries through s
 constexpr int kMostRawBits = 48;
 
 double estimate_symbols(const Column& values, const Array<int32_t>& rows, SymbolContext context, const uint8_t* kinds) {
-  const auto symbol_at = [&](int32_t row) { return row < 0 ? 0 : int(std::min<uint64_t>(values[row], kSymbols - 1)); };
-  uint16_t totals[kSymbols * kSymbols] = {};
-  uint16_t counts[kSymbols * kSymbols][kSymbols] = {};
+  const auto symbol_at = [&](int32_t row) {
+    return row < 0 ? 0 : int(std::min<uint64_t>(values[row], kTableSymbols - 1));
+  };
+  uint16_t totals[kTableSymbols * kTableSymbols] = {};
+  uint16_t counts[kTableSymbols * kTableSymbols][kTableSymbols] = {};
   std::vector<std::pair<uint8_t, uint8_t>> seen;
   for (const int32_t row : rows) {
     const int other = context == SymbolContext::two_previous ? symbol_at(row - 2) : kinds ? kinds[row] & 15 : 0;
-    const int table = other + (context == SymbolContext::kind ? 0 : kSymbols * symbol_at(row - 1));
+    const int table = other + (context == SymbolContext::kind ? 0 : kTableSymbols * symbol_at(row - 1));
     ++totals[table];
     if (counts[table][symbol_at(row)]++ == 0) seen.emplace_back(table, symbol_at(row));
   }
@@ -33,19 +38,37 @@ double estimate_symbols(const Column& values, const Array<int32_t>& rows, Symbol
 
 }  // namespace
 
-SymbolPlan plan_symbols(const Column& values, const uint8_t* kinds) {
-  const Array<int32_t> rows = spread_rows(values.size(), kSymbolSample);
-  SymbolPlan best{SymbolContext::kind, estimate_symbols(values, rows, SymbolContext::kind, kinds)};
-  for (const SymbolContext context : {SymbolContext::previous_and_kind, SymbolContext::two_previous}) {
-    const double bits = estimate_symbols(values, rows, context, kinds);
-    if (bits < best.bits * (context == SymbolContext::two_previous ? kWorthOfSpeed : 1)) best = {context, bits};
+SymbolContext choose_symbol_context(const Column& symbols, const uint8_t* kinds) {
+  const Array<int32_t> rows = spread_rows(symbols.size(), kSymbolSample);
+  SymbolContext best = SymbolContext::two_previous;
+  double least = estimate_symbols(symbols, rows, best, kinds) / kWorthOfSpeed;
+  for (const SymbolContext context : {SymbolContext::kind, SymbolContext::previous_and_kind}) {
+    const double bits = estimate_symbols(symbols, rows, context, kinds);
+    if (bits < least) best = context;
+    least = std::min(least, bits);
   }
   return best;
 }
 
-void code_symbols(Stream& stream, Column& values, SymbolContext context, const uint8_t* kinds) {
+void code_symbols(Stream& stream, Column& symbols, size_t alphabet, SymbolContext context, const uint8_t* kinds) {
+  expect(alphabet > 0 && alphabet <= kMostSymbols, "symbols have no table, or one that is too large");
   context = stream.uint(context, int(SymbolContext::two_previous), "a column's context");
-  SGPC_DISPATCH(walk_symbols)(stream, {values, context, kinds, 0, 0});
+  SGPC_DISPATCH(walk_symbols)(stream, {symbols, int(alphabet), context, kinds});
+}
+
+void order_by_frequency(Column& ranks, Column& table) {
+  std::vector<int> counts(table.size());
+  for (const size_t row : spread_rows(ranks.size(), 4 * kSymbolSample)) ++counts[ranks[row]];
+  std::vector<int> order(table.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return counts[a] > counts[b]; });
+  const Column before = table;
+  Column new_ranks(table.size());
+  for (size_t rank = 0; rank < order.size(); ++rank) {
+    table[rank] = before[order[rank]];
+    new_ranks[order[rank]] = int64_t(rank);
+  }
+  look_up_ranks(ranks, new_ranks);
 }
 
 void code_errors(Stream& stream, Column& errors, const uint8_t* kinds) {
@@ -57,12 +80,11 @@ void code_errors(Stream& stream, Column& errors, const uint8_t* kinds) {
     const uint64_t bulk = quantile(sizes, 75);
     // Outliers get no say: they are escaped.
     const uint64_t reach = std::min(quantile(sizes, 97), 4 * std::min(bulk + 1, UINT64_MAX / 8));
-    scale = is_rare ? 0 : 1 + std::min(bit_length(reach / (kSymbols / 2)), kMostRawBits);
+    scale = is_rare ? 0 : 1 + std::min(bit_length(reach / (kTableSymbols / 2)), kMostRawBits);
   }
   scale = stream.uint(scale, kMostRawBits + 1, "the scale of errors");
   if (scale == 0) return code_column(stream, errors, errors.size());
-  const int64_t offset = -(int64_t{kSymbols - 1} << (scale - 1)) / 2;
-  SGPC_DISPATCH(walk_symbols)(stream, {errors, SymbolContext::kind, kinds, offset, scale - 1});
+  SGPC_DISPATCH(walk_errors)(stream, errors, kinds, scale - 1);
 }
 
 }  // namespace sgpc

@@ -6,33 +6,33 @@
 
 namespace sgpc {
 
-constexpr int kSymbols = 16;  // The last is an escape to any other number.
+constexpr int kTableSymbols = 16;  // The last is an escape to the next table.
+constexpr int kMostSymbols = 256;
 
 // The context of a row's table. `kinds` are one number a row, of which four bits count.
 enum class SymbolContext { kind, previous_and_kind, two_previous };
 
-struct SymbolPlan {
-  SymbolContext context = SymbolContext::kind;
-  double bits = 0;  // About, for each row.
-};
+// For symbols from 0 to `alphabet` - 1, of which the first are best the commonest. `kinds` may be null.
+SymbolContext choose_symbol_context(const Column& symbols, const uint8_t* kinds);
+void code_symbols(Stream& stream, Column& symbols, size_t alphabet, SymbolContext context, const uint8_t* kinds);
 
-// For values that are nearly all from 0 to kSymbols - 2. `kinds` may be null.
-SymbolPlan plan_symbols(const Column& values, const uint8_t* kinds);
-void code_symbols(Stream& stream, Column& values, SymbolContext context, const uint8_t* kinds);
+// Renumbers ranks and their table so that the commonest come first.
+void order_by_frequency(Column& ranks, Column& table);
 
-// For errors around zero that say little about each other. An encoder's are used up.
+// For errors around zero that say little about each other.
 void code_errors(Stream& stream, Column& errors, const uint8_t* kinds);
 
-// Each value is `offset`, plus its symbol shifted left by `raw_bits`, plus that many bits.
 struct SymbolWalk {
   Column& values;
+  int alphabet;
   SymbolContext context;
   const uint8_t* kinds;
-  int64_t offset;
-  int raw_bits;
 };
 
 template <Target>
 void walk_symbols(Stream& stream, const SymbolWalk& job);
+// Each error is a symbol, and so many low bits that are stored as they are.
+template <Target>
+void walk_errors(Stream& stream, Column& errors, const uint8_t* kinds, int raw_bits);
 
 }  // namespace sgpc
