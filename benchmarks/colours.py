@@ -11,7 +11,7 @@ import sgpc
 from sgpc.bench.peers import draco
 
 CHANNELS = ("red", "green", "blue")
-DRACO_BITS = (9, 11, 14)  # Along the longest side. The bound is half the diagonal of such a cell.
+DRACO_BITS = (11, 14)  # Along the longest side. The bound is half the diagonal of such a cell.
 
 
 def shuffled(cloud):
