@@ -19,7 +19,7 @@ from sgpc.schema import Schema
 from sgpc.tolerance import Tolerance
 
 if TYPE_CHECKING:
-    from sgpc import kernels, ros, segmentation, simulator
+    from sgpc import kernels, latent, ros, segmentation, simulator
     from sgpc.frames.split import split
     from sgpc.metrics import compare
     from sgpc.robots.merging import merge
@@ -38,6 +38,7 @@ _LAZY = {
     "assemble": "sgpc.robots.receiver",
     "compare": "sgpc.metrics",
     "kernels": "sgpc.kernels",
+    "latent": "sgpc.latent",
     "merge": "sgpc.robots.merging",
     "packets": "sgpc.robots.sender",
     "prune": "sgpc.robots.pruning",
@@ -78,6 +79,7 @@ __all__ = [
     "encode",
     "inspect",
     "kernels",
+    "latent",
     "merge",
     "open",
     "packets",

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sgpc.graph.patches import Cut, Space
+from sgpc.graph.patches import METRES_PER_STEP, Cut, Space
 from sgpc.parallel import cached_property
 
 # The columns of `PatchBoxes.codes`.
 COUNT, YAW, ROLL = range(3)
 CENTER, HALF = slice(3, 6), slice(6, 9)
 COLUMNS = 9
+MAX_CODE = 2**31
 
 # Steps for a patch that has a vector, and for a bare one.
 CENTER_STEPS = np.array([[0.04, 0.04, 0.02], [0.08, 0.08, 0.04]])  # Metres.
@@ -34,7 +35,7 @@ class PatchBoxes:
     @classmethod
     def around(cls, cut: Cut, space: Space, bare_points: int) -> "PatchBoxes":
         codes = np.empty((len(cut.counts), COLUMNS), np.int64)
-        codes[:, COUNT] = np.searchsorted((COUNTS[:-1] + COUNTS[1:]) / 2, cut.counts)
+        codes[:, COUNT] = _count_codes(cut.counts)
         kinds = (cut.counts <= bare_points).astype(np.intp)
         codes[:, CENTER] = np.rint(space.unwarp(cut.means) / CENTER_STEPS[kinds])
         spread, angle_step = cut.covariances * space.scales(cut.means)[:, None, None] ** 2, ANGLE_STEPS[kinds]
@@ -50,6 +51,24 @@ class PatchBoxes:
         variances = ((axes @ spread) * axes).sum(2).clip(0)
         codes[:, HALF] = np.rint((3 * variances) ** 0.25 / HALF_STEPS[kinds, None])
         return cls(codes, space, bare_points)
+
+    @classmethod
+    def nearest(cls, described: np.ndarray, counts: np.ndarray, space: Space, bare_points: int) -> "PatchBoxes":
+        """The inverse of `described`."""
+        codes, unit = np.empty((len(counts), COLUMNS)), units_per_metre(space)
+        codes[:, COUNT] = _count_codes(counts)
+        kinds = (codes[:, COUNT] <= bare_points).astype(np.intp)
+        metres = described[:, :3] if space.is_polar else (described[:, :3] - space.lattice.origin) / unit
+        codes[:, CENTER] = metres / CENTER_STEPS[kinds]
+        codes[:, HALF] = np.sqrt(described[:, 3:6] / (2 * unit[2])) / HALF_STEPS[kinds, None]
+        codes[:, [YAW, ROLL]] = described[:, 6:] / ANGLE_STEPS[kinds, None]
+        return cls(np.rint(codes).clip(-MAX_CODE, MAX_CODE).astype(np.int64), space, bare_points)
+
+    def described(self) -> np.ndarray:
+        """(P, 8): the centre and the three sides in the cloud's unit, then yaw and roll."""
+        centres = self.space.from_metres(self.codes[:, CENTER] * CENTER_STEPS[self._kinds])
+        sides = 2 * (self.halves - THICKNESS) * units_per_metre(self.space)[2]
+        return np.column_stack([centres, sides, self._angles.T])
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -107,6 +126,15 @@ class PatchBoxes:
     @property
     def _angles(self) -> np.ndarray:
         return self.codes[:, [YAW, ROLL]].T * ANGLE_STEPS[self._kinds]
+
+
+def units_per_metre(space: Space) -> np.ndarray:
+    """(3,): a metre of the networks' space in the cloud's unit."""
+    return np.ones(3) if space.is_polar else np.array(space.lattice.step) / METRES_PER_STEP
+
+
+def _count_codes(counts: np.ndarray) -> np.ndarray:
+    return np.searchsorted((COUNTS[:-1] + COUNTS[1:]) / 2, counts)
 
 
 def _major_angle(spread: np.ndarray) -> np.ndarray:

@@ -75,22 +75,30 @@ def encode(cloud: PointCloud, job: Encoding) -> tuple[list[bytes], np.ndarray]:
     return parts, patches.groups.node_ids[np.repeat(patches.group_of, patches.decoded_counts(model))]
 
 
-@np.errstate(all="ignore")  # A damaged file's numbers may overflow anywhere.
 def decode(job: Decoding, rows: PointCloud) -> None:
     """Fills in the points, labels and node ids of `rows`."""
-    model, patches, vectors = _read(job)
-    warped, patch_of = _inference().draw(patches, vectors, model, job.threads)
-    space, groups, group_of = patches.boxes.space, patches.groups, patches.group_of[patch_of]
-    rows.points[:] = _as_type(space.from_metres(space.unwarp(warped)), rows.points.dtype)
+    model, patches, vectors = read(job)
+    rows.points[:], patch_of = drawn(patches, vectors, model, rows.points.dtype, job.threads)
+    groups, group_of = patches.groups, patches.group_of[patch_of]
     if rows.labels is not None:
         rows.labels[:] = np.array(groups.labels, rows.labels.dtype)[group_of]
     if rows.node_ids is not None:
         rows.node_ids[:] = groups.node_ids[group_of]
 
 
+@np.errstate(all="ignore")  # A damaged file's numbers may overflow anywhere.
+def drawn(
+    patches: Patches, vectors: np.ndarray, model: Model, dtype: np.dtype, threads: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The points, and the patch of each."""
+    warped, patch_of = _inference().draw(patches, vectors, model, threads)
+    space = patches.boxes.space
+    return _as_type(space.from_metres(space.unwarp(warped)), dtype), patch_of
+
+
 def latents(job: Decoding) -> dict[int, np.ndarray]:
     """By node id, a float32 row for each patch that has a vector. Needs no PyTorch."""
-    _, patches, vectors = _read(job)
+    _, patches, vectors = read(job)
     rows = np.flatnonzero(patches.lengths)
     node_ids = patches.groups.node_ids[patches.group_of[rows]]
     by_node = {int(node_id): rows[node_ids == node_id] for node_id in np.unique(node_ids)}
@@ -110,7 +118,9 @@ def _inference() -> ModuleType:
     return inference
 
 
-def _read(job: Decoding) -> tuple[Model, Patches, np.ndarray]:
+@np.errstate(all="ignore")
+def read(job: Decoding) -> tuple[Model, Patches, np.ndarray]:
+    """The model, the patches and their vectors."""
     if job.graph is None or job.weights is None:
         raise CorruptError("damaged frame: the latent method needs a scene graph and a model")
     parts = {name: Reader(data, repr(name)) for name, data in job.parts.items()}

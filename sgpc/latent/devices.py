@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -80,9 +81,15 @@ def _device() -> torch.device:
     return find_device(os.environ.get("SGPC_DEVICE"))
 
 
-@lru_cache(maxsize=2)
-def _networks(model: Model, device: torch.device) -> list[Autoencoder]:
+def load_networks(model: Model) -> Any:
+    """A new ModuleList of the four autoencoders."""
+
     def build() -> nn.ModuleList:
         return nn.ModuleList(Autoencoder(design, len(model.vocabulary)) for design in model.designs)
 
-    return list(loaded(build, model.weights).to(device))  # type: ignore[arg-type]
+    return loaded(build, model.weights)
+
+
+@lru_cache(maxsize=2)
+def _networks(model: Model, device: torch.device) -> list[Autoencoder]:
+    return list(load_networks(model).to(device))

@@ -26,7 +26,7 @@ def describe(cut: Cut, patches: Patches, model: Model, threads: int) -> tuple[np
 
     def run(layer: int, network: Autoencoder, batch: slice) -> Tensor:
         sample = evenly(points, starts[batch], counts[batch], network.design.points)
-        latents, errors = call(_latents, network, 0, sample, *(field[batch] for field in (*frames, classes)))
+        latents, errors = call(to_latents, network, 0, sample, *(field[batch] for field in (*frames, classes)))
         return torch.cat([latents[:, :longest], errors[:, LATENT_SIZES.index(patches.sizes[layer])]], 1)
 
     results = np.zeros((len(boxes), longest + LEVELS), np.float32)
@@ -37,31 +37,37 @@ def describe(cut: Cut, patches: Patches, model: Model, threads: int) -> tuple[np
 
 def draw(patches: Patches, latents: np.ndarray, model: Model, threads: int) -> tuple[np.ndarray, np.ndarray]:
     """The decoded points, warped, and the patch of each."""
-    boxes, wanted = patches.boxes, patches.decoded_counts(model)
+    wanted = patches.decoded_counts(model)
     rows = np.lexsort((wanted, patches.networks))  # Patches of like size share a batch.
-    levels = np.full(len(boxes), HALF_PRECISION) if patches.levels is None else patches.levels
-    sizes, modes = np.searchsorted([0, *LATENT_SIZES], patches.lengths), np.where(boxes.is_bare, HALF_PRECISION, levels)
-    numbers = np.stack([sizes, modes, patches.groups.classes[patches.group_of], wanted], 1)
     padded = np.pad(latents, ((0, 0), (0, LONGEST - latents.shape[1])))
-    fields = on_device(*(field[rows] for field in (padded, boxes.centers, boxes.to_space, boxes.features(), numbers)))
+    fields = on_device(*(field[rows] for field in (padded, *decoder_inputs(patches, model))))
 
     def run(_: int, network: Autoencoder, batch: slice) -> Tensor:
         most = network.design.most_points if fields[0].is_cuda else wanted[rows[batch.stop - 1]]
-        points, kept = call(_points, network, int(coarse_count(most)), *(field[batch] for field in fields))
+        points, kept = call(to_points, network, int(coarse_count(most)), *(field[batch] for field in fields))
         chosen = torch.nonzero_static(kept.flatten(), size=int(wanted[rows[batch]].sum()))
         return points.flatten(0, 1).index_select(0, chosen[:, 0])
 
     return run_batches(run, patches.networks[rows], model, threads), np.repeat(rows, wanted[rows])
 
 
-def _latents(network: Autoencoder, _: int, sample: Tensor, *fields: Tensor) -> tuple[Tensor, ...]:
+def decoder_inputs(patches: Patches, model: Model) -> list[np.ndarray]:
+    """What `to_points` takes after the vectors."""
+    boxes = patches.boxes
+    levels = np.full(len(boxes), HALF_PRECISION) if patches.levels is None else patches.levels
+    sizes, modes = np.searchsorted([0, *LATENT_SIZES], patches.lengths), np.where(boxes.is_bare, HALF_PRECISION, levels)
+    numbers = np.stack([sizes, modes, patches.groups.classes[patches.group_of], patches.decoded_counts(model)], 1)
+    return [boxes.centers, boxes.to_space, boxes.features(), numbers]
+
+
+def to_latents(network: Autoencoder, _: int, sample: Tensor, *fields: Tensor) -> tuple[Tensor, ...]:
     centers, from_space, features, classes = fields
     own = ((sample - centers[:, None]) @ from_space).clamp(-FARTHEST_POINT, FARTHEST_POINT)
     latents, summary = network.encoder(own, features, classes)
     return latents, network.prior.log_errors(summary, features).exp()
 
 
-def _points(network: Autoencoder, coarse_points: int, vectors: Tensor, *fields: Tensor) -> tuple[Tensor, ...]:
+def to_points(network: Autoencoder, coarse_points: int, vectors: Tensor, *fields: Tensor) -> tuple[Tensor, ...]:
     centers, to_space, features, numbers = fields
     sizes, modes, classes, counts = numbers.T
     drawn = network.decoder(vectors, sizes, modes, features, classes, coarse_points)

@@ -11,14 +11,13 @@ from sgpc.container.binary import Reader, Writer
 from sgpc.graph.lattice import Lattice
 from sgpc.graph.packing import pack_columns, unpack_columns
 from sgpc.graph.patches import Space
-from sgpc.latent.boxes import CENTER, COLUMNS, COUNT, COUNTS, EXACT_COUNTS, HALF, PatchBoxes
+from sgpc.latent.boxes import CENTER, COLUMNS, COUNT, COUNTS, EXACT_COUNTS, HALF, MAX_CODE, PatchBoxes
 from sgpc.latent.groups import Groups
 from sgpc.latent.model import Model
 from sgpc.models.autoencoder.design import LEVELS, MAX_SYMBOL
 from sgpc.options import LATENT_SIZES
 from sgpc.parallel import cached_property
 
-MAX_CODE = 2**31
 MOST_PATCHES = 1 << 18  # In a chunk. One can take ten bits in a file, and 2 kB to decode.
 SIZE_CHOICES: list[Any] = list(product(LATENT_SIZES, repeat=4))
 
