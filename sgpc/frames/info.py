@@ -106,7 +106,9 @@ class Info:
             for name, part in (*reader.parts(chunk, of_base=True).items(), *reader.parts(chunk).items()):
                 sizes[name] += len(part)
         named = {}
-        for name, size in (+sizes).items():
+        for name, size in sizes.items():
+            if not size and name != "labels" and not name.startswith("attribute "):
+                continue
             short = name.removeprefix("attribute ")
             named[name if short != name and (short in sizes or short == "container") else short] = size
         return {"container": self.size - sizes.total(), **named}
