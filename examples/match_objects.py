@@ -1,4 +1,4 @@
-"""Finds the objects of one labelled scan in the next from their latents alone, and says how many it gets right.
+"""Finds the objects of one labelled scan in the next from their latents and sizes, and says how many it gets right.
 
     python examples/match_objects.py first.bin second.bin
 

@@ -1,6 +1,9 @@
 """Patches as arrays, drawn again, and through the PyTorch module."""
 
+import re
+import runpy
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -78,3 +81,13 @@ def test_the_module_draws_the_same_points_and_has_gradients(data):
     module.zero_grad()
     again.sum().backward()
     assert given.grad.any() and any(own.grad is not None and own.grad.any() for own in module.parameters())
+
+
+def test_the_example_finds_objects_again(tmp_path, monkeypatch, capsys):
+    scan = simulate(2, sensor=replace(SENSORS["hdl64"], columns=600))
+    for name, shift in (("a.pcd", 0), ("b.pcd", 0.3)):
+        sgpc.write(tmp_path / name, replace(scan, points=scan.points + np.float32([shift, 0, 0]))[scan.valid])
+    monkeypatch.setattr("sys.argv", ["match_objects", str(tmp_path / "a.pcd"), str(tmp_path / "b.pcd")])
+    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "match_objects.py"), run_name="__main__")
+    found, total, by_chance = map(float, re.findall(r"\d[\d.]*", capsys.readouterr().out))
+    assert total >= found > 1.5 * by_chance

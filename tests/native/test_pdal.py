@@ -70,7 +70,7 @@ def survey(point_format, count=3000):
 @pytest.mark.parametrize(("point_format", "mode"), [(3, "--stream"), (8, "--nostream")])
 def test_a_survey_reads_as_its_original_does(point_format, mode):
     survey(point_format)
-    expected, found = table("a.las"), table("a.las.sgpc", mode)
+    expected, found = table("a.las", use_eb_vlr=True), table("a.las.sgpc", mode)
     assert {*found} == {*expected} >= {"GpsTime", "Red", "height", "tree_id"}
     for name, values in expected.items():
         assert np.allclose(found[name], values, rtol=1e-7 * (name == "ScanAngleRank"), atol=1e-8), name
