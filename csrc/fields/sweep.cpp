@@ -8,6 +8,7 @@ namespace sgpc {
 namespace {
 
 constexpr int32_t kLongGap = 64 * kTicksOfPulse - 1;  // Ticks. It is all ones, so two steps can be tested at once.
+constexpr int kMostSteps = 12;  // From a row to the next. Further than this, the mirror has left the tile.
 constexpr size_t kTrialRows = 2048;
 
 SGPC_INLINE int32_t ticks_between(int32_t from, int32_t to) { return int32_t(uint32_t(to) - uint32_t(from)); }
@@ -35,7 +36,6 @@ class SweepModel {
  private:
   static constexpr int kStepBits = 26;
   static constexpr int64_t kStep = 1 << kStepBits;
-  static constexpr int kMostSteps = 12;  // From a row to the next. Further than this, the mirror has left the tile.
   static constexpr int kLeastSharpness = 8;
   static constexpr int kNearnesses = 6;
 
@@ -152,21 +152,31 @@ void code_sweep(Stream& stream, Column& values, const int32_t* ticks) {
 bool follows_sweep(const Column& values, const int32_t* ticks) {
   const size_t count = std::min(values.size(), kTrialRows);
   const size_t first = (values.size() - count) / 2;
-  // A field that differs between the returns of one pulse is not the mirror's, and nor is one that leaps about.
+  // The mirror's fields are the same for all returns of a pulse, do not leap, and seldom turn back within a line.
   size_t changes = 0;
-  size_t strays = 0;
+  size_t gaps = 0;
+  size_t leaps = 0;
+  size_t reversals = 0;
+  int direction = 0;
   for (size_t row = first + 1; row < first + count; ++row) {
-    const uint64_t size = magnitude(minus(values[row], values[row - 1]));
+    const int64_t change = minus(values[row], values[row - 1]);
     const int32_t passed = ticks_between(ticks[row - 1], ticks[row]);
-    changes += size > 0;
-    strays += size > (passed == 0 ? 0 : is_long(passed) ? UINT64_MAX : 12);
+    const int sign = is_long(passed) ? 0 : change ? (change > 0 ? 1 : -1) : direction;
+    changes += change != 0;
+    gaps += is_long(passed);
+    leaps += !is_long(passed) && magnitude(change) > (passed ? kMostSteps : 0);
+    reversals += sign * direction < 0;
+    direction = sign;
   }
-  if (16 * strays >= changes) return false;
+  if (16 * leaps >= changes || 5 * reversals >= changes) return false;
+  // Where few pulses are kept, every step is long. Then only a clear gain tells the mirror's fields from others.
+  const bool is_thinned = 4 * gaps > count;
   Column stretch(values.begin() + first, values.begin() + first + count);
   Stream swept;
   Stream plain;
   code_sweep(swept, stretch, ticks + first);
   code_column(plain, stretch, count);
+  if (is_thinned) return 5 * swept.written().size() < 4 * plain.written().size();
   // Over a long column its models have more time to learn. Few changes are quicker as runs.
   constexpr size_t kLearningBytes = 24;
   const size_t allowance = 4 * count < values.size() ? std::min(kLearningBytes + changes / 64, changes / 2) : 0;
