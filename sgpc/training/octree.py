@@ -20,8 +20,12 @@ DENSITY = 3 * sum(SET_SIZES)  # The output after the sets' points: log2 of the e
 BIASES = (-0.25, 1.75)  # A cell gets the set for its expected number of points, times 2 to a power in this range.
 
 # A coarse tree has few cells, so a cloud is coded once in each range.
-SCAN_TOLERANCES = ((0.015, 0.15), (0.1, 0.3), (0.2, 0.6), (0.3, 1.0))  # Metres. Less for a scan of a room.
+SCAN_TOLERANCES = ((0.015, 0.15), (0.1, 0.3), (0.2, 0.6), (0.3, 1.0))  # Metres.
 OTHER_TOLERANCES = ((1 / 6000, 1 / 400), (1 / 400, 1 / 80), (1 / 120, 1 / 40))  # Of the cloud's middle side.
+
+# Middle sides, in metres. A scan that is smaller than a street gets finer tolerances.
+SMALLEST_SCAN = 3
+USUAL_STREET = 20
 
 TILT = math.radians(1)  # The usual lean of a vehicle.
 
@@ -71,7 +75,8 @@ def _chamfer(points: Tensor, members: Tensor, counts: Tensor) -> Tensor:
     """Summed over cells. Both sets are (cells, 3, N)."""
     size = points.shape[2]
     with torch.no_grad():
-        squares = sum((points[:, axis, :, None] - members[:, axis, None]).square() for axis in range(3))
+        x, y, z = (points[:, axis, :, None] - members[:, axis, None] for axis in range(3))
+        squares = x * x + y * y + z * z
         to_point, to_member = torch.min(squares, 1).indices, torch.min(squares, 2).indices
     forward = _mean_length(members - points.gather(2, to_point[:, None].expand(-1, 3, -1)))
     backward = _mean_length(points - members.gather(2, to_member[:, None].expand(-1, 3, -1)))
@@ -90,13 +95,15 @@ def _encodes(cloud: PointCloud, generator: np.random.Generator) -> Iterator[Enco
     if len(cloud) == 0:
         return
     points = cloud.points * cloud.metres_per_unit
-    middle, side = np.median(points[::16], axis=0), float(np.median(np.ptp(np.percentile(points[::16], (5, 95), 0), 0)))
-    is_scan = np.abs(middle).max() < side and side > 3
-    ranges = np.multiply(SCAN_TOLERANCES, min(side / 20, 1)) if is_scan else np.multiply(OTHER_TOLERANCES, side or 1)
-    for limits in ranges:
+    low, middle, high = np.percentile(points[::16], (5, 50, 95), axis=0)
+    side = float(np.median(high - low)) or 1.0
+    is_scan = np.abs(middle).max() < side and side > SMALLEST_SCAN
+    scale = min(side / USUAL_STREET, 1) if is_scan else side
+    for limits in np.multiply(SCAN_TOLERANCES if is_scan else OTHER_TOLERANCES, scale):
         rows = _thinned(cloud, generator, is_scan)
         moved = _moved(points[rows] - (0 if is_scan else middle), generator, is_scan)
         labels = cloud.labels[rows] if cloud.labels is not None and generator.random() < 0.4 else None
+        # Far from the origin, the codec looks for no sensor.
         turned = PointCloud(moved + (0 if is_scan else 100 * side), labels, None if labels is None else cloud.schema)
         yield Encode(turned, Octree(), float(np.exp(generator.uniform(*np.log(limits)))))
 
@@ -129,6 +136,7 @@ def _moved(points: np.ndarray, generator: np.random.Generator, is_scan: bool) ->
 
 
 def _simulated(generator: np.random.Generator) -> PointCloud:
+    """A quarter are rooms and objects, a few are surveys, and the rest are streets."""
     seed, draw = int(generator.integers(1 << 30)), generator.random()
     if draw < 0.25:
         return surfaces(generator)

@@ -46,5 +46,6 @@ def warped(
 
 def _waves(points: np.ndarray, generator: np.random.Generator, count: int, lengths: tuple[float, float]) -> np.ndarray:
     """(N, count): sines through space, in random directions."""
-    numbers = generator.normal(size=(3, count)) * np.pi / np.exp(generator.uniform(*np.log(lengths), count))
+    shortest, longest = lengths
+    numbers = generator.normal(size=(3, count)) * np.pi / (shortest * (longest / shortest) ** generator.random(count))
     return np.sin((points @ numbers + generator.uniform(0, math.tau, count)).astype(np.float32))

@@ -11,9 +11,9 @@
 
 namespace sgpc {
 
-// Writes the occupancy of some `levels`, from that of the cells `start` down, or reads that many. They end in `most`
-// cells, or to a decoder at most that many, which `view` is of. It drops the last levels if they are not worth coding
-// so.
+// Writes the occupancy of some `levels`, from that of the cells `start` down, or reads them. The last levels may not be
+// worth a network: on both sides, those are dropped from `levels`. `view` is of the cells that all of them end in. An
+// encoder has `most` such cells, and a decoder accepts no more.
 template <Target>
 void code_occupancy(Stream& stream, std::vector<Occupancy>& levels, const Keys& start, size_t most,
                     const Viewpoint& view, const Networks& networks);

@@ -58,6 +58,7 @@ void code_tree(Stream& stream, Lattice& lattice, Keys& keys, size_t most, const 
 }
 
 Array<int32_t> code_cell_of_points(Stream& stream, const Array<int32_t>& starts, size_t cells, size_t count) {
+  expect(cells <= count, "its tree has more cells than it has points");
   Array<int32_t> cell_of(count);
   if (cells == count) {
     std::iota(cell_of.begin(), cell_of.end(), 0);
