@@ -14,6 +14,7 @@ sgpc_sources(
   guides.cpp
   missed.cpp
   names.lanes.cpp
+  normals.cpp
   numbers.cpp
   planes.cpp
   predictor.cpp

@@ -4,6 +4,7 @@
 
 #include "fields/colour.hpp"
 #include "fields/form.hpp"
+#include "fields/normals.hpp"
 #include "fields/roles.hpp"
 #include "fields/shots.hpp"
 
@@ -69,22 +70,35 @@ Plane AttributeCoder::code_labels(const NumberContext& context) {
   return plane;
 }
 
-bool AttributeCoder::code_palette(Stream& stream, size_t index, const NumberContext& context) {
+bool AttributeCoder::code_jointly(Stream& stream, size_t index, const NumberContext& context) {
   // Surveys nearly always have more colours than this, and should find that out quickly.
   constexpr size_t kMostUnpackedColours = 1024;
+  if (cloud_.count < kFewestForGuides) return false;
   const Attribute* own = &cloud_.attributes[index];
   if (is_packed_colour(*own)) return code_by_palette(stream, unpack_colour(own->channels[0]), kLargestTable, context);
-  if (!starts_colour(cloud_, index)) return false;
-  const bool is_exact = tolerances_[index] + tolerances_[index + 1] + tolerances_[index + 2] == 0;
-  const std::vector<Channel> channels = {own[1].channels[0], own[0].channels[0], own[2].channels[0]};
-  if (!code_by_palette(stream, channels, is_exact ? kMostUnpackedColours : 0, context)) return false;
-  is_done_[index + 1] = is_done_[index + 2] = true;
+  const std::vector<Channel> vector = find_vector(cloud_, index);
+  if (vector.empty() && !starts_colour(cloud_, index)) return false;
+
+  const size_t end = index + (own->channels.size() == 1 ? 3 : 1);
+  bool is_exact = true;
+  for (size_t other = index; other < end; ++other) is_exact = is_exact && tolerances_[other] == 0 && !is_done_[other];
+  if (vector.empty()) {
+    const std::vector<Channel> colour = {own[1].channels[0], own[0].channels[0], own[2].channels[0]};
+    if (!code_by_palette(stream, colour, is_exact ? kMostUnpackedColours : 0, context)) return false;
+  } else if (!code_as_normals(stream, vector, is_exact, context)) {
+    return false;
+  }
+  // All that is left of the other two is a mask that names this one.
+  for (size_t other = index + 1; other < end; ++other) {
+    is_done_[other] = true;
+    if (stream.is_writing()) attributes_[other].uint(uint64_t{1} << (other - index - 1));
+  }
   return true;
 }
 
 void AttributeCoder::code_attribute(Stream& stream, size_t index, const ShotFacts& shots, NumberContext context) {
   const Attribute& attribute = cloud_.attributes[index];
-  if (code_palette(stream, index, context)) return pass_over(attribute, *context.guides);
+  if (code_jointly(stream, index, context)) return pass_over(attribute, *context.guides);
   const double tolerance = is_packed_colour(attribute) ? 0 : tolerances_[index];
   context.are_names = holds_names(attribute) && tolerance == 0;
   for (const Channel& channel : channels_to_code(attribute)) {
@@ -99,8 +113,6 @@ std::vector<bool> AttributeCoder::find_needed(const std::vector<uint64_t>& masks
   std::vector<bool> is_needed(masks.size());
   for (size_t index = masks.size(); index-- > 0;) {
     is_needed[index] = is_needed[index] || is_wanted(cloud_.attributes[index]);
-    // The palette of all three colours is in the part of the first.
-    if (starts_colour(cloud_, index) && (is_needed[index + 1] || is_needed[index + 2])) is_needed[index] = true;
     for (size_t back = 1; back <= std::min(index, kGuideReach) && is_needed[index]; ++back) {
       if (masks[index] >> (back - 1) & 1) is_needed[index - back] = true;
     }

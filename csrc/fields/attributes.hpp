@@ -31,7 +31,8 @@ class AttributeCoder {
  private:
   Plane code_labels(const NumberContext& context);
   std::vector<bool> find_needed(const std::vector<uint64_t>& masks) const;
-  bool code_palette(Stream& stream, size_t index, const NumberContext& context);
+  // Codes three or four channels as one, if they are a palette's colours or normals.
+  bool code_jointly(Stream& stream, size_t index, const NumberContext& context);
   void code_attribute(Stream& stream, size_t index, const ShotFacts& shots, NumberContext context);
 
   const Cloud& cloud_;

@@ -91,7 +91,7 @@ std::vector<Channel> unpack_colour(const Channel& packed) {
 
 bool code_by_palette(Stream& stream, const std::vector<Channel>& channels, size_t most, const NumberContext& context) {
   const Raster& raster = *context.raster;
-  if (raster.row_count() < kFewestForGuides) return false;
+
   Plane indices;
   const Column palette = stream.is_writing() && most ? find_palette(channels, most, context, indices) : Column();
   const size_t size = stream.uint(palette.size(), std::min(kLargestTable, raster.row_count()), "the size of a palette");

@@ -47,6 +47,18 @@ bool starts_colour(const Cloud& cloud, size_t index) {
          is_called(three[0], {"red"}) && is_called(three[1], {"green"}) && is_called(three[2], {"blue"});
 }
 
+std::vector<Channel> find_vector(const Cloud& cloud, size_t index) {
+  const Attribute& first = cloud.attributes[index];
+  if (first.type != NumberType::f32 && first.type != NumberType::f64) return {};
+  if (first.channels.size() == 3) return first.channels;
+  std::vector<Channel> channels;
+  for (size_t next = index; next < std::min(index + 3, cloud.attributes.size()); ++next) {
+    const Attribute& own = cloud.attributes[next];
+    if (own.type == first.type && own.channels.size() == 1) channels.push_back(own.channels[0]);
+  }
+  return channels.size() == 3 ? channels : std::vector<Channel>();
+}
+
 bool is_packed_colour(const Attribute& attribute) {
   return size_of(attribute.type) == 4 && is_called(attribute, {"rgb", "rgba"});
 }

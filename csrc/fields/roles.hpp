@@ -1,4 +1,4 @@
-// The few attributes that are known by name. All else about a field is found from its values.
+// The few attributes that are known by their name or shape. All else about a field is found from its values.
 #pragma once
 
 #include <optional>
@@ -18,6 +18,9 @@ bool holds_names(const Attribute& attribute);
 
 // Whether the attribute at `index` and the two after it are `red`, `green` and `blue`, of 8 or 16 unsigned bits.
 bool starts_colour(const Cloud& cloud, size_t index);
+
+// The channels of the attribute at `index`, or of it and the two after it, if they are three of float32 or float64.
+std::vector<Channel> find_vector(const Cloud& cloud, size_t index);
 
 // Whether it is four 8-bit channels in one 32-bit number, as PCL stores colour.
 bool is_packed_colour(const Attribute& attribute);

@@ -300,3 +300,21 @@ def test_constant_fields_of_a_small_cloud_take_a_few_bytes():
     costs = cost_of(points, {"zeros": np.zeros(100, np.uint16), "sevens": np.full(100, 7, np.uint8)})
     assert costs["zeros"] * 100 / 8 <= 1
     assert costs["sevens"] * 100 / 8 <= 3
+
+
+@pytest.mark.parametrize("is_matrix", [False, True])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_normals_third_component_is_nearly_free(is_matrix, dtype):
+    points = firings()[0]
+    vectors = points + np.random.default_rng(7).normal(0, 0.3, points.shape)
+    normals = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(dtype)[:, ::-1]
+    normals[::500] = np.nan
+
+    def as_attributes(values):
+        return {"n": values} if is_matrix else dict(zip("abc", values.T, strict=True))
+
+    unit, longer = (sum(cost_of(points, as_attributes(values)).values()) for values in (normals, 2 * normals))
+    assert unit < 0.8 * longer
+    if not is_matrix:
+        data = sgpc.encode(sgpc.PointCloud(points, attributes=as_attributes(normals)), graph=False)
+        assert_same(sgpc.decode(data, attributes=["c"]).attributes["c"], normals[:, 2].copy())
