@@ -22,7 +22,6 @@ namespace sgpc::api {
 namespace {
 
 Schema to_schema(const sgpc_cloud& given) {
-  require(!given.schema || given.class_count == 0, "give a schema's name or a table of classes, not both");
   if (given.schema) return built_in_schema(given.schema);
   require(given.classes || given.class_count == 0, "the classes are null");
   Schema schema;

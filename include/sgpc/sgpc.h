@@ -83,7 +83,7 @@ typedef struct sgpc_cloud {
   size_t attribute_count;
 
   const char* schema;        /* What the labels mean: a built-in schema's name, such as "semantickitti", */
-  const sgpc_class* classes; /* or else a table. */
+  const sgpc_class* classes; /* or else a table. sgpc_inspect gives the table in either case. */
   size_t class_count;
 
   size_t columns;     /* Of an organised cloud. */
