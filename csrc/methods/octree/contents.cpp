@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "fields/attributes.hpp"
 #include "methods/octree/folding.hpp"
 #include "methods/paths/paths.hpp"
 #include "methods/tree/links.hpp"
@@ -73,13 +72,6 @@ Cloud without_points(Cloud cloud) {
 }
 
 }  // namespace
-
-void code_fields_along_curve(Parts& parts, const Cloud& cloud, const Points& points, const ChunkOptions& options) {
-  if (!has_fields(cloud)) return;
-  const Links links = link_points(points);
-  AttributeCoder coder(cloud, parts.labels, parts.attributes, options.attribute_tolerances, options.networks);
-  coder.code_rest({&links.raster, nullptr, &links.kinds, &points});
-}
 
 Outcome encode_contents(const Tree& tree, const Cloud& cloud, const ChunkOptions& options, Parts& parts) {
   const Array<int32_t> rows = options.merges ? typical_rows(tree.cells, class_ids(cloud)) : tree.cells.rows();

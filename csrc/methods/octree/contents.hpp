@@ -12,7 +12,4 @@ Outcome encode_contents(const Tree& tree, const Cloud& cloud, const ChunkOptions
 // The tree has no members. Returns each row's cell.
 Array<int32_t> decode_contents(const Tree& tree, Parts& parts, const ChunkOptions& options, const Cloud& cloud);
 
-// Writes or reads the labels and attributes of a cloud whose rows follow a space-filling curve through `points`.
-void code_fields_along_curve(Parts& parts, const Cloud& cloud, const Points& points, const ChunkOptions& options);
-
 }  // namespace sgpc

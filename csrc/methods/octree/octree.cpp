@@ -8,6 +8,7 @@
 #include "methods/octree/curve.hpp"
 #include "methods/octree/form.hpp"
 #include "methods/paths/chunk.hpp"
+#include "methods/tree/links.hpp"
 #include "methods/tree/tree.hpp"
 
 namespace sgpc {

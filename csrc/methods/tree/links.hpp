@@ -1,8 +1,8 @@
 // What the labels and attributes of points in a tree's order are predicted from.
 #pragma once
 
-#include "cloud/cloud.hpp"
 #include "entropy/raster.hpp"
+#include "methods/chunk.hpp"
 #include "util/target.hpp"
 
 namespace sgpc {
@@ -17,5 +17,8 @@ Links link_nearest(const Points& points);
 
 // Both sides must pass the same `points`: decoded ones.
 Links link_points(const Points& points);
+
+// Writes or reads the labels and attributes of a cloud whose rows follow a space-filling curve through `points`.
+void code_fields_along_curve(Parts& parts, const Cloud& cloud, const Points& points, const ChunkOptions& options);
 
 }  // namespace sgpc
