@@ -14,7 +14,8 @@ from sgpc.cli.view import view
 from sgpc.simulator import SENSORS
 from sgpc.view import viewer
 from sgpc.view.camera import Camera
-from sgpc.view.scene import RAMP, colour_of, scene_of
+from sgpc.view.colouring import RAMP, colour_of
+from sgpc.view.scene import scene_of
 
 
 @pytest.fixture(scope="module")
@@ -41,8 +42,84 @@ def test_errors_are_coloured(scan):
     moved = dataclasses.replace(
         original, points=original.points + np.float32([0, 0, 50]) * (original.labels == 50)[:, None]
     )
-    colours = scene_of(moved, against=original).colours
+    colours = scene_of(moved, against=original).colouring.colours
     assert ((colours == RAMP[0]).all(1) == (original.labels != 50)).all()
+
+
+def ground(count=4000, height=0.01, **fields):
+    points = np.random.default_rng(0).random((count, 3)) * [10, 10, height]
+    return sgpc.PointCloud(points, fields.pop("labels", None), attributes=fields)
+
+
+HALVES = np.arange(4000) % 2
+RED_AND_GREY = {"red": HALVES * 65535, "green": 0 * HALVES, "blue": 0 * HALVES}
+
+
+@pytest.mark.parametrize(
+    ("cloud", "summary"),
+    [
+        (ground(labels=HALVES, **RED_AND_GREY), "by class"),
+        (ground(labels=0 * HALVES, **RED_AND_GREY), "by RGB"),
+        (ground(rgb=(HALVES << 23).astype(np.uint32).view(np.float32)), "by RGB"),
+        (ground(Intensity=HALVES, red=0 * HALVES, green=0 * HALVES, blue=0 * HALVES), "by intensity"),
+        (ground(height=5, intensity=HALVES), "by height"),
+    ],
+)
+def test_the_colouring_suits_the_cloud(cloud, summary, tmp_path, capsys):
+    sgpc.write(tmp_path / "a.sgpc", cloud)
+    view(tmp_path / "a.sgpc", tmp_path / "a.png")
+    assert f"4,000 points, {summary}" in capsys.readouterr().out
+
+
+def test_a_chosen_colouring_is_drawn_or_refused(tmp_path):
+    sgpc.write(tmp_path / "a.ply", ground(labels=HALVES, **RED_AND_GREY))
+    view(tmp_path / "a.ply", tmp_path / "a.png", colour="RGB", graph=False)
+    assert pixels_of(tmp_path / "a.png", [255, 0, 0]) > 5000
+    with pytest.raises(ValueError, match="has no intensity"):
+        view(tmp_path / "a.ply", tmp_path / "b.png", colour="intensity")
+
+
+@pytest.mark.parametrize("up", ["x", "y", "z", "-x", "-y", "-z"])
+def test_the_chosen_axis_points_up_and_nothing_is_mirrored(up):
+    points = scene_of(sgpc.PointCloud(np.eye(3)), up=up).points
+    assert points["xyz".index(up[-1]), 2] == (-1 if "-" in up else 1) and np.linalg.det(points) == pytest.approx(1)
+
+
+def test_the_scale_bar_is_as_long_as_it_says(tmp_path):
+    line = np.linspace([1, 1, 1], [101, 1, 1], 5000)
+    sgpc.write(
+        tmp_path / "a.ply",
+        sgpc.PointCloud(line, attributes={name: np.full(5000, 99, np.uint8) for name in RED_AND_GREY}),
+    )
+    view(tmp_path / "a.ply", tmp_path / "a.png", colour="rgb", azimuth=0)
+    image = imread(tmp_path / "a.png")[..., :3] * 255
+    cloud_pixels, bar_pixels = ((abs(image - grey).max(2) < 30).sum(1).max() for grey in (99, 0))
+    assert bar_pixels / cloud_pixels == pytest.approx(20 / 100, rel=0.03)
+
+
+def test_boxes_are_drawn_only_while_they_can_be_read(tmp_path, capsys):
+    generator = np.random.default_rng(0)
+    corners = np.array([[6 * x, 6 * y, 0] for x in range(20) for y in range(20)])
+    points = (corners[:, None] + generator.random((400, 1300, 3)) * 2).reshape(-1, 3)
+    instances = np.repeat(np.arange(1, 401), 1300)
+    cloud = sgpc.PointCloud(points, np.full(len(points), 10), "semantickitti", {"instance": instances})
+    sgpc.write(tmp_path / "cars.npz", cloud)
+    view(tmp_path / "cars.npz", tmp_path / "far.png", schema="semantickitti")
+    view(tmp_path / "cars.npz", tmp_path / "near.png", schema="semantickitti", zoom=4)
+    far, near = re.findall(r"boxes: (\d+) of 400", capsys.readouterr().out)
+    assert int(far) == 0 < int(near) < 200
+
+
+def test_a_large_map_is_shown_by_its_overview(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("sgpc.view.frames.OVERVIEW_FROM", 100_000)
+    (tiles := tmp_path / "tiles").mkdir()
+    for name in "ab":
+        sgpc.write(tiles / f"{name}.sgpc", sgpc.PointCloud(ground(60_000).points.round(2)))
+    view(tiles, tmp_path / "thinned.png")
+    view(tiles, tmp_path / "whole.png", overview=False)
+    view(tiles / "a.sgpc", tmp_path / "one.png")
+    thinned, whole, one = capsys.readouterr().out.splitlines()
+    assert "2,000 points" in thinned and "overview" in thinned and "120,000 points" in whole and "60,000" in one
 
 
 def test_the_nearer_point_is_drawn_and_x_points_right():

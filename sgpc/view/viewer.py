@@ -13,7 +13,8 @@ import numpy as np
 
 from sgpc.cloud import PointCloud
 from sgpc.extras import require
-from sgpc.view.scene import UP, Scene, caption, colour_of
+from sgpc.view.colouring import caption, colour_of
+from sgpc.view.scene import UP, Scene
 
 FAR = 10_000  # Rerun draws in float32, so a cloud farther out than this is moved to the origin.
 SAMPLE_EVERY = 97  # Rows.
@@ -87,7 +88,7 @@ def _log_frames(rerun: Any, stream: Any, frames: Frames) -> int:
             origin = position if abs(position).max() > FAR else np.zeros(3)
         translation = position if origin is None else position - origin
         stream.log("cloud", rerun.Transform3D(translation=translation, mat3x3=pose[:3, :3]))
-        stream.log("cloud/points", rerun.Points3D(scene.points - shift, colors=scene.colours))
+        stream.log("cloud/points", rerun.Points3D(scene.points - shift, colors=scene.colouring.colours))
         _log_graph(rerun, stream, scene, shift)
     return count
 
