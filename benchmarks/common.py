@@ -35,6 +35,11 @@ def seconds(function, *arguments, **options):
     return min(timeit.repeat(lambda: function(*arguments, **options), number=1, repeat=7))
 
 
+def cpu_seconds(function, *arguments, **options):
+    """The least CPU time of five calls."""
+    return min(timeit.repeat(lambda: function(*arguments, **options), timer=time.process_time, number=1, repeat=5))
+
+
 def run_command(arguments, folder):
     """Seconds and peak MB of `sgpc ARGUMENTS`. Linux only, where a child's peak starts at its parent's."""
     start = time.perf_counter()

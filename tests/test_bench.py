@@ -61,7 +61,7 @@ def test_the_table_the_json_and_the_plot(tmp_path, capsys):
     for count in 0, 1, 3000:
         sgpc.write(folder / f"{count}.ply", cloud_at(count=count))
     outputs = {"json": tmp_path / "out.json", "plot": tmp_path / "out.png"}
-    bench([folder], codecs=["ordered,draco", "laz,zstd"], tolerances=["0,0.05"], attributes=True, **outputs)
+    bench([folder], codecs=["ordered,draco", "laz,zstd"], tolerances=["0,0.05"], **outputs)
     found = json.loads(outputs["json"].read_text())
     rows = {(row["codec"], row["setting"]): row for row in found["results"] if row["points"] == 3000}
     size = len(sgpc.encode(sgpc.read(folder / "3000.ply"), tolerance=0.05))
@@ -80,6 +80,17 @@ def test_by_default_it_writes_both_and_survives_a_bad_file(tmp_path, monkeypatch
     assert capsys.readouterr().out.count("left out") == 1 and imread("sgpc-bench-2.png").std() > 0.05
     found = json.loads((tmp_path / "sgpc-bench-2.json").read_text(), parse_constant=pytest.fail)
     assert [row["max_error"] == 0 for row in found["results"]] == [True, False] * 2 and len(found["skipped"]) == 4
+
+
+@pytest.mark.parametrize(("metres", "coarsest"), [(0.16, "0.003 m"), (20, "0.3 m"), (2000, "0.3 m")])
+def test_the_tolerances_suit_the_cloud_and_its_fields_count(tmp_path, metres, coarsest):
+    cloud = cloud_at()
+    cloud.points *= metres / 20
+    sgpc.write(tmp_path / "a.ply", cloud)
+    bench([tmp_path / "a.ply"], codecs=["ordered-fast"], json=tmp_path / "out.json")
+    last = json.loads((tmp_path / "out.json").read_text())["results"][-1]
+    whole = sgpc.encode(sgpc.read(tmp_path / "a.ply"), method=sgpc.Ordered(fast=True), tolerance=float(coarsest[:-2]))
+    assert (last["setting"], last["size"]) == (coarsest, len(whole))
 
 
 @pytest.mark.parametrize(

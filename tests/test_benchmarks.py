@@ -26,6 +26,7 @@ def folder(tmp_path_factory):
         "kitti/test/00.bin": sgpc.PointCloud(scan.points, attributes={"intensity": scan.attributes["intensity"]}),
         "nuscenes/test/00.ply": scan,
         "sensors/00.pcd": scan,
+        "drivers/test/00.npz": scan,
         "ros/00.pcd": scan,
         "aerial/test/00.laz": tile[:5000],
         "s3dis/test/00.ply": replace(tile, points=tile.points / 5)[:5000],
@@ -45,12 +46,14 @@ def folder(tmp_path_factory):
         ("graph.py semantickitti/test --others aerial/test", r"[1-9]\d* of \d+ instances"),
         ("kernels.py --quick", r"extract_patches, \d+ boxes"),
         ("latent.py quality semantickitti/test", r"Draco, 2 bits +[12]\.\d+ bits"),
+        ("loading.py semantickitti/test", r"fast +\d+ scans a second, \d"),
         ("maps.py --points 20000 --methods ordered", r"ordered 1% box \| \d"),
         ("rates.py .", r"(?s)00.bin: skipped.*recorded, not run.*LAZ needs \d.*a base and its rest: 1"),
         ("recordings.py --frames 20", r"MB after 20"),
         ("segment.py . --only street aerial", r"street: accuracy \d"),
         ("segment_labels.py semantickitti/test semantickitti/test --methods octree", r"predicted: 100.0%"),
         ("surveys.py tiles --repeats 1", r"mean, over LAZ +0\.\d"),
+        ("whole_files.py .", r"(?s)mean of streets +[1-9].*mean of drivers +[1-9].*mean of surveys +\d"),
     ],
 )
 def test_a_script_prints_its_figures(command, expected, folder, monkeypatch, capfd):

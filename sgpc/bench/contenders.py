@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 import sgpc
 from sgpc.bench import peers
 from sgpc.bench.contender import Coder, Contender
@@ -16,6 +18,7 @@ OWN: dict[str, Method] = {
     "ordered": Ordered(),
     "ordered-fast": Ordered(fast=True),
     "octree": Octree(),
+    "octree-unmerged": Octree(merge=False),
     "latent": Latent(),
     "latent-coded": Latent(entropy_coded=True),
 }
@@ -27,8 +30,17 @@ PEERS: dict[str, Callable[[PointCloud, int, float], Coder]] = {
 }
 CODECS = (*OWN, *PEERS)
 EXACT = "exact"  # As a setting.
-TOLERANCES = (0.0, 0.005, 0.02, 0.08, 0.3)  # Metres.
+TOLERANCES = (0.0, 0.005, 0.02, 0.08, 0.3)  # Metres, for a street or anything larger.
+STREET_METRES = 20
 RATES = {"latent": (1.8, 3.6), "latent-coded": (0.4, 0.9, 1.8, 3.6)}  # Bits a point.
+
+
+def suited_tolerances(cloud: PointCloud) -> list[float]:
+    """TOLERANCES, times a power of ten for a cloud much smaller than a street."""
+    points = cloud.points[cloud.valid] * cloud.metres_per_unit
+    side = np.ptp(np.percentile(points, (5, 95), axis=0), axis=0).max() if len(points) else 0
+    power = min(round(math.log10(side / STREET_METRES)), 0) if side > 0 else 0
+    return [float(f"{tolerance}e{power}") for tolerance in TOLERANCES]
 
 
 def contenders(codecs: Sequence[str] = CODECS, tolerances: Sequence[float] = TOLERANCES) -> list[Contender]:

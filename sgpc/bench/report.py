@@ -1,5 +1,6 @@
 """Results as a table, as JSON and as plots."""
 
+import math
 import platform
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -14,7 +15,12 @@ from sgpc.bench.measure import Result, Skipped
 from sgpc.text import strict_json
 from sgpc.view.figure import new_figure
 
-HEADING = ("codec", "setting", "files", "bytes", "bits/pt", "Chamfer", "largest", "PSNR", "enc ms", "dec ms", "peak MB")
+HEADING = (
+    *("tolerance", "codec", "files", "bytes", "x smallest", "bits a point"),
+    *("mean error", "largest error", "encode", "decode", "memory"),
+)
+KEY = """ordered, laz and zstd keep every point in its order, and octree-unmerged keeps every point.
+octree and draco merge points that share a cell, and latent has no bound. The mean error is the Chamfer distance."""
 AVERAGED = ("bits_per_point", "chamfer", "plane", "iou", "d1_psnr", "encode_ms", "decode_ms")
 NO_ERROR = 1e-6  # Metres. A tolerance finer than a cloud's grid gives none, and has no place on a log axis.
 PLOTTED = {"chamfer": "Chamfer distance, m", "plane": "Plane distance, m", "d1_psnr": "D1 PSNR, dB"}
@@ -45,26 +51,41 @@ def table(rows: Sequence[Sequence[str]], left: int = 1) -> str:
     lines = [
         [cell.ljust(widths[i]) if i < left else cell.rjust(widths[i]) for i, cell in enumerate(row)] for row in rows
     ]
-    return "\n".join("  ".join(line) for line in lines)
+    return "\n".join("  ".join(line).rstrip() for line in lines)
 
 
-def results_table(rows: Iterable[Result]) -> str:
-    return table([HEADING, *map(_cells, rows)], left=2)
+def results_table(rows: Sequence[Result]) -> str:
+    """Codecs side by side at each setting, the smallest first."""
+    lines: list[Sequence[str]] = [HEADING]
+    for setting in sorted({row.setting for row in rows}, key=_place_of_setting):
+        alike = sorted((row for row in rows if row.setting == setting), key=lambda row: (-int(row.file), row.size))
+        lines += [[""] * len(HEADING), *(_cells(row, alike[0]) for row in alike)]
+    return table(lines, left=2)
 
 
-def _cells(row: Result) -> list[str]:
+def _place_of_setting(setting: str) -> tuple[bool, float]:
+    """Exact first, then by rising tolerance, and last the rates of the methods that have no bound."""
+    number, _, unit = setting.partition(" ")
+    return unit == "bits", 0.0 if setting == EXACT else float(number)
+
+
+def _cells(row: Result, smallest: Result) -> list[str]:
     return [
+        _length(float(row.setting[:-2])) if row.setting.endswith(" m") else row.setting,
         row.codec,
-        row.setting,
         row.file,
         f"{row.size:,}",
+        f"{row.size / smallest.size:.2f}" if row.file == smallest.file else "-",
         f"{row.bits_per_point:.2f}",
-        f"{row.chamfer:.4f}",
-        f"{row.max_error:.4f}",
-        "-" if row.setting == EXACT else f"{row.d1_psnr:.1f}",
-        *(f"{value:.1f}" for value in (row.encode_ms, row.decode_ms)),
-        "-" if row.memory_mb is None else f"{row.memory_mb:.0f}",
+        _length(row.chamfer),
+        _length(row.max_error),
+        *(f"{value:.1f} ms" for value in (row.encode_ms, row.decode_ms)),
+        "-" if row.memory_mb is None else f"{row.memory_mb:.0f} MB",
     ]
+
+
+def _length(metres: float) -> str:
+    return "0" if metres < NO_ERROR / 1000 else f"{1000 * metres:.3g} mm" if metres < 1 else f"{metres:.3g} m"
 
 
 def to_json(results: Iterable[Result], skipped: Iterable[Skipped], **settings: object) -> str:
@@ -89,7 +110,7 @@ def plot(rows: Sequence[Result], path: Path) -> None:
     if exact:
         codecs, rates = [row.codec for row in exact], [row.bits_per_point for row in exact]
         panels[-1].bar_label(panels[-1].barh(codecs, rates, color=[*map(_colour, codecs)]), fmt="%.1f", padding=3)
-        panels[-1].set(xlabel="Bits per point, exact", xmargin=0.15)
+        panels[-1].set(xlabel="Bits per point, exact", xmargin=0.25)
         panels[-1].invert_yaxis()
     if lossy:
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
@@ -107,7 +128,9 @@ def _draw_curves(axes: Any, rows: Sequence[Result], metric: str) -> None:
     axes.set(ylabel=PLOTTED[metric], yscale="linear" if metric == "d1_psnr" else "log")
     for axis in (axes.xaxis, axes.yaxis):
         if axis.get_scale() == "log":
-            axis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter="")
+            decades = math.log10(max(axis.get_view_interval()) / min(axis.get_view_interval()))
+            digits = (1, 2, 5) if decades < 1.7 else (1, 3) if decades < 2.7 else (1,)  # So that labels stay apart.
+            axis.set(major_locator=LogLocator(subs=digits), major_formatter="{x:g}", minor_formatter="")
     axes.grid(which="both", alpha=0.25)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import typer
 
 from sgpc.bench import report
-from sgpc.bench.contenders import CODECS, TOLERANCES, contenders
+from sgpc.bench.contenders import CODECS, TOLERANCES, contenders, suited_tolerances
 from sgpc.bench.measure import Result, Skipped, measure
 from sgpc.cli import common, flags
 from sgpc.cloud import PointCloud
@@ -27,7 +27,7 @@ from sgpc.view.frames import frames
 Files = Annotated[list[Path], typer.Argument(metavar="FILES", help="Clouds, or folders of them.", show_default=False)]
 Codecs = Annotated[flags.Names, typer.Option(metavar="NAMES", help=f"Default: {', '.join(CODECS)}.")]
 Tolerances = Annotated[
-    flags.Names, typer.Option(metavar="METRES", help=f"0 is exact. Default: {', '.join(f'{t:g}' for t in TOLERANCES)}.")
+    flags.Names, typer.Option(metavar="METRES", help="0 is exact. Default: five that suit the cloud.")
 ]
 
 
@@ -36,7 +36,7 @@ def bench(
     codecs: Codecs = None,
     tolerances: Tolerances = None,
     labels: Annotated[bool, typer.Option(help="Every codec stores the labels, and sgpc its graph.")] = True,
-    attributes: Annotated[bool, typer.Option(help="Every codec stores the attributes.")] = False,
+    attributes: Annotated[bool, typer.Option(help="Every codec stores the attributes.")] = True,
     crop: Annotated[float | None, typer.Option(min=0, help="Keep the points this near to the origin.")] = None,
     json: Annotated[Path | None, typer.Option(help="Write every file's results here.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw rate against error in this PNG, SVG or PDF.")] = None,
@@ -49,7 +49,8 @@ def bench(
 
     Prints a table. With neither --json nor --plot, it writes sgpc-bench.json and sgpc-bench.png.
     """
-    chosen = contenders(common.split_list(codecs) or CODECS, _metres(tolerances))
+    names = common.split_list(codecs) or CODECS
+    chosen = contenders(names, _metres(tolerances))
     paths = [path for given in files for path in (listing.clouds_in(given) if listing.is_folder(given) else [given])]
     notes: list[str] = []
     if not (json or plot):
@@ -66,12 +67,14 @@ def bench(
                 skipped += [Skipped(str(path), one.codec, one.setting, describe(error)) for one in chosen]
                 continue
             part = _measured_part(cloud, labels, attributes, crop)
+            if not tolerances and not results:  # The first cloud chooses for all, so that their rows add up.
+                chosen = contenders(names, suited_tolerances(part))
             for outcome in measure(str(path), part, chosen, thread_count(threads)):
                 results.append(outcome) if isinstance(outcome, Result) else skipped.append(outcome)
                 show(len(results) + len(skipped))
     if not results:
         raise ValueError("nothing was measured: " + "; ".join(_reasons(skipped, len(chosen))))
-    print(report.results_table(rows := report.summary(results)))
+    print(report.results_table(rows := report.summary(results)), report.KEY, sep="\n\n")
     for reason in _reasons(skipped, len(chosen)):
         common.say(f"left out {reason}")
     with ExitStack() as outputs:  # Both appear, or neither.
@@ -82,7 +85,7 @@ def bench(
             report.plot(rows, outputs.enter_context(published(plot, force)))
     stored = ", ".join(["points", *["labels"] * labels, *["attributes"] * attributes])
     written = " and ".join(str(path) for path in (json, plot) if path)
-    common.say(f"measured {stored}, with errors in metres; wrote {written}", notes)
+    common.say(f"measured {stored}; wrote {written}", notes)
 
 
 def _metres(tolerances: flags.Names) -> list[float]:
@@ -114,7 +117,8 @@ def _measured_part(cloud: PointCloud, labels: bool, attributes: bool, crop: floa
         cloud.schema if labels else None,
         cloud.attributes if attributes else {},
         grid=cloud.grid,
-        source=cloud.source if attributes else None,
+        # LAZ needs it for the layout of its records. Any other holds what no peer is given, such as faces.
+        source=cloud.source if attributes and cloud.source and cloud.source.format == "las" else None,
         unit=cloud.unit,
     )[keep]
 
