@@ -1,2 +1,2 @@
-sgpc_sources(arithmetic.cpp bands.cpp calibrate.cpp firings.lanes.cpp firings_by_azimuth.cpp firings_by_order.cpp geometry.lanes.cpp
+sgpc_sources(arithmetic.cpp bands.cpp calibrate.cpp even_firings.cpp firings.lanes.cpp firings_by_azimuth.cpp firings_by_order.cpp geometry.lanes.cpp
              is_scan.cpp lasers.cpp motion.cpp mount.cpp range_unit.cpp rotor.cpp runs.cpp sensor.cpp tracks.cpp view.cpp)

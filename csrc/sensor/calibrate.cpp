@@ -21,6 +21,12 @@ constexpr double kWorthMoving = 0.7;       // A fit with more freedom must leave
 constexpr double kWorstMiss = 1e-3;        // Of the usual range.
 constexpr double kLeastAgreement = 0.7;    // Of the shots, with their firing's azimuth.
 constexpr double kImageAgreement = 0.9;
+// From this share of the usual range on, a tolerance hides the rotor's jitter. Where few rings share the cost of
+// following it, from less.
+constexpr double kLoose = 1. / 20;
+constexpr double kLooseForFew = 1. / 700;
+constexpr int kFewRings = 12;
+constexpr double kLooseMiss = 0.05;  // Of such a tolerance.
 constexpr size_t kTrialRings = 6;
 constexpr float kLeastJitter = 1e-5f;  // Radians.
 constexpr size_t kStepsOfRing = 24;
@@ -29,7 +35,8 @@ constexpr Angle kCoarsestStep = degrees(15);
 
 class Calibrator {
  public:
-  Calibrator(const View& view, const Mount& mount, bool is_fast) : view_(view), is_fast_(is_fast) {
+  Calibrator(const View& view, const Mount& mount, Effort effort)
+      : view_(view), is_fast_(effort.is_fast), tolerance_(effort.tolerance / mount.scale) {
     calibration_.mount = mount;
     survey_.near = view.near;
     sensor_.usual_range = view.usual_range;
@@ -40,7 +47,9 @@ class Calibrator {
     list_tracks(view_, lasers, sensor_);
     calibration_.lasers.resize(tracks_.ring_count());
     const bool is_by_ring = sensor_.order == RowOrder::by_ring;
-    is_image_ = may_be_image && number_columns(view_.points, tracks_);
+    const double loose_share = tracks_.ring_count() < kFewRings ? kLooseForFew : kLoose;
+    is_loose_ = is_by_ring && !has_missed_ && tolerance_ > loose_share * view_.usual_range;
+    is_image_ = may_be_image && !is_loose_ && number_columns(view_.points, tracks_);
     may_be_image = false;
     if (is_by_ring && !is_image_) times_ = time_by_azimuth(view_, tracks_, calibration_);
     if (!fit_mount()) return std::nullopt;
@@ -51,8 +60,13 @@ class Calibrator {
     }
     if (!fit_offsets()) return std::nullopt;
 
+    if (calibration_.is_timed_by_azimuth) retime();
+    if (is_loose_) {
+      if (!find_even_firings(survey_, times_, float(tolerance_), sensor_)) return std::nullopt;
+      number_from_top(sensor_);
+      return std::move(sensor_);
+    }
     if (calibration_.is_timed_by_azimuth) {
-      retime();
       find_firings_by_azimuth(survey_, times_, tracks_);
     } else if (!is_image_) {
       find_firings_by_order(survey_, lasers, sensor_);
@@ -110,14 +124,15 @@ class Calibrator {
     Pairs pairs = draw_pairs();
     if (pairs.size() < kFewestPairs) return false;
     double miss = fit_cones(pairs, Freedom::heights, 4, calibration_);
-    if (miss > kCloseMiss) {
+    const double close_miss = is_loose_ ? std::max(kLooseMiss * tolerance_, kCloseMiss) : kCloseMiss;
+    if (miss > close_miss) {
       if (times_.empty()) {
         is_image_ ? time_by_firing() : time_by_row();
         pairs = draw_pairs();
       }
       Calibration moving = calibration_;
       double moving_miss = fit_cones(pairs, Freedom::speed, kMostRounds, moving);
-      if (moving_miss > kCloseMiss / 4) {
+      if (moving_miss > close_miss / 4) {
         Calibration bending = moving;
         const double bending_miss = fit_cones(pairs, Freedom::bend, 3, bending);
         if (bending_miss < kWorthMoving * moving_miss) moving = bending;
@@ -128,7 +143,7 @@ class Calibrator {
     }
     survey_.noise = float(miss + 5e-5);
     survey_.slop = float(8 * miss + 0.002);
-    return miss < kWorstMiss * view_.usual_range + kCloseMiss;
+    return miss < kWorstMiss * view_.usual_range + close_miss;
   }
 
   void measure() {
@@ -243,8 +258,10 @@ class Calibrator {
 
   const View& view_;
   const bool is_fast_;
+  const double tolerance_;  // In metres.
   const bool has_missed_ = std::find(view_.valid.begin(), view_.valid.end(), 0) != view_.valid.end();
   bool is_image_ = false;
+  bool is_loose_ = false;  // The tolerance hides where the rotor stood.
   Sensor sensor_;
   Tracks& tracks_ = sensor_.tracks;
   Calibration& calibration_ = sensor_.calibration;
@@ -255,12 +272,12 @@ class Calibrator {
 
 }  // namespace
 
-std::optional<Sensor> calibrate(const View& view, const Mount& mount, Lasers lasers, bool is_fast) {
+std::optional<Sensor> calibrate(const View& view, const Mount& mount, Lasers lasers, Effort effort) {
   if (lasers.empty()) return std::nullopt;
   bool may_be_image = true;
-  std::optional<Sensor> sensor = Calibrator(view, mount, is_fast).run(lasers, may_be_image);
+  std::optional<Sensor> sensor = Calibrator(view, mount, effort).run(lasers, may_be_image);
   // An image's columns are no firings if its rows were packed, or projected onto it.
-  if (!sensor && std::exchange(may_be_image, false)) return Calibrator(view, mount, is_fast).run(lasers, may_be_image);
+  if (!sensor && std::exchange(may_be_image, false)) return Calibrator(view, mount, effort).run(lasers, may_be_image);
   return sensor;
 }
 

@@ -7,6 +7,6 @@
 namespace sgpc {
 
 // Nothing if these lasers do not sweep cones at even steps. `mount` need only be close.
-std::optional<Sensor> calibrate(const View& view, const Mount& mount, Lasers lasers, bool is_fast);
+std::optional<Sensor> calibrate(const View& view, const Mount& mount, Lasers lasers, Effort effort);
 
 }  // namespace sgpc

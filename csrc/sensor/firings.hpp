@@ -24,6 +24,10 @@ void find_firings_by_order(const Survey& survey, const Lasers& lasers, Sensor& s
 // matched by it. `times` are the entries' azimuths in turns, not wrapped.
 void find_firings_by_azimuth(const Survey& survey, const Array<float>& times, Tracks& tracks);
 
+// The same at a coarse tolerance, which is in metres. The rotor turns evenly, and a ring skips firings only where its
+// shots would otherwise fall too far behind. Fills all that `fit_rotor` does. False if the image is too sparse.
+bool find_even_firings(const Survey& survey, const Array<float>& times, float tolerance, Sensor& sensor);
+
 // Puts each ring in the order of its firings. False if the tracks would make too sparse an image.
 bool sort_by_firing(Tracks& tracks, bool& has_moved);
 

@@ -6,7 +6,7 @@
 
 namespace sgpc {
 
-constexpr size_t kFewestPairs = 40;
+constexpr size_t kFewestPairs = 20;
 constexpr int kMostRounds = 8;
 
 // Which terms a fit may change, beside the heights. Each has those before it.

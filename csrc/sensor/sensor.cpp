@@ -8,7 +8,7 @@
 namespace sgpc {
 namespace {
 
-constexpr size_t kFewestShots = 256;
+constexpr size_t kFewestShots = 48;
 constexpr size_t kPairs = 600;
 constexpr size_t kWindows = 48;       // Of rows, in which the firing's length is looked for.
 constexpr double kAlongRing = 0.8;    // Steadiness from which consecutive rows are taken to be of one ring,
@@ -48,8 +48,8 @@ double find_metre(const Cloud& cloud, const Points& points, const std::vector<in
 
 class Search {
  public:
-  Search(const Cloud& cloud, const Points& points, const Array<uint8_t>& valid, bool is_fast)
-      : cloud_(cloud), points_(points), valid_(valid), is_fast_(is_fast), rows_(sample_valid_rows(valid, kPairs)) {}
+  Search(const Cloud& cloud, const Points& points, const Array<uint8_t>& valid, Effort effort)
+      : cloud_(cloud), points_(points), valid_(valid), effort_(effort), rows_(sample_valid_rows(valid, kPairs)) {}
 
   std::optional<Sensor> run() {
     if (rows_.size() < kFewestShots) return std::nullopt;
@@ -68,7 +68,7 @@ class Search {
     if (!is_by_ring && lag < kFewestLasers && steady < kPeriodic && share_in_bands(points_, rows_) < kSomeBands)
       return std::nullopt;
     const View view(points_, valid_, mount);
-    if (is_by_ring) return calibrate(view, mount, lasers_by_runs(view, cloud_.width), is_fast_);
+    if (is_by_ring) return calibrate(view, mount, lasers_by_runs(view, cloud_.width), effort_);
     if (steady > kPeriodic) {
       if (std::optional<Sensor> sensor = by_period(view, lag)) return sensor;
     }
@@ -103,7 +103,7 @@ class Search {
     if (steadiness(mount, pairs) < kHopeless) return std::nullopt;
     const bool is_jumbled = !comes_by_ring(lasers) && clockwise_lead(mount, pairs) > -kClearLead;
     if (is_jumbled) mount.is_clockwise = turns_clockwise(mount);
-    return calibrate(View(points_, valid_, mount), mount, std::move(lasers), is_fast_);
+    return calibrate(View(points_, valid_, mount), mount, std::move(lasers), effort_);
   }
 
   // For rows in the order of time. Rows that are far apart tell it even where a driver jumbles them.
@@ -120,7 +120,7 @@ class Search {
   std::optional<Sensor> by_period(const View& view, int lag) const {
     Lasers lasers(view.size());
     for (size_t row = 0; row < lasers.size(); ++row) lasers[row] = row < size_t(lag) ? int16_t(row) : lasers[row - lag];
-    return calibrate(view, view.mount, std::move(lasers), is_fast_);
+    return calibrate(view, view.mount, std::move(lasers), effort_);
   }
 
   std::optional<Sensor> by_elevation(const View& seen, int lag) const {
@@ -132,9 +132,9 @@ class Search {
     Lasers lasers = lasers_by_elevation(view, sharpness);
     if (sharpness < kSharpBands) {
       Lasers steadied = lasers_by_steadied_elevation(view, lag, mount);
-      if (std::optional<Sensor> sensor = calibrate(view, mount, std::move(steadied), is_fast_)) return sensor;
+      if (std::optional<Sensor> sensor = calibrate(view, mount, std::move(steadied), effort_)) return sensor;
     }
-    return calibrate(view, view.mount, std::move(lasers), is_fast_);
+    return calibrate(view, view.mount, std::move(lasers), effort_);
   }
 
   // Where many pairs mix two lasers, they point along the ground to below the sensor.
@@ -150,15 +150,16 @@ class Search {
   const Cloud& cloud_;
   const Points& points_;
   const Array<uint8_t>& valid_;
-  const bool is_fast_;
+  const Effort effort_;
   const std::vector<int32_t> rows_;  // A sample of the valid ones.
   Mount own_frame_;
 };
 
 }  // namespace
 
-std::optional<Sensor> find_sensor(const Cloud& cloud, const Points& points, const Array<uint8_t>& valid, bool is_fast) {
-  return cloud.unit == Unit::degrees ? std::nullopt : Search(cloud, points, valid, is_fast).run();
+std::optional<Sensor> find_sensor(const Cloud& cloud, const Points& points, const Array<uint8_t>& valid,
+                                  Effort effort) {
+  return cloud.unit == Unit::degrees ? std::nullopt : Search(cloud, points, valid, effort).run();
 }
 
 }  // namespace sgpc

@@ -77,7 +77,13 @@ struct Sensor {
   float usual_range = 0;          // Likewise.
 };
 
+// How closely a sensor is fitted.
+struct Effort {
+  bool is_fast = false;
+  double tolerance = 0;  // The tightest that its points will be coded at, in the cloud's unit.
+};
+
 // Nothing unless the rows are the shots of lasers that sweep cones. `points` and `valid` are the cloud's.
-std::optional<Sensor> find_sensor(const Cloud& cloud, const Points& points, const Array<uint8_t>& valid, bool is_fast);
+std::optional<Sensor> find_sensor(const Cloud& cloud, const Points& points, const Array<uint8_t>& valid, Effort effort);
 
 }  // namespace sgpc

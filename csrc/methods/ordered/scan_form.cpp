@@ -60,7 +60,8 @@ bool are_paths_smaller(const Cloud& cloud, const Source& source, const ChunkOpti
 
 std::optional<Points> encode_as_scan(Parts& parts, const Cloud& cloud, const Source& source,
                                      const ChunkOptions& options) {
-  const std::optional<Sensor> sensor = find_sensor(cloud, source.points, source.valid, options.networks.is_fast);
+  const Effort effort{options.networks.is_fast, radius_of(options.bounds[0])};
+  const std::optional<Sensor> sensor = find_sensor(cloud, source.points, source.valid, effort);
   if (!sensor) return {};
   std::vector<double> radii(kFirstShotGroup, kUnbounded);
   for (size_t i = 0; i < std::min<size_t>(options.bounds.size(), kMostBounds); ++i) {

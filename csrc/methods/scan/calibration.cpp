@@ -19,6 +19,9 @@ constexpr double kFarthestOrigin = 4e15;
 
 constexpr double kLaserError = 0.08;  // Tolerances by which the rounding of a laser's angles may move a far point.
 
+constexpr double kLongRing = 100;  // Shots. A shorter ring is not worth as many bits.
+constexpr double kMostLaserError = 0.25;
+
 double code_multiple(Stream& stream, double value, double unit, double largest) {
   const int64_t count = stream.sint(int64_t(nearest(within(value, largest) / unit)));
   return within(double(count) * unit, largest);
@@ -65,7 +68,9 @@ Calibration code_calibration(Stream& stream, const Sensor* sensor, double tolera
 
   std::vector<float> reaches = sensor ? sensor->reaches : std::vector<float>{1};
   const double far_range = std::max(quantile(reaches, 85), sensor ? sensor->usual_range : 1) * stretch;
-  const int angle_bits = bit_length(uint64_t(std::min(2 * kLaserError / (far_range * kRadiansPerAngle), 1e6)) / 2);
+  const double shots = sensor ? double(sensor->tracks.rows.size()) / rings : 1;
+  const double error = clamped(kLaserError * std::sqrt(kLongRing / shots), kLaserError, kMostLaserError);
+  const int angle_bits = bit_length(uint64_t(std::min(2 * error / (far_range * kRadiansPerAngle), 1e6)) / 2);
   const double angle_unit = 1 << stream.uint(angle_bits, 20, "the unit of lasers' angles");
   coded.lasers.resize(rings);
   code_lasers(stream, coded.lasers, &Laser::height, stretch, kOffsetUnit, kLargestLength);

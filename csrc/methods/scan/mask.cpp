@@ -23,8 +23,41 @@ uint64_t with_neighbours(const uint16_t* block) {
   return block[-1] | uint64_t{block[0]} << 16 | uint64_t{block[1]} << 32;
 }
 
+// A bit's probability, which starts from that of a coarser context. So a small image does not pay to learn each anew.
+class Odds {
+ public:
+  explicit Odds(uint16_t one = 1 << 15) : one_(one) {}
+
+  template <class Coder>
+  SGPC_INLINE bool code(Coder& coder, bool bit, Odds& coarser) {
+    if (seen_ == 0) one_ = coarser.one_;
+    bit = coder.bit(bit, one_ | 1);
+    if (seen_ < kYoung) coarser.learn(bit);
+    learn(bit);
+    return bit;
+  }
+
+ private:
+  static constexpr int kYoung = 16;  // Bits that a context also teaches its coarser one.
+  static constexpr int kMemory = 100;
+
+  SGPC_INLINE void learn(bool bit) {
+    one_ = uint16_t(one_ + (((bit ? 65535 : 127) - one_) >> bit_length(seen_ + 5)));
+    seen_ = uint16_t(seen_ + (seen_ < kMemory));
+  }
+
+  uint16_t one_;  // Of 2^16.
+  uint16_t seen_ = 0;
+};
+
 class MaskCoder {
  public:
+  MaskCoder() {
+    for (int last = 0; last < 4; ++last) {
+      for (Odds& odds : coarse_[last]) odds = Odds(kFirstOdds[last]);
+    }
+  }
+
   void start_ring() { history_ = 0; }
 
   // Returns the block, in which a bit that is not coded repeats the one before.
@@ -52,7 +85,8 @@ class MaskCoder {
         const uint32_t window = uint32_t(above >> (column + 11));  // From 5 columns before.
         const int around = (kFullness[(window & 15) | (window >> 3 & 0xF0)] + 2) / 3;
         const int close = (window >> 4 & 7) << 3 | (history_ & 3) << 1 | (far_above >> column & 1);
-        bit = bits_[around][kFullness[history_ >> 2 & 255]][close].code(coder, bits >> column & 1);
+        bit = bits_[around][kFullness[history_ >> 2 & 255]][close].code(coder, bits >> column & 1,
+                                                                        coarse_[history_ & 3][window >> 5 & 1]);
       }
       history_ = history_ << 1 | bit;
       coded |= uint32_t{bit} << column;
@@ -61,9 +95,11 @@ class MaskCoder {
   }
 
  private:
+  static constexpr uint16_t kFirstOdds[4] = {12000, 44000, 26000, 56000};  // By the last two bits.
+
   uint64_t history_ = 0;  // The ring so far, with its last bit lowest.
   BitModel even_[2][3][3][2];
-  BitModel bits_[3][5][64];
+  Odds bits_[3][5][64], coarse_[4][2];
 };
 
 }  // namespace

@@ -13,6 +13,10 @@ namespace {
 
 constexpr float kExactLeeway = 3;  // What a scan misses of exact points is coded anyway, so directions may stray more.
 
+// What a sensor costs that fits well. It is no sign against a small scan.
+constexpr size_t kBytesOfSensor = 48;
+constexpr size_t kBytesOfRing = 5;
+
 class ScanCoder {
  public:
   ScanCoder(Stream& order, Stream& points, const Cloud& cloud, const ScanSource* source, const Networks& networks)
@@ -57,6 +61,7 @@ class ScanCoder {
       code_what_is_missed(stream_, cloud_, exact_rows(), scan_.points, networks_);
       round_to_storable(scan_.points, cloud_);
     }
+    other_bytes -= std::min(other_bytes, kBytesOfRing * rings + kBytesOfSensor);
     scan_.direction_bits = 8. * double(other_bytes) / double(shots_.groups.size() + 1);
     return std::move(scan_);
   }
