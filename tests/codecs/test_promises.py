@@ -1,5 +1,10 @@
-"""The bounds of `ordered` and `octree`, on arbitrary clouds."""
+"""The bounds of `ordered` and `octree`, and their exact fields, on arbitrary clouds."""
 
+import os
+import pickle
+import subprocess
+import sys
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -13,6 +18,13 @@ import sgpc
 
 TYPES = ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
 ORDERED = st.sampled_from([sgpc.Ordered(), sgpc.Ordered(fast=True)])
+METHODS = [sgpc.Ordered(), sgpc.Ordered(fast=True), sgpc.Octree(), sgpc.Octree(merge=False)]
+# Those that some coder treats specially, now or in release 0.1.
+NAMES = """
+    intensity reflectivity range distance azimuth elevation ring channel laser laser_id laser_number line beam
+    gps_time time timestamp t time_nsec offset_time time_offset return_number number_of_returns scanner_channel
+    point_source_id instance red green blue rgb rgba
+""".split()  # noqa: SIM905
 TOLERANCES = st.just(0.0) | st.floats(1e-12, 1e12) | st.floats(0, 1e300) | st.sampled_from([1e-3, 0.05, 1.0, 3.0])
 
 
@@ -131,3 +143,75 @@ def test_one_far_outlier_costs_the_rest_nothing(small_scan, method):
 def test_equal_points_both_come_back(method):
     points = np.array([[1, 2, 3], [4, 5, 6], [7, 8, 9], [2, 2, 2], [1, 2, 3]], np.float32)
     assert len(sgpc.decode(sgpc.encode(points, method=method, tolerance=0.1))) == 5
+
+
+@pytest.fixture(scope="module")
+def named_clouds(small_scan, survey, rosette, depth_image):
+    """Each kind of cloud, whole and in pieces, with a few attributes whose names do not say what they hold."""
+    rng = np.random.default_rng(0)
+    scan = small_scan(columns=150, missed="nan")
+    tile = survey(side=25, lines=2)
+    shapes = [scan, scan[1000:1300], scan[rng.permutation(len(scan))[:700]], scan[:5], tile, tile[::7]]
+    shapes += [
+        tile[rng.permutation(len(tile))],
+        *map(sgpc.PointCloud, [rosette(6, "zero"), depth_image.reshape(-1, 3)]),
+    ]
+
+    def values(cloud):
+        rows, ranges = np.arange(len(cloud)), np.nan_to_num(np.linalg.norm(cloud.points, axis=1))
+        choices = [
+            ranges,
+            ranges * 500,
+            rows * 13.7,
+            rows % 32,
+            rng.integers(0, 4, len(rows)),
+            rng.random(len(rows)) * 99,
+        ]
+        with np.errstate(all="ignore"):
+            return choices[rng.integers(len(choices))].astype(rng.choice(["f4", "f8", "u1", "u2", "i4", "u8"]))
+
+    names = np.concatenate([rng.permutation(NAMES) for _ in range(len(shapes) * 3)]).reshape(-1, 5)[: len(shapes) * 6]
+    return [
+        replace(cloud, attributes={**cloud.attributes, **{str(name): values(cloud) for name in some}})
+        for cloud, some in zip(shapes * 6, names, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("method", METHODS, ids=repr)
+def test_attributes_come_back_whatever_they_are_called(named_clouds, method):
+    for cloud in named_clouds:
+        numbered = replace(cloud, attributes={**cloud.attributes, "row": np.arange(len(cloud))})
+        decoded = sgpc.decode(sgpc.encode(numbered, method=method, tolerance=0.05))
+        rows = decoded.attributes["row"]
+        assert np.array_equal(rows, np.arange(len(cloud))) or method.name == "octree"
+        for name, values in cloud.attributes.items():
+            assert decoded.attributes[name].tobytes() == values[rows].tobytes(), name
+
+
+def test_no_byte_depends_on_what_memory_held(named_clouds):
+    """glibc fills fresh and freed memory with a pattern of our choice. Other C libraries only repeat the run."""
+    code = (
+        "import hashlib, pickle, sys, sgpc\n"
+        "clouds, methods = pickle.load(sys.stdin.buffer)\n"
+        "for number, cloud in enumerate(clouds):\n"
+        "    data = sgpc.encode(cloud, method=methods[number % len(methods)], tolerance=0.05 * (number % 5 > 0))\n"
+        "    print(hashlib.sha256(data + pickle.dumps(sgpc.decode(data))).hexdigest())"
+    )
+    jobs = pickle.dumps((named_clouds, METHODS))
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", code], input=jobs, env=os.environ | {"MALLOC_PERTURB_": pattern})
+        for pattern in ("1", "165")
+    )
+    assert len(first.split()) == len(named_clouds)
+    assert first.split() == second.split()
+
+
+@pytest.mark.parametrize("marker", [np.nan, -9999, np.finfo(np.float32).max, -np.finfo(np.float32).max])
+@pytest.mark.parametrize("axes", [[2], [0, 1, 2]])
+def test_no_data_markers_keep_the_bound_and_cost_little(rosette, marker, axes):
+    points = rosette(6).copy()
+    clean = len(sgpc.encode(points, tolerance=0.005))
+    points[np.ix_(np.arange(500, 520), axes)] = marker
+    data = sgpc.encode(points, tolerance=0.005)
+    np.testing.assert_allclose(sgpc.decode(data).points, points, rtol=0, atol=0.005)
+    assert len(data) < 1.1 * clean

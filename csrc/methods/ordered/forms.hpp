@@ -23,7 +23,7 @@ std::optional<Points> encode_as_tree(Parts& parts, const Cloud& cloud, const Sou
                                      const ChunkOptions& options);
 void decode_as_tree(Parts& parts, const Cloud& cloud, const ChunkOptions& options);
 
-// How far a row usually is from the one before it, as a share of how far it is from any other.
-double stride_share(const Points& points);
+// How far a row usually is from the nearest of the `recent` before it, as a share of the same for rows from elsewhere.
+double stride_share(const Points& points, size_t recent);
 
 }  // namespace sgpc

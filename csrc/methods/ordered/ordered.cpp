@@ -10,6 +10,9 @@ namespace {
 // Of `stride_share`. Under the first, paths do better than a tree, and over the second worse. Between, both are tried.
 constexpr double kOrderlyStride = 0.04;
 constexpr double kShuffledStride = 0.7;
+// The same from the nearest of so many rows, under which a scan has kept its order.
+constexpr size_t kRecentShots = 64;
+constexpr double kBeamStride = 0.4;
 
 enum class Form { paths, scan, image, tree };
 
@@ -43,9 +46,10 @@ Attempt encode_in_best_form(const Cloud& cloud, const ChunkOptions& options) {
   if (Attempt image = as(Form::image, encode_as_image); image.points) return image;
   if (Attempt scan = as(Form::scan, encode_as_scan); scan.points) return scan;
 
+  const double stride = source.is_one_group() ? stride_share(source.points, 1) : 0;
   // Beams that take turns have long strides too.
-  const double stride = source.is_one_group() ? stride_share(source.points) : 0;
-  if (stride < kOrderlyStride || is_scan(cloud)) return as(Form::paths, encode_as_paths);
+  const auto has_beams = [&] { return stride_share(source.points, kRecentShots) < kBeamStride && is_scan(cloud); };
+  if (stride < kOrderlyStride || has_beams()) return as(Form::paths, encode_as_paths);
   Attempt tree = as(Form::tree, encode_as_tree);
   if (tree.points && stride > kShuffledStride && options.networks.is_fast) return tree;
   Attempt paths = as(Form::paths, encode_as_paths);

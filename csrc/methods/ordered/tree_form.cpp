@@ -12,7 +12,7 @@ namespace sgpc {
 namespace {
 
 constexpr size_t kFewestRows = 64;
-constexpr size_t kSampleRows = 256;
+constexpr size_t kSampleRows = 96;
 
 void code_fields(Parts& parts, const Cloud& sorted, const Points& points, const ChunkOptions& options) {
   if (!has_fields(sorted)) return;
@@ -23,18 +23,21 @@ void code_fields(Parts& parts, const Cloud& sorted, const Points& points, const 
 
 }  // namespace
 
-double stride_share(const Points& points) {
-  if (points.size() < kFewestRows) return 0;
-  const auto distance = [&](size_t a, size_t b) {
-    double sum = 0;
-    for (const Array<double>& axis : points.axes) sum += std::abs(axis[a] - axis[b]);
-    return sum;
+double stride_share(const Points& points, size_t recent) {
+  if (points.size() < kFewestRows + recent) return 0;
+  const auto distance = [&](size_t row, size_t first) {
+    const auto& [x, y, z] = points.axes;
+    double least = kUnbounded;
+    for (size_t other = first; other < first + recent; ++other) {
+      least = std::min(least, std::abs(x[row] - x[other]) + std::abs(y[row] - y[other]) + std::abs(z[row] - z[other]));
+    }
+    return least;
   };
-  const Sample rows(points.size() - 1, kSampleRows);
+  const Sample rows(points.size() - recent, kSampleRows);
   std::vector<double> strides, spans;
   for (size_t i = 0; i < rows.size(); ++i) {
-    strides.push_back(distance(rows[i], rows[i] + 1));
-    spans.push_back(distance(rows[i], rows[(i + rows.size() / 3) % rows.size()]));
+    strides.push_back(distance(rows[i] + recent, rows[i]));
+    spans.push_back(distance(rows[i] + recent, rows[(i + rows.size() / 3) % rows.size()]));
   }
   const double span = median(spans);
   return span > 0 && span < kUnbounded ? median(strides) / span : 0;

@@ -15,7 +15,7 @@ constexpr double kBitsPerLongerLag = 0.3;  // What a doubling of the lag must sa
 
 constexpr size_t kSampleRows = 256;
 constexpr size_t kRecentRows = 8;
-constexpr float kFarFromLast = 8;  // Times as far as from the nearest recent row.
+constexpr float kFarFromLast = 3;  // Times as far as from the nearest recent row.
 constexpr size_t kRowsPerChangeOfBeam = 16;
 
 }  // namespace

@@ -27,7 +27,8 @@ struct Drifts {
 // What one vector of lanes has seen of `Drifts` since they last changed.
 struct DriftEvidence {
   Ints votes[Drifts::kCount];  // A rate is too low if the corrections to its term keep their sign.
-  Floats turned, time;         // By how much corrections have turned the speed, and over how many ticks.
+  Floats turned, time;         // By how much the speed has turned, and over how many ticks.
+  Floats wavered;              // The same, with turns to either side adding up.
   Floats pull, weight;         // Sums for a least-squares step of the spread.
 };
 
@@ -133,8 +134,8 @@ class BeamFilter {
 
   // Returns the squared miss over its variance. One far beyond the noise is taken for a jump, which also casts doubt on
   // the speed and the third term.
-  SGPC_INLINE Floats correct(const Forecast& forecast, const Floats (&misses)[3], Floats per_noise, float spread,
-                             Ints is_active, DriftEvidence& evidence) {
+  SGPC_INLINE Floats correct(const Forecast& forecast, const Floats (&misses)[3], Floats per_noise,
+                             const Drifts& drifts, Ints is_active, DriftEvidence& evidence) {
     const Floats t = forecast.ticks;
     const Floats z = forecast.lever;
     Floats square{};
@@ -148,7 +149,9 @@ class BeamFilter {
       const Floats squared_speed = speed_[1] * speed_[1] + speed_[2] * speed_[2];
       const Floats turned = to_speed * (speed_[1] * misses[2] - speed_[2] * misses[1]) / (squared_speed + 1.f);
       const Ints is_telling = (abs(turned) < kMostCorrection) & (t > 0);
-      evidence.turned += is_telling ? turned : Floats{};
+      const Floats whole_turn = is_telling ? turned + drifts.turn * t : Floats{};
+      evidence.turned += whole_turn;
+      evidence.wavered += abs(whole_turn);
       evidence.time += is_telling ? t : Floats{};
     }
     Floats agreements[Drifts::kCount] = {};
@@ -166,7 +169,7 @@ class BeamFilter {
       if constexpr (!kRadial) {
         const Floats shift = misses[i] - scaled;
         const Floats effect = fanned_[i] * z;
-        third_[i] += spread * shift;
+        third_[i] += drifts.spread * shift;
         evidence.pull += effect * scaled;
         evidence.weight += effect * inverse * effect;
         fanned_[i] = within(fanned_[i] * clamp(0.999f - to_third * z, 0.f, 1.f) + (shift + kTiny), kFarthest);

@@ -83,7 +83,9 @@ int make_cues(const Raster& raster, const PointPulses& pulses, const Predecessor
       if (lag == 0 || lag > cue::kMostLag || size_t(lag) > point - first) {
         cues[point] = cue_of(point, 1, INT32_MAX);
       } else {
-        cues[point] = cue_of(point, lag, pulses.has_times() ? pulses.ticks(point, point - lag) : before.rounds[point]);
+        const int32_t ticks = pulses.has_times() ? pulses.ticks(point, point - lag) : before.rounds[point];
+        // No time has passed for a further return.
+        cues[point] = cue_of(point, lag, ticks) & (pulses.has_times() || ticks ? -1 : ~cue::kAfterLast);
         longest_lag = std::max(longest_lag, lag);
       }
     }

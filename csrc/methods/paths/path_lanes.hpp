@@ -156,8 +156,7 @@ class PathLanes {
     Ints is_jump = has_cue(cues_, cue::kIsJump);
     beam.has_jumped = is_jump | (beam.has_jumped & (forecast_.ticks == 0));
     if (!walk.job.has_lines) is_jump |= abs(misses_[0]) + abs(misses_[1]) > kJumpUnits * across.unit();
-    const Floats surprise =
-        beam.filter.correct(forecast_, misses, per_noise(), walk.drifts.spread, is_active, evidence);
+    const Floats surprise = beam.filter.correct(forecast_, misses, per_noise(), walk.drifts, is_active, evidence);
     const Floats noise = min(noise_ + (surprise + kLeastNoise - noise_) * kNoiseRate, floats(kMostNoise));
     noise_ = forecast_.is_jump ? noise_ : noise;
     // Less noise than rounding alone makes is a sign that the offset drifts too freely.
@@ -193,7 +192,7 @@ class PathLanes {
   static constexpr float kLeastNoise = 0.01f;
   static constexpr float kMostNoise = 1e12f;
   static constexpr float kNoiseRate = 0.1f;
-  static constexpr float kOutlierNoise = 8;  // A squared miss over this many times the usual is partly a jump.
+  static constexpr float kOutlierNoise = 6;  // A squared miss over this many times the usual is partly a jump.
   static constexpr float kJumpUnits = 30;    // A miss this large begins a new line.
 
   SGPC_INLINE Floats per_noise() const { return (1 / kOutlierNoise) / noise_; }

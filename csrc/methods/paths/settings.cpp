@@ -108,7 +108,7 @@ PathPlan plan_paths(const Lattice& lattice, const PathContext& context, bool is_
   }
   const Aims aims = aims_of(lattice, settings);
   if (has_pulses && !settings.is_radial) {
-    if (seem_interleaved(aims)) plan.turns = track_two_lasers(aims);
+    if (!context.pulses->ticks.empty() && seem_interleaved(aims)) plan.turns = track_two_lasers(aims);
   } else if (settings.is_radial || from_afar.lag > 1 || seem_interleaved(aims)) {
     plan.turns = track_beams(aims, context.rows);
   }

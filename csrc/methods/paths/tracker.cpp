@@ -13,6 +13,9 @@ constexpr size_t kSpeedSample = 32;
 constexpr size_t kRowsPerNewBeam = 3;  // With more new beams than this, there are none to follow.
 constexpr double kLeastSaving = 0.05;  // Bits a row.
 
+// Where depth moves points across, jumps among leaves look like turns.
+constexpr double kLeastSavingFromAfar = 2;
+
 // Gives each row to the beam that was expected nearest to it, or to a new one.
 class Tracker {
  public:
@@ -20,7 +23,7 @@ class Tracker {
     for (size_t row = 0; row < aims_.size(); ++row) aims_[row] = aims[row];
     std::vector<float> speeds;
     for (const uint32_t row : Sample(aims_.size(), kSpeedSample)) speeds.push_back(look_ahead(row).length());
-    most_usual_error_ = kMostUsualShare * median(speeds);
+    usual_speed_ = median(speeds);
   }
 
   double bits = 0;        // About what the rows so far take.
@@ -46,6 +49,7 @@ class Tracker {
   static constexpr float kTolerableError = 4;
   static constexpr float kTolerableShare = 0.25f;  // Of a beam's speed, on top of that.
   static constexpr float kMostUsualShare = 0.2f;   // Of the usual speed. A usual error beyond it comes of wrong turns.
+  static constexpr float kMostSpeed = 3;           // Usual speeds. A beam that seems faster has jumped.
   static constexpr float kErrorRate = 1.03f;
   static constexpr float kSurpriseBits = 3;  // Of any turn but the next.
   static constexpr float kBitsPerPass = 0.125f;
@@ -82,7 +86,7 @@ class Tracker {
     const auto consider = [&](int turn, float turn_bits) {
       const float error = error_at(aim, turn);
       const float patience = 0.75f + 0.25f * float(queue_.rounds_of(turn));
-      const float speed = queue_.beam_of(turn).note.speed.length();
+      const float speed = std::min(queue_.beam_of(turn).note.speed.length(), kMostSpeed * usual_speed_);
       if (error > (kTolerableError * slack(aim) + kTolerableShare * speed) * patience) return false;
       if (const float total = bits_of_error(error + slack(aim)) + turn_bits; total < least) {
         least = total;
@@ -123,11 +127,12 @@ class Tracker {
     beam.speed = error < 2 * (aim.noise + beam.aim.noise) ? beam.speed * 0.75f + speed * 0.25f : speed;
     // This settles at the median.
     usual_error_ = std::max(
-        std::min(usual_error_ * (error > usual_error_ ? kErrorRate : 1 / kErrorRate), most_usual_error_), 0.125f);
+        std::min(usual_error_ * (error > usual_error_ ? kErrorRate : 1 / kErrorRate), kMostUsualShare * usual_speed_),
+        0.125f);
   }
 
   Array<RoughAim> aims_;
-  float most_usual_error_;
+  float usual_speed_;
   BeamQueue<Motion> queue_;
   float usual_error_ = 1;
 };
@@ -143,11 +148,15 @@ Turns track_beams(const Aims& aims, const Array<int32_t>* rows) {
     new_beams += turns[row] == kNewBeam;
     if (new_beams > row / kRowsPerNewBeam + 4 * kMostBeams) return {};
   }
-  return tracker.bits + kLeastSaving * double(turns.size()) < tracker.plain_bits ? turns : Turns();
+  return tracker.bits + (aims.usual_range > 0 ? kLeastSaving : kLeastSavingFromAfar) * double(turns.size()) <
+                 tracker.plain_bits
+             ? turns
+             : Turns();
 }
 
 Turns track_two_lasers(const Aims& aims) {
-  constexpr float kFarStrides = 16;  // A row this far from the last is the other laser's, wherever that was.
+  constexpr float kFarStrides = 4;  // A row this far from the last is the other laser's, wherever that was.
+  constexpr size_t kRecentRows = 5;
   constexpr float kStrideRate = 1.03f;
   constexpr float kBitsPerChange = 3;
   constexpr double kLeastSurveySaving = 0.75;  // Bits a row. With two lasers, the starts of lines are not foreseen.
@@ -171,7 +180,10 @@ Turns track_two_lasers(const Aims& aims) {
     }
     last = aim;
     // This settles at the upper quartile.
-    const bool is_longer = std::min(from_last, from_other) > usual_stride;
+    float stride = from_last;
+    for (size_t back = 2; back <= std::min(row, kRecentRows); ++back)
+      stride = std::min(stride, (aim - aims[row - back]).length() + 1);
+    const bool is_longer = stride > usual_stride;
     usual_stride *= is_longer ? kStrideRate * kStrideRate * kStrideRate : 1 / kStrideRate;
   }
   return saving > kLeastSurveySaving * double(turns.size()) ? turns : Turns();

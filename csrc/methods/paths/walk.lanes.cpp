@@ -23,15 +23,17 @@ class DriftLearner {
       // The last lane may have run out of points, and is not heard here.
       if (lane + 1 == lanes && lane > 0) break;
       pull += evidence.pull[lane % kWidth];
-      turned_ += evidence.turned[lane % kWidth] + drifts.turn * evidence.time[lane % kWidth];
+      turned_ += evidence.turned[lane % kWidth];
+      wavered_ += evidence.wavered[lane % kWidth];
       time_ += evidence.time[lane % kWidth];
       certainty_ += evidence.weight[lane % kWidth];
     }
     for (Lanes& vector : vectors) vector.evidence = DriftEvidence();
     time_ = time_ * kMemory + kLeastTime;
     turned_ = turned_ * kMemory + kTiny;
+    wavered_ = wavered_ * kMemory + kTiny;
     const double turn = within(turned_ / time_, kMostTurn);
-    drifts.turn = std::abs(turn) > kLeastTurn ? float(turn) : 0;
+    drifts.turn = std::abs(turn) > kLeastTurn && std::abs(turned_) > wavered_ / 2 ? float(turn) : 0;
     certainty_ = certainty_ * kMemory + kLeastWeight;
     drifts.spread = float(within(drifts.spread + pull / certainty_, kMostSpread) + kTiny);
     const float per_vote = kVoteGain / std::sqrt(float(lanes));
@@ -59,6 +61,7 @@ class DriftLearner {
 
   double certainty_ = 1e6;
   double turned_ = 0;
+  double wavered_ = 0;
   double time_ = 0;
 };
 
