@@ -16,7 +16,8 @@ constexpr double kManyNameRepeats = 0.92;  // The same for many values.
 constexpr size_t kRowsPerEntry = 8;        // Of a table, at least.
 constexpr int64_t kLeastTableGap = 2;      // The usual distance between values, from which their ranks are coded.
 
-constexpr double kOftenAlike = 0.3;        // Of the cells that change, the share that are like the one above.
+constexpr double kOftenAlike = 0.3;  // Of the cells that change, the share that are like the one above.
+constexpr size_t kFewestFastLanes = 4;
 constexpr size_t kMostSymbolsOfImage = 4;  // With more values than this, a network gains from the neighbours.
 
 bool has_neighbours(const NumberContext& context) {
@@ -140,7 +141,11 @@ class Planner {
     if ((is_few_ || context_.are_names) && has_table_of(has_neighbours_ ? kMostSymbolsOfImage : kMostSymbols)) {
       return FieldForm::symbols;
     }
-    return runs_suffice() || !context_.raster ? FieldForm::column : FieldForm::amounts;
+    if (runs_suffice() || !context_.raster) return FieldForm::column;
+    // A network takes as long for a few lanes as for a whole vector.
+    const bool is_narrow = numbers_.size() < kFewestFastLanes * context_.raster->steps && numbers_.size() <= kMostShort;
+    if (is_narrow && context_.networks.is_fast) return context_.raster->rings ? FieldForm::lanes : FieldForm::column;
+    return FieldForm::amounts;
   }
 
   Column& numbers_;

@@ -8,6 +8,7 @@
 
 namespace sgpc {
 
+constexpr size_t kMostShort = 4096;  // Rows. Up to here, a plain column is taken for any saving.
 constexpr size_t kLargestTable = 1 << 14;
 
 enum class FieldForm { column, clock, symbols, lanes, names, amounts, sweep };

@@ -8,7 +8,6 @@
 namespace sgpc {
 namespace {
 
-constexpr size_t kMostShort = 4096;       // Rows. Up to here, a plain column is taken for any saving.
 constexpr double kMostOverColumn = 1.15;  // A plain column is slow, and gives later fields no guide.
 
 Plane code_as_names(Stream& stream, Column& ranks, size_t alphabet, const NumberContext& context) {
