@@ -57,6 +57,27 @@ struct WideParts {
   }
 };
 
+// Whether a plane moves so much as its guide does that their difference is better coded, as with a colour's channels.
+// The large network for runs does as well without.
+bool moves_with(const Plane& values, const Plane& guide, const NumberContext& context) {
+  const Raster& raster = *context.raster;
+  if (!raster.rings && !context.networks.is_fast) return false;
+  int own_bits = 0;
+  int relative_bits = 0;
+  for (const int32_t cell : sample_cells({&raster}, kWidthSample)) {
+    const int64_t change = int64_t{values[cell]} - values[cell - raster.pitch];
+    own_bits += bit_length(magnitude(change));
+    relative_bits += bit_length(magnitude(change - guide[cell] + guide[cell - raster.pitch]));
+  }
+  return 4 * relative_bits < 3 * own_bits;
+}
+
+// Modulo 2^32. An empty plane stays so.
+void add_guide(Plane& values, const Plane& guide, int sign) {
+  for (size_t cell = 0; cell < values.size(); ++cell)
+    values[cell] = int32_t(values[cell] + sign * int64_t{guide[cell]});
+}
+
 // Calls `visit(row, cell)` for every row. On runs it goes through a few steps of all lanes at a time, which stay in the
 // cache.
 template <class Visit>
@@ -96,11 +117,20 @@ Plane code_as_amounts(Stream& stream, Column& numbers, const ColumnSummary& summ
   Plane plane = stream.is_writing() ? scatter_numbers(is_wide ? narrow : numbers, raster) : Plane();
   AmountContext around = context.amounts;
   if (context.guides) context.guides->code_choice(stream, plane, around);
+  const Plane* const guide =
+      context.guides && around.guides[0] != context.amounts.guides[0] ? around.guides[0] : nullptr;
+  const bool is_relative =
+      guide && stream.flag(stream.is_writing() && moves_with(plane, *guide, context), "whether a plane is relative");
+  if (is_relative) add_guide(plane, *guide, -1);
   Plane of_shots;
   if (context.missed) {
     of_shots = context.missed->code_amounts(stream, plane, around, context.networks);
   } else {
     code_amounts(stream, plane, raster, around, context.networks);
+  }
+  if (is_relative) {
+    add_guide(plane, *guide, 1);
+    add_guide(of_shots, *guide, 1);
   }
   if (!stream.is_writing()) {
     gather_numbers(plane, raster, numbers);
