@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "fields/attributes.hpp"
 #include "fields/sample.hpp"
 #include "methods/ordered/forms.hpp"
 #include "methods/tree/links.hpp"
@@ -13,13 +12,6 @@ namespace {
 
 constexpr size_t kFewestRows = 64;
 constexpr size_t kSampleRows = 96;
-
-void code_fields(Parts& parts, const Cloud& sorted, const Points& points, const ChunkOptions& options) {
-  if (!has_fields(sorted)) return;
-  const Links links = link_points(points);
-  AttributeCoder fields(sorted, parts.labels, parts.attributes, options.attribute_tolerances, options.networks);
-  fields.code_rest({&links.raster, nullptr, &links.kinds, &points});
-}
 
 }  // namespace
 
@@ -48,7 +40,7 @@ std::optional<Points> encode_as_tree(Parts& parts, const Cloud& cloud, const Sou
   const Bound& bound = options.bounds[source.groups[0] - kFirstBound];
   const std::optional<TreeOrder> tree = encode_shuffled(source.points, cloud, bound, options, parts);
   if (!tree) return {};
-  if (has_fields(cloud)) code_fields(parts, take_rows(cloud, tree->rows), tree->points, options);
+  if (has_fields(cloud)) code_fields_along_curve(parts, take_rows(cloud, tree->rows), tree->points, options);
   Points points = source.points;
   put_points(tree->points, tree->rows, points);
   return points;
@@ -58,7 +50,7 @@ void decode_as_tree(Parts& parts, const Cloud& cloud, const ChunkOptions& option
   const TreeOrder tree = decode_shuffled(parts, options, cloud);
   const OwnedCloud sorted = allocate_like(cloud, cloud.count);
   store_points(tree.points, sorted);
-  code_fields(parts, sorted, tree.points, options);
+  code_fields_along_curve(parts, sorted, tree.points, options);
   scatter_rows(sorted, tree.rows, cloud);
 }
 

@@ -154,39 +154,4 @@ Turns track_beams(const Aims& aims, const Array<int32_t>* rows) {
              : Turns();
 }
 
-Turns track_two_lasers(const Aims& aims) {
-  constexpr float kFarStrides = 4;  // A row this far from the last is the other laser's, wherever that was.
-  constexpr size_t kRecentRows = 5;
-  constexpr float kStrideRate = 1.03f;
-  constexpr float kBitsPerChange = 3;
-  constexpr double kLeastSurveySaving = 0.75;  // Bits a row. With two lasers, the starts of lines are not foreseen.
-  Turns turns(aims.size());
-  RoughAim last = aims[0];
-  RoughAim other = last;
-  bool has_other = false;
-  float usual_stride = 1;
-  double saving = 0;
-  for (size_t row = 1; row < turns.size(); ++row) {
-    const RoughAim aim = aims[row];
-    const float from_last = (aim - last).length() + 1;
-    const float from_other = (aim - other).length() + 1;
-    const bool is_far = from_last > kFarStrides * usual_stride && from_other > kFarStrides * usual_stride;
-    const bool changes = is_far || 2 * from_other < from_last;
-    turns[row] = !changes ? -1 : has_other ? 1 : kNewBeam;
-    has_other |= changes;
-    if (changes) {
-      saving += bits_of_error(from_last) - bits_of_error(from_other) - kBitsPerChange;
-      other = last;
-    }
-    last = aim;
-    // This settles at the upper quartile.
-    float stride = from_last;
-    for (size_t back = 2; back <= std::min(row, kRecentRows); ++back)
-      stride = std::min(stride, (aim - aims[row - back]).length() + 1);
-    const bool is_longer = stride > usual_stride;
-    usual_stride *= is_longer ? kStrideRate * kStrideRate * kStrideRate : 1 / kStrideRate;
-  }
-  return saving > kLeastSurveySaving * double(turns.size()) ? turns : Turns();
-}
-
 }  // namespace sgpc
