@@ -19,6 +19,7 @@ from sgpc.cli.common import fail
 from sgpc.jobs.outcome import FAULTS, describe
 
 COMMANDS = ("demo", "encode", "decode", "convert", "merge", "info", "verify", "recover", "view", "segment", "bench")
+LIVE = ("compress", "decompress")
 TRAINED = ("ordered", "octree", "latent", "segmenter")
 
 
@@ -75,7 +76,7 @@ def application(arguments: list[str]) -> typer.Typer:
         ),
     ) -> None: ...
 
-    for name in _wanted(COMMANDS, arguments[:1]) if arguments[:1] != ["train"] else ():
+    for name in _wanted(COMMANDS, arguments[:1]) if arguments[:1] not in (["train"], ["ros"]) else ():
         app.command(name, cls=_Command)(_function(name))
     if not set(arguments[:1]) & set(COMMANDS):
         train = _group("Fit a model to your own clouds.")
@@ -83,6 +84,14 @@ def application(arguments: list[str]) -> typer.Typer:
         for name in _wanted(TRAINED, arguments[1:2]) if arguments[:1] == ["train"] else ():
             train.command(name, cls=_Command)(_function(f"train_{name}"))
         app.add_typer(train, name="train")
+        ros = _group("Compress and decompress a live topic of ROS 2.")
+        ros.callback()(lambda: None)
+        for name in LIVE if arguments[:1] == ["ros"] else ():
+            settings = {"allow_extra_args": True, "ignore_unknown_options": True}  # For --ros-args.
+            ros.command(name, cls=_Command, context_settings=settings)(
+                getattr(importlib.import_module("sgpc.cli.ros"), name)
+            )
+        app.add_typer(ros, name="ros")
     return app
 
 

@@ -7,12 +7,13 @@ from sgpc import io
 from sgpc.cli import common, flags
 from sgpc.cli.running import report, run_file, run_folder
 from sgpc.files import SUFFIX, is_sgpc
-from sgpc.jobs import folders
+from sgpc.jobs import bag_names, folders
 from sgpc.jobs.job import Job
+from sgpc.jobs.listing import is_bag
 from sgpc.jobs.transfer import transfer
 from sgpc.parallel import thread_count
 
-Source = Annotated[Any, common.input_argument("IN", "A .sgpc file or a folder of them, or its URL.")]
+Source = Annotated[Any, common.input_argument("IN", "A .sgpc file, a compressed bag or a folder of them, or its URL.")]
 Target = Annotated[Path | None, common.output_argument("Its suffix gives the format. Default: beside IN.")]
 
 
@@ -39,7 +40,7 @@ def decode(
     """Write a .sgpc file's points in another format.
 
     A recording becomes a folder of scans or a ROS bag. In a folder, a.las.sgpc becomes a.las.
-    A folder of tiles into one file joins them.
+    A folder of tiles into one file joins them. A compressed bag becomes the whole bag again.
     """
     job = Job(
         frame=frame,
@@ -56,6 +57,12 @@ def decode(
     )
     if job.format == SUFFIX or (target and is_sgpc(target)):
         raise ValueError(f"sgpc decode writes other formats; sgpc encode makes a {SUFFIX} file of another")
+    if is_bag(source):
+        from sgpc.jobs.bags import decode_bag
+
+        bag = bag_names.decoding_target(source, target, job)
+        output = bag or folders.file_target(source, target, job)
+        return report(run_file(decode_bag if bag else transfer, source, output, job, scheduler))
     if source.is_dir() and target and io.is_supported(target) and not target.is_dir():
         folders.archives_of(source)
         return report(run_file(transfer, source, target, job, scheduler))

@@ -10,15 +10,15 @@ from sgpc.cli import common, flags
 from sgpc.cli.running import report, run_file, run_folder
 from sgpc.files import SUFFIX, is_sgpc
 from sgpc.frames.encoder import Settings
-from sgpc.jobs import folders
+from sgpc.jobs import bag_names, folders
 from sgpc.jobs.job import Job
-from sgpc.jobs.listing import is_folder
+from sgpc.jobs.listing import is_bag, is_folder
 from sgpc.jobs.transfer import transfer
 from sgpc.options import Method, as_method
 from sgpc.parallel import thread_count
 from sgpc.tolerance import Tolerance
 
-Target = Annotated[Path | None, common.output_argument("A .sgpc file or a folder. Default: beside IN.")]
+Target = Annotated[Path | None, common.output_argument("A .sgpc file, a bag or a folder. Default: beside IN.")]
 
 
 def _table(help_text: str) -> Any:
@@ -67,6 +67,7 @@ def encode(
     """Compress a cloud, a bag or a folder.
 
     A folder into a folder gives one file each; into a .sgpc file, one recording.
+    A bag into a bag keeps every topic.
     """
     lengths = sizes and tuple(
         int(size) if size.is_integer() else size for size in common.parse_numbers(sizes, 4, "--sizes")
@@ -76,11 +77,11 @@ def encode(
     bounds = Tolerance(
         tolerance,
         axes=axes and tuple(common.parse_numbers(axes, 3, "--axes")),  # type: ignore[arg-type]
-        classes=_pairs(class_tolerance, "--class-tolerance"),
-        layers=_pairs(layer_tolerance, "--layer-tolerance"),
-        attributes=_pairs(attribute_tolerance, "--attribute-tolerance"),
+        classes=parse_pairs(class_tolerance, "--class-tolerance"),
+        layers=parse_pairs(layer_tolerance, "--layer-tolerance"),
+        attributes=parse_pairs(attribute_tolerance, "--attribute-tolerance"),
     )
-    encoding: dict[str, Any] = {"method": _method(method, given), "max_bytes": max_bytes, "graph": not no_graph}
+    encoding: dict[str, Any] = {"method": method_of(method, given), "max_bytes": max_bytes, "graph": not no_graph}
     encoding["tolerance"] = None if bounds == Tolerance() else bounds
     if model_outside and model is None:
         raise ValueError("--model-outside needs --model FILE")
@@ -111,6 +112,10 @@ def encode(
         return run_folder(
             folders.plan_encoding, source, folders.folder_target(source, target), job, scheduler, "encoded"
         )
+    if is_bag(source) and (bag := bag_names.encoding_target(source, target, job)):
+        from sgpc.jobs.bags import encode_bag
+
+        return report(run_file(encode_bag, source, bag, job, scheduler), is_encoded=True)
     if target is None or target.is_dir():
         target = (target or folders.beside(source)) / folders.encoded_name(source)
     if not is_sgpc(target):
@@ -118,7 +123,7 @@ def encode(
     return report(run_file(transfer, source, target, job, scheduler))
 
 
-def _method(name: str, given: dict[str, Any]) -> Method:
+def method_of(name: str, given: dict[str, Any]) -> Method:
     kind, options = type(as_method(name)), dict[str, Any]()
     for flag, value in given.items():
         option = flag.removeprefix("no-").replace("-", "_")
@@ -129,7 +134,7 @@ def _method(name: str, given: dict[str, Any]) -> Method:
     return kind(**options)
 
 
-def _pairs(values: flags.Names, option: str) -> dict[str, float]:
+def parse_pairs(values: flags.Names, option: str) -> dict[str, float]:
     try:
         pairs = [(name, float(error)) for name, error in (p.rsplit("=", 1) for p in common.split_list(values) or ())]
     except ValueError:

@@ -26,9 +26,9 @@ def run_file(
         return work(source, other, job, tick)
 
 
-def report(outcome: Outcome) -> None:
+def report(outcome: Outcome, is_encoded: bool = False) -> None:
     assert outcome.target
-    is_encoded = is_sgpc(outcome.target)
+    is_encoded = is_encoded or is_sgpc(outcome.target)
     say(f"{outcome.source} -> {outcome.target}: {_figures([outcome], is_encoded)}", _capped(outcome.notes))
 
 

@@ -6,12 +6,14 @@ from sgpc.cli import common, flags
 from sgpc.cli.running import contents, run_file, run_folder
 from sgpc.jobs import folders
 from sgpc.jobs.job import Job
-from sgpc.jobs.verification import files
+from sgpc.jobs.listing import is_folder
 from sgpc.parallel import thread_count
 
 
 def verify(
-    file: Annotated[Any, common.input_argument("FILE", "A .sgpc file or a folder of them, or its URL.")],
+    file: Annotated[
+        Any, common.input_argument("FILE", "A .sgpc file, a compressed bag or a folder of them, or its URL.")
+    ],
     original: Annotated[Any, common.input_argument("ORIGINAL", "What it was made from.")] = None,
     labels: common.Labels = None,
     layout: common.Layout = None,
@@ -38,9 +40,9 @@ def verify(
         models=tuple(models or ()),
         threads=thread_count(threads),
     )
-    if file.is_dir():
+    if is_folder(file):
         return run_folder(folders.plan_verification, file, original, job, scheduler, "verified")
-    outcome = run_file(files.verify, file, original, job, scheduler)
+    outcome = run_file(folders.verify_any, file, original, job, scheduler)
     verdict = f"verified against {original}" if original else "checksums hold and it decodes"
     if original and any(promise.method == "latent" for promise in outcome.promises):
         verdict = f"it decodes, and is measured against {original}"

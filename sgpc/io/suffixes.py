@@ -25,3 +25,9 @@ FORMATS = {
     ".cdr": Format("sgpc.ros.cdr", "sgpc.ros.cdr"),
 }
 GENERAL_TEXT = (".txt", ".csv", ".tsv", ".asc")  # Suffixes that do not say that a file is a cloud.
+BAG_SUFFIXES = (".bag", ".mcap", ".db3", ".mcap.zstd", ".db3.zstd")  # sgpc.ros reads these.
+
+
+def bag_suffix(name: str) -> str:
+    """As the name spells it. Empty if it is not that of a bag's file."""
+    return next((name[-len(suffix) :] for suffix in BAG_SUFFIXES if name.lower().endswith(suffix)), "")

@@ -11,10 +11,10 @@ from sgpc.jobs.job import Job, Location, Tick
 from sgpc.jobs.outcome import Outcome
 from sgpc.jobs.output import published
 
-# A .sgpc file that was in the folder must not be decoded with the rest, nor a model be taken for the archive's own.
-# Their copies get this suffix.
+# A .sgpc file or a compressed bag that was in the folder must not be decoded with the rest, nor a model be taken for
+# the archive's own. Their copies get this suffix.
 MARK = ".copy"
-NEEDS_MARK = re.compile(rf"(\.sgpc|^{folder_models.NAME.pattern})(\.copy)*$", re.IGNORECASE)
+NEEDS_MARK = re.compile(rf"(\.sgpc(\.(bag|mcap|db3)(\.zstd)?)?|^{folder_models.NAME.pattern})(\.copy)*$", re.IGNORECASE)
 BLOCK = 1 << 22  # Bytes read at a time.
 
 

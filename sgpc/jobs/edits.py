@@ -43,7 +43,7 @@ def edited(scan: Scan, job: Job) -> Scan:
     if job.remove:
         scan = replace(_mapped(scan, partial(_pruned, selections=job.remove, scan=scan)), shape=None)
     if job.drop:
-        scan = _mapped(scan, partial(_without, names=job.drop))
+        scan = _mapped(scan, partial(without, names=job.drop))
         note(f"left out: {', '.join(job.drop)}")
     for verb, selection in (("only", job.keep), ("without", job.remove)):
         for kind, values in selection.items():
@@ -95,7 +95,7 @@ def _with_unit(cloud: PointCloud, unit: str) -> PointCloud:
     return replace(cloud, unit=unit)
 
 
-def _without(cloud: PointCloud, names: tuple[str, ...]) -> PointCloud:
+def without(cloud: PointCloud, names: tuple[str, ...]) -> PointCloud:
     if LABELS in names and LABELS not in cloud.attributes:
         cloud = replace(cloud, labels=None, schema=None, graph=None, node_ids=None)
         names = tuple(name for name in names if name != LABELS)

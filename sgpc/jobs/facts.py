@@ -102,10 +102,11 @@ def _cloud(path: Location, job: Job) -> tuple[Facts, PointCloud]:
 
 
 def _bag(path: Any) -> Facts:
-    from sgpc import ros
+    from sgpc.ros.bags import cloud_counts, topics_of
+    from sgpc.ros.storage.bag import Bag
 
-    found = ros.topics(path)
-    clouds = sum(topic.messages for topic in found.values() if topic.type.endswith("PointCloud2"))
+    bag = Bag(path)
+    found, clouds = topics_of(bag), sum(cloud_counts(bag).values())
     topics = {name: {"type": topic.type, "messages": topic.messages} for name, topic in found.items()}
     size = listing.size_of(listing.files_of(path))
     return {"size": size, "frames": clouds, "bounds": None, "crs": None, "topics": topics}

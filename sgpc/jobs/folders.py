@@ -14,8 +14,8 @@ from sgpc.errors import FormatError
 from sgpc.files import SUFFIX, is_sgpc
 from sgpc.frames.encoder import Settings
 from sgpc.io.names import NoPointsError
-from sgpc.io.suffixes import FORMATS
-from sgpc.jobs import copies, listing
+from sgpc.io.suffixes import BAG_SUFFIXES, FORMATS
+from sgpc.jobs import bag_names, copies, listing
 from sgpc.jobs.job import Job, Location, Tick
 from sgpc.jobs.outcome import FAULTS, LeftOutError, Outcome, noting, some
 from sgpc.jobs.output import published
@@ -41,7 +41,7 @@ def decoded_name(source: Location, job: Job) -> str:
     """`a.las.sgpc` gives `a.las`, and so does `a.sgpc` if it came from LAS. A recording of scans gives a folder."""
     name = source.stem if is_sgpc(source) else source.name
     is_recording, own_suffix = _peek(source, job)
-    if name.lower().endswith(listing.BAG_SUFFIXES) and job.format is None:
+    if name.lower().endswith(BAG_SUFFIXES) and job.format is None:
         return name
     if is_recording or job.format == ROS2_FOLDER:
         return name.replace(".", "_") if has_format(name) else name
@@ -85,10 +85,13 @@ def _peek(source: Location, job: Job) -> tuple[bool, str | None]:
 
 def plan_encoding(source: Location, target: Path, job: Job) -> Plan:
     paths, reasons = listing.sorted_out(source, job)
-    paths += _bags(source)
+    bags = bag_names.raw_bags_in(source)
+    paths = bag_names.outside(paths, bags) + bags
     tasks = _tasks(source, paths, target, encoded_name, reasons)
     copies_rest = not (job.only_clouds or _is_in_place(source, target))
     tasks = [task._replace(work=_encode_or_copy if copies_rest else _encode_or_leave) for task in tasks]
+    if job.topic is None:
+        tasks = [_on_whole_bag(task) if listing.is_bag(task.source) else task for task in tasks]
     others = _others(source, tasks, target, job)
     job = replace(_with_shared_model(job, target), root=source.absolute())
     if _is_in_place(source, target):  # What is no cloud stays where it is.
@@ -104,6 +107,11 @@ def plan_encoding(source: Location, target: Path, job: Job) -> Plan:
     return Plan(_without_clashes(tasks), notes, job)
 
 
+def _on_whole_bag(task: Task) -> Task:
+    assert task.other
+    return Task(_encode_bag, task.source, task.other.with_name(bag_names.compressed_name(task.source)))
+
+
 def _with_shared_model(job: Job, target: Path) -> Job:
     """A custom model is written once, at the top of the output, and not into each file."""
     settings = Settings.of(**job.encoding)
@@ -116,9 +124,12 @@ def _with_shared_model(job: Job, target: Path) -> Job:
 
 
 def plan_decoding(source: Location, target: Path, job: Job) -> Plan:
-    tasks = _tasks(source, archives_of(source), target, lambda path: decoded_name(path, job))
+    tasks = _tasks(source, _encoded_in(source), target, lambda path: _restored_name(path, job))
+    tasks = [task._replace(work=_decode_bag) if listing.is_bag(task.source) else task for task in tasks]
     # A folder that was encoded in place may still hold its originals.
-    originals = [path for task in tasks if (path := task.source.with_suffix("")).is_file()]
+    originals = [
+        path for task in tasks if (path := _original(task.source)).is_file() or (path.is_dir() and listing.is_bag(path))
+    ]
     others = [] if _is_in_place(source, target) else _others(source, tasks, target, job, originals)
     others = [path for path in others if not folder_models.NAME.fullmatch(path.name)]
     if not job.only_clouds:
@@ -140,21 +151,21 @@ def plan_conversion(source: Location, target: Path, job: Job) -> Plan:
 
 def plan_verification(folder: Location, originals: Location | None, job: Job) -> Plan:
     """Each original must have its `.sgpc` file, or be stored in one, or have its copy."""
-    archives = archives_of(folder)
+    archives = _encoded_in(folder)
     if originals is None:
-        return Plan([Task(verify, path, None) for path in archives], [], job)
+        return Plan([Task(verify_any, path, None) for path in archives], [], job)
     if not originals.is_dir():
         raise ValueError(f"the originals of a folder must be a folder, which {originals} is not")
     job = replace(job, root=originals.absolute())
-    pairs = {path: originals / listing.way(path, folder).with_suffix("") for path in archives}
-    tasks = [Task(verify, path, original) for path, original in pairs.items()]
+    pairs = {path: originals / listing.way(_original(path), folder) for path in archives}
+    tasks = [Task(verify_any, path, original) for path, original in pairs.items()]
     others = listing.left_out(originals, listing.used_files(pairs.values(), job.labels), folder, with_empty=True)
     is_in_place = _is_in_place(originals, folder)
     if not (is_in_place or job.only_clouds or _holds_only_clouds(archives[0])):
         copied = (folder / path.parent / copies.archived_name(path) for path in others)
         tasks += [Task(copies.verify_copy, originals / path, copy) for path, copy in zip(others, copied, strict=True)]
         return Plan(tasks, [], job)
-    clouds = {*listing.sorted_out(originals, job)[0], *_bags(originals)}
+    clouds = {*listing.sorted_out(originals, job)[0], *listing.used_files(bag_names.raw_bags_in(originals), None)}
     tasks += [Task(_missing, originals / path, None) for path in others if originals / path in clouds]
     left = [] if is_in_place else [path for path in others if originals / path not in clouds]
     return Plan(tasks, _naming("not stored, so keep", left), job)
@@ -173,8 +184,39 @@ def archives_of(folder: Location) -> list[Location]:
     raise FormatError(f"{folder} holds no {SUFFIX} file")
 
 
-def _bags(folder: Location) -> list[Location]:
-    return [path for path in listing.all_files(folder) if listing.is_bag(path) and not path.name.startswith(".")]
+def _encoded_in(folder: Location) -> list[Location]:
+    """The `.sgpc` files and the compressed bags."""
+    bags = bag_names.compressed_bags_in(folder)
+    return bag_names.outside(listing.archives_in(folder) if bags else archives_of(folder), bags) + bags
+
+
+def _original(encoded: Location) -> Location:
+    return encoded.with_suffix("") if is_sgpc(encoded) else encoded.with_name(bag_names.original_name(encoded) or "")
+
+
+def _restored_name(encoded: Location, job: Job) -> str:
+    return decoded_name(encoded, job) if is_sgpc(encoded) else _original(encoded).name
+
+
+def verify_any(path: Location, original: Location | None, job: Job, tick: Tick) -> Outcome:
+    """A `.sgpc` file or a bag."""
+    if not listing.is_bag(path):
+        return verify(path, original, job, tick)
+    from sgpc.jobs.verification.bags import verify_bag  # Like the next two, only for a job on a bag.
+
+    return verify_bag(path, original, job, tick)
+
+
+def _encode_bag(source: Location, target: Path, job: Job, tick: Tick) -> Outcome:
+    from sgpc.jobs.bags import encode_bag
+
+    return encode_bag(source, target, replace(job, layout=None, resume=True), tick)
+
+
+def _decode_bag(source: Location, target: Path, job: Job, tick: Tick) -> Outcome:
+    from sgpc.jobs.bags import decode_bag
+
+    return decode_bag(source, target, replace(job, resume=True), tick)
 
 
 def _is_in_place(source: Location, target: Location) -> bool:

@@ -11,18 +11,17 @@ from sgpc.errors import FormatError, LimitError
 from sgpc.files import is_sgpc
 from sgpc.io import label_files
 from sgpc.io.places import Url
-from sgpc.io.suffixes import ARRAYS, FORMATS, GENERAL_TEXT, RAW, TEXT
+from sgpc.io.suffixes import ARRAYS, FORMATS, GENERAL_TEXT, RAW, TEXT, bag_suffix
 from sgpc.jobs.job import Job, Location
 from sgpc.jobs.outcome import noting
 
-BAG_SUFFIXES = (".bag", ".mcap", ".db3")
 GENERAL_BINARY = (".bin", ".npy", ".npz")  # Files of any kind have these suffixes.
 UNFINISHED = re.compile(re.escape(atomic.PREFIX) + r"\w{8}")  # The folder of an output that is being written.
 
 
 def is_bag(path: Any) -> bool:
-    if not path.is_dir() or not (path / "metadata.yaml").exists():  # Importing sgpc.ros is not worth it.
-        return path.suffix.lower() in BAG_SUFFIXES and not path.is_dir()
+    if not path.is_dir():  # Importing sgpc.ros is not worth it.
+        return bool(bag_suffix(path.name))
     from sgpc import ros
 
     return ros.is_bag(path)
@@ -107,6 +106,10 @@ def files_of(path: Location, labels: str | None = None) -> list[Location]:
     """A cloud's file and its label file, or the files of a folder."""
     if path.is_dir():
         return all_files(path)
+    if is_bag(path):
+        from sgpc.ros.storage.sqlite_file import side_files
+
+        return [path, *side_files(path)]
     label_file: Any = label_files.choose(path, labels)
     return [path, label_file] if label_file else [path]
 

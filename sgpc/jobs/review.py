@@ -11,17 +11,21 @@ from sgpc.tolerance import as_tolerance
 
 def review(archive: Archive, first: Scan | None, outcome: Outcome, job: Job) -> None:
     """`first` is what the first frame was made of."""
-    is_by_default = job.encoding.get("tolerance") is None and job.encoding.get("max_bytes") is None
     outcome.promises, points = [], 0
     for info in map(archive.info, range(len(archive))):
         points += info.point_count
         outcome.add_promise(info)
-        if is_by_default and _has_exact_floats(info):
-            note("what is not a sensor's scan is kept exact; --tolerance makes it smaller")
+        note_exact_floats(info, job)
     if first and (info := archive.info()).point_count and info.method == "latent":
         errors = measure(first.batches(), archive.batches(), job.threads)
         note(errors.text(info.fields.unit) + " in the first frame" * (len(archive) > 1))
     outcome.points = points
+
+
+def note_exact_floats(info: Info, job: Job) -> None:
+    is_by_default = job.encoding.get("tolerance") is None and job.encoding.get("max_bytes") is None
+    if is_by_default and _has_exact_floats(info):
+        note("what is not a sensor's scan is kept exact; --tolerance makes it smaller")
 
 
 def _has_exact_floats(info: Info) -> bool:

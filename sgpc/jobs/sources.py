@@ -94,7 +94,7 @@ def advice_on_losses(path: Location, job: Job, method: str | None = None) -> str
     if job.only_clouds or not job.keeps_all:
         return None
     if listing.is_bag(path):
-        return None if job.topic else "name the one topic to keep with --topic"
+        return None if job.topic else "name the one topic to keep with --topic, or no OUT to keep all in a bag"
     method = method or as_method(job.encoding.get("method", "ordered")).name
     return "pass --only-clouds to store just the clouds" if method == "ordered" else None
 
@@ -140,17 +140,15 @@ def _archive(archive: Archive, path: Location, job: Job) -> Input:
     return Input(map(scan, chosen), len(chosen), [path], list(map(Promise.of, infos)), label_file)
 
 
-def _bag(path: Any, job: Job) -> Input:
-    from sgpc import ros
+def _bag(path: Location, job: Job) -> Input:
+    from sgpc.ros.bags import choose_topic, cloud_counts, read_clouds
+    from sgpc.ros.storage.bag import Bag
 
-    def scans() -> Iterator[Scan]:
-        for cloud in ros.read_bag(path, job.topic, labels=job.labels):
-            yield Scan(partial(iter, [cloud]), len(cloud), cloud.shape)
-
-    wanted = job.topic and job.topic.strip("/")
-    clouds = {name.strip("/"): topic for name, topic in ros.topics(path).items() if topic.type.endswith("PointCloud2")}
-    frames = max((topic.messages for name, topic in clouds.items() if wanted in (None, name)), default=1)
-    return Input(scans(), frames, listing.files_of(path))
+    bag = Bag(path)
+    topic = choose_topic(bag, job.topic)
+    clouds = read_clouds(bag, topic, job.labels, job.models)
+    scans = (Scan(partial(iter, [cloud]), len(cloud), cloud.shape) for cloud in clouds)
+    return Input(scans, cloud_counts(bag)[topic], listing.files_of(path))
 
 
 def _folder(folder: Location, job: Job, output: Location | None) -> Input:

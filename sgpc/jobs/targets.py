@@ -11,7 +11,8 @@ from typing import Any, BinaryIO
 from sgpc import io
 from sgpc.cloud import PointCloud, concatenate
 from sgpc.errors import FormatError
-from sgpc.jobs import listing, poses
+from sgpc.io.suffixes import BAG_SUFFIXES
+from sgpc.jobs import poses
 from sgpc.jobs.job import Job
 from sgpc.jobs.outcome import note, some
 from sgpc.jobs.scans import EDITS, NAME, Scan
@@ -21,11 +22,11 @@ USUAL_FORMAT = ".ply"
 WITH_NOTES = (".ply", ".pcd", ".npz")  # These hold a stamp and a pose themselves.
 # One visible file in the output's own folder, on any system: no separator, drive, stream or device.
 PLAIN_NAME = re.compile(r'(?!\.|(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[\d¹²³]) *\.)[^/\\:*?"<>|]+', re.IGNORECASE)
-SUFFIX = re.compile(r"(\.pcd\.bin|\.copc\.laz|\.\w+)$", re.IGNORECASE)
+SUFFIX = re.compile(r"(\.pcd\.bin|\.copc\.laz|\.(mcap|db3)\.zstd|\.\w+)$", re.IGNORECASE)
 LONGEST_NAME = 240  # Bytes. Most systems take 255, and a label file's name is longer.
 
 
-def write_recording(file: BinaryIO, scans: Iterable[Scan], job: Job, folder: Path, is_one_frame: bool) -> None:
+def write_recording(file: BinaryIO, scans: Iterable[Scan], job: Job, folder: Path | None, is_one_frame: bool) -> None:
     with Recorder(file, "w", threads=job.threads, temporary_folder=folder, **job.encoding) as recorder:
         recorder.counts_model = is_one_frame
         for scan in scans:
@@ -59,7 +60,7 @@ def write_scans(folder: Path, scans: Iterable[Scan], suffix: str | None) -> None
 
 
 def has_format(name: str) -> bool:
-    return io.is_supported(name) or name.lower().endswith(listing.BAG_SUFFIXES)
+    return io.is_supported(name) or name.lower().endswith(BAG_SUFFIXES)
 
 
 def with_format(name: str, suffix: str | None) -> str:

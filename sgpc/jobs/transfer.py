@@ -14,6 +14,7 @@ from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.files import is_sgpc
 from sgpc.io import label_files
+from sgpc.io.suffixes import bag_suffix
 from sgpc.jobs import listing, resume, targets
 from sgpc.jobs.copies import is_same
 from sgpc.jobs.edits import edited
@@ -109,7 +110,7 @@ def _encode(scans: Iterator[Scan], first: Scan | None, given: Input, target: Pat
 
 def _export(scans: Iterator[Scan], first: Scan | None, given: Input, target: Path, job: Job, outcome: Outcome) -> None:
     is_recording = given.frames != 1 or (first and first.name is not None and job.frame is None)
-    is_bag = target.suffix.lower() in listing.BAG_SUFFIXES or job.format == ROS2_FOLDER
+    is_bag = bool(bag_suffix(target.name)) or job.format == ROS2_FOLDER
     is_folder = not is_bag and (target.is_dir() or (is_recording and not io.is_supported(target)))
     if is_folder and not target.is_dir() and target.suffix and not job.resume:
         raise FormatError(f"{target.name} has no supported suffix; to get a folder of that name, make it first")

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from sgpc.cloud import PointCloud, concatenate
 from sgpc.io.places import Place
-from sgpc.ros.messages import deserialise, from_message, serialise
+from sgpc.ros.definitions import deserialise
+from sgpc.ros.messages import from_message, serialise
 
 
 class MessageFile:

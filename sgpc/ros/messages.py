@@ -2,34 +2,27 @@
 
 import array
 import importlib
-import struct
 import sys
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
-from sgpc.extras import require
 from sgpc.io import pcl
 from sgpc.io.export import Export, warn
 from sgpc.io.names import find_axes, unique
 from sgpc.io.outgoing import exporting
 from sgpc.io.table import MAX_PADDING, Table, fields_of, in_memory, to_records
+from sgpc.ros import definitions
+from sgpc.ros.definitions import POINT_CLOUD, typestore
 from sgpc.ros.envelope import Envelope
 
-POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
 DATATYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8", "i8", "u8", "b1"), 1))
 SECOND = 10**9
-LAST_TIME = 2**31 * SECOND - 1  # Seconds are int32.
-
-
-@cache
-def typestore(ros_version: int) -> Any:
-    typesys = require("rosbags.typesys", "ros")
-    return typesys.get_typestore(typesys.Stores.ROS1_NOETIC if ros_version == 1 else typesys.Stores.ROS2_HUMBLE)
+SECONDS = {1: (range(2**32), "1970 to 2106"), 2: (range(-(2**31), 2**31), "1901 to 2038")}  # By the version of ROS.
+MAX_BYTES = 1 << 32
 
 
 def from_message(message: Any, *, labels: str | None = None) -> PointCloud:
@@ -37,30 +30,24 @@ def from_message(message: Any, *, labels: str | None = None) -> PointCloud:
     if not hasattr(message, "point_step"):
         raise TypeError(f"expected a PointCloud2 message, not {type(message).__name__}")
     height, width, step = int(message.height), int(message.width), int(message.point_step)
-    fields = tuple((field.name, int(field.offset), int(field.datatype), int(field.count)) for field in message.fields)
-    row_padding = max(int(message.row_step) - width * step, 0) if height > 1 else 0
+    fields, row_padding = _fields(message), _row_padding(message)
     header, time = message.header, message.header.stamp
     envelope = Envelope(header.frame_id, fields, "", step, row_padding, bool(message.is_bigendian))
     envelope = envelope._replace(is_dense=bool(message.is_dense), seq=int(getattr(header, "seq", 0)))
     envelope = envelope._replace(ros_version=1 if hasattr(header, "seq") else 2)
     seconds, nanoseconds = (time.sec, time.nanosec) if hasattr(time, "sec") else (time.secs, time.nsecs)
 
-    data = message.data
-    data = np.asarray(data, np.uint8) if isinstance(data, list | np.ndarray) else np.frombuffer(data, np.uint8)
-    row_size = width * step + row_padding
-    if len(data) != height * row_size and not (height == 1 and len(data) == message.row_step >= row_size):
-        raise FormatError(f"the message has {len(data)} bytes, but {height} x {width} points of {step} bytes each")
+    seconds = int(seconds) % 2**32 if envelope.ros_version == 1 else int(seconds)  # rosbags reads them as signed.
+
     if not fields and not height * width:  # As a node publishes when it has nothing to show.
         cloud = PointCloud(np.empty((0, 3), np.float32))
     else:
-        record = _record(envelope)
-        rows = data[: height * row_size].reshape(height, row_size)[:, : width * step]
-        columns = fields_of(np.ascontiguousarray(rows).reshape(-1).view(record))
+        columns = fields_of(_rows(message, envelope))
         table = Table(None, height * width, in_memory(columns), notes={"shape": [height, width] * (height > 1)})
         (cloud,) = table.batches(sys.maxsize, labels)
         taken = {*find_axes(columns), *cloud.attributes}
         envelope = envelope._replace(label=next((name for name in columns if name not in taken), ""))
-    return replace(cloud, stamp=int(seconds) * SECOND + int(nanoseconds), source=envelope.to_source())
+    return replace(cloud, stamp=seconds * SECOND + int(nanoseconds), source=envelope.to_source())
 
 
 def to_message(cloud: PointCloud, message_type: Any = None, *, frame_id: str | None = None) -> Any:
@@ -75,41 +62,111 @@ def to_message(cloud: PointCloud, message_type: Any = None, *, frame_id: str | N
         data = np.concatenate([to_records(block, _record(envelope)).view(np.uint8) for block in export.blocks()])
     height, width = cloud.shape or (1, len(cloud))
     row_step = width * envelope.point_step + envelope.row_padding * (height > 1)
-    if height * row_step >= 1 << 32:
+    if height * row_step >= MAX_BYTES:
         raise FormatError(f"a message holds less than 4 GiB, but these {len(cloud)} points take more")
-    if len(data) < height * row_step:
-        data = np.pad(data.reshape(height, -1), ((0, 0), (0, envelope.row_padding))).reshape(-1)
+    data = _padded(data, height, envelope.row_padding * (height > 1))
     values = {
         **{"height": int(height), "width": int(width), "point_step": envelope.point_step, "row_step": int(row_step)},
         "is_bigendian": envelope.is_bigendian,
         "is_dense": envelope.is_dense and bool(np.isfinite(cloud.points).all()),
     }
     envelope = envelope if frame_id is None else envelope._replace(frame_id=frame_id)
-    time = divmod(int(cloud.stamp or 0), SECOND)
     if hasattr(message_type, "__msgtype__"):
         message_type = typestore(1 if message_type is typestore(1).types[POINT_CLOUD] else 2)
     if message_type is None or hasattr(message_type, "types"):
-        return _for_rosbags((message_type or typestore(2)).types, envelope, time, values | {"data": data})
-    return _for_ros(message_type, envelope, time, values, data)
+        types = (message_type or typestore(2)).types
+        fields = [types["sensor_msgs/msg/PointField"](*field) for field in envelope.fields]
+        return types[POINT_CLOUD](header=header_of(cloud, types, envelope), fields=fields, data=data, **values)
+    return _for_ros(message_type, cloud, envelope, values, data)
 
 
-def deserialise(data: bytes, ros_version: int) -> Any:
-    store = typestore(ros_version)
-    try:
-        return (store.deserialize_ros1 if ros_version == 1 else store.deserialize_cdr)(data, POINT_CLOUD)
-    except (require("rosbags.serde", "ros").SerdeError, ValueError, IndexError, AssertionError, struct.error):
-        raise FormatError("it is damaged, or is not a PointCloud2") from None
+def original_data(cloud: PointCloud, described: Any) -> np.ndarray | None:
+    """The `data` of the message that the cloud came from. None if it no longer has the `described` rows and fields."""
+    envelope = Envelope.of(cloud)
+    height, width = int(described.height), int(described.width)
+    if (len(cloud), envelope.fields, envelope.point_step) != (height * width, _fields(described), described.point_step):
+        return None
+    if not envelope.fields:
+        return None if len(cloud) else np.empty(0, np.uint8)
+    record, columns = _record(envelope), _columns(cloud, envelope)
+    if set(columns) != set(record.names or ()) or (height > 1 and len(cloud) and cloud.shape != (height, width)):
+        return None
+    if height * (width * record.itemsize + envelope.row_padding) >= MAX_BYTES:
+        raise FormatError("a message holds less than 4 GiB, but this one's rows take more")
+    return _padded(to_records(columns, record).view(np.uint8), height, envelope.row_padding)
+
+
+def check_reversible(message: Any, cloud: PointCloud) -> None:
+    """A cloud has one type for its three axes and whole numbers for labels, where a message may have any."""
+    envelope = Envelope.of(cloud)
+    if not len(cloud):
+        return
+    record = _record(envelope)
+    if len({record[axis] for axis in find_axes(record.names or ())}) > 1:
+        raise FormatError("its x, y and z are of different types")
+    if cloud.labels is not None and record[envelope.label].kind == "f":
+        values = _rows(message, envelope)[envelope.label]
+        if values.tobytes() != cloud.labels.astype(values.dtype).tobytes():
+            raise FormatError(f"its field {envelope.label} does not come back from whole numbers")
 
 
 def serialise(cloud: PointCloud, ros_version: int) -> bytes:
-    if not 0 <= (cloud.stamp or 0) <= LAST_TIME:
-        raise FormatError(f"a message holds times from 1970 to 2038, but the cloud's stamp is {cloud.stamp} ns")
     if cloud.pose is not None:
         warn("a PointCloud2 has no room for the pose")
-    store = typestore(ros_version)
-    return bytes(
-        (store.serialize_ros1 if ros_version == 1 else store.serialize_cdr)(to_message(cloud, store), POINT_CLOUD)
-    )
+    return definitions.serialise(to_message(cloud, typestore(ros_version)), ros_version)
+
+
+def header_of(cloud: PointCloud, types: Any, envelope: Envelope) -> Any:
+    """For the `types` of a rosbags typestore."""
+    header = types["std_msgs/msg/Header"]
+    seq = {"seq": envelope.seq} if "seq" in header.__dataclass_fields__ else {}
+    seconds, nanoseconds = _time(cloud, 1 if seq else 2)
+    signed = seconds - 2**32 * (seconds >= 2**31)  # As rosbags has them for ROS 1 too.
+    return header(stamp=types["builtin_interfaces/msg/Time"](signed, nanoseconds), frame_id=envelope.frame_id, **seq)
+
+
+def _time(cloud: PointCloud, ros_version: int) -> tuple[int, int]:
+    """Seconds and nanoseconds."""
+    seconds, nanoseconds = divmod(int(cloud.stamp or 0), SECOND)
+    allowed, years = SECONDS[ros_version]
+    if seconds not in allowed:
+        raise FormatError(f"ROS {ros_version} holds times from {years}, but the cloud's stamp is {cloud.stamp} ns")
+    return seconds, nanoseconds
+
+
+def _fields(message: Any) -> tuple[tuple[str, int, int, int], ...]:
+    return tuple((field.name, int(field.offset), int(field.datatype), int(field.count)) for field in message.fields)
+
+
+def _row_padding(message: Any) -> int:
+    """The size of the data decides, since drivers put 0 or the size of the whole cloud into `row_step`."""
+    height, width, step = int(message.height), int(message.width), int(message.point_step)
+    size, row_step = len(message.data), int(message.row_step)
+    if size == height * width * step:
+        return 0
+    if size != height * row_step or row_step < width * step:
+        raise FormatError(f"the message has {size} bytes, but {height} x {width} points of {step} bytes each")
+    return row_step - width * step
+
+
+def _rows(message: Any, envelope: Envelope) -> np.ndarray:
+    data, row_size = message.data, int(message.width) * envelope.point_step
+    data = np.asarray(data, np.uint8) if isinstance(data, list | np.ndarray) else np.frombuffer(data, np.uint8)
+    rows = data.reshape(int(message.height), row_size + envelope.row_padding)[:, :row_size]
+    return np.ascontiguousarray(rows).reshape(-1).view(_record(envelope))
+
+
+def _padded(data: np.ndarray, height: int, row_padding: int) -> np.ndarray:
+    if not (row_padding and height):
+        return data
+    return np.pad(data.reshape(height, len(data) // height), ((0, 0), (0, row_padding))).reshape(-1)
+
+
+def _columns(cloud: PointCloud, envelope: Envelope) -> dict[str, np.ndarray]:
+    """By the names that they had in the message."""
+    axes = find_axes(_record(envelope).names or ())
+    labels = {} if cloud.labels is None else {envelope.label: cloud.labels}
+    return {**dict(zip(axes, cloud.points.T, strict=True)), **labels, **cloud.attributes}
 
 
 def _record(envelope: Envelope) -> np.dtype:
@@ -164,17 +221,7 @@ def _in_new_layout(export: Export, envelope: Envelope) -> tuple[Export, Envelope
     return export, envelope._replace(fields=tuple(fields), point_step=step, row_padding=0, is_bigendian=False)
 
 
-def _for_rosbags(types: Any, envelope: Envelope, time: tuple[int, int], values: dict[str, Any]) -> Any:
-    header = types["std_msgs/msg/Header"]
-    seq = {"seq": envelope.seq} if "seq" in header.__dataclass_fields__ else {}
-    return types[POINT_CLOUD](
-        header=header(stamp=types["builtin_interfaces/msg/Time"](*time), frame_id=envelope.frame_id, **seq),
-        fields=[types["sensor_msgs/msg/PointField"](*field) for field in envelope.fields],
-        **values,
-    )
-
-
-def _for_ros(message_type: Any, envelope: Envelope, time: tuple[int, int], values: dict[str, Any], data: Any) -> Any:
+def _for_ros(message_type: Any, cloud: PointCloud, envelope: Envelope, values: dict[str, Any], data: Any) -> Any:
     message = message_type(**values)
     # The class is defined in a private module of sensor_msgs.msg.
     point_field = importlib.import_module(message_type.__module__.partition("._")[0]).PointField
@@ -182,9 +229,9 @@ def _for_ros(message_type: Any, envelope: Envelope, time: tuple[int, int], value
     header = message.header
     header.frame_id = envelope.frame_id
     if hasattr(header.stamp, "sec"):
-        header.stamp.sec, header.stamp.nanosec = time
+        header.stamp.sec, header.stamp.nanosec = _time(cloud, 2)
         message.data = array.array("B", data.tobytes())  # rclpy checks any other type byte by byte.
     else:
-        header.seq, (header.stamp.secs, header.stamp.nsecs) = envelope.seq, time
+        header.seq, (header.stamp.secs, header.stamp.nsecs) = envelope.seq, _time(cloud, 1)
         message.data = data.tobytes()
     return message

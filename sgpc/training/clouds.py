@@ -1,4 +1,4 @@
-"""Finding and reading training clouds: files of any format, and the folders of SemanticKITTI and S3DIS."""
+"""Finding and reading training clouds: files of any format, bags, and the folders of SemanticKITTI and S3DIS."""
 
 import warnings
 from collections.abc import Iterable
@@ -10,24 +10,32 @@ from sgpc import io
 from sgpc.cloud import PointCloud, concatenate
 from sgpc.errors import FormatError, NotStoredWarning
 from sgpc.files import SUFFIX, is_sgpc, read
+from sgpc.jobs import bag_names, listing
 from sgpc.schema import as_schema
+from sgpc.training.bag_frames import frames_of
 
 ANNOTATIONS = "Annotations"  # An S3DIS room has this folder, with one text file for each object.
 
 
 def find_scenes(paths: Iterable[io.PathLike]) -> list[Path]:
-    """Files, and the folders of S3DIS rooms. A path that is given twice is listed twice."""
+    """Files, the frames of bags, and the folders of S3DIS rooms. A path that is given twice is listed twice."""
     scenes = []
     for path in map(Path, paths):
         if not path.exists():
             raise FileNotFoundError(f"{path} does not exist")
-        rooms = sorted(folder.parent for folder in path.rglob(ANNOTATIONS))
-        files = [*io.find_clouds(path), *sorted(path.rglob(f"*{SUFFIX}"))] if path.is_dir() and not rooms else [path]
-        found = rooms or [file for file in files if file.parent.name != "voxels"]  # SemanticKITTI's are not clouds.
+        found = frames_of(path) if listing.is_bag(path) else _in_folder(path) if path.is_dir() else [path]
         if not found:
             raise FormatError(f"{path} holds no point clouds")
         scenes += found
     return scenes
+
+
+def _in_folder(folder: Path) -> list[Path]:
+    if rooms := sorted(annotations.parent for annotations in folder.rglob(ANNOTATIONS)):
+        return rooms
+    files = [*io.find_clouds(folder), *sorted(folder.rglob(f"*{SUFFIX}"))]
+    frames = [frame for bag in bag_names.bags_in(folder) for frame in frames_of(Path(str(bag)))]
+    return [file for file in files if file.parent.name != "voxels"] + frames  # SemanticKITTI's are not clouds.
 
 
 def read_cloud(path: Path, most: int | None = None) -> PointCloud:

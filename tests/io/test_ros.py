@@ -154,7 +154,7 @@ def test_a_cut_bag_is_an_error(tmp_path, name):
 def test_a_log_time_that_a_bag_cannot_hold(recorded, tmp_path, quietly):
     cloud = next(ros.read_bag(recorded, "/rear"))
     late = cloud.source._replace(header=cloud.source.header.replace(b"%d" % (STAMP + 5), b"%d" % 2**63))
-    with pytest.raises(FormatError, match="1970 to 2038"):
+    with pytest.raises(FormatError, match="1970 to 2262"):
         ros.write_bag(tmp_path / "a.db3", [replace(cloud, source=late)])
 
 

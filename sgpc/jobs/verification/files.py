@@ -71,16 +71,15 @@ def _compare(
                     raise BrokenError(f"it is {stored_name(info)}, not {scan.name}")
                 if lost := [key for key, value in scan.notes.items() if repr(info.notes.get(key)) != repr(value)]:
                     raise BrokenError(f"the original's note {lost[0]!r} is not stored")
-                one = _compare_frame(scan, decoded(index), info, original if len(archive) == 1 else None, job)
+                one = compare_frame(scan, decoded(index), info, original if len(archive) == 1 else None, job)
             except BrokenError as error:
                 raise BrokenError(f"frame {index}: {error}" if len(archive) > 1 else error) from None
-            chamfer = None if one.chamfer_sum is None else (total.chamfer_sum or 0) + one.chamfer_sum
-            total = Measured(total.points + one.points, max(total.largest, one.largest), chamfer)
+            total = total.joined(one)
     if first and (total.largest or total.chamfer_sum is not None):
         note(total.text(first.fields.unit))
 
 
-def _compare_frame(scan: Scan, decoded: Iterator[PointCloud], info: Info, file: Location | None, job: Job) -> Measured:
+def compare_frame(scan: Scan, decoded: Iterator[PointCloud], info: Info, file: Location | None, job: Job) -> Measured:
     recorded, is_subset = recorded_job(info), False
     is_segmented = recorded.relabel
     is_whole = not (recorded.keep or recorded.remove or recorded.drop or is_segmented)

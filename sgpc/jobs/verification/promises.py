@@ -28,6 +28,10 @@ class Measured:
     largest: float = 0.0
     chamfer_sum: float | None = None  # Over the points. Only a method without a bound is worth it.
 
+    def joined(self, other: "Measured") -> "Measured":
+        sums = [own for own in (self.chamfer_sum, other.chamfer_sum) if own is not None]
+        return Measured(self.points + other.points, max(self.largest, other.largest), sum(sums) if sums else None)
+
     def text(self, unit: str | None) -> str:
         unit = "m" if unit in (None, "deg") else unit
         mean = "" if self.chamfer_sum is None else f"Chamfer {self.chamfer_sum / max(self.points, 1):.3g} {unit}, "
