@@ -25,6 +25,7 @@ from sgpc.jobs.scans import Input, Scan, stored_edit, stored_scan
 from sgpc.options import as_method
 from sgpc.resuming import RECOVER
 
+WHOLE_BAG = "or keep them all by naming a bag as OUT, such as small.mcap"
 CHECKED_WHOLE = 1 << 22  # Bytes. Of a larger file, a selection checks only the records that it reads.
 
 
@@ -94,7 +95,7 @@ def advice_on_losses(path: Location, job: Job, method: str | None = None) -> str
     if job.only_clouds or not job.keeps_all:
         return None
     if listing.is_bag(path):
-        return None if job.topic else "name the one topic to keep with --topic, or no OUT to keep all in a bag"
+        return None if job.topic else f"name the one topic to keep with --topic, {WHOLE_BAG}"
     method = method or as_method(job.encoding.get("method", "ordered")).name
     return "pass --only-clouds to store just the clouds" if method == "ordered" else None
 
@@ -145,7 +146,10 @@ def _bag(path: Location, job: Job) -> Input:
     from sgpc.ros.storage.bag import Bag
 
     bag = Bag(path)
-    topic = choose_topic(bag, job.topic)
+    try:
+        topic = choose_topic(bag, job.topic)
+    except ValueError as error:
+        raise ValueError(f"{error} with --topic" + f", {WHOLE_BAG}" * (job.keeps_all and not job.topic)) from None
     clouds = read_clouds(bag, topic, job.labels, job.models)
     scans = (Scan(partial(iter, [cloud]), len(cloud), cloud.shape) for cloud in clouds)
     return Input(scans, cloud_counts(bag)[topic], listing.files_of(path))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from sgpc.errors import FormatError
 from sgpc.io.forms import has_form
-from sgpc.ros.definitions import COMPRESSED, POINT_CLOUD, TOPIC_END, is_compressed, new_channel
+from sgpc.ros.definitions import COMPRESSED, POINT_CLOUD, TOPIC_END, is_compressed, is_raw_cloud, new_channel
 from sgpc.ros.storage.records import MD5, TYPE_HASH, Channel, as_bytes, as_text, pairs
 
 MARK = b"# For sgpc decode: "
@@ -69,6 +69,8 @@ def original_of(channel: Channel) -> Original | None:
     if not has_form(listed, [(str,) * len(Original._fields)]):
         raise FormatError(f"the definition of {channel.topic} is damaged")
     originals = [Original(*values) for values in listed]
+    if not all(is_raw_cloud(replace(channel, type=original.type)) for original in originals):
+        raise FormatError(f"the definition of {channel.topic} names an original that is no cloud")
     own = [original for original in originals if original.topic + TOPIC_END == channel.topic]
     return next(iter(own + originals), None)
 

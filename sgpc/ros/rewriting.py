@@ -9,9 +9,10 @@ from typing import TypeVar
 from sgpc.errors import FormatError
 from sgpc.io.suffixes import bag_suffix
 from sgpc.parallel import ordered_map
-from sgpc.ros.storage import files
+from sgpc.ros.definitions import new_channel
+from sgpc.ros.storage import files, folders
 from sgpc.ros.storage.bag import Bag, Part, first_part_name, write_folder
-from sgpc.ros.storage.records import Channel, Message, Record
+from sgpc.ros.storage.records import TYPE_HASH, Channel, Message, Record
 
 # A thread takes one cloud together with the messages before it, up to these limits.
 BATCH_RECORDS = 4096
@@ -50,7 +51,9 @@ def rewrite(
         for part in bag.parts()
     ]
     if not bag_suffix(path.name):
-        write_folder(path, parts if bag.is_folder else [parts[0]._replace(name=first_part_name(path))], bag.metadata)
+        new_topics = {old.topic: (new, _type_hash(new)) for old, new in channels.items()}
+        named_parts = parts if bag.is_folder else [parts[0]._replace(name=first_part_name(path))]
+        write_folder(path, named_parts, folders.with_topics(bag.metadata, new_topics))
     elif lost := bag.only_in_folder():
         raise FormatError(f"{bag.name} has {lost}, which one file cannot hold; name a folder as the output")
     else:
@@ -81,6 +84,12 @@ def in_parallel(
 
     for results in ordered_map(work_on, batches(), threads):
         yield from results
+
+
+def _type_hash(channel: Channel) -> str:
+    """Some programs write it only into a folder's metadata."""
+    usual = new_channel(channel.topic, channel.ros2_type, 2)
+    return dict(channel.metadata).get(TYPE_HASH) or dict(usual.metadata)[TYPE_HASH]
 
 
 def size_of(record: Record | None) -> int:

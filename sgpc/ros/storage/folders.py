@@ -3,6 +3,7 @@
 A killed recorder leaves that file stale or writes none, so the parts say what the bag holds.
 """
 
+import copy
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from sgpc.ros.storage.records import QOS, TYPE_HASH, Channel, Message, Record
 from sgpc.ros.storage.sqlite_file import SIDE_FILES
 
 METADATA, ROOT = "metadata.yaml", "rosbag2_bagfile_information"
+TOPICS, HASH = "topics_with_message_count", "type_description_hash"
 PART = re.compile(r"(?P<stem>.+?)(_(?P<number>\d+))?(?P<format>\.db3|\.mcap)(\.zstd)?", re.DOTALL)
 REPAIR = f"if that is all there is, remove {METADATA} or run `ros2 bag reindex`"
 NAMED_POLICY = re.compile(r"reliability: [a-z]")  # From version 9 of the metadata on. Before, they are numbers.
@@ -53,8 +55,19 @@ def read_metadata(folder: Folder) -> dict[str, Any]:
 
 
 def stated_counts(metadata: dict[str, Any]) -> dict[str, int]:
-    entries = metadata.get("topics_with_message_count") or ()
+    entries = metadata.get(TOPICS) or ()
     return {str(entry["topic_metadata"]["name"]): int(entry["message_count"]) for entry in entries}
+
+
+def with_topics(metadata: dict[str, Any], new: dict[str, tuple[Channel, str]]) -> dict[str, Any]:
+    """`new` gives a channel and its type's hash for some of the topics. Each gets a copy of that topic's entry."""
+    entries = list(metadata.get(TOPICS) or ())
+    for topic, own in _topics(metadata).items():
+        if topic in new:
+            channel, type_hash = new[topic]
+            changes = {"name": channel.topic, "type": channel.type} | ({HASH: type_hash} if own.get(HASH) else {})
+            entries.append({"topic_metadata": copy.deepcopy(own) | changes, "message_count": 0})
+    return metadata | {TOPICS: entries}
 
 
 def find_parts(folder: Folder, metadata: dict[str, Any]) -> list[Folder]:
@@ -99,7 +112,7 @@ class Tally:
 
 
 def write_metadata(folder: Path, parts: list[Tally], original: dict[str, Any]) -> None:
-    """What cannot be counted, such as `custom_data`, is taken from the `original`."""
+    """What cannot be counted, such as QoS and `custom_data`, is taken from the `original`."""
     channels: dict[str, Channel] = {}
     counts: dict[str, int] = {}
     for part in parts:
@@ -108,6 +121,7 @@ def write_metadata(folder: Path, parts: list[Tally], original: dict[str, Any]) -
             counts[channel.topic] = counts.get(channel.topic, 0) + count
     has_named_policies = any(NAMED_POLICY.search(dict(own.metadata).get(QOS, "")) for own in channels.values())
     version = original.get("version", 9 if has_named_policies else 8)
+    known = _topics(original)
     is_by_file = parts[0].name.endswith(ZSTD)
     metadata = {"version": version, "compression_format": "", "compression_mode": "", "ros_distro": "", **original}
     if is_by_file != (str(metadata["compression_mode"]).lower() == "file"):
@@ -116,8 +130,8 @@ def write_metadata(folder: Path, parts: list[Tally], original: dict[str, Any]) -
     metadata |= {
         "storage_identifier": "sqlite3" if parts[0].name.removesuffix(ZSTD).endswith(".db3") else "mcap",
         **_extent(parts),
-        "topics_with_message_count": [
-            {"topic_metadata": _topic_metadata(channel, version), "message_count": counts[topic]}
+        TOPICS: [
+            {"topic_metadata": known.get(topic) or _topic_metadata(channel, version), "message_count": counts[topic]}
             for topic, channel in channels.items()
         ],
         # Before version 4 each path starts with the folder's name.
@@ -131,6 +145,10 @@ def _yaml() -> Any:
     yaml = require("ruamel.yaml", "ros").YAML(typ="safe")
     yaml.default_flow_style = False
     return yaml
+
+
+def _topics(metadata: dict[str, Any]) -> dict[str, Any]:
+    return {entry["topic_metadata"]["name"]: entry["topic_metadata"] for entry in metadata.get(TOPICS) or ()}
 
 
 def _listed(metadata: dict[str, Any]) -> list[str]:
@@ -162,5 +180,5 @@ def _topic_metadata(channel: Channel, version: int) -> dict[str, Any]:
         "type": channel.type,
         "serialization_format": channel.encoding,
         QOS: qos if version < 9 else _yaml().load(qos) or [],
-        "type_description_hash": metadata.get(TYPE_HASH, ""),
+        HASH: metadata.get(TYPE_HASH, ""),
     }
