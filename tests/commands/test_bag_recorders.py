@@ -13,8 +13,9 @@ import pytest
 import sgpc
 
 pytest.importorskip("rosbags")
-from .bag_making import CLOUD, LIVOX, cloud, drive, everything, livox, record, version_of, with_stamp
 from rosbags.highlevel import AnyReader
+
+from .bag_making import CLOUD, LIVOX, cloud, drive, everything, livox, record, version_of, with_stamp
 
 pytestmark = pytest.mark.filterwarnings("ignore::sgpc.NotStoredWarning")
 

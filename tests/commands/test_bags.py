@@ -9,8 +9,9 @@ import pytest
 import sgpc
 
 pytest.importorskip("rosbags")
-from .bag_making import CLOUD, KINDS, LIVOX, cloud, drive, everything, livox, record, version_of, with_stamp
 from rosbags.highlevel import AnyReader
+
+from .bag_making import CLOUD, KINDS, LIVOX, cloud, drive, everything, livox, record, version_of, with_stamp
 
 COMPRESSED = "point_cloud_interfaces/msg/CompressedPointCloud2"
 

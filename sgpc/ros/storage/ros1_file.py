@@ -72,7 +72,7 @@ def write(path: Path, header: Header, channels: Iterable[Channel], records: Iter
     connections: dict[Channel, Any] = {}
     added: list[Channel] = []
 
-    class Writer(library.Writer):  # type: ignore[name-defined, misc]
+    class Writer(library.Writer):  # type: ignore[name-defined]
         def write_connection(self, connection: Any, file: BinaryIO) -> None:
             channel = added[connection.id]
             number = struct.pack("<L", connection.id)
