@@ -10,7 +10,8 @@ NodeBox box_of(const Graph& graph, size_t row) {
   NodeBox box{{}, {}, Axes(node.turn).axis};
   for (size_t a = 0; a < 3; ++a) {
     double steps = 0;
-    for (size_t i = 0; i < 3; ++i) steps += box.axes[i][a] * (double(node.low[i] + node.high[i]) / 2);
+    // In the order in which release 0.1 summed them, for the same last bit.
+    for (const size_t i : {0, 2, 1}) steps += box.axes[i][a] * (double(node.low[i] + node.high[i]) / 2);
     box.centre[a] = origin[a] + steps * step[a];
     box.extent[a] = double(node.high[a] - node.low[a]) * step[a];
   }
