@@ -78,10 +78,14 @@ class Device:
         return np.require(values, dtype, ["C", "A", "E"])
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
-        return self.library.empty(shape, dtype=getattr(self.library, dtype), device=self.name)
+        return self.library.empty(shape, **self._placement(dtype))
 
     def full(self, shape: tuple[int, ...], value: float, dtype: str) -> Array:
-        return self.library.full(shape, value, dtype=getattr(self.library, dtype), device=self.name)
+        return self.library.full(shape, value, **self._placement(dtype))
+
+    def _placement(self, dtype: str) -> dict[str, Any]:
+        """NumPy 1 takes no `device`."""
+        return {"dtype": getattr(self.library, dtype)} | ({"device": self.name} if self.has_tensors else {})
 
     @contextmanager
     def target(self, points: Array) -> Iterator[_kernels.Target]:
