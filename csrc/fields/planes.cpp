@@ -57,25 +57,36 @@ struct WideParts {
   }
 };
 
-// Whether a plane moves so much as its guide does that their difference is better coded, as with a colour's channels.
-// The large network for runs does as well without.
-bool moves_with(const Plane& values, const Plane& guide, const NumberContext& context) {
+// The earlier plane that moves so much as this one does that their difference is better coded, as with a colour's
+// channels, or null. The large network for runs does as well without.
+const Plane* find_base(const Plane& values, const NumberContext& context) {
   const Raster& raster = *context.raster;
-  if (!raster.rings && !context.networks.is_fast) return false;
-  int own_bits = 0;
-  int relative_bits = 0;
-  for (const int32_t cell : sample_cells({&raster}, kWidthSample)) {
-    const int64_t change = int64_t{values[cell]} - values[cell - raster.pitch];
-    own_bits += bit_length(magnitude(change));
-    relative_bits += bit_length(magnitude(change - guide[cell] + guide[cell - raster.pitch]));
+  if (context.guides->earlier().empty() || (!raster.rings && !context.networks.is_fast)) return nullptr;
+  const Array<int32_t> cells = sample_cells({&raster}, kWidthSample);
+  const auto bits_from = [&](const Plane* base) {
+    int bits = 0;
+    for (const int32_t cell : cells) {
+      const int32_t left = cell - raster.pitch;
+      bits += bit_length(
+          magnitude(int64_t{values[cell]} - values[left] - (base ? int64_t{(*base)[cell]} - (*base)[left] : 0)));
+    }
+    return bits;
+  };
+  const Plane* best = nullptr;
+  int least = bits_from(nullptr) * 3 / 4;
+  for (const Guides::Earlier& other : context.guides->earlier()) {
+    const int bits = bits_from(&other.plane);
+    if (bits < least) best = &other.plane;
+    least = std::min(least, bits);
   }
-  return 4 * relative_bits < 3 * own_bits;
+  return best;
 }
 
-// Modulo 2^32. An empty plane stays so.
-void add_guide(Plane& values, const Plane& guide, int sign) {
+// Modulo 2^32. The difference is kept around the middle of 8-bit levels, which the networks know best.
+void add_base(Plane& values, const Plane& base, int sign) {
+  constexpr int64_t kMiddle = 128;
   for (size_t cell = 0; cell < values.size(); ++cell)
-    values[cell] = int32_t(values[cell] + sign * int64_t{guide[cell]});
+    values[cell] = int32_t(values[cell] + sign * (base[cell] - kMiddle));
 }
 
 // Calls `visit(row, cell)` for every row. On runs it goes through a few steps of all lanes at a time, which stay in the
@@ -115,25 +126,23 @@ Plane code_as_amounts(Stream& stream, Column& numbers, const ColumnSummary& summ
   if (is_wide) parts.code(stream, numbers.size());
 
   Plane plane = stream.is_writing() ? scatter_numbers(is_wide ? narrow : numbers, raster) : Plane();
+  const Plane* base = nullptr;
+  if (context.guides && numbers.size() >= kFewestForGuides) {
+    base = context.guides->code_guide(stream, stream.is_writing() ? find_base(plane, context) : nullptr);
+  }
+  if (base && stream.is_writing()) add_base(plane, *base, -1);
   AmountContext around = context.amounts;
   if (context.guides) context.guides->code_choice(stream, plane, around);
-  const Plane* const guide =
-      context.guides && around.guides[0] != context.amounts.guides[0] ? around.guides[0] : nullptr;
-  const bool is_relative =
-      guide && stream.flag(stream.is_writing() && moves_with(plane, *guide, context), "whether a plane is relative");
-  if (is_relative) add_guide(plane, *guide, -1);
   Plane of_shots;
   if (context.missed) {
     of_shots = context.missed->code_amounts(stream, plane, around, context.networks);
   } else {
     code_amounts(stream, plane, raster, around, context.networks);
   }
-  if (is_relative) {
-    add_guide(plane, *guide, 1);
-    add_guide(of_shots, *guide, 1);
-  }
   if (!stream.is_writing()) {
-    gather_numbers(plane, raster, numbers);
+    Plane whole = base ? plane : Plane();
+    if (base) add_base(whole, *base, 1);
+    gather_numbers(base ? whole : plane, raster, numbers);
     if (is_wide) parts.join(numbers);
   }
   return std::move(of_shots.empty() ? plane : of_shots);
