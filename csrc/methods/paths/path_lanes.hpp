@@ -129,6 +129,7 @@ class PathLanes {
     }
     for (int axis = 0; axis < 2; ++axis) {
       other_.unmoved[axis] = projection_.to_across(unmoved, axis);
+      projection_.across[axis].count_from(other_.unmoved[axis]);
       other_.repeated[axis] = projection_.to_across(repeated, axis);
       other_.line_start[axis] = projection_.to_across(line_start, axis);
       other_.speed[axis] = projection_.to_across(speed, axis);

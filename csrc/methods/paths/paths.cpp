@@ -1,7 +1,10 @@
 #include "methods/paths/paths.hpp"
 
+#include <utility>
+
 #include "entropy/amounts.hpp"
 #include "fields/column.hpp"
+#include "fields/sample.hpp"
 #include "methods/paths/cues.hpp"
 #include "methods/paths/settings.hpp"
 
@@ -9,6 +12,12 @@ namespace sgpc {
 namespace {
 
 constexpr size_t kFewestRows = 24;  // Of a walk. Fewer are three columns.
+constexpr size_t kSampleRows = 512;
+// In bits a point.
+constexpr double kMostAxesGain = 1;  // Over plain differences. A walk that gains more is not doubted.
+constexpr double kWorthOfLinks = 0.5;
+
+enum class Mode { walk, axes, columns };
 
 void code_first_points(Stream& stream, const Raster& raster, Plane& axis) {
   const auto first = axis.begin() + raster.cell(0, 0);
@@ -66,18 +75,81 @@ void code_walk(Stream& stream, Lattice& lattice, size_t count, const PathContext
   if (context.has_fields) clear_holes(paths);
 }
 
+// Each axis from the rows before and from the axes before it, with no beam.
+void code_axes(Stream& stream, Lattice& lattice, const Networks& networks, Paths& paths) {
+  const Raster& raster = paths.raster;
+  std::array<Plane, 3> planes;
+  AmountContext context;
+  for (const int axis : {2, 0, 1}) {
+    planes[axis] = stream.is_writing() ? raster.scatter(lattice[axis]) : Plane(raster.size());
+    code_amounts(stream, planes[axis], raster, context, networks);
+    if (!stream.is_writing()) lattice[axis] = raster.gather<int32_t>(planes[axis]);
+    context.guides[1] = std::exchange(context.guides[0], &planes[axis]);
+  }
+  paths.depths = std::move(planes[2]);
+  paths.kinds.resize(raster.size());
+}
+
+void code_in_mode(Stream& stream, Mode mode, Lattice& lattice, size_t count, const PathContext& context,
+                  const Networks& networks, Paths& paths) {
+  paths.raster = Raster::of_runs(count);
+  switch (stream.uint(mode, int(Mode::columns), "how a path is coded")) {
+    case Mode::walk:
+      return code_walk(stream, lattice, count, context, networks, paths);
+    case Mode::axes:
+      return code_axes(stream, lattice, networks, paths);
+    case Mode::columns:
+      for (Array<int32_t>& axis : lattice) code_column_of(stream, axis, count);
+      paths.depths = paths.kinds = Plane(paths.raster.size());
+  }
+}
+
+// About the bits a point that its differences from the point before take.
+double estimate_differences(const Lattice& lattice) {
+  double bits = 0;
+  for (const Array<int32_t>& axis : lattice) {
+    ErrorCost cost;
+    for (const uint32_t row : Sample(axis.size() - 1, kSampleRows)) cost.add(int64_t{axis[row + 1]} - axis[row]);
+    bits += cost.bits();
+  }
+  return bits;
+}
+
+// A walk, unless it finds so little of a beam that a plainer mode does better.
+void write_lattice(Stream& stream, Lattice& lattice, const PathContext& context, const Networks& networks,
+                   Paths& paths) {
+  const size_t count = lattice[0].size();
+  if (count < kFewestRows) return code_in_mode(stream, Mode::columns, lattice, count, context, networks, paths);
+  Stream best;
+  code_in_mode(best, Mode::walk, lattice, count, context, networks, paths);
+  const double plain_bits = estimate_differences(lattice);
+  const auto bits_of = [&](const Stream& part) { return 8 * double(part.written().size()) / double(count); };
+  // A walk also finds neighbours for the fields.
+  double least = bits_of(best) - (paths.raster.up.empty() ? 0 : kWorthOfLinks);
+  for (const Mode mode : {Mode::axes, Mode::columns}) {
+    if (least + (mode == Mode::axes ? kMostAxesGain : 0) < plain_bits) break;
+    Stream other;
+    Paths unlinked;
+    code_in_mode(other, mode, lattice, count, context, networks, unlinked);
+    if (bits_of(other) >= least) continue;
+    least = bits_of(other);
+    best = std::move(other);
+    paths = std::move(unlinked);
+  }
+  stream.append(best);
+}
+
 }  // namespace
 
 Paths code_paths(Stream& stream, const Cloud& cloud, const Bound& bound, const PathContext& context,
                  const Networks& networks) {
   Paths paths;
   if (cloud.count == 0) return paths;
-  paths.raster = Raster::of_runs(cloud.count);
-  paths.decoded = code_lattice(stream, points_only(cloud), bound, networks, [&](Lattice& lattice) {
-    if (cloud.count >= kFewestRows) return code_walk(stream, lattice, cloud.count, context, networks, paths);
-    for (Array<int32_t>& axis : lattice) code_column_of(stream, axis, cloud.count);
-    paths.depths = paths.kinds = Plane(paths.raster.size());
+  OwnedCloud decoded = code_lattice(stream, points_only(cloud), bound, networks, [&](Lattice& lattice) {
+    if (stream.is_writing()) return write_lattice(stream, lattice, context, networks, paths);
+    code_in_mode(stream, {}, lattice, cloud.count, context, networks, paths);
   });
+  paths.decoded = std::move(decoded);
   return paths;
 }
 

@@ -23,6 +23,13 @@ struct Guess {
     const Ints whole = truncated(change + with_sign(floats(0.5f), change));
     return {plus(origin, whole), change - to_floats(whole)};
   }
+
+  // The same prediction from the whole number that is `offset` from it. A value is coded from where the beam last was,
+  // since the mixture's reach must hold it however wrong the filter is.
+  SGPC_INLINE void count_from(Floats offset) {
+    const Guess moved = of(whole, rest + offset);
+    *this = {moved.whole, moved.rest - offset};
+  }
 };
 
 // What is the same in all lanes.
