@@ -84,7 +84,7 @@ def decode_bag(source: Location, target: Path, job: Job, tick: Tick) -> Outcome:
     with noting(outcome.notes):
         for channel in filter(is_compressed, bag.counts):
             if channel not in renamed:
-                note(f"{channel.topic} is copied as it is, since the bag has its original too")
+                note(f"{channel.topic} is copied as it is, as the recorder wrote it")
         _write(bag, target, renamed, restore, job, outcome, tick)
     return outcome
 
@@ -178,7 +178,8 @@ def _write(
             shutil.rmtree(staged)
         else:
             _refuse_folder(target)
-    for stale in side_files(target):  # SQLite would apply the log of the file that was overwritten to this one.
+    # SQLite would apply the log of a file that was overwritten to the new one.
+    for stale in () if outcome.was_done else side_files(target):
         stale.unlink()
 
 

@@ -48,14 +48,18 @@ def compressed_channels(channels: Iterable[Channel], job_digest: str = "") -> di
 
 
 def restored_channels(channels: Iterable[Channel]) -> dict[Channel, Channel]:
-    """A live topic that was recorded beside its original stays as it is, or each cloud would be there twice."""
+    """Those that `compressed_channels` made or, if there are none, those that were recorded from the live node.
+
+    One that was recorded beside its original stays as it is, or each cloud would be there twice.
+    """
     channels = list(channels)
     topics, restored = {channel.topic for channel in channels}, {}
-    for channel in filter(is_compressed, channels):
+    originals = {channel: original_of(channel) for channel in channels if is_compressed(channel)}
+    for channel, original in originals.items():
         topic = channel.topic.removesuffix(TOPIC_END)
-        if original := original_of(channel):
+        if original:
             restored[channel] = _as_type(channel, original._replace(topic=topic))
-        elif topic not in topics:
+        elif topic not in topics and not any(originals.values()):
             restored[channel] = _as_type(channel, Original.of(new_channel(topic, POINT_CLOUD, channel.ros_version)))
     return restored
 

@@ -1,6 +1,8 @@
 """A bag into a bag, and back."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -178,6 +180,14 @@ def test_topic_chooses_what_is_compressed(run):
     run("verify small.mcap drive.mcap")
     run("convert small.mcap scans --topic /points")
     assert len(list(Path("scans").iterdir())) == 3
+
+
+def test_a_topic_that_was_recorded_from_the_live_node(run):
+    run(f"encode {record('drive.db3')} live.db3 --topic /points --tolerance 0")
+    with closing(sqlite3.connect("live.db3")) as bag, bag:
+        bag.execute("DELETE FROM message_definitions WHERE topic_type = ?", (COMPRESSED,))
+    run("decode live.db3 back.db3")
+    assert everything("back.db3") == everything("drive.db3")
 
 
 def test_a_bag_is_never_lost_to_its_output(run):

@@ -17,7 +17,7 @@ from sgpc.jobs.sources import check_exists
 from sgpc.jobs.verification.files import compare_frame
 from sgpc.jobs.verification.promises import BrokenError, Measured
 from sgpc.ros.channels import restored_channels
-from sgpc.ros.compressed import description, parse_compressed, parse_raw
+from sgpc.ros.compressed import decompress_message, description, parse_compressed, parse_raw
 from sgpc.ros.definitions import is_compressed
 from sgpc.ros.rewriting import in_parallel, size_of
 from sgpc.ros.storage.bag import Bag
@@ -126,7 +126,15 @@ def _check_cloud(message: Message, original: Message | None, path: Location, job
     count(outcome, info, len(cloud))
     if original is None:
         return Measured()
-    raw = parse_raw(unpacked(original), version, original.channel.ros2_type, job.labels or recorded_job(info).labels)
+    edits, message_type = recorded_job(info), original.channel.ros2_type
+    raw = parse_raw(unpacked(original), version, message_type, job.labels or edits.labels)
     if description(raw.message) != description(compressed):
         raise BrokenError("the message's header or layout has changed")
+    if info.method == "ordered" and not (edits.keep or edits.remove or edits.drop or edits.relabel):
+        # Judge the message that `decode` would write, not just the cloud that it is made of.
+        restored = decompress_message(unpacked(message), version, lambda _: cloud, message_type)
+        back = parse_raw(restored, version, message_type, job.labels or edits.labels)
+        if (description(back.message), back.cloud.source) != (description(raw.message), raw.cloud.source):
+            raise BrokenError("the message does not come back in its own layout")
+        cloud = replace(back.cloud, schema=cloud.schema, unit=cloud.unit)
     return compare_frame(scan_of(raw.cloud), iter([cloud]), info, None, replace(job, threads=1))
