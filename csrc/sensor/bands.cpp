@@ -140,7 +140,7 @@ Lasers lasers_by_steadied_elevation(const View& view, int lag, Mount& mount) {
     if (!view.is_far(row)) continue;
     int32_t earlier = like_row(view, row, lag);
     for (int firings = 1; firings <= kLongestChain && earlier >= 0; ++firings) {
-      if (firings == 1 || firings == kLongestChain) {
+      if ((firings == 1 || firings == kLongestChain) && view.is_far(earlier)) {
         pairs.push_back({point_at(view.points, earlier), point_at(view.points, row), 0, {times[earlier], times[row]}});
       }
       earlier = like_row(view, earlier, lag);

@@ -26,7 +26,8 @@ constexpr double kImageAgreement = 0.9;
 constexpr double kLoose = 1. / 20;
 constexpr double kLooseForFew = 1. / 700;
 constexpr int kFewRings = 12;
-constexpr double kLooseMiss = 0.05;  // Of such a tolerance.
+constexpr double kLooseMiss = 0.05;      // Of such a tolerance.
+constexpr float kShortestRange = 0.02f;  // Metres: the least usual range of any sensor.
 constexpr size_t kTrialRings = 6;
 constexpr float kLeastJitter = 1e-5f;  // Radians.
 constexpr size_t kStepsOfRing = 24;
@@ -273,7 +274,7 @@ class Calibrator {
 }  // namespace
 
 std::optional<Sensor> calibrate(const View& view, const Mount& mount, Lasers lasers, Effort effort) {
-  if (lasers.empty()) return std::nullopt;
+  if (lasers.empty() || view.usual_range < kShortestRange) return std::nullopt;
   bool may_be_image = true;
   std::optional<Sensor> sensor = Calibrator(view, mount, effort).run(lasers, may_be_image);
   // An image's columns are no firings if its rows were packed, or projected onto it.

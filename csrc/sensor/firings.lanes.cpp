@@ -46,7 +46,7 @@ Line improved(Line line, const Round& round, const Survey& survey, const Paralla
       const Floats slope = (before - after) * per_product;
       const Floats turn = to_floats(minus(load(angles + i + round.lag), load(angles + i))) * kRadiansPerAngle;
       const Floats unexplained = turn - line.offset * slope - drift;
-      const Floats miss = unexplained - period * to_floats(rounded(unexplained * per_period));
+      const Floats miss = unexplained - period * to_floats(rounded(clamp(unexplained * per_period, -1e6f, 1e6f)));
       const Floats variance = noise * per_product + job.jitter * job.jitter + round.doubt * round.doubt * slope * slope;
       const Floats spread = variance + miss * miss * 0.125f;
       const Floats weight = min(before, after) > nearest_range ? variance / (spread * spread) : Floats{};

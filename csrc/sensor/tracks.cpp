@@ -12,6 +12,7 @@ namespace {
 
 constexpr size_t kSampledRows = 200;
 constexpr double kSameBeam = 1e-5;  // Radians.
+constexpr float kLongestRing = 2;   // Turns.
 constexpr Angle kNearSeam = degrees(5);
 constexpr Angle kStagger = degrees(20);  // How far before the others a ring may start.
 
@@ -161,7 +162,7 @@ Array<float> time_by_azimuth(const View& view, Tracks& tracks, Calibration& cali
     for (int32_t entry = tracks.starts[ring], end = tracks.starts[ring + 1]; entry < end; ++entry) {
       const int32_t row = tracks.rows[entry];
       const int64_t past = last + advance_between(turned(start, last), shots.azimuths[row]);
-      times[entry] = float(shots.ranges[row] > 0 ? past : last) * kTurnsPerAngle;
+      times[entry] = within(float(shots.ranges[row] > 0 ? past : last) * kTurnsPerAngle, kLongestRing);
       if (shots.ranges[row] > near) last = past;
     }
     if (may_rotate) seams.push_back(entry_past_seam(view, tracks, times, ring));

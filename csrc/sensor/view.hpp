@@ -10,6 +10,8 @@ using Lasers = Array<int16_t>;
 constexpr int16_t kUnknownLaser = -1;
 constexpr int kLongestFiring = 260;  // Rows: 128 lasers with two returns.
 
+constexpr float kFarthest = 1e5f;  // Metres. Nothing beyond is fitted to.
+
 class View {
  public:
   // Of a sensor that moves if there are `times`, one a row.
@@ -17,7 +19,10 @@ class View {
        const float* times = nullptr);
 
   size_t size() const { return valid.size(); }
-  bool is_far(size_t row) const { return valid[row] && range_of(row) > near; }
+  bool is_far(size_t row) const {
+    const float range = valid[row] ? range_of(row) : 0;
+    return range > near && range < kFarthest;
+  }
 
   // Of every row, measured when they are first asked for. A missed shot has range 0.
   const Shots& shots() const;

@@ -54,7 +54,7 @@ def test_second_returns_that_repeat_the_first_are_nearly_free(small_scan, paired
 
 def test_stand_ins_that_follow_a_moving_sensor_do_not_hide_it(small_scan):
     scan = small_scan(missed="nan", travel=0.6)
-    path = np.outer(0.6 * (np.arange(len(scan)) // 32 / 500 - 0.5), (1, 0, 0)) + (0.001, 0.002, -0.003)
+    path = np.outer(0.6 * (np.arange(len(scan)) // 32 / 500 - 0.5), (1, 0, 0)) + np.array([0.001, 0.002, -0.003])
     points = np.float32(np.where(scan.valid[:, None], scan.points, path))
     assert bits(points[np.linalg.norm(points, axis=1) < 30]) < bits(scan.points) + 0.5
 
@@ -98,7 +98,7 @@ def test_any_sensor_in_any_frame_keeps_the_promise_whatever_befell_its_rows(seed
 def test_a_scan_is_lossy_by_default_and_a_map_of_scans_is_exact(small_scan, sensor):
     scan = small_scan(sensor, columns=1000, missed="omit").points
     assert is_lossy_by_default(scan)
-    assert not is_lossy_by_default(np.concatenate([scan + (8 * place, place, 0) for place in range(3)]))
+    assert not is_lossy_by_default(np.concatenate([scan + np.array([8 * place, place, 0]) for place in range(3)]))
 
 
 def test_a_rosette_and_a_depth_image_are_scans():

@@ -13,6 +13,7 @@ constexpr float kWidestRatio = 1 << 20;      // Of one tolerance to the tightest
 
 constexpr float kRangeShare = 0.96f;   // Of the tolerance. What is left lets a correction put any direction right.
 constexpr float kFraction = 1.f / 64;  // The unit of the smoothing, and of a step for the biases.
+constexpr float kLongestStep = 1e6f;
 constexpr float kMostSlack = 0.3f;
 constexpr float kUsefulSlack = 0.1f;  // From here on, smoothing is worth more than steps of whole units.
 constexpr size_t kTrialRuns = 24;
@@ -63,7 +64,7 @@ std::optional<RangeSteps> whole_units(const Precision& precision, const Tracks& 
                                       const RangeUnit& unit, float shortest) {
   const int units = precision.is_exact() ? 1 : int(std::min(2 * kRangeShare / unit.size, 1e3f)) + 1;
   RangeSteps steps{float(units) * unit.size, {}, {}};
-  if (steps.step < shortest) return std::nullopt;
+  if (steps.step < shortest || steps.step >= kLongestStep) return std::nullopt;
   for (const float phase : unit.phases)
     steps.biases.push_back(bias_of(phase + (units % 2 ? 0 : unit.size / 2), steps.step));
   size_t past_bound = 0;
@@ -122,7 +123,7 @@ RangeSteps code_range_steps(Stream& stream, const Precision& precision, const Tr
                             const RangeUnit& unit) {
   RangeSteps steps = stream.is_writing() ? choose_steps(precision, shots, ranges, unit) : RangeSteps{};
   steps.step = stream.fixed(steps.step);
-  expect(steps.step >= 1 && steps.step < 1e12f, "a scan's range step has no size");
+  expect(steps.step >= 1 && steps.step < kLongestStep, "a scan's range step has no size");
   Smoothing& smoothing = steps.smoothing;
   smoothing.pull =
       float(stream.uint(int(smoothing.pull / kFraction), 255, "the pull of a scan's smoothing")) * kFraction;
