@@ -26,8 +26,12 @@ struct NameSite {
 
 class NameModel {
  public:
-  explicit NameModel(int alphabet)
-      : alphabet_(alphabet), successors_(alphabet), weights_(kCandidates), spellings_(2 << bit_length(alphabet)) {}
+  NameModel(int alphabet, bool is_fast)
+      : alphabet_(alphabet),
+        is_fast_(is_fast),
+        successors_(alphabet),
+        weights_(kCandidates),
+        spellings_(2 << bit_length(alphabet)) {}
 
   // With `has_changed`, both sides know that the name is not the left one.
   template <class Coder>
@@ -68,10 +72,17 @@ class NameModel {
   SGPC_INLINE bool code_candidate(Coder& coder, int index, int wanted, int candidate, const NameSite& site) {
     Weights& weights = weights_[index];
     const int support = (candidate == site.up) | (candidate == (index ? site.before : site.side)) << 1;
+    const int32_t prior = (index ? 1 : 2) << kLogitBits;
+    if (is_fast_) {
+      return code_by_votes<6>(coder, wanted == candidate, prior, weights.by_pattern[site.pattern],
+                              weights.by_jumps[site.jumps][support],
+                              weights.by_name_and_kind[candidate & 31][site.kind & 15],
+                              weights.by_name_and_jump[candidate & 31][site.jumps & 7][site.rise]);
+    }
     const int pair = (candidate * 37 + (index ? site.left : site.up)) & 1023;
     // How far the depth is from where the candidate, or else its chief rival, was last seen.
     const int from_last = jump_class(site.depth, site.last_depths[(index ? candidate : site.before) & 15]);
-    return code_by_votes<7>(coder, wanted == candidate, (index ? 1 : 2) << kLogitBits, weights.by_pattern[site.pattern],
+    return code_by_votes<7>(coder, wanted == candidate, prior, weights.by_pattern[site.pattern],
                             weights.by_jumps[site.jumps][support], weights.by_kind[site.kind][support],
                             weights.by_run[site.run][support], weights.by_name_and_kind[candidate & 31][site.kind & 15],
                             weights.by_name_and_jump[candidate & 31][site.jumps & 7][site.rise],
@@ -100,6 +111,7 @@ class NameModel {
   }
 
   const int alphabet_;
+  const bool is_fast_;
   std::vector<Successors> successors_;
   std::vector<Weights> weights_;
   std::vector<BitModel> spellings_;

@@ -14,6 +14,7 @@ struct NameContext {
   const Plane* depths = nullptr;  // Names tend to change where these jump.
   const Plane* peers = nullptr;   // And where these other names change.
   const Plane* kinds = nullptr;
+  bool is_fast = false;  // More cells count as calm, and the others have fewer contexts.
 };
 
 // Writes or reads names from 0 to `alphabet` - 1. On both sides the holes come out filled.

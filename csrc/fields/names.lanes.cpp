@@ -10,8 +10,9 @@
 namespace sgpc {
 namespace {
 
-constexpr int kCalmRun = 6;                             // Steps since a lane's name changed.
-constexpr int kCalmJump = 3;                            // Classes of jump that count as none.
+constexpr int kCalmRun = 6;   // Steps since a lane's name changed.
+constexpr int kCalmJump = 3;  // Classes of jump that count as none.
+constexpr int kFastCalmJump = 5;
 enum State : int32_t { kHole, kCalm, kSteady, kBusy };  // A steady cell is like a calm one but for a jump.
 
 // One number a lane, for the step that is being coded.
@@ -32,7 +33,7 @@ class NameWalk {
         raster_(raster),
         context_(context),
         lanes_(raster.pitch),
-        model_(alphabet),
+        model_(alphabet, context.is_fast),
         last_depths_(16 * raster.lanes),
         has_up_(raster.pitch) {
     for (int lane = 0; lane < raster.pitch; ++lane) has_up_[lane] = raster.rings && lane % raster.rings == 0 ? 0 : -1;
@@ -118,8 +119,10 @@ class NameWalk {
       }
       const Ints is_row = load(&raster_.rows[cell]) >= 0;
       const Ints run = load(&lanes_.runs[lane]) - is_row;
-      const Ints is_steady = is_row & ((pattern & 127) == 0) & (run > kCalmRun) & ((kind & 16) == 0);
-      const Ints is_calm = is_steady & is_same_kind & ((jumps & 7) < kCalmJump);
+      const Ints is_inside =
+          context_.is_fast ? ((pattern & 3) == 0) & (run > 1) : ((pattern & 127) == 0) & (run > kCalmRun);
+      const Ints is_steady = is_row & is_inside & ((kind & 16) == 0);
+      const Ints is_calm = is_steady & is_same_kind & ((jumps & 7) < (context_.is_fast ? kFastCalmJump : kCalmJump));
       store(&names_[cell], left);
       store(&lanes_.states[lane], (is_row & int32_t{kBusy}) + is_steady + is_calm);
       store(&lanes_.ups[lane], up);

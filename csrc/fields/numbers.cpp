@@ -14,7 +14,8 @@ Plane code_as_names(Stream& stream, Column& ranks, size_t alphabet, const Number
   expect(alphabet >= 2 && alphabet <= kMostNames, "names have no table, or one that is too large");
   const Raster& raster = *context.raster;
   Plane plane = stream.is_writing() ? scatter_numbers(ranks, raster) : Plane();
-  const NameContext around{context.amounts.guides[0], context.peers, context.amounts.kinds};
+  const bool is_fast = stream.flag(context.networks.is_fast, "whether names are coded fast");
+  const NameContext around{context.amounts.guides[0], context.peers, context.amounts.kinds, is_fast};
   SGPC_DISPATCH(walk_names)(stream, plane, int(alphabet), raster, around);
   if (!stream.is_writing()) gather_numbers(plane, raster, ranks);
   return plane;
