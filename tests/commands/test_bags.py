@@ -190,6 +190,12 @@ def test_a_topic_that_was_recorded_from_the_live_node(run):
     assert everything("back.db3") == everything("drive.db3")
 
 
+def test_lz4_frames_are_of_the_one_kind_that_ros_1_reads(run):
+    run(f"encode {record('drive.bag')} small.bag")
+    flags = Path("small.bag").read_bytes().partition(b"\x04\x22\x4d\x18")[2][0]
+    assert flags == 0b0110_0100  # Version 1, independent blocks, no size, and a checksum of the content.
+
+
 def test_a_bag_is_never_lost_to_its_output(run):
     wanted = everything(record("drive"))
     record("drive.mcap"), shutil.copytree("drive", "other")

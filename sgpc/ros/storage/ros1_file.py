@@ -8,6 +8,7 @@ import io
 import struct
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, BinaryIO
@@ -96,6 +97,9 @@ def write(path: Path, header: Header, channels: Iterable[Channel], records: Iter
     writer = Writer(path)
     if header.compression != "none":
         writer.set_compression(Writer.CompressionFormat[header.compression.upper()])
+    if header.compression == "lz4":  # ROS 1 reads only such frames, which are not those that rosbags writes.
+        compress = require("lz4.frame", "ros").compress
+        writer.compressor = partial(compress, block_linked=False, content_checksum=True, store_size=False)
     with writer:
         for channel in channels:
             connection_of(channel)
