@@ -149,10 +149,10 @@ Lasers lasers_by_steadied_elevation(const View& view, int lag, Mount& mount) {
   if (pairs.size() < kFewestPairs) return {};
   fit_cones(pairs, Freedom::speed, kMostRounds, calibration);
   mount = calibration.mount;
-  Mount raised = mount;
-  raised.origin = mount.origin + mount.axes()[2] * (calibration.lasers[0].height * mount.scale);
+  mount.origin = mount.origin + mount.axes()[2] * (calibration.lasers[0].height * mount.scale);
+
   double sharpness = 0;
-  return lasers_by_elevation(View(view.points, view.valid, raised, calibration.motion, times.data()), sharpness);
+  return lasers_by_elevation(View(view.points, view.valid, mount, calibration.motion, times.data()), sharpness);
 }
 
 }  // namespace sgpc

@@ -19,9 +19,9 @@ constexpr double kSomeBands = 0.2;    // Of a sample, in bands of elevation. Wit
 constexpr double kClearLead = 0.8;    // Of the pairs, that turn the way the sensor does.
 constexpr size_t kSmallCloud = 8000;  // Rows. Such a cloud may span less than its lasers are apart.
 constexpr int kFewestLasers = 8;
-constexpr int kUsualFiring = 128;     // Rows.
-constexpr double kUsualMetres = 8;    // The usual range of a cloud whose unit is evidently not what it says.
-constexpr double kMountMetres = 1.8;  // The usual height of a sensor above the ground.
+constexpr int kUsualFiring = 128;   // Rows.
+constexpr double kUsualMetres = 8;  // The usual range of a cloud whose unit is evidently not what it says.
+constexpr size_t kAlignedPairs = 2000;
 
 // `earlier_row` gives a row's partner, or -1.
 template <class EarlierRow>
@@ -75,9 +75,8 @@ class Search {
     // Firings of many lengths show no lag, or a false one.
     if (std::optional<Sensor> sensor = by_elevation(view, steady < kHopeless ? std::max(lag, kUsualFiring) : lag))
       return sensor;
-    return steady > kPeriodic || lag < kFewestLasers || valid_.size() < kSmallCloud
-               ? std::nullopt
-               : from_above_ground(pairs, mount, lag);
+    return steady > kPeriodic || lag < kFewestLasers || valid_.size() < kSmallCloud ? std::nullopt
+                                                                                    : in_another_frame(lag);
   }
 
  private:
@@ -137,11 +136,25 @@ class Search {
     return calibrate(view, view.mount, std::move(lasers), effort_);
   }
 
-  // Where many pairs mix two lasers, they point along the ground to below the sensor.
-  std::optional<Sensor> from_above_ground(const Pairs& pairs, Mount mount, int lag) const {
-    const std::optional<Vector> foot = crossing_of_beams(pairs);
-    if (!foot) return std::nullopt;
-    mount.origin = *foot + Vector{0, 0, kMountMetres * mount.scale};
+  // Where firings differ in length, a row's partner lies at the lag that brings the rows beside it closest to theirs.
+  std::optional<Sensor> in_another_frame(int lag) const {
+    const auto partner = [&](int32_t row) {
+      int32_t best = -1;
+      double least = 1e300;
+      if (row + 1 == int32_t(valid_.size())) return best;
+      for (int32_t other = std::max(row - lag - lag / 4, 1); other < row - lag / 2; ++other) {
+        const auto apart = [&](int side) {
+          return (point_at(points_, row + side) - point_at(points_, other + side)).length();
+        };
+        const double distance = apart(-1) + apart(1);
+        best = distance < least ? other : best;
+        least = distance < least ? distance : least;
+      }
+      return best;
+    };
+    const Pairs pairs = pairs_of(points_, valid_, sample_valid_rows(valid_, kAlignedPairs), partner);
+    Mount mount = locate(pairs, own_frame_.scale);
+    if (mount.origin.length() == 0) return std::nullopt;
     // The first fit starts far off, and only brings the mount closer.
     lasers_by_steadied_elevation(View(points_, valid_, mount), lag, mount);
     return by_elevation(View(points_, valid_, mount), lag);
