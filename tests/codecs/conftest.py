@@ -41,17 +41,17 @@ def _room(directions, rng):
 
 @pytest.fixture(scope="session")
 def rosette():
-    """rosette(beams, missed, order): 12,000 shots of a sensor whose prisms sweep a few beams together."""
+    """rosette(beams, missed, ...): 12,000 shots of a sensor whose prisms sweep a few beams together."""
 
     @cache
-    def scan(beams=1, missed="none", order="firing"):
+    def scan(beams=1, missed="none", order="firing", apart=0.02, lost=0.05):
         rng = np.random.default_rng(0)
         turn = np.arange(12_000 // beams)[:, None] * 0.01
-        aim = 0.3 * (np.exp(1j * turn) + np.exp(-0.618j * turn)) + 0.02j * np.arange(beams)
+        aim = 0.3 * (np.exp(1j * turn) + np.exp(-0.618j * turn)) + 1j * apart * np.arange(beams)
         directions = np.stack([np.ones(aim.shape), aim.real, aim.imag], axis=-1)
         directions /= np.linalg.norm(directions, axis=-1, keepdims=True)
         points = (directions * _room(directions, rng)[..., None]).astype(np.float32)
-        is_missed = (rng.random(aim.shape) < 0.05) | (aim.imag > 0.5) if missed != "none" else np.zeros(aim.shape, bool)
+        is_missed = (rng.random(aim.shape) < lost) | (aim.imag > 0.5) if missed != "none" else np.zeros(aim.shape, bool)
         if order == "beam":
             points, is_missed = points.swapaxes(0, 1), is_missed.T
         points[is_missed] = 0

@@ -105,6 +105,16 @@ def test_beams_that_take_turns_cost_little_more_than_one_after_another(rosette, 
     assert bits_per_point(rosette(beams, missed), 0.005) < one_after_another + allowance
 
 
+def test_beams_far_apart_are_found_though_many_shots_are_left_out(rosette):
+    whole = bits_per_point(rosette(4, apart=0.1), 0.005)
+    assert bits_per_point(rosette(4, "omit", apart=0.1, lost=0.2), 0.005) < whole + 2
+
+
+@pytest.mark.parametrize("origin", [(1.2, 0.1, 1.9), (60, -20, 2)])
+def test_a_sensor_without_rings_is_found_in_a_vehicles_frame(rosette, origin):
+    assert bits_per_point(rosette(6) + np.float32(origin), 0.005) < bits_per_point(rosette(6), 0.005) + 0.7
+
+
 @pytest.mark.parametrize(
     "arrange",
     [

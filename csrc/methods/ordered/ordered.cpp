@@ -51,7 +51,7 @@ Attempt encode_in_best_form(const Cloud& cloud, const ChunkOptions& options) {
   const auto has_beams = [&] { return stride_share(source.points, kRecentShots) < kBeamStride && is_scan(cloud); };
   if (stride < kOrderlyStride || has_beams()) return as(Form::paths, encode_as_paths);
   Attempt tree = as(Form::tree, encode_as_tree);
-  if (tree.points && stride > kShuffledStride && options.networks.is_fast) return tree;
+  if (tree.points && stride > kShuffledStride) return tree;
   Attempt paths = as(Form::paths, encode_as_paths);
   return std::move(tree.points && tree.parts.written_size() < paths.parts.written_size() ? tree : paths);
 }

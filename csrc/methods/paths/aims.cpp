@@ -13,8 +13,8 @@ constexpr size_t kMostSpots = 16;
 constexpr size_t kRowsPerSampledSpot = 256;
 constexpr double kBitsPerLongerLag = 0.3;  // What a doubling of the lag must save.
 
-constexpr size_t kSampleRows = 256;
-constexpr size_t kRecentRows = 8;
+constexpr size_t kSampleRows = 128;
+constexpr size_t kRecentRows = 20;
 constexpr float kFarFromLast = 3;  // Times as far as from the nearest recent row.
 constexpr size_t kRowsPerChangeOfBeam = 16;
 

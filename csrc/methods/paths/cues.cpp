@@ -78,7 +78,9 @@ int make_cues(const Raster& raster, const PointPulses& pulses, const Predecessor
   int longest_lag = 1;
   const auto follow_turns = [&](size_t first, size_t end) {
     for (size_t point = first + 1; point < end; ++point) {
-      const int32_t lag = before.lags[point];
+      int32_t lag = before.lags[point];
+      // A shot follows the first return of the one before, and not a further one.
+      if (!pulses.has_times() && lag > 0 && before.rounds[point - lag] == 0) lag += before.lags[point - lag];
       // A beam that has no point in this lane yet, or none lately, takes over from the row before.
       if (lag == 0 || lag > cue::kMostLag || size_t(lag) > point - first) {
         cues[point] = cue_of(point, 1, INT32_MAX);

@@ -44,13 +44,13 @@ void code_walk(Stream& stream, Lattice& lattice, size_t count, const PathContext
                Paths& paths) {
   PathPlan plan = stream.is_writing() ? plan_paths(lattice, context, networks.is_fast) : PathPlan();
   PathSettings& settings = plan.settings;
-  const Predecessors before = code_turns(stream, plan.turns, count, context.rows);
+  const Predecessors before = code_turns(stream, plan.tracks.turns, count, context.rows);
   if (stream.is_writing()) {
     settings.has_fine_times = are_fine_times_better(context, before, lattice[settings.axes[1]]);
     settings.ticks = usual_ticks(PointPulses(context, settings.has_fine_times), before, count);
     measure_paths(lattice, before.lags, settings);
   }
-  code_settings(stream, settings);
+  code_plan(stream, plan);
 
   Raster& raster = paths.raster;
   Array<int32_t> cues(count);
@@ -71,6 +71,7 @@ void code_walk(Stream& stream, Lattice& lattice, size_t count, const PathContext
   SGPC_DISPATCH(walk_paths)
   (stream, {settings, networks, raster, axes, paths.kinds, paths.depths, longest_lag, has_lines});
   for (int i = 0; i < 3 && !stream.is_writing(); ++i) lattice[settings.axes[i]] = raster.gather<int32_t>(axes[i]);
+  move_lattice(lattice, {}, plan.origin);
   if (!settings.is_radial) paths.depths = std::move(axes[0]);
   if (context.has_fields) clear_holes(paths);
 }

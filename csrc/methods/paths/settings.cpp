@@ -11,6 +11,12 @@ constexpr size_t kSampleRows = 256;
 constexpr size_t kReachSampleRows = 2048;
 constexpr int kMostReach = 21;
 constexpr int kLeastReach = 7;
+constexpr int kMostMoves = 2;  // Of the origin.
+
+// In bits a row of `LagFit`.
+constexpr double kBitsToLeaveSurvey = 2;
+constexpr double kClearSaving = 1.5;
+constexpr double kRadialBonus = 0.5;  // The fit does not see that only a radial filter follows a bend.
 constexpr int kMostSurveyBeams = 8;
 constexpr size_t kRowsPerEscape = 400;  // An escape wastes about 20 bits.
 
@@ -34,8 +40,14 @@ std::array<int, 3> rank_axes(const Lattice& lattice, int order) {
   return axes;
 }
 
-// Also finds the axis that beams from the origin are farthest from.
-int32_t usual_range(const Lattice& lattice, int& pole) {
+// The points as beams from the origin.
+struct RadialFit {
+  int32_t range;  // The usual one.
+  int pole;       // The axis that the beams are farthest from.
+  LagFit beams;
+};
+
+RadialFit fit_radial(const Lattice& lattice, int most_beams) {
   const Aims directions = {lattice, 1, 0};
   std::vector<float> ranges;
   std::array<float, 3> shares = {};
@@ -44,8 +56,9 @@ int32_t usual_range(const Lattice& lattice, int& pole) {
     ranges.push_back(1 / aim.noise);
     shares = {shares[0] + std::abs(aim.x), shares[1] + std::abs(aim.y), shares[2] + std::abs(aim.z)};
   }
-  pole = int(std::min_element(shares.begin(), shares.end()) - shares.begin());
-  return int32_t(clamped<float>(median(ranges), 1, kLargestSetting));
+  const auto pole = int(std::min_element(shares.begin(), shares.end()) - shares.begin());
+  const auto range = int32_t(clamped<float>(median(ranges), 1, kLargestSetting));
+  return {range, pole, fit_lag({lattice, float(range), 0}, most_beams)};
 }
 
 // The fewest bits that hold nearly all of these lengths, and a sign.
@@ -84,34 +97,58 @@ Aims aims_of(const Lattice& lattice, const PathSettings& settings) {
   return {lattice, settings.is_radial ? float(settings.range) : 0, settings.axes[0]};
 }
 
-}  // namespace
-
-PathPlan plan_paths(const Lattice& lattice, const PathContext& context, bool is_fast) {
+// For beams from 0 or from afar.
+PathPlan choose_beams(const Lattice& lattice, const PathContext& context) {
   const bool has_pulses = context.pulses && !context.pulses->counts.empty();
-  PathPlan plan;
-  PathSettings& settings = plan.settings;
-  settings.is_small = is_fast;
-  int pole;
-  settings.range = usual_range(lattice, pole);
-
   const int depth = has_pulses ? 2 : rank_axes(lattice, 2)[0];
   const int most_beams = has_pulses ? kMostSurveyBeams : kMostBeams;
   const LagFit from_afar = fit_lag({lattice, 0, depth}, most_beams);
-  const LagFit from_origin = fit_lag({lattice, float(settings.range), 0}, most_beams);
-  settings.is_radial = from_origin.bits + (has_pulses ? 2 : -0.5) < from_afar.bits;
+  const RadialFit from_origin = fit_radial(lattice, most_beams);
+  PathPlan plan;
+  PathSettings& settings = plan.settings;
+  settings.is_radial = from_origin.beams.bits + (has_pulses ? kBitsToLeaveSurvey : -kRadialBonus) < from_afar.bits;
+  // Where a driver leaves out missed shots no lag fits, and only tracking shows the beams.
+  const Aims directions = {lattice, float(from_origin.range), 0};
+  if (settings.is_radial || (!has_pulses && seem_interleaved(directions))) {
+    Tracks tracks = track_beams(directions, context.rows);
+    settings.is_radial |= tracks.saving > kClearSaving;
+    if (settings.is_radial) plan.tracks = std::move(tracks);
+  }
   if (settings.is_radial) {
-    settings.axes = {(pole + 1) % 3, (pole + 2) % 3, pole};
-  } else {
-    settings.axes = rank_axes(lattice, 1);
-    std::stable_partition(settings.axes.begin(), settings.axes.end(), [&](int axis) { return axis == depth; });
-    settings.range = 1;
+    settings.axes = {(from_origin.pole + 1) % 3, (from_origin.pole + 2) % 3, from_origin.pole};
+    settings.range = from_origin.range;
+    return plan;
   }
+  settings.axes = rank_axes(lattice, 1);
+  std::stable_partition(settings.axes.begin(), settings.axes.end(), [&](int axis) { return axis == depth; });
   const Aims aims = aims_of(lattice, settings);
-  if (has_pulses && !settings.is_radial) {
-    if (!context.pulses->ticks.empty() && seem_interleaved(aims)) plan.turns = track_two_lasers(aims);
-  } else if (settings.is_radial || from_afar.lag > 1 || seem_interleaved(aims)) {
-    plan.turns = track_beams(aims, context.rows);
+  if (has_pulses) {
+    if (!context.pulses->ticks.empty() && seem_interleaved(aims)) plan.tracks.turns = track_two_lasers(aims);
+  } else if (from_afar.lag > 1 || seem_interleaved(aims)) {
+    plan.tracks = track_beams(aims, context.rows);
   }
+  return plan;
+}
+
+}  // namespace
+
+PathPlan plan_paths(Lattice& lattice, const PathContext& context, bool is_fast) {
+  PathPlan plan = choose_beams(lattice, context);
+  const bool is_survey = context.pulses && !context.pulses->counts.empty() && !plan.settings.is_radial;
+  // Beams are tracked better from a better origin, and then tell it better.
+  for (int move = 0; move < kMostMoves && !is_survey; ++move) {
+    const Origin found = find_origin(lattice, plan.tracks.lags);
+    if (found == Origin{}) break;
+    move_lattice(lattice, found, {});
+    PathPlan moved = choose_beams(lattice, context);
+    if (!moved.settings.is_radial || (plan.settings.is_radial && moved.tracks.bits >= plan.tracks.bits)) {
+      move_lattice(lattice, {}, found);
+      break;
+    }
+    for (int axis = 0; axis < 3; ++axis) moved.origin[axis] = plan.origin[axis] + found[axis];
+    plan = std::move(moved);
+  }
+  plan.settings.is_small = is_fast;
   return plan;
 }
 
@@ -139,9 +176,12 @@ void measure_paths(const Lattice& lattice, const Array<int32_t>& lags, PathSetti
   settings.cell_size = int32_t(clamped<double>(4 * kCellsPerSpacing * point_spacing(aims), 1, kLargestSetting));
 }
 
-void code_settings(Stream& stream, PathSettings& settings) {
-  const int flags =
-      stream.uint(settings.is_radial + 2 * settings.is_small + 4 * settings.has_fine_times, 7, "the kind of a path");
+void code_plan(Stream& stream, PathPlan& plan) {
+  PathSettings& settings = plan.settings;
+  const bool is_moved = plan.origin != Origin{};
+  const int flags = stream.uint(settings.is_radial + 2 * settings.is_small + 4 * settings.has_fine_times + 8 * is_moved,
+                                15, "the kind of a path");
+  for (int32_t& place : plan.origin) place = flags & 8 ? int32_t(stream.sint(place)) : 0;
   settings.is_radial = flags & 1;
   settings.is_small = flags & 2;
   settings.has_fine_times = flags & 4;

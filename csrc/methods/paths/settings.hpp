@@ -2,22 +2,25 @@
 #pragma once
 
 #include "methods/paths/aims.hpp"
+#include "methods/paths/origin.hpp"
 #include "methods/paths/paths.hpp"
 #include "methods/paths/walk.hpp"
 
 namespace sgpc {
 
 struct PathPlan {
+  Origin origin = {};
   PathSettings settings;
-  Turns turns;
+  Tracks tracks;
 };
 
-// Chooses where the beams come from and how they take turns.
-PathPlan plan_paths(const Lattice& lattice, const PathContext& context, bool is_fast);
+// Chooses where the beams come from and how they take turns. It moves the lattice, so that they come from 0.
+PathPlan plan_paths(Lattice& lattice, const PathContext& context, bool is_fast);
 
 // Chooses the rest of the settings. `lags` may be empty.
 void measure_paths(const Lattice& lattice, const Array<int32_t>& lags, PathSettings& settings);
 
-void code_settings(Stream& stream, PathSettings& settings);
+// All but the turns.
+void code_plan(Stream& stream, PathPlan& plan);
 
 }  // namespace sgpc

@@ -19,13 +19,14 @@ constexpr double kLeastSavingFromAfar = 2;
 // Gives each row to the beam that was expected nearest to it, or to a new one.
 class Tracker {
  public:
-  explicit Tracker(const Aims& aims) : aims_(aims.size()) {
+  explicit Tracker(const Aims& aims) : lags(aims.size()), aims_(aims.size()) {
     for (size_t row = 0; row < aims_.size(); ++row) aims_[row] = aims[row];
     std::vector<float> speeds;
     for (const uint32_t row : Sample(aims_.size(), kSpeedSample)) speeds.push_back(look_ahead(row).length());
     usual_speed_ = median(speeds);
   }
 
+  Array<int32_t> lags;
   double bits = 0;        // About what the rows so far take.
   double plain_bits = 0;  // And what they would as one beam's.
 
@@ -34,6 +35,7 @@ class Tracker {
     const RoughAim& aim = aims_[row];
     const Choice choice = row ? choose(aim, missed) : Choice();
     const int32_t rounds = choice.turn == kNewBeam ? 0 : queue_.rounds_of(choice.turn);
+    if (rounds) lags[row] = int32_t(row) - queue_.beam_of(choice.turn).row;
     Motion& beam = queue_.take(choice.turn, int32_t(row)).note;
     if (choice.turn == kNewBeam) beam.speed = look_ahead(row);
     if (rounds) learn(beam, aim, rounds, choice.error);
@@ -139,7 +141,7 @@ class Tracker {
 
 }  // namespace
 
-Turns track_beams(const Aims& aims, const Array<int32_t>* rows) {
+Tracks track_beams(const Aims& aims, const Array<int32_t>* rows) {
   Turns turns(aims.size());
   Tracker tracker(aims);
   size_t new_beams = 0;
@@ -148,10 +150,9 @@ Turns track_beams(const Aims& aims, const Array<int32_t>* rows) {
     new_beams += turns[row] == kNewBeam;
     if (new_beams > row / kRowsPerNewBeam + 4 * kMostBeams) return {};
   }
-  return tracker.bits + (aims.usual_range > 0 ? kLeastSaving : kLeastSavingFromAfar) * double(turns.size()) <
-                 tracker.plain_bits
-             ? turns
-             : Turns();
+  const double saving = (tracker.plain_bits - tracker.bits) / double(turns.size());
+  if (saving < (aims.usual_range > 0 ? kLeastSaving : kLeastSavingFromAfar)) return {{}, {}, tracker.plain_bits};
+  return {std::move(turns), std::move(tracker.lags), tracker.bits, saving};
 }
 
 }  // namespace sgpc
