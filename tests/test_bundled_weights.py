@@ -8,8 +8,14 @@ PAGE = (Path(__file__).parent.parent / "docs/models.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("path", sorted(store.BUNDLED.glob("*/*.safetensors")), ids=lambda path: path.parent.name)
-def test_a_bundled_file_has_its_documented_id_and_its_credit(path):
-    name = f"| `{path.parent.name}/{path.stem}` |"
-    (row,) = (line for line in PAGE.splitlines() if line.startswith(name))
-    assert store.load(path, path.parent.name).id.hex() in row
-    assert name in (store.BUNDLED / "README.md").read_text("utf-8")
+def test_a_bundled_file_has_its_documented_licence_and_its_credit(path):
+    name = f"{path.parent.name}/{path.stem}"
+    (row,) = (line for line in PAGE.splitlines() if line.startswith(f"| `{name}` |"))
+    assert ("Non-commercial" in row) == (store.licence(name) != "Apache-2.0")
+    assert f"`{name}`" in (store.BUNDLED / "README.md").read_text("utf-8")
+
+
+def test_the_weights_of_release_0_1_are_unchanged():
+    for model_id, name in store.RELEASED.items():
+        kind, stem = name.split("/")
+        assert store.load(stem, kind).id == model_id

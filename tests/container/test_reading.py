@@ -73,3 +73,8 @@ def test_a_wrong_vector_target_is_an_error(street, monkeypatch):
     monkeypatch.setenv("SGPC_VECTOR", "mmx")
     with pytest.raises(ValueError, match="SGPC_VECTOR is 'mmx'"):
         sgpc.encode(street(5))
+
+
+def test_an_attribute_that_takes_no_bytes_still_has_a_size(street):
+    sizes = sgpc.inspect(sgpc.encode(street(), attributes={"user_data": np.zeros(600, np.uint8)})).sizes
+    assert sizes["user_data"] < 4
