@@ -10,7 +10,7 @@ PAGE = (Path(__file__).parent.parent / "docs/models.md").read_text("utf-8")
 @pytest.mark.parametrize("path", sorted(store.BUNDLED.glob("*/*.safetensors")), ids=lambda path: path.parent.name)
 def test_a_bundled_file_has_its_documented_licence_and_its_credit(path):
     name = f"{path.parent.name}/{path.stem}"
-    (row,) = (line for line in PAGE.splitlines() if line.startswith(f"| `{name}` |"))
+    (row,) = (line for line in PAGE.splitlines() if line.startswith("| `") and f"`{name}`" in line)
     assert ("Non-commercial" in row) == (store.licence(name) != "Apache-2.0")
     assert f"`{name}`" in (store.BUNDLED / "README.md").read_text("utf-8")
 
