@@ -18,6 +18,7 @@ constexpr size_t kFastPairs = 500;
 constexpr int kLags[] = {5, 24, 90, 280};  // Entries between the two shots of a pair.
 constexpr double kCloseMiss = 4e-4;        // Metres. Rounding to millimetres leaves less, and so does a still sensor.
 constexpr double kWorthMoving = 0.7;       // A fit with more freedom must leave less of the miss than this.
+constexpr float kSlightMotion = 0.006f;    // Metres in a sweep. Noise in the fit gives as much.
 constexpr double kWorstMiss = 1e-3;        // Of the usual range.
 constexpr double kLeastAgreement = 0.7;    // Of the shots, with their firing's azimuth.
 constexpr double kImageAgreement = 0.9;
@@ -120,6 +121,19 @@ class Calibrator {
     return pairs;
   }
 
+  bool is_slight(const Motion& motion) const {
+    const float sway = (std::abs(motion.speed.roll) + std::abs(motion.speed.pitch)) * view_.usual_range;
+    return motion.speed.shift.length() + sway < kSlightMotion;
+  }
+
+  static void adopt_if_better(const Pairs& pairs, Freedom freedom, Calibration& calibration, double& miss) {
+    Calibration tried = calibration;
+    const double tried_miss = fit_cones(pairs, freedom, 3, tried);
+    if (tried_miss >= kWorthMoving * miss) return;
+    calibration = std::move(tried);
+    miss = tried_miss;
+  }
+
   // With no more freedom than the points call for.
   bool fit_mount() {
     Pairs pairs = draw_pairs();
@@ -133,14 +147,16 @@ class Calibrator {
       }
       Calibration moving = calibration_;
       double moving_miss = fit_cones(pairs, Freedom::speed, kMostRounds, moving);
-      if (moving_miss > close_miss / 4) {
-        Calibration bending = moving;
-        const double bending_miss = fit_cones(pairs, Freedom::bend, 3, bending);
-        if (bending_miss < kWorthMoving * moving_miss) moving = bending;
-        if (bending_miss < kWorthMoving * moving_miss) moving_miss = bending_miss;
+      if (is_slight(moving.motion)) {
+        moving.motion = {};
+        moving_miss = fit_cones(pairs, Freedom::mount, 1, moving);
+      } else if (moving_miss > close_miss / 4) {
+        adopt_if_better(pairs, Freedom::bend, moving, moving_miss);
       }
-      if (moving_miss < kWorthMoving * miss) calibration_ = moving;
-      if (moving_miss < kWorthMoving * miss) miss = moving_miss;
+      if (moving_miss < kWorthMoving * miss) {
+        calibration_ = moving;
+        miss = moving_miss;
+      }
     }
     survey_.noise = float(miss + 5e-5);
     survey_.slop = float(8 * miss + 0.002);

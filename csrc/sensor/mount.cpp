@@ -12,7 +12,7 @@ constexpr double kMostHeight = 0.35;
 constexpr double kSteadyElevation = 9e-4;  // Radians.
 constexpr double kLeastTurn = 1e-4;        // Radians. Closer shots are two returns of one.
 constexpr double kSurelySteady = 0.99;     // Of the pairs.
-constexpr double kMostlySteady = 0.75;
+constexpr double kMostlySteady = 0.8;
 constexpr double kJumpStrides = 8;  // A pair this many times as far apart as usual lies across an edge.
 constexpr size_t kFewestJumps = 12;
 constexpr size_t kLongestLines = 24;  // Whose crossings are tried first.
@@ -153,10 +153,10 @@ std::optional<Vector> crossing_of_beams(const Pairs& pairs) {
   return pairs[0].earlier + place;
 }
 
-Mount locate(const Pairs& pairs, double metre) {
+Mount locate(const Pairs& pairs, double metre, bool is_in_own_frame) {
   Mount mount;
   mount.scale = metre;
-  const double steady = steadiness(mount, pairs);
+  const double steady = is_in_own_frame ? 1 : steadiness(mount, pairs);
   const std::optional<Vector> origin = steady < kSurelySteady ? crossing_of_beams(pairs) : std::nullopt;
   if (origin) {
     Mount found = mount;

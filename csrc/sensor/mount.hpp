@@ -30,6 +30,6 @@ std::optional<Vector> crossing_of_beams(const Pairs& pairs);
 double clockwise_lead(const Mount& mount, const Pairs& pairs);
 
 // The cloud's own frame, unless another explains the pairs better. `metre` is in the cloud's unit.
-Mount locate(const Pairs& pairs, double metre);
+Mount locate(const Pairs& pairs, double metre, bool is_in_own_frame = false);
 
 }  // namespace sgpc

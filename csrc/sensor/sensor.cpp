@@ -16,6 +16,7 @@ constexpr double kPeriodic = 0.99;    // from which all firings are taken to hav
 constexpr double kHopeless = 0.5;     // and below which pairs are of no one laser.
 constexpr double kSharpBands = 0.98;  // Share of the rows in bands of elevation, from which the sensor stood still.
 constexpr double kSomeBands = 0.2;    // Of a sample, in bands of elevation. Without them or a lag, there is no sensor.
+constexpr double kClearBands = 0.6;
 constexpr double kClearLead = 0.8;    // Of the pairs, that turn the way the sensor does.
 constexpr size_t kSmallCloud = 8000;  // Rows. Such a cloud may span less than its lasers are apart.
 constexpr int kFewestLasers = 8;
@@ -62,11 +63,12 @@ class Search {
                         ? 1
                         : firing_length(points_, valid_, sample_valid_rows(valid_, kWindows));
     if (lag > 1) pairs = pairs_by_lag(lag);
-    const Mount mount = locate(pairs, own_frame_.scale);
+    // Pairs of two lasers may look steady from some other place, so clear bands of elevation go first.
+    const double in_bands = share_in_bands(points_, rows_);
+    const Mount mount = locate(pairs, own_frame_.scale, in_bands > kClearBands);
     const double steady = steadiness(mount, pairs);
     const bool is_by_ring = lag == 1 && steady > kAlongRing;
-    if (!is_by_ring && lag < kFewestLasers && steady < kPeriodic && share_in_bands(points_, rows_) < kSomeBands)
-      return std::nullopt;
+    if (!is_by_ring && lag < kFewestLasers && steady < kPeriodic && in_bands < kSomeBands) return std::nullopt;
     const View view(points_, valid_, mount);
     if (is_by_ring) return calibrate(view, mount, lasers_by_runs(view, cloud_.width), effort_);
     if (steady > kPeriodic) {
