@@ -167,14 +167,27 @@ def test_threads_change_no_byte():
         assert len({sgpc.decode(next(iter(files)), threads=threads).points.tobytes() for threads in (1, 3)}) == 1
 
 
+@pytest.mark.parametrize("target", ["baseline", "128", "avx2", "avx512"])
 @pytest.mark.parametrize("method", ["ordered", FAST, "octree"])
-def test_vector_paths_change_no_byte(small_scan, monkeypatch, method):
-    results = set()
-    for path in ("baseline", "avx2", "avx512"):
-        monkeypatch.setenv("SGPC_VECTOR", path)
-        data = sgpc.encode(small_scan(travel=0.5), method=method, tolerance=0.03)
-        results.add((data, sgpc.decode(data).points.tobytes()))
-    assert len(results) == 1
+def test_vector_targets_change_no_byte(small_scan, survey, rosette, depth_image, monkeypatch, method, target):
+    clouds = [small_scan(travel=0.5), rosette(6, "omit"), rosette(6, "zero")[:1500], depth_image.reshape(-1, 3)]
+    clouds += [
+        survey(pattern="circle", side=400, kept=0.01),
+        survey(lasers=2, side=150, kept=0.1),
+        survey(side=25)[:999],
+    ]
+    monkeypatch.delenv("SGPC_VECTOR", raising=False)
+    files = [sgpc.encode(cloud, method=method, tolerance=0.01) for cloud in clouds]
+    points = [sgpc.decode(data).points.tobytes() for data in files]
+    monkeypatch.setenv("SGPC_VECTOR", target)
+    try:
+        sgpc.decode(files[0])
+    except ValueError as error:
+        if "SGPC_VECTOR" not in str(error):
+            raise
+        pytest.skip(str(error))  # It is not built, or the processor lacks it.
+    assert [sgpc.encode(cloud, method=method, tolerance=0.01) for cloud in clouds] == files
+    assert [sgpc.decode(data).points.tobytes() for data in files] == points
 
 
 def test_the_integer_models_need_no_torch():

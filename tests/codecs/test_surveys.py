@@ -80,7 +80,7 @@ def test_laz_is_larger_on_every_open_survey(data):
         records = laspy.read(path)
         records.points = records.points[:100_000]
         records.write(file := io.BytesIO(), do_compress=True)
-        assert file.tell() > 1.05 * len(encoded(sgpc.read(path)[:100_000])), path.name
+        assert len(file.getvalue()) > 1.05 * len(encoded(sgpc.read(path)[:100_000])), path.name
 
 
 def test_a_sorted_survey_keeps_each_class_within_its_bound_and_on_the_grid(survey):
