@@ -48,7 +48,8 @@ def _encodes(cloud: PointCloud, generator: np.random.Generator) -> Iterator[Enco
         cloud = replace(cloud, attributes={"signal": _signal(len(cloud), generator), **cloud.attributes})
 
     # The mean of two draws, since tolerances around 1 cm are the most used.
-    metres = np.exp(generator.uniform(*np.log(TOLERANCES), 2).mean())
+    finest, coarsest = np.log(TOLERANCES)
+    metres = np.exp(generator.uniform(finest, coarsest, 2).mean())
     is_exact = cloud.unit == "deg" or happens(EXACT_SURVEYS if cloud.grid else EXACT_SCANS)
     tolerance = 0.0 if is_exact else float(metres / cloud.metres_per_unit[2])
     for fast in (False, True):

@@ -18,7 +18,7 @@ BRIEFLY = {
     "latent": "--steps 2 --simulated 0 --batch 4",
     "segmenter": "--steps 2 --points 1024",
 }
-EFFORT = re.compile(r"--(minutes|samples|steps|simulated|batch|points) \S+")  # What `BRIEFLY` replaces.
+EFFORT = re.compile(r"--(minutes|samples|steps|simulated|batch|points) [^-\s]+")  # What `BRIEFLY` replaces.
 DATA_SETS = ("aerial", "kitti", "s3dis", "semantickitti", "sensors")  # Folders that the bundled weights learn from.
 
 
@@ -44,6 +44,9 @@ def write_inputs(page, lines, survey):
             survey(Path("aerial/a.las"), 5000)
         else:
             sgpc.write(f"{name}/a.ply", sgpc.read("rooms/a.ply") if name == "s3dis" else scan)
+    for name in ("open/scans", "open/sequences", "open/surveys") if "open/scans" in named else ():
+        Path(name).mkdir(parents=True)
+        survey(Path(name, "a.las"), 5000) if name == "open/surveys" else sgpc.write(f"{name}/a.ply", scan)
     frames = [f"sequences/00/{number:06}.bin" for number in range(121)] if "sequences/00" in named else ["scans/0.bin"]
     for name in frames:
         sgpc.write(name, scan[:: len(frames)])
