@@ -17,6 +17,7 @@ from sgpc.robots.pieces import Blocks, cut, part_of, single_rows
 from sgpc.tolerance import Bound
 
 FILL = 0.86  # Of a packet's room. The estimate is a tenth out, and a piece that overflows is coded twice.
+RUN_FILL = 0.93  # The same for a run, whose size the run before it tells more closely.
 CHUNK_FRAMING = 14  # Bytes.
 STRIPED_SHARE = 1.1  # The bytes of points in every other stripe, to those of as many that lie together.
 SECTION = 1 << 16  # Rows that one thread cuts into runs, one after the other.
@@ -97,10 +98,11 @@ class Coder:
         """Each run is as long as the one before it says will fit."""
         spent = np.concatenate([[0], self._groups[group].blocks.costs[rows].cumsum()])
         pieces, start, wanted = list[Piece](), 0, self._aim / scale
+        aim = self._aim * RUN_FILL / FILL
         while start < len(rows) or not pieces:
             stop = min(max(int(np.searchsorted(spent, spent[start] + wanted, "right")) - 1, start + 1), len(rows))
             piece = self._coded(group, rows[start:stop])
-            wanted = (spent[stop] - spent[start]) * min(self._aim / max(piece.size - self._framing, 1), MOST_GROWTH)
+            wanted = (spent[stop] - spent[start]) * min(aim / max(piece.size - self._framing, 1), MOST_GROWTH)
             if piece.size <= self._room:
                 pieces.append(piece)
                 start = stop
