@@ -33,6 +33,8 @@ def gradient(
     point_count: int,
     query_count: int,
     squared: bool,
+    is_sum: bool,
+    weight: float,
     point_gradient: int,
     query_gradient: int,
     /,

@@ -97,9 +97,10 @@ PYBIND11_MODULE(_kernels, module) {
 
   module.def("gradient", [](const Target& target, uintptr_t points, uintptr_t queries, uintptr_t indices,
                             uintptr_t upstream, int64_t batches, int32_t point_count, int32_t query_count, bool squared,
-                            uintptr_t point_gradient, uintptr_t query_gradient) {
+                            bool is_sum, double weight, uintptr_t point_gradient, uintptr_t query_gradient) {
     dispatch<GradientJob>(target, Address{points}, Address{queries}, Address{indices}, Address{upstream}, batches,
-                          point_count, query_count, squared, Address{point_gradient}, Address{query_gradient});
+                          point_count, query_count, squared, is_sum, weight, Address{point_gradient},
+                          Address{query_gradient});
   });
 
   module.def("normals", [](const Target& target, uintptr_t points, uintptr_t distances, uintptr_t indices,

@@ -1,5 +1,6 @@
 #include <cuda_runtime.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 
@@ -12,6 +13,7 @@
 namespace sgpc::geometry {
 
 constexpr int kBlockSize = 4 * kWarpSize;
+constexpr int64_t kScratchBlock = 8 << 20, kScratchAlignment = 256;  // Bytes.
 
 static void check(cudaError_t status) {
   if (status != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
@@ -25,6 +27,8 @@ __global__ void __launch_bounds__(kBlockSize) each_kernel(int64_t count, Body bo
 
 struct CudaLauncher {
   const Stream& stream;
+  uintptr_t scratch = 0;
+  int64_t scratch_left = 0;
 
   template <class Body>
   void each(int64_t count, Body body, int64_t /*grain*/ = 0) const {
@@ -34,9 +38,16 @@ struct CudaLauncher {
     check(cudaGetLastError());
   }
 
+  // Asking the caller takes longer than a small kernel runs, so arrays share blocks.
   template <class Item>
-  Item* allocate(int64_t count) const {
-    return reinterpret_cast<Item*>(stream.allocate(count * sizeof(Item)));
+  Item* allocate(int64_t count) {
+    const int64_t bytes = blocks(count * sizeof(Item), kScratchAlignment) * kScratchAlignment;
+    if (bytes > scratch_left) {
+      scratch_left = std::max(bytes, kScratchBlock);
+      scratch = stream.allocate(scratch_left);
+    }
+    scratch_left -= bytes;
+    return reinterpret_cast<Item*>(scratch + scratch_left);
   }
 };
 

@@ -62,7 +62,7 @@ def chamfer(
     """
     device = Device(threads, a=a, b=b, mask_a=mask_a, mask_b=mask_b)
     a, b, mask_a, mask_b = _masked_pair(device, a, b, mask_a, mask_b)
-    if device.has_tensors:
+    if device.has_tensors and device.library.is_grad_enabled():
         from sgpc.kernels.autograd import Chamfer
 
         return Chamfer.apply(a, b, mask_a, mask_b, squared, device)

@@ -60,13 +60,19 @@ def add_gradients(
     squared: bool,
     point_gradient: Array | None,
     query_gradient: Array | None,
+    divisor: Array | int | None = None,
 ) -> None:
-    """`upstream` is the gradient of each query's nearest distance."""
+    """`upstream` is the gradient of each query's nearest distance, or with a `divisor`, of their sum divided by it."""
+    weight = 1.0
+    if isinstance(divisor, int):
+        weight = 1 / divisor
+    elif divisor is not None:
+        upstream = upstream / divisor
     upstream = device.convert(upstream, type_name(points))
     inputs = address(points), address(queries), address(indices), address(upstream)
     outputs = address(point_gradient), address(query_gradient)
     with device.target(points) as target:
-        _kernels.gradient(target, *inputs, *_sizes(points, queries), squared, *outputs)
+        _kernels.gradient(target, *inputs, *_sizes(points, queries), squared, divisor is not None, weight, *outputs)
 
 
 def normals(device: Device, points: Array, k: int, radius: float) -> Array:

@@ -111,3 +111,11 @@ def test_a_cuda_graph_replays_on_new_points(gpu, count):
         a.detach().normal_()
         graph.replay()
         torch.testing.assert_close(replayed, step())
+
+
+def test_padding_gets_no_gradient_whatever_comes_back(tensors):
+    rng = np.random.default_rng(0)
+    a, b = (tensors.put(rng.random((2, 5, 3))).requires_grad_() for _ in range(2))
+    is_real = tensors.put(np.array([[True] * 5, [False] * 5]))
+    kernels.chamfer(a, b, mask_a=is_real, mask_b=is_real).sqrt().sum().backward()  # Its slope at 0 is infinite.
+    assert all(cloud.grad[0].abs().min() > 0 and not cloud.grad[1].any() for cloud in (a, b))
