@@ -31,5 +31,6 @@ def cut_patches(
     box_bytes: float,
     bare_bytes: float,
     budget: float,
+    threads: int,
     /,
 ) -> tuple[np.ndarray, np.ndarray]: ...

@@ -121,12 +121,12 @@ py::list unpack(py::handle bytes, const std::vector<size_t>& lengths) {
 
 py::tuple cut(const Table<float>& points, const Table<int32_t>& groups, std::vector<double> vector_bytes,
               std::vector<size_t> caps, bool is_polar, size_t bare_points, double box_bytes, double bare_bytes,
-              double budget) {
+              double budget, int threads) {
   require(points.ndim() == 2 && points.shape(1) == 3 && groups.size() == points.shape(0), "one group a point");
   require(caps.size() == vector_bytes.size() && !std::count(caps.begin(), caps.end(), 0u), "one positive cap a group");
   require(box_bytes > 0 && bare_bytes > 0, "the costs must be positive");
   const CutOptions options{
-      std::move(vector_bytes), std::move(caps), is_polar, bare_points, box_bytes, bare_bytes, budget};
+      std::move(vector_bytes), std::move(caps), is_polar, bare_points, box_bytes, bare_bytes, budget, threads};
   py::array_t<float> sorted({points.shape(0), py::ssize_t(3)});
   auto* target = reinterpret_cast<Point*>(sorted.mutable_data());
   const auto patches = without_gil([&] {

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <memory>
 #include <numeric>
 #include <queue>
+
+#include "util/parallel.hpp"
 
 namespace sgpc::graph {
 namespace {
@@ -18,6 +21,10 @@ constexpr float kNoise = 0.02f;           // Metres. No patch counts as thinner.
 constexpr float kLengthShare = 0.02f;     // Of a patch's length, however thin it is.
 constexpr float kScatterCost = 3;         // A metre. It parts a few points that lie far from each other.
 constexpr double kGainShare = 0.1;        // Any cut gains this much, since it brings another vector.
+constexpr size_t kPointsAThread = 16384;  // Fewer are not worth starting one.
+constexpr size_t kTaskPoints = 12288;     // A larger patch is cut before threads share the work.
+// Round by round, the leaves that are cut ahead, as a share of the cuts that the budget has left. Each leads to more.
+constexpr double kSharesAhead[] = {0.25, 0.4};
 
 // The count, the sums, and the sums of products of offsets from some origin.
 template <class Real>
@@ -67,12 +74,14 @@ struct Piece {
   int depth;
   size_t axis = 0;  // The best cut.
   float at = 0;
-  double worth = 0;  // Of that cut: the fall in difficulty for each byte.
+  double worth = 0;                // Of that cut: the fall in difficulty for each byte.
+  std::vector<Piece> halves = {};  // Once the cut is made.
 };
 
 class Cutter {
  public:
-  Cutter(Point* points, size_t count, const CutOptions& options) : points_(points), spare_(count), options_(options) {}
+  Cutter(Point* points, size_t count, const CutOptions& options)
+      : points_(points), spare_(new Point[count]), options_(options) {}
 
   Piece piece(double group, size_t begin, size_t end, int depth) const {
     const Point origin = points_[begin];
@@ -97,17 +106,36 @@ class Cutter {
     return result;
   }
 
+  // Threads may split different pieces at once.
+  void split(Piece& whole) {
+    if (!whole.halves.empty()) return;
+    const size_t middle = divide(whole);
+    whole.halves = {piece(whole.patch.group, whole.begin, middle, whole.depth + 1),
+                    piece(whole.patch.group, middle, whole.end, whole.depth + 1)};
+  }
+
+  // Makes every cut under `whole` that is worth at least `least`, in pieces of more than `size` points.
+  void split_while(Piece& whole, double least, size_t size = 0) {
+    if (whole.worth < least || whole.end - whole.begin <= size) return;
+    split(whole);
+    for (Piece& half : whole.halves) split_while(half, least, size);
+  }
+
+  double bytes(const Piece& piece) const { return bytes(piece.patch.group, piece.end - piece.begin); }
+
+ private:
   // Moves the points below the cut to the front, and gives the first of the others.
   size_t divide(const Piece& piece) {
+    Point* spare = spare_.get() + piece.begin;
     size_t below = piece.begin, above = 0;
     for (size_t i = piece.begin; i < piece.end; ++i) {
       const Point point = points_[i];
       const bool is_below = point[piece.axis] < piece.at;
-      points_[below] = spare_[above] = point;
+      points_[below] = spare[above] = point;
       below += is_below;
       above += !is_below;
     }
-    std::copy_n(spare_.begin(), above, points_ + below);
+    std::copy_n(spare, above, points_ + below);
     const bool is_useful = above > 0 && below > piece.begin && piece.depth < kMaxDepth;
     return is_useful ? below : (piece.begin + piece.end) / 2;
   }
@@ -117,7 +145,6 @@ class Cutter {
                                          : options_.box_bytes + options_.vector_bytes[size_t(group)];
   }
 
- private:
   // The plane across an axis that leaves the least difficulty. Gives the share that it takes away.
   double choose_cut(Piece& piece, float scale, size_t stride) const {
     float mean[3], bins_per_unit[3];
@@ -157,9 +184,68 @@ class Cutter {
   }
 
   Point* points_;
-  std::vector<Point> spare_;
+  std::unique_ptr<Point[]> spare_;
   const CutOptions& options_;
 };
+
+void add_leaves(std::vector<Piece>& pieces, std::vector<Piece*>& leaves) {
+  for (Piece& piece : pieces) piece.halves.empty() ? leaves.push_back(&piece) : add_leaves(piece.halves, leaves);
+}
+
+// Makes most of the cuts that best_cuts will take, on several threads: those that must be, then some of the best.
+void split_ahead(Cutter& cutter, std::vector<Piece>& roots, const CutOptions& options, size_t count) {
+  const int threads = int(std::min<size_t>(options.threads, 1 + count / kPointsAThread));
+  std::vector<Piece*> leaves;
+  const auto split_leaves = [&](double least, size_t size, int thread_count) {
+    parallel_for(leaves.size(), 1, thread_count,
+                 [&](size_t i, size_t) { cutter.split_while(*leaves[i], least, size); });
+    leaves.clear();
+    add_leaves(roots, leaves);
+  };
+  add_leaves(roots, leaves);
+  split_leaves(INFINITY, kTaskPoints, 1);
+  split_leaves(INFINITY, 0, threads);
+  for (const double share : kSharesAhead) {
+    double spent = 0;
+    for (const Piece* leaf : leaves) spent += cutter.bytes(*leaf);
+    const double affordable = (options.budget / spent - 1) * double(leaves.size());
+    const auto rank = size_t(std::clamp(share * affordable, 0.0, double(leaves.size() / 2)));
+    if (rank == 0) return;
+    std::nth_element(leaves.begin(), leaves.begin() + rank, leaves.end(),
+                     [](const Piece* a, const Piece* b) { return a->worth > b->worth; });
+    if (leaves[rank]->worth > 0) split_leaves(leaves[rank]->worth, 0, threads);
+  }
+}
+
+// Always takes the cut that is worth most, while the budget lasts.
+std::vector<Patch> best_cuts(Cutter& cutter, std::vector<Piece>& roots, double budget) {
+  std::vector<Piece*> pieces;
+  std::priority_queue<std::pair<double, size_t>> queue;
+  double spent = 0;
+  const auto place = [&](size_t index, Piece& piece) {
+    (index < pieces.size() ? pieces[index] : pieces.emplace_back()) = &piece;
+    if (piece.worth > 0) queue.push({piece.worth, index});
+  };
+  for (Piece& root : roots) {
+    place(pieces.size(), root);
+    spent += cutter.bytes(root);
+  }
+  while (!queue.empty()) {
+    const size_t index = queue.top().second;
+    Piece& whole = *pieces[index];
+    queue.pop();
+    cutter.split(whole);
+    spent += cutter.bytes(whole.halves[0]) + cutter.bytes(whole.halves[1]) - cutter.bytes(whole);
+    if (spent > budget && whole.worth < INFINITY) break;
+    place(index, whole.halves[0]);
+    place(pieces.size(), whole.halves[1]);
+  }
+
+  std::sort(pieces.begin(), pieces.end(), [](const Piece* a, const Piece* b) { return a->begin < b->begin; });
+  std::vector<Patch> patches;
+  for (const Piece* piece : pieces) patches.push_back(piece->patch);
+  return patches;
+}
 
 }  // namespace
 
@@ -176,34 +262,12 @@ std::vector<Patch> cut_patches(const Point* points, const int32_t* groups, size_
   }
 
   Cutter cutter(sorted, count, options);
-  std::vector<Piece> pieces;
-  std::priority_queue<std::pair<double, size_t>> queue;
-  double spent = 0;
-  const auto place = [&](size_t index, const Piece& piece) {
-    (index < pieces.size() ? pieces[index] : pieces.emplace_back()) = piece;
-    if (piece.worth > 0) queue.push({piece.worth, index});
-  };
+  std::vector<Piece> roots;
   for (size_t group = 0, begin = 0; group < group_count; begin = ends[group++]) {
-    if (begin == ends[group]) continue;
-    place(pieces.size(), cutter.piece(double(group), begin, ends[group], 0));
-    spent += cutter.bytes(double(group), ends[group] - begin);
+    if (begin < ends[group]) roots.push_back(cutter.piece(double(group), begin, ends[group], 0));
   }
-  while (!queue.empty()) {
-    const size_t index = queue.top().second;
-    const Piece whole = pieces[index];
-    queue.pop();
-    const size_t middle = cutter.divide(whole);
-    const auto bytes = [&](size_t from, size_t to) { return cutter.bytes(whole.patch.group, to - from); };
-    spent += bytes(whole.begin, middle) + bytes(middle, whole.end) - bytes(whole.begin, whole.end);
-    if (spent > options.budget && whole.worth < INFINITY) break;
-    place(index, cutter.piece(whole.patch.group, whole.begin, middle, whole.depth + 1));
-    place(pieces.size(), cutter.piece(whole.patch.group, middle, whole.end, whole.depth + 1));
-  }
-
-  std::sort(pieces.begin(), pieces.end(), [](const Piece& a, const Piece& b) { return a.begin < b.begin; });
-  std::vector<Patch> patches;
-  for (const Piece& piece : pieces) patches.push_back(piece.patch);
-  return patches;
+  split_ahead(cutter, roots, options, count);
+  return best_cuts(cutter, roots, options.budget);
 }
 
 }  // namespace sgpc::graph

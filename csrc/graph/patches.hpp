@@ -17,6 +17,7 @@ struct CutOptions {
   size_t bare_points;                // A patch of this many points or fewer has no vector.
   double box_bytes, bare_bytes;      // The box of a patch with a vector, and of one without.
   double budget;                     // Bytes.
+  int threads;                       // They change no result.
 };
 
 struct Patch {

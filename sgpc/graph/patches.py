@@ -1,7 +1,7 @@
 """Subdividing nodes into patches, in a space where a spinning sensor's rings are straight."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from sgpc.graph.lattice import Lattice
 
 FARTHEST = 2.0**24  # Metres. Points are clamped to this along each axis.
 METRES_PER_STEP = _core.graph.STREET_STEP
+BLOCK = 16_000  # Rows. Temporaries of a whole scan need fresh pages, which cost more than the arithmetic.
 
 
 class Space(NamedTuple):
@@ -48,23 +49,37 @@ class Space(NamedTuple):
             return metres * (np.array(self.lattice.step) / METRES_PER_STEP) + self.lattice.origin
 
     def warp(self, metres: np.ndarray) -> np.ndarray:
-        if not self.is_polar:
-            return metres
-        x, y, z = np.ascontiguousarray(metres.T)
-        level = x * x + y * y
-        return np.stack([np.arctan2(y, x), np.arcsinh(np.sqrt(level + z * z)), np.arctan2(z, np.sqrt(level))], 1)
+        return _converted(metres, _to_polar) if self.is_polar else metres
 
     def unwarp(self, warped: np.ndarray) -> np.ndarray:
-        if not self.is_polar:
-            return warped
-        azimuth, depth, elevation = np.ascontiguousarray(warped.T)
-        ranges = np.sinh(depth.clip(0, math.asinh(2 * FARTHEST)))
-        level = ranges * np.cos(elevation)
-        return np.stack([level * np.cos(azimuth), level * np.sin(azimuth), ranges * np.sin(elevation)], 1)
+        return _converted(warped, _from_polar) if self.is_polar else warped
 
     def scales(self, warped: np.ndarray) -> np.ndarray:
         """Metres a unit, near each point."""
         return np.cosh(warped[:, 1]) if self.is_polar else np.ones(len(warped))
+
+
+def blocks(count: int) -> list[slice]:
+    return [slice(start, start + BLOCK) for start in range(0, count, BLOCK)]
+
+
+def _converted(points: np.ndarray, convert: Callable[..., list[np.ndarray]]) -> np.ndarray:
+    result = np.empty(points.shape, np.promote_types(points.dtype, np.float32))
+    for rows in blocks(len(points)):
+        for axis, values in enumerate(convert(*(column.copy() for column in points[rows].T))):
+            result[rows, axis] = values
+    return result
+
+
+def _to_polar(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> list[np.ndarray]:
+    level = x * x + y * y
+    return [np.arctan2(y, x), np.arcsinh(np.sqrt(level + z * z)), np.arctan2(z, np.sqrt(level))]
+
+
+def _from_polar(azimuth: np.ndarray, depth: np.ndarray, elevation: np.ndarray) -> list[np.ndarray]:
+    ranges = np.sinh(depth.clip(0, math.asinh(2 * FARTHEST)))
+    level = ranges * np.cos(elevation)
+    return [level * np.cos(azimuth), level * np.sin(azimuth), ranges * np.sin(elevation)]
 
 
 class Costs(NamedTuple):
@@ -88,14 +103,29 @@ class Cut(NamedTuple):
 
 
 def cut_patches(
-    warped: np.ndarray, groups: np.ndarray, space: Space, caps: Sequence[int], costs: Costs, budget: float
+    warped: np.ndarray,
+    groups: np.ndarray,
+    space: Space,
+    caps: Sequence[int],
+    costs: Costs,
+    budget: float,
+    threads: int = 1,
 ) -> Cut:
     """Split each group until no patch is over its cap, then where it gains most, while `budget` bytes last.
 
     `warped` is (N, 3) float32 and `groups` (N,) int32, with -1 for rows to leave out.
     """
     points, table = _core.graph.cut_patches(
-        warped, groups, costs.vectors, caps, space.is_polar, costs.bare_points, costs.box, costs.bare_box, budget
+        warped,
+        groups,
+        costs.vectors,
+        caps,
+        space.is_polar,
+        costs.bare_points,
+        costs.box,
+        costs.bare_box,
+        budget,
+        threads,
     )
     numbers, counts = table[:, :2].T.astype(np.int64)
     return Cut(points[: counts.sum()], numbers, counts, table[:, 2], table[:, 3:6], table[:, 6:].reshape(-1, 3, 3))

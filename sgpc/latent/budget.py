@@ -7,7 +7,7 @@ import numpy as np
 
 from sgpc.cloud import PointCloud
 from sgpc.graph import SceneGraph
-from sgpc.graph.patches import Costs, Cut, Space, cut_patches
+from sgpc.graph.patches import Costs, Cut, Space, blocks, cut_patches
 from sgpc.latent.boxes import EXACT_COUNTS, PatchBoxes
 from sgpc.latent.groups import Groups, group_points
 from sgpc.latent.layout import Patches, latent_bytes, patch_bytes, symbols_of
@@ -34,21 +34,28 @@ CODED_VECTOR_BYTES = 4.8  # Planned for a vector of 16. Longer ones add little: 
 class Cutter:
     """A cloud that is ready to be cut."""
 
+    metres: np.ndarray
     warped: np.ndarray
     point_groups: np.ndarray
     space: Space
     groups: Groups
     caps: np.ndarray  # By network.
+    threads: int = 1
 
     @classmethod
     def of(
-        cls, cloud: PointCloud, graph: SceneGraph, node_ids: np.ndarray, vocabulary: Vocabulary, caps: np.ndarray
+        cls,
+        cloud: PointCloud,
+        graph: SceneGraph,
+        node_ids: np.ndarray,
+        vocabulary: Vocabulary,
+        caps: np.ndarray,
+        threads: int = 1,
     ) -> "Cutter":
         point_groups, rare = group_points(cloud, graph, node_ids)
         space = Space.of(cloud, graph.table.lattice)
-        return cls(
-            space.warp(space.to_metres(cloud.points)), point_groups, space, Groups.of(graph, rare, vocabulary), caps
-        )
+        metres = space.to_metres(cloud.points)
+        return cls(metres, space.warp(metres), point_groups, space, Groups.of(graph, rare, vocabulary), caps, threads)
 
     def default_bytes(self, bits: float = HALF_PRECISION_BITS) -> float:
         return max(np.count_nonzero(self.point_groups >= 0) * bits / 8, SMALLEST_DEFAULT)
@@ -58,8 +65,13 @@ class Cutter:
 
         Each group then draws the same surface again. The curve is fitted to scans whose labels were spoiled.
         """
-        cells = np.floor(self.space.unwarp(self.warped) / OVERLAP_METRES).astype(np.int64) @ [1, 2**15, 2**30]
-        pairs = np.sort(cells << 18 | self.point_groups)
+        runs = []
+        for rows in blocks(len(self.metres)):
+            keys = self.point_groups[rows].astype(np.int64)
+            for values, shift in zip(self.metres[rows].T, (18, 33, 48), strict=True):
+                keys += np.floor(values / OVERLAP_METRES).astype(np.int64) << shift
+            runs += [keys[:1], keys[1:].compress(keys[1:] != keys[:-1])]  # Most rows of a scan repeat the one before.
+        pairs = np.sort(np.concatenate(runs))
         overlap = (1 + np.count_nonzero(np.diff(pairs))) / (1 + np.count_nonzero(np.diff(pairs >> 18)))
         return float(np.clip((overlap / USUAL_OVERLAP) ** 3, 1, MOST_FOR_OVERLAP))
 
@@ -72,7 +84,13 @@ class Cutter:
         costs = Costs(vector_bytes[self.groups.networks].tolist(), BOX_BYTES, BARE_BOX_BYTES, bare_points)
         caps = self.caps[self.groups.networks].tolist()
         cut = cut_patches(
-            self.warped, self.point_groups, self.space, caps, costs, fineness * default_patches * patch_bytes
+            self.warped,
+            self.point_groups,
+            self.space,
+            caps,
+            costs,
+            fineness * default_patches * patch_bytes,
+            self.threads,
         )
         return cut, Patches(self.groups, cut.groups, PatchBoxes.around(cut, self.space, bare_points), sizes)
 

@@ -46,7 +46,8 @@ class Decoding(NamedTuple):
 
 def divide(cloud: PointCloud, most: int) -> list[PointCloud]:
     """Halves along the widest axis. Counts are rounded, so a chunk may decode to a little more than it holds."""
-    cloud = cloud if (valid := cloud.valid).all() else cloud[valid]
+    assert cloud.node_ids is not None
+    cloud = cloud if (valid := cloud.node_ids >= 0).all() else cloud[valid]
     if len(cloud) <= min(max(most * 7 // 8, 1), MOST_PATCHES):
         return [cloud]
     axis = int(np.argmax([float(values.max()) - float(values.min()) for values in cloud.points.T]))
@@ -60,7 +61,7 @@ def encode(cloud: PointCloud, job: Encoding) -> tuple[list[bytes], np.ndarray]:
     if not len(cloud):
         return [b""] * (2 if cloud.labels is None else 3), cloud.node_ids
     model, sizes, labels = model_of(job.weights), tuple(job.method.sizes), Writer()
-    cutter = budget.Cutter.of(cloud, cloud.graph, cloud.node_ids, model.vocabulary, model.caps)
+    cutter = budget.Cutter.of(cloud, cloud.graph, cloud.node_ids, model.vocabulary, model.caps, job.threads)
     labels.sint(*(label - last for last, label in pairwise([0, *cutter.groups.rare])))
     room = None if job.max_bytes is None else job.max_bytes - len(labels)
     describe = partial(_inference().describe, model=model, threads=job.threads)
