@@ -14,6 +14,7 @@ from sgpc.simulator.sensor import Sensor, Shots
 
 SIDE = 130.0  # Metres.
 ALTITUDE = 400.0
+USES = ["houses", "hall", "wood", "cars", "field"]
 ASPRS = np.ones(256, np.uint8)
 ASPRS[[ROAD, PARKING, SIDEWALK, OTHER_GROUND, TERRAIN]] = 2
 ASPRS[[objects.VEGETATION, objects.TRUNK]] = 5
@@ -26,7 +27,12 @@ def survey(seed: int = 0, *, density: float = 8.0) -> PointCloud:
     ground, builder = Ground(rng), Builder(rng)
     plot, mix = SIDE / rng.choice([2, 3, 4, 5, 6]), rng.dirichlet([1.5, 1, 0.7, 0.4, 0.6])
     for x, y in itertools.product(np.arange(plot - SIDE, SIDE, 2 * plot) / 2, repeat=2):
-        _fill(builder, complex(x, y), plot, rng.choice(["houses", "hall", "wood", "cars", "field"], p=mix), rng)
+        fill(builder, complex(x, y), plot, rng.choice(USES, p=mix), rng)
+    return flown(ground, builder, density, rng)
+
+
+def flown(ground: Ground, builder: Builder, density: float, rng: np.random.Generator) -> PointCloud:
+    """One pass of an aircraft over the square."""
     solids, anchors = builder.finished()
     solids["center"] += np.column_stack([anchors, ground.height(*anchors.T)])
 
@@ -52,7 +58,9 @@ def _looking_down(tilt: float) -> np.ndarray:
     return np.array([[sin, 0, cos, -ALTITUDE * sin], [0, 1, 0, 0], [-cos, 0, sin, ALTITUDE * cos], [0, 0, 0, 1]])
 
 
-def _fill(builder: Builder, middle: complex, side: float, use: str, rng: np.random.Generator) -> None:
+def fill(builder: Builder, middle: complex, side: float, use: str, rng: np.random.Generator) -> None:
+    """Builds on a square plot. Under a `use` that is not in USES, only its border gets anything."""
+
     def at(offset: complex, yaw: float = 0.0) -> Builder:
         return builder.at((middle + offset).real, (middle + offset).imag, yaw)
 

@@ -12,6 +12,7 @@ Rng: TypeAlias = np.random.Generator
 Draw: TypeAlias = Callable[[], Columns]  # Gives a random scene: level at z = 0, with its rows shuffled.
 
 SURVEY_POINTS = 140_000  # Gridded for one crop of a survey.
+FEWEST_SURVEY_POINTS = 3000  # Left by thinning.
 
 
 def street(draw: Draw, movable: Collection[int], rng: Rng) -> Columns:
@@ -40,7 +41,7 @@ def aerial(draw: Draw, movable: Collection[int], rng: Rng) -> Columns:
     scene = draw()
     if rng.random() < 0.5:
         count = len(scene["x"])
-        scene = _rows(scene, slice(int(count * min(8000 / count, 1) ** (rng.random() ** 1.5))))
+        scene = _rows(scene, slice(int(count * min(FEWEST_SURVEY_POINTS / count, 1) ** (rng.random() ** 1.5))))
     if len(scene["x"]) > SURVEY_POINTS:
         candidates = rng.integers(len(scene["x"]), size=200)
         labels = scene["label"][candidates]

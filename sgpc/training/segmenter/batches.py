@@ -22,7 +22,7 @@ from sgpc.training.segmenter.scenes import gridded, to_scene
 CACHED_SCENES = 128  # In each process.
 GRIDDED_POOL = 12
 SIMULATED_POOL = 16
-SIMULATED_USES = 40  # Draws for each new simulated scene.
+SIMULATED_USES = 24  # Draws for each new simulated scene.
 GUESSED_SHARE = 0.4  # Of the real scenes, when there are any with a teacher's labels.
 GAP = 1000.0  # Cells between the crops that fill one sample.
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from sgpc import simulator
 from sgpc.cloud import PointCloud, concatenate
+from sgpc.simulator.landscape import landscape
 from sgpc.training.segmenter.augment import Rng
 
 # Typical intensity by class in SemanticKITTI's training scans, relative to the median.
@@ -29,7 +30,7 @@ def street(rng: Rng) -> PointCloud:
 
 
 def survey(rng: Rng) -> PointCloud:
-    return simulator.survey(int(rng.integers(2**32)), density=rng.uniform(2, 14))
+    return landscape(rng, density=1.2 * 18 ** rng.random())
 
 
 def _as_bright_as_real(cloud: PointCloud, rng: Rng) -> PointCloud:
