@@ -49,12 +49,15 @@ def accuracy(name, options):
 
 def other_sensor(options):
     """nuScenes has other classes, so only layers compare."""
-    right = []
+    right, own, others = [], [], []
     for cloud in map(read_cloud, find_scenes([options.data / "nuscenes/test"])):
         counted = ~np.isin(cloud.labels, (0, 31))  # Noise, and the vehicle itself.
         predicted = sgpc.segment(cloud, options.model or "street")
         right.append((layers(cloud.labels, "nuscenes") == layers(predicted, "semantickitti"))[counted])
-    print(f"street on nuScenes: layer {100 * np.concatenate(right).mean():.2f}")
+        own.append(predicted[cloud.labels == 31] == 0)
+        others.append(predicted[counted] == 0)
+    shares = [100 * np.concatenate(values).mean() for values in (right, own, others)]
+    print("street on nuScenes: layer {:.2f}; unlabelled: {:.2f} of the vehicle, {:.3f} of the rest".format(*shares))
 
 
 def layers(labels, schema):

@@ -74,7 +74,7 @@ def test_the_callers_settings_neither_matter_nor_change():
 
     expected, seed = results(), torch.get_rng_state()
     devices._networks.cache_clear()
-    predict.load.cache_clear()
+    predict._load.cache_clear()
     torch.set_default_dtype(torch.float64)
     try:
         with torch.autocast("cpu"), torch.device("meta"), torch.no_grad():

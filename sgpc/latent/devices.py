@@ -1,6 +1,5 @@
 """Running the networks in batches: on a GPU if there is one, and otherwise on threads."""
 
-import os
 import threading
 from collections.abc import Callable
 from functools import lru_cache
@@ -12,7 +11,7 @@ from torch import Tensor, nn
 
 from sgpc.latent.model import Model
 from sgpc.models.autoencoder.network import Autoencoder
-from sgpc.models.runtime import find_device, loaded, workers
+from sgpc.models.runtime import inference_device, loaded, workers
 
 CPU_BATCH, GPU_BATCH = 48, 384  # Patches. On a CPU, a batch's features should stay in the cache.
 
@@ -23,7 +22,7 @@ _gpu_turn = threading.Lock()  # Callers share the captured graphs' buffers.
 
 
 def on_device(*arrays: np.ndarray) -> list[Tensor]:
-    device = _device()
+    device = inference_device()
     narrowed = (array.astype(np.float32, copy=False) if array.dtype.kind == "f" else array for array in arrays)
     return [torch.from_numpy(array).to(device) for array in narrowed]
 
@@ -32,7 +31,7 @@ def run_batches(
     run: Callable[[int, Autoencoder, slice], Tensor], layers: np.ndarray, model: Model, threads: int
 ) -> np.ndarray:
     """The results of `run` on runs of rows, joined. `layers` is each row's network, rising."""
-    device = _device()
+    device = inference_device()
     networks, size = _networks(model, device), CPU_BATCH if device.type == "cpu" else GPU_BATCH
     ends = np.searchsorted(layers, np.arange(len(networks) + 1)).tolist()
     batches = [
@@ -75,10 +74,6 @@ def _captured(
     with torch.cuda.graph(graph, stream=torch.cuda.Stream(), capture_error_mode="thread_local"):
         outputs = step(network, setting, *held)
     return graph, held, outputs
-
-
-def _device() -> torch.device:
-    return find_device(os.environ.get("SGPC_DEVICE"))
 
 
 def load_networks(model: Model) -> Any:

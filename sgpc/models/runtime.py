@@ -1,5 +1,6 @@
 """Loading and running networks inside a caller's process, whose own use of PyTorch must not matter or change."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -26,6 +27,16 @@ def find_device(name: str | None) -> torch.device:
     except (RuntimeError, AssertionError) as error:  # The second is how a build without CUDA says so.
         reason = str(error).partition("\n")[0]
         raise ValueError(f"cannot use the device {name or 'cuda'!r}: {reason}") from None
+
+
+def inference_device() -> torch.device:
+    """The one that SGPC_DEVICE names, else a GPU that this process can use. A forked one cannot, if its parent did."""
+    if name := os.environ.get("SGPC_DEVICE"):
+        return find_device(name)
+    try:
+        return find_device(None)
+    except ValueError:
+        return torch.device("cpu")
 
 
 def loaded(build: Callable[[], Network], weights: Weights) -> Network:

@@ -16,6 +16,7 @@ from sgpc.progress import progress
 from sgpc.segmentation.cells import to_cells
 from sgpc.segmentation.measurements import measurements
 from sgpc.segmentation.tiles import Pieces, Tiler
+from sgpc.segmentation.vehicle import GROUND, VEHICLES, own_vehicle
 
 __all__ = ["BATCH", "Segmenter", "has_labels", "labelled", "segment"]
 
@@ -120,4 +121,8 @@ class Segmenter:
     def _classify(self, cells: np.ndarray) -> np.ndarray:
         from sgpc.segmentation.predict import probabilities
 
-        return probabilities(cells, self._network, self.settings, self._threads).argmax(1).astype(np.uint8)
+        classes = probabilities(cells, self._network, self.settings, self._threads).argmax(1).astype(np.uint8)
+        if self.settings.schema == "semantickitti":
+            labels = self._labels[classes]
+            classes[own_vehicle(cells, np.isin(labels, GROUND), np.isin(labels, VEHICLES))] = len(self._labels) - 1
+        return classes

@@ -5,36 +5,47 @@ from functools import lru_cache
 import numpy as np
 import torch
 
-from sgpc.models.runtime import workers
+from sgpc import kernels
+from sgpc.models.runtime import inference_device, workers
 from sgpc.models.segmenter import weights as segmenter_weights
 from sgpc.models.segmenter.network import RandLANet, Rows
 from sgpc.models.segmenter.settings import Settings
+from sgpc.models.store import Weights
 from sgpc.segmentation.features import features_of, positions_of
 
 CELLS_A_THREAD = 2000  # Fewer are not worth starting one.
 
-load = lru_cache(maxsize=4)(segmenter_weights.load)
+
+def load(weights: Weights) -> tuple[RandLANet, Settings]:
+    """On a GPU if there is one."""
+    return _load(weights, inference_device())
+
+
+@lru_cache(maxsize=4)
+def _load(weights: Weights, device: torch.device) -> tuple[RandLANet, Settings]:
+    network, settings = segmenter_weights.load(weights)
+    return network.to(device), settings
 
 
 def probabilities(cells: np.ndarray, network: RandLANet, settings: Settings, threads: int) -> np.ndarray:
     """(N, classes), averaged over `settings.passes` turns, mirror images and random samples."""
     device = next(network.parameters()).device
+    search_device = device if device.type == "cuda" and kernels.cuda_available() else "cpu"  # Wheels have no CUDA code.
     positions = positions_of(cells, settings.grid)
     features = features_of(cells, positions, settings)
     total = np.zeros((len(cells), len(settings.classes)), np.float32)
 
     def one_pass(turn: int, order: np.ndarray | slice, rows: Rows) -> np.ndarray:
-        inputs = (torch.from_numpy(values[None, order]).to(device) for values in (_turned(positions, turn), features))
-        return (network(*inputs, rows).softmax(1) / settings.passes).cpu().numpy()
+        turned = torch.from_numpy(_turned(positions, turn)[None, order]).to(search_device)
+        inputs = torch.from_numpy(features[None, order]).to(device)
+        return (network(turned, inputs, rows).softmax(1) / settings.passes).cpu().numpy()
 
     threads = min(threads, 1 + len(cells) // CELLS_A_THREAD)
-    with workers(threads) as pool:
+    with workers(threads if device.type == "cpu" else 1) as pool:
+        rows = Rows(pool if device.type == "cpu" else None, threads)
         for turn in range(settings.passes):
             order = np.random.default_rng(turn).permutation(len(cells)) if turn else slice(None)
-            if device.type == "cpu":
-                total[order] += pool.submit(one_pass, turn, order, Rows(pool, threads)).result()
-            else:
-                total[order] += one_pass(turn, order, Rows())
+            total[order] += pool.submit(one_pass, turn, order, rows).result()
     return total
 
 

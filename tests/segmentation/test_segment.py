@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import sgpc
-from sgpc import segmentation
+from sgpc import kernels, segmentation
 from sgpc.models import store
 from sgpc.simulator import survey
 from sgpc.training.clouds import find_scenes, read_cloud
 from sgpc.training.segmenter.recipes import RECIPES
 from sgpc.training.segmenter.scores import Scores
 
-pytest.importorskip("torch")
+torch = pytest.importorskip("torch")
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +49,46 @@ def changed_weights(path, tensors=lambda tensors: tensors, **changes):
 def test_a_simulated_street_is_labelled(street):
     result = scores([street], "street")
     assert result.accuracy > 0.85 and result.layer_accuracy > 0.97
+
+
+def with_box(cloud, low, high):
+    """With 2,000 points in that box, which come last."""
+    return np.vstack([cloud.points, np.random.default_rng(0).uniform(low, high, (2000, 3))])
+
+
+@pytest.mark.parametrize(
+    ("low", "high"),
+    [((-1.2, -0.6, -0.5), (-0.7, 0.6, 0.4)), ((1.8, -0.7, -0.9), (2.5, 0.7, -0.8))],
+    ids=["mast", "bonnet"],
+)
+def test_the_sensors_own_vehicle_is_unlabelled(street, labels, low, high):
+    found = sgpc.segment(with_box(street, low, high), "street")
+    assert labels.all() and found[:-2000].all() and not found[-2000:].any()
+
+
+def test_what_stands_on_the_ground_beside_the_sensor_keeps_a_label(street):
+    assert sgpc.segment(with_box(street, (1.1, 0, -1.7), (1.4, 0.4, 0)), "street").all()
+
+
+@pytest.mark.parametrize("name", ["rellis_os1_000104.bin", "ouster_os1_64_organized.pcd", "hesai_xt32_cloudini.pcd"])
+def test_real_scans_have_no_car_or_person_at_the_sensor(data, name):
+    cloud = read_cloud(data / "sensors" / name)
+    near = sgpc.segment(cloud, "street")[cloud.valid & (np.linalg.norm(cloud.points, axis=1) < 2)]
+    assert len(near) > 5000 and np.isin(near, (10, 30)).mean() < 0.01
+
+
+@pytest.mark.parametrize("has_kernels", [True, False])
+def test_a_gpu_gives_the_labels_of_the_cpu(street, labels, monkeypatch, has_kernels):
+    if not torch.cuda.is_available():
+        pytest.skip("needs a CUDA GPU")
+    if not has_kernels:
+        monkeypatch.setattr(kernels, "cuda_available", lambda: False)
+    torch.cuda.reset_peak_memory_stats()
+    with torch.autocast("cuda"):
+        found = sgpc.segment(street, "street")
+    assert torch.cuda.max_memory_allocated() > torch.cuda.memory_allocated() + 1e6
+    monkeypatch.setenv("SGPC_DEVICE", "cpu")
+    assert np.mean(found == sgpc.segment(street, "street")) > 0.999
 
 
 def test_a_simulated_survey_is_labelled():
@@ -120,13 +160,15 @@ def test_colour_in_any_form(coloured):
 
 
 def test_missed_shots_and_strays_get_labels_and_spoil_none(street, labels):
-    extra = np.array([[0, 0, 0], [np.nan, 1, 2], [np.inf, 0, 0], [3e38, -3e38, 1e20], [1e6, 0, 0]], np.float32)
-    intensity = np.append(street.attributes["intensity"], [0, np.nan, 1, 3e38, np.inf])
+    extra = np.array(
+        [[0, 0, 0], [0, 0, 0], [np.nan, 1, 2], [np.inf, 0, 0], [3e38, -3e38, 1e20], [1e6, 0, 0]], np.float32
+    )
+    intensity = np.append(street.attributes["intensity"], [0, 0, np.nan, 1, 3e38, np.inf])
     found = sgpc.segment(
         sgpc.PointCloud(np.vstack([street.points, extra]), attributes={"intensity": intensity}), "street"
     )
-    assert found[-5:-2].tolist() == [0, 0, 0] and found[-2:].all()
-    assert np.mean(found[:-5] == labels) > 0.98
+    assert found[-6:-2].tolist() == [0, 0, 0, 0] and found[-2:].all()
+    assert np.mean(found[:-6] == labels) > 0.98
 
 
 @settings(max_examples=30)

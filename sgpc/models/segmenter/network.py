@@ -131,8 +131,8 @@ class RandLANet(nn.Module):
         )
 
     def forward(self, positions: Tensor, features: Tensor, rows: Rows) -> Tensor:
-        """Logits (B N, classes) from (B, N, 3) and (B, N, inputs)."""
-        levels = pyramid(positions, rows.threads)
+        """Logits (B N, classes) from (B, N, 3) and (B, N, inputs). Neighbours are sought on the positions' device."""
+        levels = [Level(*(part.to(features.device) for part in level)) for level in pyramid(positions, rows.threads)]
         values, skips = self.stem(features.flatten(0, 1)), list[Tensor]()
         for block, level in zip(self.encoder, levels, strict=True):
             values = block(values, level, rows)

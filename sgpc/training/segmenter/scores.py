@@ -14,14 +14,16 @@ from sgpc.training.segmenter.recipes import IGNORED, Recipe
 class Scores:
     """Shares from 0 to 1. Points whose true label is ignored or leftover, and classes with no point, do not count."""
 
-    confusion: np.ndarray  # (true, predicted) counts, in the order of the recipe's classes.
+    confusion: (
+        np.ndarray
+    )  # (true, predicted) counts, in the order of the recipe's classes. The last column is unlabelled.
     recipe: Recipe
 
     @staticmethod
     def of(pairs: Iterable[tuple[PointCloud, np.ndarray]], recipe: Recipe) -> "Scores":
         """From clouds with true labels, each with its predicted ones."""
         count, plain = len(recipe.settings.classes), replace(recipe, leftover=None)
-        confusion = np.zeros((count, count), np.int64)
+        confusion = np.zeros((count, count + 1), np.int64)
         for cloud, labels in pairs:
             true, predicted = plain.outputs(cloud), plain.outputs(replace(cloud, labels=labels))
             counted = (true != IGNORED) & cloud.valid
@@ -37,7 +39,7 @@ class Scores:
     def layer_accuracy(self) -> float:
         known = map(self._schema.get, self.recipe.settings.classes)
         layers = np.array([-1 if entry is None else entry.layer for entry in known])
-        return self.confusion[layers[:, None] == layers].sum() / self.confusion.sum()
+        return self.confusion[:, :-1][layers[:, None] == layers].sum() / self.confusion.sum()
 
     @property
     def iou(self) -> dict[str, float]:
