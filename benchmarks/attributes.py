@@ -1,80 +1,48 @@
-"""What labels and attributes cost under `ordered`, exact, in bits a point and in time."""
+"""Where the bytes of a scan go under `ordered`, with labels and attributes exact.
+
+    python benchmarks/attributes.py DATA
+
+Every file is decoded and checked. Figures are bits a row, and missed shots count as rows.
+"""
 
 import argparse
-import time
 import warnings
-from dataclasses import replace
+from collections import Counter
 from pathlib import Path
 
-import numpy as np
-import zstandard
-from common import clouds_in
+from common import check, clouds_in
 
 import sgpc
-from sgpc import ros
+
+TOLERANCE = 0.005  # Metres.
+STREETS = ("semantickitti", "kitti", "nuscenes")
 
 
-def checked(cloud, tolerance):
-    """The file, once it has been seen to give every field back."""
-    data = sgpc.encode(cloud, tolerance=tolerance)
-    decoded = sgpc.decode(data)
-    assert np.array_equal(decoded.labels, cloud.labels)
-    assert all(decoded.attributes[name].tobytes() == values.tobytes() for name, values in cloud.attributes.items())
-    return data
+def bits_by_part(cloud):
+    """Within TOLERANCE: each part and the whole file. Last, the whole file with exact points."""
+    files = {tolerance: sgpc.encode(cloud, tolerance=tolerance) for tolerance in (TOLERANCE, 0)}
+    for tolerance, data in files.items():
+        check(cloud, sgpc.decode(data), tolerance)
+    sizes = {**sgpc.inspect(files[TOLERANCE]).sizes, "whole file": len(files[TOLERANCE]), "exact file": len(files[0])}
+    return {part: 8 * size / len(cloud) for part, size in sizes.items()}
 
 
-def milliseconds(cloud, graph):
-    """To encode and to decode, on one thread."""
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        data = sgpc.encode(cloud, graph=graph, threads=1)
-        middle = time.process_time()
-        sgpc.decode(data, threads=1)
-        times.append((middle - start, time.process_time() - middle))
-    return 1000 * np.min(times, axis=0)
-
-
-def kitti(folder):
-    scans = [sgpc.read(path) for path in clouds_in(folder)]
-    bits = np.mean([8 * sgpc.inspect(checked(scan, None)).sizes["intensity"] / len(scan) for scan in scans])
-    print(f"\n{folder}: intensity {bits:.3f}")
-    for tolerance in (0.01, 0.02, 0.04) if scans[0].labels is not None else ():
-        labelled = [len(checked(replace(scan, attributes={}), tolerance)) / len(scan) for scan in scans]
-        bare = [len(sgpc.encode(scan.points, tolerance=tolerance, graph=False)) / len(scan) for scan in scans]
-        print(f"  labels and graph at {tolerance} m: {8 * (np.mean(labelled) - np.mean(bare)):.3f}")
-    whole = np.mean([milliseconds(scan, True) for scan in scans], axis=0)
-    bare = np.mean([milliseconds(scan.points, False) for scan in scans], axis=0)
-    print("  ms to encode + decode: {:.0f} + {:.0f} in all, {:.0f} + {:.0f} for the points alone".format(*whole, *bare))
-
-
-def messages(folder):
-    print(f"\n{folder} at 5 mm: times smaller than each message's data under zstd level 3")
-    for path in sorted(folder.iterdir()):
-        clouds = list(ros.read_bag(path)) if ros.is_bag(path) else [sgpc.read(path)]
-        peer = sum(len(zstandard.compress(bytes(ros.to_message(cloud).data), 3)) for cloud in clouds)
-        print(f"  {path.name:32} {peer / sum(len(checked(cloud, 0.005)) for cloud in clouds):.2f}")
-
-
-def sensors(folder):
-    print(f"\n{folder} at 1 cm")
-    for path in clouds_in(folder):
-        if (cloud := sgpc.read(path)).attributes:
-            sizes = sgpc.inspect(checked(cloud, 0.01)).sizes
-            parts = (f"{name} {8 * sizes[name] / len(cloud):.2f}" for name in ("points", *cloud.attributes))
-            print(f"  {path.name:32}", ", ".join(parts))
+def report(name, paths):
+    totals = Counter()
+    for path in paths:
+        totals.update(bits_by_part(sgpc.read(path)))
+    print(f"{name}:", ", ".join(f"{part} {bits / len(paths):.2f}" for part, bits in totals.items()))
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with semantickitti/, kitti/, ros/ and sensors/")
-    parser.add_argument("--split", default="test", help="the subfolder of the two KITTI folders")
-    options = parser.parse_args()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
     warnings.simplefilter("ignore", sgpc.NotStoredWarning)
-    kitti(options.data / "semantickitti" / options.split)
-    kitti(options.data / "kitti" / options.split)
-    messages(options.data / "ros")
-    sensors(options.data / "sensors")
+    for name in STREETS:
+        report(f"mean of {name}", clouds_in(data / name / "test"))
+    for path in clouds_in(data / "drivers" / "test"):
+        report(path.name, [path])
 
 
 if __name__ == "__main__":

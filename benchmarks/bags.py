@@ -3,24 +3,21 @@
     python benchmarks/bags.py DATA/drivers/test DATA/kitti/test
 
 Each scan of the first folder becomes a message with all its fields, and is coded at 1 mm. The peer is zstd at level 1
-on the same message. The largest scan with rings is then timed at the default tolerance, the least of seven runs, and
+on the same message. The largest scan with rings is then timed at the default tolerance, the least of five runs, and
 its times are scaled to 128 x 2048 points. The yardstick is a Draco round trip of the second folder's first scan, at
 13 bits and level 7.
 """
 
 import argparse
-import time
-import timeit
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, mean
 
-import DracoPy
-import numpy as np
 import zstandard
-from common import clouds_in
+from common import check, clouds_in, cpu_seconds
 
 import sgpc
+from sgpc.bench.peers import draco_round_trip
 from sgpc.ros.compressed import compress_message, decompress_message, parse_raw
 from sgpc.ros.messages import serialise
 
@@ -35,14 +32,7 @@ def compress(message, **options):
 
 
 def milliseconds(work):
-    return 1000 * min(timeit.repeat(work, timer=time.process_time, number=1, repeat=7))
-
-
-def check(message, compressed):
-    original, back = parse_raw(message, 2).cloud, parse_raw(decompress(compressed), 2).cloud
-    assert np.array_equal(original.valid, back.valid)
-    assert np.linalg.norm(np.float64(original.points) - back.points, axis=1)[original.valid].max() <= TOLERANCE
-    assert all(values.tobytes() == back.attributes[name].tobytes() for name, values in original.attributes.items())
+    return 1000 * cpu_seconds(work)
 
 
 def sizes(messages):
@@ -50,7 +40,7 @@ def sizes(messages):
     ratios = []
     for name, message in messages.items():
         compressed, peer = compress(message, tolerance=TOLERANCE), zstandard.compress(message, 1)
-        check(message, compressed)
+        check(parse_raw(message, 2).cloud, parse_raw(decompress(compressed), 2).cloud, TOLERANCE)
         ratios.append(len(peer) / len(compressed))
         kilobytes = " | ".join(f"{len(data) / 1000:,.0f}" for data in (message, peer, compressed))
         print(f"| {name} | {kilobytes} | {ratios[-1]:.2f} |")
@@ -58,8 +48,7 @@ def sizes(messages):
 
 
 def times(message, street):
-    points = np.ascontiguousarray(street.points)
-    draco = milliseconds(lambda: DracoPy.decode(DracoPy.encode(points, quantization_bits=13, compression_level=7)))
+    draco = 1000 * draco_round_trip(street.points, 5)
     cloud = parse_raw(message, 2).cloud
     print(f"A Draco round trip takes {draco:.1f} ms. The scan has {len(cloud):,} points.\n")
     print("| | ms | Of that in the codec | ms at 128 x 2048 | Hz | Draco round trips |\n|---|---|---|---|---|---|")

@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from common import clouds_in
+from common import clouds_in, with_colour_channels
 
 import sgpc
 from sgpc.bench.peers import draco
@@ -23,22 +23,12 @@ def shuffled(cloud):
     return sgpc.PointCloud(cloud.points, attributes=colours)[rows]
 
 
-def unpacked(cloud):
-    """Draco does better with a field for each channel."""
-    for name in set(cloud.attributes) - set(CHANNELS):
-        channels = np.ascontiguousarray(cloud.attributes[name]).view(np.uint8).reshape(-1, 4).T
-        return sgpc.PointCloud(
-            cloud.points, attributes=dict(zip(("blue", "green", "red", "alpha"), channels, strict=True))
-        )
-    return cloud
-
-
 def checked_size(cloud, tolerance):
     data = sgpc.encode(cloud, method=sgpc.Octree(merge=False), tolerance=tolerance)
     decoded = sgpc.decode(data)
     assert len(decoded) == len(cloud) and sgpc.compare(cloud, decoded).max_error <= tolerance
-    for name, values in unpacked(cloud).attributes.items():
-        assert np.array_equal(np.sort(unpacked(decoded).attributes[name]), np.sort(values))
+    for name, values in with_colour_channels(cloud).attributes.items():
+        assert np.array_equal(np.sort(with_colour_channels(decoded).attributes[name]), np.sort(values))
     return len(data)
 
 
@@ -53,12 +43,8 @@ def main():
             print(f"{path.name}: no colours")
             continue
         bounds = [np.ptp(cloud.points, axis=0).max() / 2**bits * 3**0.5 / 2 for bits in DRACO_BITS]
-        rows.append(
-            [
-                len(draco(unpacked(cloud), 1, bound).encode()) / checked_size(cloud, bound)
-                for bound in map(float, bounds)
-            ]
-        )
+        peer = with_colour_channels(cloud)
+        rows.append([len(draco(peer, 1, bound).encode()) / checked_size(cloud, bound) for bound in map(float, bounds)])
         print(f"{path.name}:", *(f"{ratio:.2f}" for ratio in rows[-1]))
     for bits, ratios in zip(DRACO_BITS, np.transpose(rows), strict=False):
         print(f"at {bits} bits, Draco needs {np.exp(np.log(ratios).mean()):.2f} times the bytes")

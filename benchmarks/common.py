@@ -1,10 +1,11 @@
-"""What the scripts share: the crop, the clock, and the peak memory of a command."""
+"""What the scripts share: the crop, the check, the clock, and the peak memory of a command."""
 
 import os
 import subprocess
 import sys
 import time
 import timeit
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,7 @@ import sgpc
 from sgpc.io import find_clouds
 
 CROP_METRES = 50
+PACKED_CHANNELS = ("blue", "green", "red", "alpha")  # The bytes of an `rgb` or `rgba`.
 
 
 def is_near(scan):
@@ -28,6 +30,23 @@ def cropped_scans(folder):
     """By file name."""
     scans = ((path.name, sgpc.read(path)) for path in clouds_in(folder))
     return {name: scan[is_near(scan)] for name, scan in scans}
+
+
+def with_colour_channels(cloud):
+    """The cloud with a field for each channel in the place of a packed colour, which Draco may code better."""
+    attributes = dict(cloud.attributes)
+    for name in {"rgb", "rgba"} & set(attributes):
+        channels = np.ascontiguousarray(attributes.pop(name)).view(np.uint8).reshape(-1, 4).T
+        attributes.update(zip(PACKED_CHANNELS, channels, strict=True))
+    return replace(cloud, attributes=attributes)
+
+
+def check(cloud, decoded, tolerance):
+    """The promise of `ordered`: each row within the tolerance, and its labels and attributes exact."""
+    assert np.array_equal(cloud.valid, decoded.valid) and np.array_equal(cloud.labels, decoded.labels)
+    errors = np.float64(cloud.points[cloud.valid]) - decoded.points[cloud.valid]
+    assert np.linalg.norm(errors, axis=1).max() <= tolerance
+    assert all(decoded.attributes[name].tobytes() == values.tobytes() for name, values in cloud.attributes.items())
 
 
 def seconds(function, *arguments, **options):

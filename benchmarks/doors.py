@@ -22,13 +22,16 @@ import numpy as np
 import sgpc
 from sgpc.cloud import concatenate
 
+SLOW_SECONDS = 5
+CALL_SECONDS = 0.1  # Spent on repeating a quick call.
+
 Feature = tuple[str, Callable[[], object] | None, str | None]  # Its name, the call and the command.
 
 
-def best_ms(work: Callable[[], object], seconds: float = 0.7) -> float:
-    """The least of at least two runs, unless the first is slow."""
+def best_ms(work: Callable[[], object], runs: int, seconds: float = 0) -> float:
+    """The least of so many runs, unless the first is slow, and of more if they fit in `seconds`."""
     times: list[float] = []
-    while sum(times) < seconds or (len(times) < 2 and times[0] < 5):
+    while not times or sum(times) < seconds or (len(times) < runs and times[0] < SLOW_SECONDS):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -80,6 +83,7 @@ def main() -> None:
     parser.add_argument("scan", nargs="?", type=Path)
     parser.add_argument("--large", action="store_true")
     parser.add_argument("--torch", action="store_true", help="also latent and segment")
+    parser.add_argument("--runs", type=int, default=3, help="of each; the least time counts")
     options = parser.parse_args()
     warnings.simplefilter("ignore", sgpc.NotStoredWarning)
     scan = sgpc.read(options.scan) if options.scan else sgpc.simulate(7)
@@ -97,7 +101,7 @@ def main() -> None:
         starts = {name: python("-c", name) for name in ("import numpy", "import sgpc")}
         starts["sgpc --version"] = python("-m", "sgpc", "--version")
         starts["sgpc encode of the scan"] = python("-m", "sgpc", "encode", "in.bin", "-f")
-        rounds = np.min([[best_ms(start, 0.01) for start in starts.values()] for _ in range(4)], axis=0)
+        rounds = np.min([[best_ms(start, 2) for start in starts.values()] for _ in range(options.runs)], axis=0)
         print("| Start-up | ms | Times import numpy |\n|---|---|---|")
         for name, ms in zip(starts, rounds, strict=True):
             print(f"| {name} | {ms:.0f} | {ms / rounds[0]:.1f} |")
@@ -105,7 +109,10 @@ def main() -> None:
         table: dict[str, list[str]] = {}
         for cloud in clouds.values():
             for name, call, command in features(cloud, options.torch):
-                times = call and best_ms(call, 0.3), command and best_ms(python("-m", "sgpc", *command.split()), 0.01)
+                times = (
+                    call and best_ms(call, options.runs, CALL_SECONDS),
+                    command and best_ms(python("-m", "sgpc", *command.split()), options.runs),
+                )
                 table.setdefault(name, []).extend(f"{ms:,.{int(ms < 100)}f}" if ms else "" for ms in times)
         os.chdir(Path(folder).parent)
     print("\n| ms |", *(f"{name}: Python | command |" for name in clouds))

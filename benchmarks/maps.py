@@ -80,7 +80,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--points", type=int, default=5_000_000)
     parser.add_argument("--methods", nargs="+", choices=["ordered", "octree"], default=["ordered", "octree"])
-    parser.add_argument("--fast", action="store_true", help="ordered without its network")
+    parser.add_argument("--fast", action="store_true", help="ordered with its small networks")
     parser.add_argument("--verify", action="store_true", help="also time sgpc verify")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,6 @@
 """Bits of `ordered` and `octree` against the peers, geometry only. Every file is decoded before it is scored.
 
-DATA holds semantickitti/test, kitti/test, nuscenes/test, sensors, aerial/test and s3dis/test. G-PCC, RENO and Draco on
+DATA holds semantickitti/test, kitti/test, nuscenes/test, aerial/test and s3dis/test. G-PCC, RENO and Draco on
 the scans are read from recorded_peers.csv; on the other clouds Draco is run here.
 """
 
@@ -97,19 +97,6 @@ def draco_bits(points, tolerance):
     return 8 * len(data) / len(points), coder.points(coder.decode(data))
 
 
-def sensors(data):
-    """At the same bound of 1 cm. Draco is given only the valid rows, and keeps neither order nor duplicates."""
-    ratios = []
-    for path in clouds_in(data / "sensors"):
-        cloud = sgpc.read(path)
-        encoded, valid = sgpc.encode(cloud.points, tolerance=0.01, graph=False), cloud.points[cloud.valid]
-        assert np.linalg.norm(sgpc.decode(encoded).points[cloud.valid] - valid.astype(float), axis=1).max() <= 0.01
-        own, peer = 8 * len(encoded) / len(valid), draco_bits(valid, 0.01)[0]
-        print(f"{path.stem}: {own:.2f} bits a valid point, Draco {peer:.2f}")
-        ratios += [] if "livox" in path.name else [peer / own]
-    print(f"spinning sensors: Draco needs {mean(ratios):.2f} times the bits")
-
-
 def maps(data):
     """`octree` without a sensor, against Draco at the same Chamfer distance."""
     for folder, metres in (("aerial", 0.15), ("s3dis", 0.035)):
@@ -161,7 +148,7 @@ def with_labels(data):
 
 
 def main():
-    tables = {table.__name__: table for table in (against_recorded, crossover, sensors, maps, surveys, with_labels)}
+    tables = {table.__name__: table for table in (against_recorded, crossover, maps, surveys, with_labels)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=tables)

@@ -2,8 +2,8 @@
 
     python benchmarks/whole_files.py DATA
 
-Scans are coded within 5 mm and surveys exactly. Every file is decoded and checked. Draco gets only the valid rows, may
-merge those that share a cell, and need not keep their order. Means are geometric.
+Scans are coded within 5 mm and surveys exactly. Every file of sgpc is decoded and checked. Draco gets only the valid
+rows, may merge those that share a cell, and need not keep their order. Means are geometric.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from common import clouds_in, cpu_seconds
+from common import check, clouds_in, cpu_seconds, with_colour_channels
 
 import sgpc
 from sgpc.bench.peers import draco, laz
@@ -22,32 +22,47 @@ SETS = {
     "drivers": ["drivers/test"],
     "surveys": ["aerial/test"],
 }
-HEADING = ("peer's bytes over ours", "our time over the peer's: encode", "decode", "both")
+METHODS = {"default": sgpc.Ordered(), "fast": sgpc.Ordered(fast=True)}
 
 
-def own_figures(cloud, tolerance, fast):
+def own_figures(cloud, tolerance, method):
     """Bytes, and seconds to encode and to decode."""
-    options = {"method": sgpc.Ordered(fast=fast), "tolerance": tolerance, "threads": 1}
+    options = {"method": method, "tolerance": tolerance, "threads": 1}
     data = sgpc.encode(cloud, **options)
-    decoded = sgpc.decode(data)
-    errors = np.linalg.norm(decoded.points[cloud.valid].astype(np.float64) - cloud.points[cloud.valid], axis=1)
-    assert errors.max() <= tolerance and np.array_equal(decoded.labels, cloud.labels)
-    assert all(decoded.attributes[name].tobytes() == values.tobytes() for name, values in cloud.attributes.items())
+    check(cloud, sgpc.decode(data), tolerance)
     return len(data), cpu_seconds(sgpc.encode, cloud, **options), cpu_seconds(sgpc.decode, data, threads=1)
 
 
 def peer_figures(cloud, tolerance):
-    coder = draco(cloud[cloud.valid], 1, tolerance) if tolerance else laz(cloud, 1, 0)
+    """The same. Draco gets packed colours whole or by channel, whichever is smaller."""
+    if tolerance:
+        valid = cloud[cloud.valid]
+        coders = [draco(form, 1, tolerance) for form in (valid, with_colour_channels(valid))]
+    else:
+        coders = [laz(cloud, 1, 0)]
+    coder = min(coders, key=lambda coder: len(coder.encode()))
     data = coder.encode()
     return len(data), cpu_seconds(coder.encode), cpu_seconds(coder.decode, data)
 
 
-def ratios(cloud, tolerance):
-    """Those of HEADING, by default and then under `fast`."""
-    peer_size, *peer_times = peer_figures(cloud, tolerance)
-    for fast in (False, True):
-        size, *times = own_figures(cloud, tolerance, fast)
-        yield from (peer_size / size, *np.divide(times, peer_times), sum(times) / sum(peer_times))
+def measure(path, tolerance):
+    """Prints a file's row. Returns the peer's figures, and then each method's."""
+    cloud = sgpc.read(path)
+    figures = [peer_figures(cloud, tolerance), *(own_figures(cloud, tolerance, method) for method in METHODS.values())]
+    cells = (f"{size / 1e3:,.0f} | {1e3 * encode:.1f} + {1e3 * decode:.1f} |" for size, encode, decode in figures)
+    print(f"| {path.name} | {len(cloud):,} |", *cells, flush=True)
+    return figures
+
+
+def summarise(name, own, peer):
+    """Each has a row of figures for each file."""
+    gains = peer[:, 0] / own[:, 0]
+    both = own[:, 1:].sum(axis=1) / peer[:, 1:].sum(axis=1)
+    gain, encode, decode, time = np.exp(np.log([gains, *(own[:, 1:] / peer[:, 1:]).T, both]).mean(axis=1))
+    print(
+        f"{name}: the peer's bytes over ours {gain:.2f}, from {gains.min():.2f} to {gains.max():.2f}; our time over the"
+        f" peer's: encode {encode:.2f}, decode {decode:.2f}, both {time:.2f}, at worst {both.max():.2f}"
+    )
 
 
 def main():
@@ -56,13 +71,13 @@ def main():
     parser.add_argument("--sets", nargs="+", default=list(SETS), choices=list(SETS))
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", sgpc.NotStoredWarning)
-    print(f"Columns: {', '.join(HEADING)}; then the same under fast.")
     for name in arguments.sets:
-        rows = []
-        for path in (path for folder in SETS[name] for path in clouds_in(arguments.data / folder)):
-            rows.append([*ratios(sgpc.read(path), 0 if name == "surveys" else SCAN_TOLERANCE)])
-            print(f"{path.name[:40]:42}", *(f"{ratio:6.2f}" for ratio in rows[-1]), flush=True)
-        print(f"{'mean of ' + name:42}", *(f"{ratio:6.2f}" for ratio in np.exp(np.log(rows).mean(axis=0))), end="\n\n")
+        peer, tolerance = ("LAZ", 0) if name == "surveys" else ("Draco", SCAN_TOLERANCE)
+        print("\n| File | Rows |", *(f"{codec}: kB | Encode + decode, ms |" for codec in (peer, *METHODS)))
+        paths = [path for folder in SETS[name] for path in clouds_in(arguments.data / folder)]
+        figures = np.array([measure(path, tolerance) for path in paths])
+        for column, method in enumerate(METHODS, 1):
+            summarise(f"{name}, {method}", figures[:, column], figures[:, 0])
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ def encode(
     layer_tolerance: Annotated[flags.Names, _table("Tolerances by layer, as in terrain=0.1.")] = None,
     attribute_tolerance: Annotated[flags.Names, _table("Attributes are exact unless named here.")] = None,
     max_bytes: Annotated[int | None, typer.Option(help="The best quality that fits, for each frame.")] = None,
-    fast: Annotated[bool, typer.Option("--fast", help="ordered: skip the network.")] = False,
+    fast: Annotated[bool, typer.Option("--fast", help="ordered: more bytes in less time.")] = False,
     no_merge: Annotated[bool, typer.Option("--no-merge", help="octree: keep every point.")] = False,
     sizes: Annotated[str | None, typer.Option(metavar="A,B,C,D", help="latent: vector lengths by layer.")] = None,
     entropy_coded: Annotated[bool, typer.Option("--entropy-coded", help="latent: code the vectors.")] = False,
