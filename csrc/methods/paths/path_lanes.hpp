@@ -167,7 +167,6 @@ class PathLanes {
     if (walk.job.has_lines && any(is_jump)) learn_leap(moved, relative(Projection::height_of(point)));
     for (int i = kFirstAxis; i < 3; ++i) {
       beam.last_move[i] = moved[i];
-
       beam.line_start[i] = is_jump ? Floats{} : within(beam.line_start[i] - moved[i], kFarthest);
     }
 

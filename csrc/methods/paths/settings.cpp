@@ -11,16 +11,15 @@ constexpr size_t kSampleRows = 256;
 constexpr size_t kReachSampleRows = 2048;
 constexpr int kMostReach = 21;
 constexpr int kLeastReach = 7;
+constexpr size_t kRowsPerEscape = 400;    // An escape wastes about 20 bits.
+constexpr double kCellsPerSpacing = 1.5;  // The side of a cell of the search, over the distance between points.
+constexpr int kMostSurveyBeams = 8;
 constexpr int kMostMoves = 2;  // Of the origin.
 
-// In bits a row of `LagFit`.
-constexpr double kBitsToLeaveSurvey = 2;
-constexpr double kClearSaving = 1.5;
-constexpr double kRadialBonus = 0.5;  // The fit does not see that only a radial filter follows a bend.
-constexpr int kMostSurveyBeams = 8;
-constexpr size_t kRowsPerEscape = 400;  // An escape wastes about 20 bits.
-
-constexpr double kCellsPerSpacing = 1.5;  // The side of a cell of the search, over the distance between points.
+// In bits a row: what makes beams radial.
+constexpr double kBitsToLeaveSurvey = 2;  // A fit that is so much better, in a cloud with pulses.
+constexpr double kRadialBonus = 0.5;      // Or no worse than this in another: only a radial filter follows a bend.
+constexpr double kClearSaving = 1.5;      // Or turns that save so much.
 
 uint64_t distance(const Array<int32_t>& axis, size_t a, size_t b) { return magnitude(int64_t{axis[a]} - axis[b]); }
 

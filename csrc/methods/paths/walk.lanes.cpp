@@ -16,7 +16,6 @@ class DriftLearner {
   void learn(Array<Lanes>& vectors, int lanes, Drifts& drifts) {
     int32_t votes[Drifts::kCount] = {};
     double pull = 0;
-
     for (int lane = 0; lane < lanes; ++lane) {
       const DriftEvidence& evidence = vectors[lane / kWidth].evidence;
       for (int k = 0; k < Drifts::kCount; ++k) votes[k] += evidence.votes[k][lane % kWidth];
@@ -47,19 +46,19 @@ class DriftLearner {
 
  private:
   static constexpr float kVoteGain = 0.04f;
-  // Over the drift of the speed, which would otherwise take all the blame for a bend.
-  static constexpr float kLeastJerk = 0.25f;
   static constexpr float kLeastRates[] = {1e-3f, 1e-5f, 1e-9f};
   static constexpr float kMostRates[] = {10, 1e6f, 1e2f};
-  static constexpr double kMemory = 0.99;
+  // The acceleration's least drift over the speed's, which would otherwise take all the blame for a bend.
+  static constexpr float kLeastJerk = 0.25f;
+
+  static constexpr double kMemory = 0.99;  // Of the sums below, from one change to the next.
   static constexpr double kLeastWeight = 1e4;
   static constexpr double kMostSpread = 1e-3;
-
   static constexpr double kLeastTime = 10;
   static constexpr double kLeastTurn = 0.003;  // A smaller one is more likely noise, and the speed's drift follows it.
   static constexpr double kMostTurn = 0.5;
 
-  double certainty_ = 1e6;
+  double certainty_ = 1e6;  // Of the spread.
   double turned_ = 0;
   double wavered_ = 0;
   double time_ = 0;
