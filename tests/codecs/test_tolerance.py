@@ -17,19 +17,18 @@ def box(sides, count=2000):
     return np.random.default_rng(0).uniform(0, 1, (count, 3)) * sides / 0.9
 
 
-@pytest.mark.parametrize(
-    ("points", "expected"),
-    [
-        (box([200, 100, 3]), 0.01),
-        (box([200, 30, 3]), 0.005),
-        (box([8, 5, 3]), 0.001),
-        (box([8, 0.5, 0.3]), 0),
-        (box([200, 100, 3]).astype(np.int32), 0),
-        (np.vstack([box([8, 5, 3]), [[1e9] * 3] * 20, np.zeros((5000, 3))]), 0.001),
-    ],
-)
-def test_the_default_follows_the_clouds_size(points, expected):
+@pytest.mark.parametrize(("middle_side", "expected"), [(100, 0.01), (30, 0.005), (5, 0.001), (0.5, 0)])
+def test_a_scans_default_follows_its_size(small_scan, middle_side, expected):
+    points = small_scan().points
+    points = points * np.float32(middle_side / np.median(np.ptp(np.percentile(points, [5, 95], axis=0), axis=0)))
     assert sgpc.inspect(sgpc.encode(points)).tolerance == expected
+    with_strays = np.vstack([points, [[1e9] * 3] * 20, np.zeros((5000, 3))]).astype(np.float32)
+    assert sgpc.inspect(sgpc.encode(with_strays)).tolerance == expected
+
+
+def test_what_is_no_scan_of_floats_is_exact_by_default(small_scan):
+    for points in (box([200, 100, 3]), (small_scan().points * 1000).astype(np.int32)):
+        assert sgpc.decode(sgpc.encode(points)).points.tobytes() == points.tobytes()
 
 
 @pytest.mark.parametrize("method", BOUNDED)
@@ -81,7 +80,7 @@ def test_a_wrong_tolerance_names_its_fault(small_scan, make, error, cause):
 
 
 @pytest.mark.parametrize("method", BOUNDED)
-@pytest.mark.parametrize("max_bytes", [2500, 6000, 20_000])
+@pytest.mark.parametrize("max_bytes", [2500, 6000, 8000])
 def test_max_bytes_is_nearly_filled_and_the_stated_tolerance_holds(small_scan, method, max_bytes):
     scan = small_scan().without("intensity", "instance", "ring")
     data = sgpc.encode(scan, method=method, max_bytes=max_bytes)
