@@ -18,7 +18,7 @@ constexpr size_t kMostWindows = 40;  // Of consecutive rows.
 constexpr size_t kFewestWindows = 24;
 constexpr int32_t kLongestLag = 200;  // Rows from a beam's shot to its next.
 constexpr int32_t kWindow = 2 * kLongestLag + 32;
-constexpr int kTriplesOfWindow = 6;
+constexpr int kTriplesOfWindow = 24;
 constexpr int kQuarters = 4;  // Each must have the sign, so that two scans from two places do not pass for one.
 
 constexpr double kLeastStep = 2e-5;  // Radians between shots.
@@ -27,10 +27,12 @@ constexpr double kSmoothBeam = 0.3;   // Of a step: how far a beam may stray fro
 constexpr double kRough = 0.05;       // Of the distance between beams: how far a rough point lies off its path.
 constexpr double kRoughShare = 0.12;  // Of the triples in each quarter.
 constexpr size_t kFewestBends = 12;
+constexpr size_t kFewestEdges = 24;
 constexpr double kAlongRay = 0.35;  // The sine of the angle between a point's roughness and its ray.
 constexpr double kUsuallyAlongRay = 0.22;
 constexpr double kClearlyBetter = 1.5;  // How many times smaller one origin must make that angle than another.
 constexpr double kOtherPlace = 0.15;    // Of the usual range. A moving sensor gets less far in a turn.
+constexpr double kOtherPlaceByEdges = 0.1;
 
 struct Excerpt {
   Excerpt(const Cloud& cloud, const Array<int32_t>& rows) {
@@ -55,6 +57,7 @@ bool are_whole_numbers(const Excerpt& excerpt, const std::vector<int32_t>& rows)
 // The middle one of three consecutive shots of a beam, and the direction in which it lies off the others' line.
 struct Bend {
   Vector point, roughness;
+  double size;  // Of the roughness, over the distance between beams.
 
   // The sine of the angle between the roughness and the ray from `origin`.
   double off(const Vector& origin) const {
@@ -70,7 +73,7 @@ double usual_off(const std::vector<Bend>& bends, const Vector& origin) {
 }
 
 // Whether these points were clearly shot from somewhere else, as a map's later scans are.
-bool has_other_origin(const std::vector<Bend>& bends, double usual_range) {
+bool has_other_origin(const std::vector<Bend>& bends, double least_distance) {
   constexpr int kRounds = 6;
   Vector origin;
   for (int round = 0; round < kRounds; ++round) {
@@ -82,8 +85,14 @@ bool has_other_origin(const std::vector<Bend>& bends, double usual_range) {
     }
     origin = crossing.place();
   }
-  return origin.length() > kOtherPlace * usual_range &&
-         kClearlyBetter * usual_off(bends, origin) < usual_off(bends, {});
+  return origin.length() > least_distance && kClearlyBetter * usual_off(bends, origin) < usual_off(bends, {});
+}
+
+// The largest bends are the edges of objects, which point at the sensor most exactly.
+std::vector<Bend> edges_among(std::vector<Bend> bends) {
+  std::stable_sort(bends.begin(), bends.end(), [](const Bend& a, const Bend& b) { return a.size > b.size; });
+  bends.resize(std::max(bends.size() / 4, std::min(bends.size(), kFewestEdges)));
+  return bends;
 }
 
 class Beams {
@@ -124,7 +133,9 @@ class Beams {
       const std::vector<Bend>& bends = bends_[quarter];
       const auto along =
           std::count_if(bends.begin(), bends.end(), [](const Bend& bend) { return bend.off({}) < kAlongRay; });
-      if (double(along) < kRoughShare * triples_[quarter] || has_other_origin(bends, usual_range)) return false;
+      if (double(along) < kRoughShare * triples_[quarter]) return false;
+      if (has_other_origin(bends, kOtherPlace * usual_range)) return false;
+      if (has_other_origin(edges_among(bends), kOtherPlaceByEdges * usual_range)) return false;
     }
     // Terrain far above or below the origin is rough along nearly its rays, but more nearly along one axis.
     const double off_ray = usual_off(all, {});
@@ -157,8 +168,8 @@ class Beams {
     if (start < 0 || (rays_[start] - expected).length() > kSmoothBeam * step) return;
     const Vector bend =
         rays_[start] * ranges_[start] - rays_[middle] * (2 * ranges_[middle]) + rays_[last] * ranges_[last];
-    if (bend.length() > kRough * step * ranges_[middle])
-      bends_[quarter].push_back({rays_[middle] * ranges_[middle], bend.unit()});
+    const double size = bend.length() / (step * ranges_[middle]);
+    if (size > kRough) bends_[quarter].push_back({rays_[middle] * ranges_[middle], bend.unit(), size});
   }
 
   std::vector<Vector> rays_;

@@ -123,3 +123,10 @@ def test_other_clouds_are_exact_by_default(kind):
         "degrees": np.c_[7 + u / 1000, 48 + v / 1000, rough + 300],
     }[kind]
     assert not is_lossy_by_default(points)
+
+
+def test_frames_of_a_narrow_sensor_from_several_places_are_a_map(data):
+    frames = [sgpc.read(path) for path in sorted((data / "open/sequences/livox_rosette_static").iterdir())[:5]]
+    shots = [frame.points[frame.valid] for frame in frames]
+    assert is_lossy_by_default(np.concatenate(shots))
+    assert not is_lossy_by_default(np.concatenate([own + np.float32([3 * i, 0, 0]) for i, own in enumerate(shots)]))
