@@ -73,18 +73,18 @@ def encode(cloud: PointCloud, job: Encoding) -> tuple[list[bytes], np.ndarray]:
     parts = [patch_bytes(patches), latent_bytes(patches, vectors, model)]
     if cloud.labels is not None:
         parts.append(bytes(labels))
-    return parts, patches.groups.node_ids[np.repeat(patches.group_of, patches.decoded_counts(model))]
+    return parts, np.repeat(patches.groups.node_ids[patches.group_of], patches.decoded_counts(model))
 
 
 def decode(job: Decoding, rows: PointCloud) -> None:
     """Fills in the points, labels and node ids of `rows`."""
     model, patches, vectors = read(job)
     rows.points[:], patch_of = drawn(patches, vectors, model, rows.points.dtype, job.threads)
-    groups, group_of = patches.groups, patches.group_of[patch_of]
+    groups, group_of = patches.groups, patches.group_of
     if rows.labels is not None:
-        rows.labels[:] = np.array(groups.labels, rows.labels.dtype)[group_of]
+        rows.labels[:] = np.array(groups.labels, rows.labels.dtype)[group_of].take(patch_of)
     if rows.node_ids is not None:
-        rows.node_ids[:] = groups.node_ids[group_of]
+        rows.node_ids[:] = groups.node_ids[group_of].take(patch_of)
 
 
 @np.errstate(all="ignore")  # A damaged file's numbers may overflow anywhere.
