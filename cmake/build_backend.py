@@ -4,7 +4,10 @@ its licence. CMake has no say in either."""
 from scikit_build_core import build
 from scikit_build_core.build import *  # noqa: F403
 
-NONCOMMERCIAL_WEIGHTS = [f"sgpc/models/weights/{kind}" for kind in ("latent", "octree", "ordered", "segmenter")]
+NONCOMMERCIAL_WEIGHTS = [
+    f"sgpc/models/weights/{place}"
+    for place in ("latent", "octree", "ordered", "segmenter/indoor.safetensors", "segmenter/street.safetensors")
+]
 FALSE_IN_CMAKE = ("0", "OFF", "NO", "FALSE", "N")
 
 _is_open = False

@@ -40,7 +40,7 @@ def test_a_missing_extra_names_its_own_packages(monkeypatch):
 def test_the_metadata_names_the_licences_of_the_weights_that_are_installed():
     if not any(metadata.distributions(name="sgpc")):
         pytest.skip("sgpc is not installed")
-    weights = [path.parent.name + "/" for path in metadata.files("sgpc") if path.suffix == ".safetensors"]
+    weights = [f"{path.parent.name}/{path.stem}" for path in metadata.files("sgpc") if path.suffix == ".safetensors"]
     if not weights:
         pytest.skip("an editable install lists no weights")
     assert {*metadata.metadata("sgpc")["License-Expression"].split(" AND ")} == set(map(store.licence, weights))

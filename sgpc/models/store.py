@@ -98,7 +98,7 @@ def bundled_name(model_id: bytes) -> str | None:
 
 def licence(name: str) -> str:
     """Of a bundled model, given as "kind/name". weights/README.md says why."""
-    return "Apache-2.0" if name.startswith("codec/") else "CC-BY-NC-SA-4.0"
+    return "Apache-2.0" if name.startswith("codec/") or name == "segmenter/aerial" else "CC-BY-NC-SA-4.0"
 
 
 def load(model: ModelLike, kind: str) -> Weights:
@@ -109,7 +109,8 @@ def load(model: ModelLike, kind: str) -> Weights:
     if name in names:
         return _bundled(kind, name)
     if not Path(model).is_file():
-        others = f"or one of {', '.join(names)}" if names else f"since {LEFT_OUT}"
+        is_left_out = not names or (kind == "segmenter" and name in ("street", "indoor"))
+        others = f"since {LEFT_OUT}" if is_left_out else f"or one of {', '.join(names)}"
         raise ModelError(f"no {kind} model {str(name)!r}: give a weights file, {others}")
     return _read(Path(model)).of_kind(kind)
 

@@ -40,7 +40,7 @@ def _with_faults(cloud: PointCloud, rng: np.random.Generator) -> PointCloud:
     split = (labels == ASPRS[BUILDING]) & (rng.random(len(z)) < 0.15 * rng.random() ** 2)
     attributes["number_of_returns"] = attributes["number_of_returns"] + split
     overgrown = (
-        is_ground & (_patches(x, y, 9, rng) > rng.uniform(0.2, 3)) & (rng.random(len(z)) < rng.uniform(0.2, 0.8))
+        is_ground & (_patches(x, y, 9, rng) > rng.uniform(0, 2.5)) & (rng.random(len(z)) < rng.uniform(0.2, 0.8))
     )
     rise = overgrown * (0.15 + rng.exponential(rng.uniform(0.1, 0.5), len(z)))
     labels[overgrown] = ASPRS[VEGETATION]
@@ -55,7 +55,7 @@ def _patches(x: np.ndarray, y: np.ndarray, size: float, rng: np.random.Generator
 
 
 class _Earthworks(Ground):
-    """With straight banks, ditches and retaining walls, and square pits."""
+    """With straight banks, ditches and retaining walls."""
 
     def __init__(self, rng: np.random.Generator) -> None:
         super().__init__(rng)
@@ -69,16 +69,12 @@ class _Earthworks(Ground):
             )
             for _ in range(rng.poisson(1.5))
         ]
-        self._pits = rng.uniform([-SIDE / 2, -SIDE / 2, 1.5, 1], [SIDE / 2, SIDE / 2, 14, 5], (rng.poisson(1.5), 4))
 
     def height(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         total = super().height(x, y)
         for angle, offset, half_width, height, slope in self._works:
             beyond = np.abs(x * math.cos(angle) + y * math.sin(angle) - offset - half_width) - half_width
             total += height * np.clip(1 - beyond * slope / abs(height), 0, 1)
-        for middle_x, middle_y, half_width, depth in self._pits.tolist():
-            inside = half_width - np.maximum(np.abs(x - middle_x), np.abs(y - middle_y))
-            total -= np.clip(8 * inside, 0, depth)
         return total
 
 
@@ -125,7 +121,7 @@ class _Builder(Builder):
             self._on(middle + self._within(side), 0)._shrub(height * self._between(0.5, 1.3), free_path)
 
     def _wing(self, length: float, depth: float, height: float, pitch: float) -> None:
-        """Under a gabled, flat, lean-to or vaulted roof, or one on posts, which may be of glass."""
+        """Under a gabled, flat, lean-to or vaulted roof, or one on posts."""
         kind = self._rng.random()
         if kind < 0.7:
             self.block(length, depth, height, pitch)
@@ -136,9 +132,9 @@ class _Builder(Builder):
             rise = depth * self._between(0.15, 0.4)
             self._add(BUILDING, (0, 0, height - rise), (length, depth, 2 * rise), WHEEL if kind < 0.72 else BALL)
         else:
-            slope, free_path = self._between(0, 0.35), 0.1 * (kind > 0.96)
+            slope = self._between(0, 0.35)
             base = 0, 0, height + depth / 2 * math.tan(slope)
-            self._add(BUILDING, base, (length, depth, 0.15), roll=slope, free_path=free_path)
+            self._add(BUILDING, base, (length, depth, 0.15), roll=slope)
 
     def _shrub(self, height: float, free_path: float) -> None:
         """A bush or a broad tree of lumps, so that no two have one outline."""

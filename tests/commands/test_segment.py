@@ -45,6 +45,7 @@ def test_labels_are_kept_unless_asked(run, street, bare):
     sgpc.write("in.ply", street)
     assert "--relabel" in run("segment in.ply kept.ply --model street").out
     assert "non-commercial" in run("segment in.ply new.ply --model street --relabel").out
+    assert "non-commercial" not in run("segment in.ply open.ply --model aerial --relabel").out
     assert np.array_equal(sgpc.read("kept.ply").labels, street.labels)
     assert np.array_equal(sgpc.read("new.ply").labels, sgpc.segment(bare, "street"))
     assert 0.3 < np.mean((sgpc.read("new.ply").labels == street.labels)[street.valid]) < 1

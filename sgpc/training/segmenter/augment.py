@@ -12,7 +12,7 @@ Rng: TypeAlias = np.random.Generator
 Draw: TypeAlias = Callable[[], Columns]  # Gives a random scene: level at z = 0, with its rows shuffled.
 
 SURVEY_POINTS = 140_000  # Gridded for one crop of a survey.
-FEWEST_SURVEY_POINTS = 3000  # Left by thinning.
+FEWEST_SURVEY_POINTS = 8000  # Left by thinning.
 
 
 def street(draw: Draw, movable: Collection[int], rng: Rng) -> Columns:

@@ -68,7 +68,7 @@ RECIPES = {
         aliases={3: 5, 4: 5, 8: 2, 9: 2, 11: 2, 20: 2, 13: 1, 14: 1, 15: 1, 16: 1},
         leftover=1,
         simulate=simulated.survey,
-        simulated_share=0.6,
+        simulated_share=0.8,
     ),
     "indoor": Recipe(
         Settings(classes=tuple(range(13)), schema="s3dis", unlabelled=12, grid=0.04, inputs=("colour",), passes=4),

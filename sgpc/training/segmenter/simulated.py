@@ -30,7 +30,7 @@ def street(rng: Rng) -> PointCloud:
 
 
 def survey(rng: Rng) -> PointCloud:
-    return landscape(rng, density=1.2 * 18 ** rng.random())
+    return landscape(rng, density=2 * 10 ** rng.random())
 
 
 def _as_bright_as_real(cloud: PointCloud, rng: Rng) -> PointCloud:
