@@ -14,8 +14,8 @@ from sgpc.bench import peers
 from sgpc.metrics import Reference
 from sgpc.options import LATENT_SIZES
 from sgpc.simulator import simulate
+from sgpc.view.colouring import colour_of
 from sgpc.view.figure import new_figure
-from sgpc.view.scene import colour_of
 
 METRICS = {"chamfer": "Chamfer distance, m", "plane": "Plane distance, m", "iou": "IoU"}
 DRACO_TOLERANCES = (0.4, 0.25, 0.15, 0.1, 0.06, 0.035)  # Metres.

@@ -14,6 +14,8 @@ from sgpc.models.store import Weights
 from sgpc.segmentation.features import features_of, positions_of
 
 CELLS_A_THREAD = 2000  # Fewer are not worth starting one.
+WIDEST_SPACING = 2.0  # Cells from a typical one to the next.
+SPACING_SAMPLE = 256  # The first cells are a random sample.
 
 
 def load(weights: Weights) -> tuple[RandLANet, Settings]:
@@ -31,7 +33,7 @@ def probabilities(cells: np.ndarray, network: RandLANet, settings: Settings, thr
     """(N, classes), averaged over `settings.passes` turns, mirror images and random samples."""
     device = next(network.parameters()).device
     search_device = device if device.type == "cuda" and kernels.cuda_available() else "cpu"  # Wheels have no CUDA code.
-    positions = positions_of(cells, settings.grid)
+    positions = _drawn_together(positions_of(cells, settings.grid), cells)
     features = features_of(cells, positions, settings)
     total = np.zeros((len(cells), len(settings.classes)), np.float32)
 
@@ -47,6 +49,14 @@ def probabilities(cells: np.ndarray, network: RandLANet, settings: Settings, thr
             order = np.random.default_rng(turn).permutation(len(cells)) if turn else slice(None)
             total[order] += pool.submit(one_pass, turn, order, rows).result()
     return total
+
+
+def _drawn_together(positions: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Shrinks a cloud that is sparser than most that a network learns from, as a coarser grid would."""
+    if len(cells) < SPACING_SAMPLE or cells["count"].mean() > 1.1:
+        return positions
+    spacing = float(np.median(kernels.knn(positions, positions[:SPACING_SAMPLE], 2, threads=1)[0][:, 1]))
+    return positions / max(spacing / WIDEST_SPACING, 1)
 
 
 def _turned(positions: np.ndarray, turn: int) -> np.ndarray:

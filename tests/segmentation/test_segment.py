@@ -231,3 +231,9 @@ def test_wrong_options_are_named(options):
 def test_unusable_weights_are_refused(changes, tmp_path):
     with pytest.raises(sgpc.ModelError, match="broken"):
         sgpc.segment(np.ones((1, 3)), changed_weights(tmp_path / "broken", **changes))
+
+
+def test_rolling_ground_is_ground_with_fifty_metres_between_points():
+    x, y = np.random.default_rng(0).uniform(0, 3000, (2, 2000))
+    points = np.column_stack([x, y, 20 * np.sin(x / 300) * np.cos(y / 400)])
+    assert np.mean(sgpc.segment(points, "aerial") == 2) > 0.95
