@@ -67,14 +67,14 @@ def boxes(cut: Cut | None, box: np.ndarray = EVERYWHERE) -> Iterator[np.ndarray]
 
 def rows_by_tile(cut: Cut | None, places: np.ndarray, halo: float = 0.0) -> Iterator[np.ndarray]:
     """For each tile in the order of `boxes`, the rows of `places` that lie in it or within `halo` of it."""
-    axes = np.ascontiguousarray(places.T, np.float64)
+    return _routed(cut, np.ascontiguousarray(places.T, np.float64), np.arange(len(places)), halo)
 
-    def route(cut: Cut | None, rows: np.ndarray) -> Iterator[np.ndarray]:
-        if cut is None:
-            yield rows
-            return
-        values = axes[cut.axis].take(rows)
-        yield from route(cut.below, rows.compress(values < cut.at + halo))
-        yield from route(cut.above, rows.compress(values >= cut.at - halo))
 
-    return route(cut, np.arange(len(places)))
+def _routed(cut: Cut | None, axes: np.ndarray, rows: np.ndarray, halo: float) -> Iterator[np.ndarray]:
+    # Not a closure: one that calls itself would keep `axes` alive until the garbage collector runs.
+    if cut is None:
+        yield rows
+        return
+    values = axes[cut.axis].take(rows)
+    yield from _routed(cut.below, axes, rows.compress(values < cut.at + halo), halo)
+    yield from _routed(cut.above, axes, rows.compress(values >= cut.at - halo), halo)
