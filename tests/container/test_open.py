@@ -1,4 +1,5 @@
 import errno
+import gc
 import io
 import multiprocessing
 import operator
@@ -14,6 +15,7 @@ import pytest
 
 import sgpc
 import sgpc.recorder
+from sgpc.frames.tiles import tiled
 
 
 def record(clouds, **options):
@@ -266,3 +268,16 @@ def test_an_octree_map_in_no_order_is_sorted_into_tiles(small_batches, monkeypat
     part = sgpc.open(file).read(box=((400, 0, 0), (450, 100, 9)))
     assert len(part) == ((points[:, 0] >= 400) & (points[:, 0] <= 450) & (points[:, 1] <= 100)).sum()
     assert file.count < len(data) / 4
+
+
+def test_sorting_a_map_into_tiles_holds_few_of_its_batches():
+    cloud = sgpc.PointCloud(np.random.default_rng(0).uniform(1, 100, (10_000, 3)))
+    gc.disable()  # The commands seldom let it run.
+    tracemalloc.start()
+    try:
+        count = sum(map(len, tiled(iter([cloud] * 40), len(cloud))))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert count == 40 * len(cloud) and peak < 15 * cloud.points.nbytes
