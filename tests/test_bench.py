@@ -1,5 +1,6 @@
 import json
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,6 +19,11 @@ def cloud_at(offset=0.0, count=3000):
     points = rng.random((count, 3)) * [20, 20, 0.3] + offset
     attributes = {"intensity": rng.integers(0, 100, count).astype("float32") / 100}
     return sgpc.PointCloud(points, np.where(points[:, 0] > 10 + offset, 40, 252), "semantickitti", attributes)
+
+
+def without_header(path):
+    """No peer is given a file's header, so sgpc is not either."""
+    return replace(sgpc.read(path), source=None)
 
 
 def round_trip(coder):
@@ -64,7 +70,7 @@ def test_the_table_the_json_and_the_plot(tmp_path, capsys):
     bench([folder], codecs=["ordered,draco", "laz,zstd"], tolerances=["0,0.05"], **outputs)
     found = json.loads(outputs["json"].read_text())
     rows = {(row["codec"], row["setting"]): row for row in found["results"] if row["points"] == 3000}
-    size = len(sgpc.encode(sgpc.read(folder / "3000.ply"), tolerance=0.05))
+    size = len(sgpc.encode(without_header(folder / "3000.ply"), tolerance=0.05))
     assert rows["ordered", "0.05 m"]["size"] == size and rows["zstd", "exact"]["max_error"] == 0
     assert len(rows) == 6 and all(row["max_error"] <= 0.05 for row in rows.values())
     assert "left out laz (exact): it cannot store floats exactly" in capsys.readouterr().out
@@ -89,7 +95,8 @@ def test_the_tolerances_suit_the_cloud_and_its_fields_count(tmp_path, metres, co
     sgpc.write(tmp_path / "a.ply", cloud)
     bench([tmp_path / "a.ply"], codecs=["ordered-fast"], json=tmp_path / "out.json")
     last = json.loads((tmp_path / "out.json").read_text())["results"][-1]
-    whole = sgpc.encode(sgpc.read(tmp_path / "a.ply"), method=sgpc.Ordered(fast=True), tolerance=float(coarsest[:-2]))
+    options = {"method": sgpc.Ordered(fast=True), "tolerance": float(coarsest[:-2])}
+    whole = sgpc.encode(without_header(tmp_path / "a.ply"), **options)
     assert (last["setting"], last["size"]) == (coarsest, len(whole))
 
 
