@@ -35,8 +35,11 @@ def exceed_float64(cells: Iterable[str]) -> bool:
         if len(cell) <= SAFE_DIGITS:
             continue
         try:
+            value = float(cell)
+            if abs(value) < LOSES_NANO and cell == repr(value):  # The usual case, and much quicker to tell.
+                continue
             written = Decimal(cell)
-        except InvalidOperation:
+        except (ValueError, InvalidOperation):
             continue
         exponent = written.as_tuple().exponent
         if not isinstance(exponent, int) or abs(written.adjusted()) > 300:
