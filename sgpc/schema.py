@@ -48,13 +48,8 @@ class Schema:
 
     def class_ids(self, labels: np.ndarray) -> np.ndarray:
         """Labels without the instance ids that SemanticKITTI keeps in the top 16 bits."""
-        return labels & 0xFFFF if self._packs_instances(labels) else labels
-
-    def instance_ids(self, labels: np.ndarray) -> np.ndarray | None:
-        return labels >> 16 if self._packs_instances(labels) else None
-
-    def _packs_instances(self, labels: np.ndarray) -> bool:
-        return self.name == "semantickitti" and labels.dtype.itemsize > 2
+        packs_instances = self.name == "semantickitti" and labels.dtype.itemsize > 2
+        return labels & 0xFFFF if packs_instances else labels
 
 
 SchemaLike: TypeAlias = str | Schema | Mapping[int, tuple[str, int | str]] | Iterable[tuple[int, str, int | str]] | None

@@ -118,11 +118,6 @@ class RecordReader:
         if offset != index.offset:
             raise CorruptError("the index does not list all the records")
 
-    def is_blank_from(self, offset: int) -> bool:
-        """Whether only zeros follow, as they may after a power cut."""
-        blocks = (bytes(self._read(start, 1 << 20)) for start in range(offset, self.size, 1 << 20))
-        return not any(block.strip(b"\0") for block in blocks)
-
     def _entry_at(self, offset: int) -> Entry:
         return Entry(*_core.entry_at(self._read(offset, _core.LONGEST_HEAD), offset, self.size))
 

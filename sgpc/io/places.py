@@ -80,11 +80,6 @@ def locate(where: Readable) -> Place:
     return Stream(where)
 
 
-def open_input(where: Readable) -> BinaryIO:
-    """A seekable binary file that reads nothing ahead. Closing it leaves the caller's own file object open."""
-    return locate(where).open("rb", buffering=0)
-
-
 def files_in(folder: Path | Url) -> Iterator[Path | Url]:
     """In and below a folder, without hidden ones."""
     for entry in folder.iterdir():
