@@ -1,5 +1,7 @@
 #include "api/common.hpp"
 
+#include <algorithm>
+
 #include "container/limits.hpp"
 
 namespace sgpc::api {

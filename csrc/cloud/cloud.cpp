@@ -1,5 +1,7 @@
 #include "cloud/cloud.hpp"
 
+#include <algorithm>
+
 #include "cloud/numbers.hpp"
 
 namespace sgpc {

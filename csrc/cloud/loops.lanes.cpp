@@ -1,5 +1,6 @@
 #include "cloud/loops.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 

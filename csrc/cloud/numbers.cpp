@@ -1,5 +1,6 @@
 #include "cloud/numbers.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 

@@ -6,7 +6,7 @@
 #include "entropy/integers.hpp"
 #include "entropy/range_coder.hpp"
 
-#if SGPC_X86_PATHS
+#ifdef __x86_64__
 #include <emmintrin.h>
 #endif
 
@@ -38,7 +38,7 @@ class alignas(64) SymbolModel {
  private:
   // The number of bounds up to `position`.
   SGPC_INLINE int find(int32_t position) const {
-#if SGPC_X86_PATHS
+#ifdef __x86_64__
     const auto above = [&](int quarter) {
       return _mm_cmpgt_epi32(reinterpret_cast<const __m128i*>(upper_)[quarter], _mm_set1_epi32(position));
     };

@@ -120,16 +120,6 @@ SGPC_INLINE Ints code_bit(Coder& coder, int lane, Ints is_set, Ints one, Ints is
   return is_set & is_active;
 }
 
-// Codes the low `count` bits of each value, at most kPrecision, each as likely 0 as 1.
-template <class Coder>
-SGPC_INLINE Ints code_raw_bits(Coder& coder, int lane, Ints values, int count, Ints is_active) {
-  const int spare = kPrecision - count;
-  if constexpr (!Coder::kEncoding) values = coder.peek(lane) >> spare;
-  values &= (1 << count) - 1;
-  coder.narrow(lane, values << spare, (values + 1) << spare, is_active);
-  return values & is_active;
-}
-
 // For `code_bit`: 1 / (1 + 2^-logit), from a network's output. The power is that of `from_log`.
 SGPC_INLINE Ints probability_of(Ints logit) {
   const Floats odds_against = from_log(clamp(-logit, -(16 << 10), 16 << 10) * (1 << (kLogBits - 10)));

@@ -49,9 +49,6 @@ class LaneNetwork {
     return index % 2 ? pair >> 16 : Ints(Uints(pair) << 16) >> 16;
   }
 
-  // Outputs `index` and `index` + 1 of the whole block, as the halves of each lane. `index` is even.
-  SGPC_INLINE const Ints* output_pair(int index) const { return &outputs_[index / 2 * kBlockVectors]; }
-
   // For an encoder that is asked for samples: keeps the active lanes' inputs, with what the loss needs to know.
   bool is_recording() const { return samples_ != nullptr; }
   void record(int lane, const Floats* targets, int target_count, Ints is_active);

@@ -7,11 +7,9 @@
 namespace sgpc {
 inline namespace SGPC_LANES {
 
-// A network for `components` has three outputs for each: all the weights' logits, then all log scales, then all shifts.
-constexpr int mixture_outputs(int components) { return (3 * components + 3) / 4 * 4; }
-
 constexpr int kMostReachBits = 21;
 
+// Its network has three outputs for each component: all the weights' logits, then all log scales, then all shifts.
 // For each block: `predict` in every vector, run the network, `code`, and read `value`. After the last, `finish`.
 template <int kComponents, class Coder>
 class Mixture {

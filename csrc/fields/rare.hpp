@@ -1,6 +1,8 @@
 // Events that seldom happen. Only the number of trials between them is stored, so a trial takes almost no time.
 #pragma once
 
+#include <type_traits>
+
 #include "fields/column.hpp"
 #include "fields/scalar.hpp"
 

@@ -1,6 +1,7 @@
 // The neighbour search as a GPU runs it: one thread for each point at every step, and no waiting for the host.
 #pragma once
 
+#include <type_traits>
 #include <utility>
 
 #include "geometry/search.hpp"

@@ -3,6 +3,7 @@
 #include "geometry/packets.hpp"
 
 #include <cstring>
+#include <type_traits>
 
 #ifdef __SSE2__
 #include <immintrin.h>

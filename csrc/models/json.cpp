@@ -1,5 +1,6 @@
 #include "models/json.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "util/error.hpp"

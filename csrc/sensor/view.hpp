@@ -1,6 +1,8 @@
 // A cloud's rows as seen from a mount, before it is known which laser shot which.
 #pragma once
 
+#include <algorithm>
+
 #include "sensor/mount.hpp"
 
 namespace sgpc {

@@ -1,5 +1,6 @@
 #include "version1/fields.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace sgpc::version1 {

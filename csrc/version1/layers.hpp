@@ -2,6 +2,8 @@
 // for any weights.
 #pragma once
 
+#include <type_traits>
+
 #include "util/target.hpp"
 #include "version1/network.hpp"
 

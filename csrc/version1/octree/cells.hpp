@@ -33,7 +33,7 @@ void earlier_neighbours(const Key* keys, size_t count, int32_t* up, int32_t* sid
 // Visits the cells within two steps of each cell in turn. Cells must be asked for in rising order.
 class Window {
  public:
-  static constexpr int kSlots = 125, kCentre = 62;
+  static constexpr int kSlots = 125;
 
   Window(const Key* keys, size_t count) : keys_(keys, keys + count), runs_(count + kAhead) {
     keys_.resize(count + kAhead, INT64_MAX);

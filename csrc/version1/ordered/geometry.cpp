@@ -1,5 +1,7 @@
 #include "version1/ordered/geometry.hpp"
 
+#include <algorithm>
+
 #include "version1/ordered/survey.hpp"
 
 namespace sgpc::version1 {

@@ -1,5 +1,6 @@
 #include "version1/scan/parameters.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace sgpc::version1 {
