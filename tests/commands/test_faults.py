@@ -156,4 +156,5 @@ def test_dask_finishes_a_folder_when_a_worker_is_killed(run, survey, tree):
             for worker in workers:
                 os.kill(worker.pid, signal.SIGKILL)
                 worker.wait()
-    assert tree(Path("back")) == tree(Path("in")) and len(tree(Path("out"))) == 24
+    shown = {name for name in tree(Path("out")) if not name.startswith(".")}  # The worker may leave its hidden folder.
+    assert shown == {f"{seed}.las.sgpc" for seed in range(24)} and tree(Path("back")) == tree(Path("in"))
