@@ -110,7 +110,9 @@ def test_64_bit_integers_in_ply(through):
     count=st.integers(0, 3),
     point_type=st.sampled_from(["f2", "f4", "f8", "i2", "u1", "i8"]),
     fields=st.dictionaries(
-        st.text(max_size=40) | st.sampled_from(["x", "X", "_", "label", "classification", "points", "nir", "withheld"]),
+        st.text(max_size=40)
+        | st.text(" \t\xa0\x1c\x85\u2028,;|#([\"'a0", max_size=5)
+        | st.sampled_from(["x", "X", "_", "label", "classification", "points", "nir", "withheld"]),
         st.sampled_from(["?", "u1", "i2", "u8", "f2", "f4", "(2,)f8", "(1,)u1"]),
         max_size=4,
     ),

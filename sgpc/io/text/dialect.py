@@ -43,9 +43,11 @@ class Dialect:
     def quoted(self, text: str) -> str:
         """A cell that a spreadsheet shows as this text."""
         text = as_text(re.sub(r"[\0\r\n]", " ", text))
-        needs_quotes = (
-            self.separator in text or '"' in text or text.startswith(COMMENT) or (not text and self.separator == " ")
-        )
+        if self.separator == " ":  # A name in brackets would be read as the unit of the one before it.
+            is_one_cell = text.split() == [text] and not text.startswith(("(", "["))
+        else:
+            is_one_cell = self.separator not in text
+        needs_quotes = not is_one_cell or '"' in text or text.startswith(COMMENT)
         return '"' + text.replace('"', '""') + '"' if needs_quotes else text
 
 
