@@ -34,7 +34,7 @@ def test_a_missing_extra_names_its_own_packages(monkeypatch):
         pytest.skip("sgpc is not installed")
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(ImportError, match=re.escape(sys.executable) + r'"? -m pip install "torch>=[\d.]+"$'):
-        sgpc.encode(np.ones((5, 3)), method="latent")
+        sgpc.segment(np.ones((5, 3)), model="aerial")
 
 
 def test_the_metadata_names_the_licences_of_the_weights_that_are_installed():
