@@ -4,10 +4,10 @@ They are the golden files, and the same cases as this release encodes them.
 """
 
 import io
-import runpy
 from pathlib import Path
 
 import pytest
+from cases import encoded_cases
 
 import sgpc
 from sgpc.container.records import Type
@@ -49,7 +49,7 @@ def fuzz_files(fuzz, files, target):
 
 @pytest.fixture(scope="module")
 def new_files():
-    return dict(runpy.run_path(str(GOLDEN / "cases.py"))["encoded_cases"]())
+    return dict(encoded_cases())
 
 
 @pytest.mark.parametrize("target", ["container", "ordered", "octree"])

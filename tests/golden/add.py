@@ -15,7 +15,8 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from cases import NUMBER_TYPES, bare, encoded_cases, scan, tile
+from cases import encoded_cases
+from clouds import NUMBER_TYPES, bare, scan, tile
 from contents import contents
 
 import sgpc
