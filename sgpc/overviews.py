@@ -70,8 +70,8 @@ class Sample:
         levels = np.full(len(cloud), LEVELS + 1, np.int8)  # The coarsest at which a row is its voxel's first.
         rows = np.arange(len(cloud))
         for level in range(LEVELS, 0, -1):
-            x, y, z = (cells[rows] >> LEVELS - level).T
-            rows = np.sort(rows[np.unique(x << 2 * LEVELS | y << LEVELS | z, return_index=True)[1]])
+            x, y, z = (cells.take(rows, axis=0) >> LEVELS - level).T
+            rows = _first_of_each(x << 2 * LEVELS | y << LEVELS | z, rows)
             levels[rows] = level
         return cloud[np.argsort(levels, kind="stable")]
 
@@ -115,6 +115,12 @@ def _fitted(cloud: PointCloud, tolerance: Tolerance, budget: int, threads: int) 
             break
         count = min(max(int(count * AIM * budget / len(data)), 1), len(cloud))
     return best
+
+
+def _first_of_each(voxels: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The least row of each voxel. Sorting both as one number is several times quicker than np.unique."""
+    voxels, rows = np.divmod(np.sort(voxels.astype(np.int64) << 32 | rows), 1 << 32)
+    return rows[np.diff(voxels, prepend=-1) != 0]
 
 
 def _shown(cloud: PointCloud) -> PointCloud:

@@ -39,8 +39,10 @@ def thread_count(threads: int | None) -> int:
     return int(threads)
 
 
-def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
-    """Like `map`, on up to `threads` threads, reading at most one item more than that ahead."""
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int, ahead: int = 1
+) -> Iterator[Result]:
+    """Like `map`, on up to `threads` threads, reading at most `ahead` items more than that."""
     items = iter(items)
     first = list(islice(items, min(threads, 2)))
     if len(first) < 2:
@@ -53,7 +55,7 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], threa
         pending: deque[Future[Result]] = deque()
         for item in chain(first, items):
             pending.append(pool.submit(function, item))
-            if len(pending) > threads:
+            if len(pending) >= threads + ahead:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

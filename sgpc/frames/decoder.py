@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from sgpc.latent.codec import Decoding
 
 MOST_CHUNKS = 12  # In work at once, so that memory does not grow with the number of cores.
+CHUNKS_AHEAD = 3  # Waiting for a thread, so that none runs dry while the caller writes a batch.
 ADVICE = "read it in batches with sgpc.open, or select a part"
 
 
@@ -90,7 +91,7 @@ class FrameReader:
         if not chunks:
             yield chosen(self._judged(self._allocated(0, selection)))
         try:
-            yield from ordered_map(decode, chunks, workers)
+            yield from ordered_map(decode, chunks, workers, CHUNKS_AHEAD)
         except MemoryError:
             raise LimitError("a chunk does not fit in the memory that is left; try fewer threads") from None
 

@@ -12,7 +12,7 @@ from sgpc.io.las import crs
 def describe_with_meaning(source: Source | None) -> tuple[Description, Callable[[Any], Any]]:
     """Also a function from a block of stored numbers to those that they stand for."""
     if source and source.format == "las":
-        from sgpc.io.las.origin import Origin  # Here, since laspy would slow `import sgpc`.
+        from sgpc.io.las.origin import Origin  # Here, since it would slow `import sgpc`.
 
         return Origin.of(source).describe()
     return Description.of(source), lambda block: block

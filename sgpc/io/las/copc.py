@@ -9,6 +9,7 @@ import numpy as np
 
 from sgpc.io.las import laz
 from sgpc.io.las.header import COMPRESSED, COPC_HIERARCHY, COPC_INFO, EVLR, LAS_INDEX, Header, Record
+from sgpc.io.las.layout import COORDINATE_BYTES
 from sgpc.io.las.octree import INFO, Octree
 from sgpc.io.las.records import Block, Packer
 
@@ -24,7 +25,7 @@ def write(path: Path, header: Header, blocks: Iterable[Block], known: Octree | N
         waiting.flush()
         shape = packer.count, header["record_size"]
         records = np.memmap(waiting, np.uint8, "r", shape=shape) if packer.count else np.empty(shape, np.uint8)
-        integers = np.ascontiguousarray(records[:, :12]).view("<i4")
+        integers = np.ascontiguousarray(records[:, :COORDINATE_BYTES]).view("<i4")
         if known and known.holds(integers, header.grid):
             octree, rows = known, np.arange(packer.count)
         else:

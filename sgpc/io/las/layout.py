@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-import laspy
 import numpy as np
 
 from sgpc.errors import FormatError
 from sgpc.io.las.header import Header
+from sgpc.io.las.point_formats import POINT_FORMATS
 from sgpc.io.names import unique
 from sgpc.io.table import BLOCK, Columns
 
+COORDINATE_BYTES = 12  # X, Y and Z are three int32 at the start of a record.
 EXTRA_BYTES = (b"LASF_Spec", 4)
 EXTRA_TYPES = ("u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8")  # Data types 1 to 10.
 DESCRIPTOR = struct.Struct("<2xBB32s76x3d3d32x")  # Data type, options, name, scales, offsets.
@@ -55,7 +56,7 @@ class Field(NamedTuple):
 
 @dataclass
 class Layout:
-    fields: dict[str, Field]  # All but X, Y and Z, which are three int32 at the start.
+    fields: dict[str, Field]  # All but X, Y and Z.
     size: int
 
     @classmethod
@@ -75,7 +76,7 @@ class Layout:
         for name, (dtype, start, _, _) in self.fields.items():
             view = records[:, start : start + dtype.itemsize].view(dtype.base)
             views[name] = view if dtype.shape else view[:, 0]
-        return records[:, :12].view("<i4"), views
+        return records[:, :COORDINATE_BYTES].view("<i4"), views
 
     def unpack(self, records: np.ndarray, targets: Columns) -> None:
         for name, view in self.views(records)[1].items():
@@ -103,16 +104,20 @@ class Layout:
 
 @cache
 def standard_layout(point_format: int) -> Layout:
-    if point_format > 10:
+    if point_format not in POINT_FORMATS:
         raise FormatError(f"it has point format {point_format}; LAS has 0 to 10")
-    record = laspy.PointFormat(point_format).dtype()
-    bit_fields = laspy.point.dims.COMPOSED_FIELDS[point_format]
-    fields: dict[str, Field] = {}
-    for name in record.names[3:]:
-        dtype, start = record.fields[name]
-        parts = [(part.name, part.mask) for part in bit_fields.get(name, ())] or [(name, 0)]
-        fields |= {part: Field(dtype.newbyteorder("<"), start, mask) for part, mask in parts}
-    return Layout(fields, record.itemsize)
+    fields, start = {}, COORDINATE_BYTES
+    for item in POINT_FORMATS[point_format]:
+        if isinstance(item, dict):
+            dtype, shift = np.dtype("u1"), 0
+            for name, width in item.items():
+                fields[name] = Field(dtype, start, mask=(2**width - 1) << shift)
+                shift += width
+        else:
+            name, dtype = item[0], np.dtype("<" + item[1])
+            fields[name] = Field(dtype, start)
+        start += dtype.itemsize
+    return Layout(fields, start)
 
 
 def describe_extra(name: str, dtype: np.dtype) -> bytes:

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 import numpy as np
-from laspy.point.dims import OLD_LASPY_NAMES
 
 from sgpc.errors import FormatError
 from sgpc.io import colour
@@ -23,11 +22,15 @@ ALIASES = {
 }
 LASPY_NAMES = (  # An extra field with one of these names stops laspy from reading the file, or hides the field.
     *("bit_fields", "raw_classification", "classification_flags", "x", "y", "z", "xyz"),
-    *("header", "points", "point_format", "vlrs", "evlrs", *OLD_LASPY_NAMES),
+    *("header", "points", "point_format", "vlrs", "evlrs"),
+    *("flag_byte", "return_num", "num_returns", "scan_dir_flag", "edge_flight_line", "pt_src_id"),
+    *("wave_packet_desc_index", "byte_offset_to_waveform_data", "waveform_packet_size", "return_point_waveform_loc"),
 )
 SCAN_ANGLE_STEP = 0.006  # Degrees, from format 6 on.
 RETURNS = ("return_number", "number_of_returns")
 MAX_NAME = 32  # Bytes of an extra field's name.
+MOST_EXTRA_FIELDS = 341  # Their descriptors, of 192 bytes each, must fit into one VLR.
+FIRST_VERSIONS = (0, 0, 2, 2, 3, 3, 4, 4, 4, 4, 4)  # By point format: the x of the first LAS 1.x that has it.
 COMMENTS = (b"LASF_Spec", 3)
 
 
@@ -61,9 +64,9 @@ def new_file(export: Export, origin: Origin | None, is_copc: bool) -> tuple[Head
     known += [header.grid] if origin else []
     header.block["scale"], header.block["offset"] = grids.choose(export, extents, known)
     header.remove(*EXTRA_BYTES)
-    header.vlrs += (
-        [Record.new(EXTRA_BYTES, without_ranges(b"".join(descriptor for _, descriptor in extras)))] if extras else []
-    )
+    if extras:
+        descriptors = b"".join(descriptor for _, descriptor in extras)
+        header.vlrs.append(Record.new(EXTRA_BYTES, without_ranges(descriptors)))
     meaning.write(header, export.label, export.notes)
     header.block["bounds"] = np.nan if export.count else 0  # The writer fills in those of the rounded points.
     return header, export
@@ -105,11 +108,18 @@ def _point_format(export: Export, origin: Origin | None, system: dict[str, Any],
     def has(name: str) -> bool:
         return name in export.fields and _holds(export, name, standard_layout(10).fields[name])
 
-    waveform, rgb = has("wavepacket_index") and not is_copc, all(map(has, colour.RGB))
-    newer = (10 if rgb or has("nir") else 9) if waveform else 8 if has("nir") else 7 if rgb else 6
+    def smallest(formats: range, wanted: set[str]) -> int:
+        return next(number for number in formats if wanted <= standard_layout(number).fields.keys())
+
+    wanted = {"gps_time"} if has("gps_time") else set()
+    if all(map(has, colour.RGB)):
+        wanted |= set(colour.RGB)
+    if has("wavepacket_index") and not is_copc:
+        wanted.add("wavepacket_index")
+    newer = smallest(range(6, 11), wanted | {"nir"} if has("nir") else wanted)
     if is_copc or (origin and origin.header["format"] >= 6):
         return newer
-    older = 4 + rgb if waveform else has("gps_time") + 2 * rgb
+    older = smallest(range(6), wanted)
     fields = standard_layout(older).fields
     outgrown = any(
         has(name) and not (name in fields and _holds(export, name, fields[name]))
@@ -165,8 +175,8 @@ def _with_extras(export: Export, point_format: int, old: dict[str, Field]) -> tu
         for name, v in export.fields.items()
         if name not in standard
     ]
-    if len(extras) > 341:
-        raise FormatError(f"LAS describes at most 341 extra fields, but the cloud has {len(extras)}")
+    if len(extras) > MOST_EXTRA_FIELDS:
+        raise FormatError(f"LAS describes at most {MOST_EXTRA_FIELDS} extra fields, but the cloud has {len(extras)}")
     return export, extras
 
 
@@ -211,9 +221,7 @@ def _set_format(header: Header, point_format: int, system: dict[str, Any], is_ne
         header.block["encoding"] |= WKT_BIT * as_wkt
     if point_format >= 6 and not system:
         header.block["encoding"] |= WKT_BIT
-    needed = (
-        4 if point_format >= 6 or (is_new and as_wkt) else 3 if point_format >= 4 else 2 if point_format >= 2 else 0
-    )
+    needed = 4 if is_new and as_wkt else FIRST_VERSIONS[point_format]
     if needed > header["minor"]:
         header.block["minor"], header.block["size"] = needed, SIZES[needed] + len(header.user_data)
     header.block["format"], header.block["legacy_count"] = point_format, 0

@@ -12,7 +12,7 @@ from sgpc.cloud import Grid, PointCloud
 from sgpc.errors import FormatError
 from sgpc.io.las import grids, laz, meaning
 from sgpc.io.las.header import COMPRESSED, COPC_INFO, COPC_SUFFIX, LAS_INDEX, LASZIP, Header, read_metadata
-from sgpc.io.las.layout import Layout
+from sgpc.io.las.layout import COORDINATE_BYTES, Layout
 from sgpc.io.las.octree import Octree
 from sgpc.io.las.origin import Origin
 from sgpc.io.places import Place
@@ -98,7 +98,7 @@ class LasFile:
                 block = records[rows]
                 target = slice(start + rows.start, start + rows.start + len(block))
                 layout.unpack(block, {name: values[target] for name, values in columns.items()})
-                grids.to_points(block[:, :12].view("<i4"), grid, points[target])
+                grids.to_points(block[:, :COORDINATE_BYTES].view("<i4"), grid, points[target])
         return points, columns
 
     def _read_tail(self, file: BinaryIO, file_size: int) -> None:
