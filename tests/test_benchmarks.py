@@ -47,8 +47,8 @@ def folder(tmp_path_factory):
         ("attributes.py .", r"(?s)mean of kitti: .*intensity \d.*00.npz: .*whole file \d.*exact file \d"),
         ("bags.py drivers/test kitti/test", r"(?s)Mean [1-9].*default, decompress \| \d"),
         ("colours.py coloured", r"at 14 bits, Draco needs \d"),
-        ("doors.py semantickitti/test/00.bin --runs 1", r"(?s)sgpc --version \| \d.*assemble \| \d"),
         ("graph.py semantickitti/test --others aerial/test", r"[1-9]\d* of \d+ instances"),
+        ("interfaces.py semantickitti/test/00.bin --runs 1 --large 0", r"(?s)sgpc --version \d.*assemble \| \d"),
         ("kernels.py --quick", r"extract_patches, \d+ boxes"),
         ("latent.py quality semantickitti/test", r"Draco, 2 bits +[12]\.\d+ bits"),
         ("loading.py semantickitti/test", r"fast +\d+ scans a second, \d"),
@@ -61,7 +61,7 @@ def folder(tmp_path_factory):
         ("segment_labels.py semantickitti/test semantickitti/test --methods octree", r"predicted: 100.0%"),
         ("segment_paper.py grid rooms rooms --steps 1 --workers 0", r"light-8192-0.06-8bit +mIoU \d"),
         ("speed.py semantickitti/test", r"(?s)10 scans as one cloud: \d.*octree at 1 cm: ms.*max_bytes=21875"),
-        ("threads.py drivers/test", r"decode, 2 threads: \d"),
+        ("threads.py drivers/test --points 5000", r"(?s)decode, 2 threads: \d.*map.sgpc, 2 threads: \d"),
         ("whole_files.py .", r"(?s)streets, fast: [^;]* ours [1-9].*drivers, fast: [^;]* ours [1-9].*surveys, fast: "),
     ],
 )
@@ -71,7 +71,7 @@ def test_a_script_prints_its_figures(command, expected, folder, monkeypatch, cap
     monkeypatch.setattr(sys, "argv", command.split())
     monkeypatch.setenv("OMP_NUM_THREADS", "1")  # kernels.py sets it, and this puts it back.
     for name in ("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX"):
-        monkeypatch.setenv(name, os.environ.get(name, ""))  # The same for doors.py.
+        monkeypatch.setenv(name, os.environ.get(name, ""))  # The same for interfaces.py.
     runpy.run_path(str(SCRIPTS / sys.argv[0]), run_name="__main__")
     assert re.search(expected, capfd.readouterr().out)
 
