@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, pairwise
 from numbers import Integral
 from typing import Any
@@ -13,6 +14,7 @@ from sgpc import _core, limits
 from sgpc.cloud import PointCloud
 from sgpc.container.records import Record
 from sgpc.errors import NotStoredWarning
+from sgpc.frames.attachments import with_valid_attachment
 from sgpc.frames.header import FrameHeader
 from sgpc.frames.rows import allocated
 from sgpc.graph import class_layers
@@ -93,6 +95,11 @@ def frame_records(batches: Iterable[PointCloud], settings: Settings, room: int |
 
     For a method without a bound and one batch, `room` is the most bytes of a file that holds this frame alone.
     """
+    encode = partial(_frame_records, settings=settings, room=room)
+    yield from with_valid_attachment(encode, batches, settings.weights, settings.threads)
+
+
+def _frame_records(batches: Iterable[PointCloud], settings: Settings, room: int | None) -> Iterator[Record]:
     pairs = pairwise(chain(batches, [None]))
     first, following = next(pairs)
     assert first is not None

@@ -4,14 +4,18 @@ import importlib
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from sgpc.atomic import replacing
-from sgpc.cloud import PointCloud
+from sgpc.cloud import PointCloud, as_array
 from sgpc.errors import Error, FormatError, LimitError
-from sgpc.io import label_files, notes, process  # noqa: F401  (`process` notes who imports it first.)
+from sgpc.io import label_files, notes, origins, process  # noqa: F401  (`process` notes who imports it first.)
+from sgpc.io.attachment import Fingerprint
 from sgpc.io.places import PathLike, Place, Readable, Stream, files_in, is_url, locate
 from sgpc.io.suffixes import ARRAYS, E57, FORMATS, GENERAL_TEXT, RAW, TEXT, Format
 
@@ -94,6 +98,18 @@ def write_batches(path: PathLike, batches: Iterable[PointCloud]) -> None:
     with replacing(path) as temporary:
         importlib.import_module(writer).write_file(temporary, _alike(iter(batches)))
         label_files.refuse_stale(Path(path), temporary)
+
+
+def with_moved_points(cloud: PointCloud, points: ArrayLike) -> PointCloud:
+    """`cloud` with a new place for each of its points, row for row. Unlike any other edit of the points, this keeps a
+    mesh's faces, since the caller vouches for the order."""
+    moved = replace(cloud, points=as_array(points))
+    if len(moved) != len(cloud):
+        raise ValueError(f"the cloud has {len(cloud):,} points, but {len(moved):,} places are given")
+    attachment = origins.attachment_of(cloud.source)
+    if attachment and Fingerprint.of([cloud]).has_rows_of(attachment.fingerprint):
+        moved.source = origins.with_fingerprint(cloud.source, Fingerprint.of([moved]))
+    return moved
 
 
 def is_from_text(cloud: PointCloud) -> bool:

@@ -17,6 +17,7 @@ from sgpc import limits
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.io import headerless, notes
+from sgpc.io.attachment import Attachment
 from sgpc.io.description import Description
 from sgpc.io.export import Export
 from sgpc.io.names import NoPointsError, parse_layout, plain, unique
@@ -189,8 +190,10 @@ def _open_archive(place: Place, layout: str | None) -> Table:
         raise NoPointsError(f"it has no array named points, xyz or x; its arrays are {', '.join(arrays) or 'none'}")
     named = dict(zip(unique([*columns, *fields]), [*columns.values(), *fields.values()], strict=True))
     names = sorted(others)
-    attached = ([_member_name(name) for name in names], [others[name] for name in names]) if others else None
-    return Table("numpy", count, in_memory(named), Description(style={"key": key}), noted, attached)
+    attachment = (
+        Attachment([_member_name(name) for name in names], [others[name] for name in names]) if others else None
+    )
+    return Table("numpy", count, in_memory(named), Description(style={"key": key}), noted, attachment)
 
 
 def _write_archive(path: Path, export: Export) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from sgpc.errors import FormatError
 from sgpc.extras import require
+from sgpc.io.attachment import Attachment
 from sgpc.io.description import Description
 from sgpc.io.names import unique
 from sgpc.io.places import Place
@@ -32,10 +33,8 @@ def open_file(place: Place, layout: None) -> Table:
     if len(faces := getattr(decoded, "faces", ())):
         records = np.empty(len(faces), [("length", "u1"), ("vertices", "<i4", 3)])
         records["length"], records["vertices"] = 3, faces
-        table.attached = (
-            [f"{len(faces):,} of element face"],
-            [b"", FACES.format(len(faces)).encode(), b"", records.tobytes()],
-        )
+        parts = [b"", FACES.format(len(faces)).encode(), b"", records.tobytes()]
+        table.attachment = Attachment([f"{len(faces):,} of element face"], parts)
     return table
 
 

@@ -1,10 +1,12 @@
 """What a cloud's `source` says, whichever format it came from."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from sgpc.cloud import Source
 from sgpc.io import notes
+from sgpc.io.attachment import Attachment, Fingerprint
 from sgpc.io.description import STYLE_FORMS, Description
 from sgpc.io.las import crs
 
@@ -45,6 +47,24 @@ def essentials(source: Source | None) -> Source | None:
         return Source("ros", notes.to_json(notes.from_json(source.header, list)[:1]).encode())
     kept = {name: value for name, value in describe(source).las.items() if name != "colour_factor"}
     return Description(las=kept).to_source("crs") if kept else None
+
+
+def attachment_of(source: Source | None) -> Attachment | None:
+    has_one = source is not None and source.format in STYLE_FORMS and b"\0" in source.header
+    return Description.of(source).attachment if has_one else None
+
+
+def with_fingerprint(source: Source | None, fingerprint: Fingerprint) -> Source | None:
+    """With its attachment, if it has one, valid for the rows that have this fingerprint."""
+    if source is None or (attachment := attachment_of(source)) is None:
+        return source
+    text = source.header.partition(b"\0")[0]
+    return Source(source.format, text + b"\0" + replace(attachment, fingerprint=fingerprint).to_bytes())
+
+
+def same_source(first: Source | None, second: Source | None) -> bool:
+    """But for an attachment's fingerprint, which lossy coding renews."""
+    return first == second or with_fingerprint(first, Fingerprint()) == with_fingerprint(second, Fingerprint())
 
 
 def without_attachment(source: Source | None) -> Source | None:

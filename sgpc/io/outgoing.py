@@ -13,6 +13,7 @@ import numpy as np
 from sgpc import limits
 from sgpc.cloud import PointCloud
 from sgpc.io import notes, origins
+from sgpc.io.attachment import Fingerprint
 from sgpc.io.export import Export, warn
 from sgpc.io.forms import UNWRITABLE
 from sgpc.io.names import AXES, find_axes, unique
@@ -31,6 +32,10 @@ def exporting(batches: Iterator[PointCloud], path: Path | None, keep_las_integer
     """Several batches wait in a temporary file beside `path`."""
     first = next(batches)
     description, meaning = origins.describe_with_meaning(first.source)
+    fingerprint = Fingerprint()
+    if description.attachment:
+        fingerprint.add(first)
+        batches = fingerprint.passing(batches)
     fields = description.fields
     axes = find_axes(fields) if fields else AXES[0]
     wanted = description.label or ("classification" if first.schema == "asprs" else "label")
@@ -57,7 +62,7 @@ def exporting(batches: Iterator[PointCloud], path: Path | None, keep_las_integer
         origin = first.source.format if first.source else None
         own = Export(blocks, count, axes, None if first.labels is None else label, noted, description, origin)
         own.error_bound = first.error_bound
-        own = _without_stale_parts(own, suffix)
+        own = _without_stale_parts(own, suffix, fingerprint)
         return own.renamed({name: re.sub(f"[{UNWRITABLE}]", "_", name) for name in names})
 
     second = next(batches, None)
@@ -73,15 +78,13 @@ def exporting(batches: Iterator[PointCloud], path: Path | None, keep_las_integer
             yield export(lambda: iter(spool), count, description.shape)
 
 
-def _without_stale_parts(export: Export, suffix: str) -> Export:
+def _without_stale_parts(export: Export, suffix: str, fingerprint: Fingerprint) -> Export:
     description, attachment = export.description, export.description.attachment
     if attachment and suffix != ATTACHMENT_SUFFIXES.get(export.origin or ""):
         warn(f"only the vertices are written, not the original's {', '.join(attachment.names)}")
         attachment = None
-    elif attachment and not (
-        attachment.count == export.count and attachment.suits(_points(export), export.error_bound)
-    ):
-        warn(f"the rows are no longer the original's, so its {', '.join(attachment.names)} are not written")
+    elif attachment and not fingerprint.has_rows_of(attachment.fingerprint):
+        warn(f"the points or their order have changed, so the original's {', '.join(attachment.names)} are not written")
         attachment = None
     obj_info = description.style.get("obj_info", [])
     sides = [
@@ -100,7 +103,3 @@ def _without_stale_parts(export: Export, suffix: str) -> Export:
     style = description.style | ({"obj_info": list(filter(is_true, obj_info))} if obj_info else {})
     comments = list(filter(is_true, description.comments))
     return replace(export, description=replace(description, comments=comments, style=style, attachment=attachment))
-
-
-def _points(export: Export) -> np.ndarray:
-    return np.concatenate([np.column_stack([block[axis] for axis in export.axes]) for block in export.blocks()])

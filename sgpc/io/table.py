@@ -10,7 +10,7 @@ from sgpc import limits
 from sgpc.cloud import Grid, PointCloud
 from sgpc.errors import FormatError
 from sgpc.io import notes
-from sgpc.io.attachment import Attachment
+from sgpc.io.attachment import Attachment, Fingerprint
 from sgpc.io.description import LAS_FORM, Description
 from sgpc.io.forms import LINE, has_form
 from sgpc.io.names import find_axes, find_field, implied_schema, is_latitude, label_candidates, unique
@@ -33,7 +33,7 @@ class Table:
     rows: Callable[[int, int], Columns]  # From a start to a stop.
     description: Description = field(default_factory=Description)
     notes: dict[str, Any] = field(default_factory=dict)
-    attached: tuple[list[str], list[bytes]] | None = None  # The names and the parts of an Attachment.
+    attachment: Attachment | None = None  # It gets its fingerprint when the rows are read.
 
     @property
     def shape(self) -> tuple[int, int] | None:
@@ -68,22 +68,26 @@ class Table:
         description = replace(self.description, fields=types, label=label, las=las, shape=shape)
         if description.comments or "obj_info" in description.style:
             description.count = self.count
-        if self.attached:
-            points = np.concatenate([np.column_stack([rows[axis] for axis in axes]) for rows in self.blocks()])
-            description.attachment = Attachment.of(*self.attached, points)
-        source = description.to_source(self.format) if self.format else None
-        types_out = {name: label_type if name == label else types[name] for name in empty if name not in axes}
-        for start in range(0, max(self.count, 1), size):
-            count = min(size, self.count - start)
-            points = np.empty((count, 3), point_type)
-            arrays = {name: np.empty((count, *empty[name].shape[1:]), dtype) for name, dtype in types_out.items()}
-            targets = arrays | dict(zip(axes, points.T, strict=True))
-            with np.errstate(invalid="ignore"):  # Widening a signalling NaN would warn.
-                for at in range(0, count, BLOCK):
-                    for name, values in self.rows(start + at, start + min(at + BLOCK, count)).items():
-                        targets[name][at : at + BLOCK] = values
-            labels = None if label is None else arrays.pop(label)
-            yield PointCloud(points, labels, attributes=arrays, source=source, **known)
+        field_types = {name: label_type if name == label else types[name] for name in empty if name not in axes}
+
+        def clouds(size: int, **whole: Any) -> Iterator[PointCloud]:
+            for start in range(0, max(self.count, 1), size):
+                count = min(size, self.count - start)
+                points = np.empty((count, 3), point_type)
+                arrays = {name: np.empty((count, *empty[name].shape[1:]), own) for name, own in field_types.items()}
+                self._copy_rows(start, count, arrays | dict(zip(axes, points.T, strict=True)))
+                labels = None if label is None else arrays.pop(label)
+                yield PointCloud(points, labels, attributes=arrays, **whole)
+
+        if self.attachment:
+            description.attachment = replace(self.attachment, fingerprint=Fingerprint.of(clouds(BLOCK)))
+        return clouds(size, source=description.to_source(self.format) if self.format else None, **known)
+
+    def _copy_rows(self, start: int, count: int, targets: Columns) -> None:
+        with np.errstate(invalid="ignore"):  # Widening a signalling NaN would warn.
+            for at in range(0, count, BLOCK):
+                for name, values in self.rows(start + at, start + min(at + BLOCK, count)).items():
+                    targets[name][at : at + BLOCK] = values
 
     def blocks(self) -> Iterator[Columns]:
         return (self.rows(start, min(start + BLOCK, self.count)) for start in range(0, max(self.count, 1), BLOCK))

@@ -39,10 +39,45 @@ def test_other_elements_come_back(mesh, tmp_path, tolerance):
     assert others(tmp_path / "out.ply") == others(mesh)
 
 
-def test_faces_survive_batches_and_a_move(mesh, tmp_path):
-    turn = np.float32([[0.6, 0.8, 0], [-0.8, 0.6, 0], [0, 0, 1]])
-    io.write_batches(tmp_path / "out.ply", (replace(b, points=b.points @ turn + 9) for b in io.read_batches(mesh, 150)))
+def test_faces_survive_batches_that_are_coded_with_loss_twice(mesh, tmp_path):
+    with sgpc.open(tmp_path / "a.sgpc", "w", tolerance=0.01) as recording:
+        recording.append(io.read_batches(mesh, 150))
+    cloud = sgpc.decode(sgpc.encode(sgpc.read(tmp_path / "a.sgpc"), tolerance=0.1))
+    io.write_batches(tmp_path / "out.ply", [cloud[:70], cloud[70:]])
     assert others(tmp_path / "out.ply") == others(mesh)
+
+
+def test_faces_survive_a_move_that_is_vouched_for(mesh, tmp_path):
+    cloud = io.read(mesh)
+    io.write(tmp_path / "out.ply", io.with_moved_points(cloud, cloud.points * 2))
+    assert others(tmp_path / "out.ply") == others(mesh)
+    for stale in (replace(cloud, points=cloud.points * 2), io.with_moved_points(cloud[::-1], cloud.points * 2)):
+        with pytest.warns(NotStoredWarning, match="element face"):
+            io.write(tmp_path / "out.ply", stale)
+
+
+def seamed_mesh(made):
+    """Its first two vertices differ only in their texture coordinate, and the third is 1 mm from them."""
+    top = "ply\nformat ascii 1.0\nelement vertex 4\n" + "".join(f"property float {name}\n" for name in "xyzs")
+    top += "element face 1\nproperty list uchar int vertex_indices\nend_header\n"
+    return io.read(made("in.ply", top + "1 1 1 0\n1 1 1 1\n1.001 1 1 0.5\n9 9 9 0.25\n3 0 2 3\n"))
+
+
+@pytest.mark.parametrize("tolerances", [(0, 0), (1e-4, 0), (0, 1e-4), (0.1, 0.1)])
+@pytest.mark.parametrize("rows", [[1, 0, 2, 3], [0, 2, 1, 3]])
+def test_close_rows_that_are_swapped_before_or_after_coding_get_no_faces(made, tmp_path, tolerances, rows):
+    before, after = tolerances
+    cloud = sgpc.decode(sgpc.encode(seamed_mesh(made), tolerance=before))[rows]
+    with pytest.warns(NotStoredWarning, match="element face"):
+        io.write(tmp_path / "out.ply", sgpc.decode(sgpc.encode(cloud, tolerance=after)))
+
+
+def test_faces_outlive_edits_of_the_other_fields(made, tmp_path):
+    cloud = seamed_mesh(made)
+    edited = replace(cloud, labels=np.arange(4), attributes={"s": cloud.attributes["s"] / 2})
+    for own in (edited, cloud.without("s")):
+        io.write(tmp_path / "out.ply", own)
+        assert (tmp_path / "out.ply").read_text().endswith("3 0 2 3\n")
 
 
 @pytest.mark.parametrize("tolerance", [0, 0.02])

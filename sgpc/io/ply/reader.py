@@ -10,6 +10,7 @@ import numpy as np
 
 from sgpc.errors import FormatError
 from sgpc.io import notes, rows
+from sgpc.io.attachment import Attachment
 from sgpc.io.description import Description
 from sgpc.io.forms import has_form
 from sgpc.io.places import Place
@@ -46,7 +47,8 @@ def open_file(place: Place, layout: None) -> Table:
     table = Table("ply", vertex.count, lambda *ends: _joined(body.read(*ends), arrays), description, noted)
     if names := [f"{e.count:,} of element {e.name}" for e in (*before, *after) if e.count]:
         declared = ["".join(element.declaration for element in side) for side in (before, after)]
-        table.attached = names, [*(text.encode(errors="surrogateescape") for text in declared), body.before, body.after]
+        parts = [*(text.encode(errors="surrogateescape") for text in declared), body.before, body.after]
+        table.attachment = Attachment(names, parts)
     return table.with_noted_names()
 
 

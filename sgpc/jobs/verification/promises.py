@@ -12,6 +12,7 @@ from sgpc.errors import Error
 from sgpc.frames.info import Info
 from sgpc.frames.rows import BATCH
 from sgpc.frames.tiles import Sorter, gathered
+from sgpc.io import origins
 from sgpc.schema import as_schema
 from sgpc.tolerance import Tolerance, as_tolerance
 
@@ -52,7 +53,7 @@ def check_fields(original: PointCloud, info: Info) -> None:
         if (values.dtype, values.shape[1:]) != (other.dtype, other.shape[1:]):
             kinds = (f"{side.dtype}{list(side.shape[1:]) or ''}" for side in (values, other))
             raise BrokenError("{} is {} in the original, and {} in the file".format(name, *kinds))
-    if original.source is not None and original.source != stored.source:
+    if original.source is not None and not origins.same_source(original.source, stored.source):
         raise BrokenError("the original's header is not the one that is stored")
     for name in ("grid", "unit", "stamp", "pose"):
         own = getattr(original, name)
