@@ -80,20 +80,26 @@ class Mutator(random.Random):
         return bytes(writer)
 
 
+@pytest.fixture
 def seeds():
-    if not SECONDS:
-        return range(SHORT_ROUNDS)
-    end = time.process_time() + SECONDS
-    return itertools.takewhile(lambda _: time.process_time() < end, itertools.count(time.time_ns()))
+    """seeds(rounds): the same few in a short run, and new ones for as long as a long run lasts."""
+
+    def some(rounds):
+        if not SECONDS:
+            return range(rounds)
+        end = time.process_time() + SECONDS
+        return itertools.takewhile(lambda _: time.process_time() < end, itertools.count(time.time_ns()))
+
+    return some
 
 
 @pytest.fixture
-def fuzz(request):
+def fuzz(request, seeds):
     """Calls `attempt(mutator)` for each seed. It must return or raise an sgpc.Error, and only sgpc may warn."""
 
     def run(attempt):
         tried, accepted, faults = 0, 0, {}
-        for seed in seeds():
+        for seed in seeds(SHORT_ROUNDS):
             faulthandler.dump_traceback_later(HANG_SECONDS, exit=True, file=sys.__stderr__)
             tried += 1
             try:
