@@ -14,8 +14,7 @@ constexpr double kDoubts[] = {2e-2, 3e-3, 4e-4,
                               5e-5};  // For each round, how far off a laser's offset may be, in metres.
 constexpr int kLineRounds = 3;
 constexpr double kFloatNoise = 3e-8;    // Of a range.
-constexpr double kWorstMiss = 5e-5;     // Of a range. Past this, a scan with what it misses is as good.
-constexpr double kDrift = 2e-7;         // Of a range. Rounding alone misses by less.
+constexpr double kWorstMiss = 1e-6;     // Of a range. Past this, coding a scan and then what it misses is as good.
 constexpr double kRoughAzimuth = 3e-8;  // Radians, in the median.
 
 struct Bearing {
@@ -210,7 +209,6 @@ std::optional<Arithmetic> fit_arithmetic(const Points& points, const Tracks& sho
     if (cost >= least) continue;
     least = cost;
     best = rounding;
-    fitted.drifts = median(others) > kDrift;
     fitted.has_rough_azimuths = median(sideways) > kRoughAzimuth;
   }
   fitted.rounding = best;

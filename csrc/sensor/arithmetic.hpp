@@ -38,8 +38,6 @@ struct Arithmetic {
   Rounding rounding = Rounding::none;
   // Whether azimuths were rounded too, as radians in float32 are. Then the smaller of x and y tells the larger.
   bool has_rough_azimuths = false;
-  // Whether points wander off their lines, smoothly along a ring, as after compensation for a slight motion.
-  bool drifts = false;
   std::vector<Beam> beams;
   std::vector<int64_t> rotor;  // Ticks at each firing, anticlockwise.
 

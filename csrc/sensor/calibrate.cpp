@@ -122,16 +122,8 @@ class Calibrator {
   }
 
   bool is_slight(const Motion& motion) const {
-    const float sway = (std::abs(motion.speed.roll) + std::abs(motion.speed.pitch)) * view_.usual_range;
-    return motion.speed.shift.length() + sway < kSlightMotion;
-  }
-
-  static void adopt_if_better(const Pairs& pairs, Freedom freedom, Calibration& calibration, double& miss) {
-    Calibration tried = calibration;
-    const double tried_miss = fit_cones(pairs, freedom, 3, tried);
-    if (tried_miss >= kWorthMoving * miss) return;
-    calibration = std::move(tried);
-    miss = tried_miss;
+    const float sway = (std::abs(motion.roll) + std::abs(motion.pitch)) * view_.usual_range;
+    return motion.shift.length() + sway < kSlightMotion;
   }
 
   // With no more freedom than the points call for.
@@ -150,8 +142,6 @@ class Calibrator {
       if (is_slight(moving.motion)) {
         moving.motion = {};
         moving_miss = fit_cones(pairs, Freedom::mount, 1, moving);
-      } else if (moving_miss > close_miss / 4) {
-        adopt_if_better(pairs, Freedom::bend, moving, moving_miss);
       }
       if (moving_miss < kWorthMoving * miss) {
         calibration_ = moving;
@@ -267,7 +257,7 @@ class Calibrator {
   // Firings tell the time better than the rows' order did.
   void refit_motion() {
     time_by_firing();
-    fit_cones(draw_pairs(), Freedom::bend, 3, calibration_);
+    fit_cones(draw_pairs(), Freedom::speed, 3, calibration_);
     measure();
     fit_offsets();
     fit_rotor(survey_, sensor_);

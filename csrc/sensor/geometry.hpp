@@ -30,31 +30,20 @@ struct Mount {
   }
 };
 
-// How far a sensor has left its mount, in its own frame. Yaw is part of the azimuth.
-struct Pose {
-  Triple<float> shift;
-  float roll = 0, pitch = 0;  // In radians.
-};
-
-// A scan that was compensated for motion has each point where the sensor saw it from at the time. Time is in sweeps.
+// A scan that was compensated for motion has each point where the sensor saw it from at the time. The sensor leaves its
+// mount at a steady speed, in its own frame. Time is in sweeps, and yaw is part of the azimuth.
 struct Motion {
-  Pose speed, bend;  // The terms of time, and of its square.
+  Triple<float> shift;        // In one sweep.
+  float roll = 0, pitch = 0;  // Likewise, in radians.
 
-  SGPC_INLINE Pose at(float time) const {
-    return {(speed.shift + bend.shift * time) * time, (speed.roll + bend.roll * time) * time,
-            (speed.pitch + bend.pitch * time) * time};
-  }
+  bool is_still() const { return shift.dot(shift) == 0 && roll == 0 && pitch == 0; }
 
-  bool is_still() const {
-    const auto is_zero = [](const Pose& pose) {
-      return pose.shift.dot(pose.shift) == 0 && pose.roll == 0 && pose.pitch == 0;
-    };
-    return is_zero(speed) && is_zero(bend);
-  }
+  // How far the sensor has come.
+  SGPC_INLINE Motion at(float time) const { return {shift * time, roll * time, pitch * time}; }
 
   // Small turns as three shears, which `to_sensor` undoes exactly.
   SGPC_INLINE Triple<float> from_sensor(Triple<float> point, float time) const {
-    const Pose pose = at(time);
+    const Motion pose = at(time);
     point.x += pose.pitch * point.z;
     point.y -= pose.roll * point.z;
     point.z += pose.roll * point.y - pose.pitch * point.x;
@@ -62,7 +51,7 @@ struct Motion {
   }
 
   SGPC_INLINE Triple<float> to_sensor(Triple<float> point, float time) const {
-    const Pose pose = at(time);
+    const Motion pose = at(time);
     point = point - pose.shift;
     point.z -= pose.roll * point.y - pose.pitch * point.x;
     point.y += pose.roll * point.z;

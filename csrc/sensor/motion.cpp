@@ -69,7 +69,7 @@ double usual_miss(const std::vector<Evidence>& evidence) {
   return quantile(misses, 70);
 }
 
-void move(Pose& pose, const double* change) {
+void move(Motion& pose, const double* change) {
   pose.shift.x = within(pose.shift.x + float(change[0]), kMostShift);
   pose.shift.y = within(pose.shift.y + float(change[1]), kMostShift);
   pose.shift.z = within(pose.shift.z + float(change[2]), kMostShift);
@@ -78,14 +78,14 @@ void move(Pose& pose, const double* change) {
 }
 
 void move(Mount& mount, const double* change) {
-  Pose pose;
+  Motion pose;
   move(pose, change);
   const auto [ahead, left, up] = mount.axes();
   mount.origin = mount.origin + (ahead * pose.shift.x + left * pose.shift.y + up * pose.shift.z) * mount.scale;
   mount.spin_about(ahead * pose.pitch - left * pose.roll + up);
 }
 
-// One step of Gauss and Newton. `kPoses` counts the mount, the speed and the bend. Each ring's height is an unknown
+// One step of Gauss and Newton. `kPoses` counts the mount and the speed. Each ring's height is an unknown
 // too, but meets no other ring's, so the heights are eliminated first.
 template <int kPoses>
 void improve(const Pairs& pairs, const std::vector<Evidence>& evidence, double usual, Calibration& calibration) {
@@ -132,14 +132,13 @@ void improve(const Pairs& pairs, const std::vector<Evidence>& evidence, double u
     height = within(height + float(rest / heights[ring].own), kMostShift);
   }
   if constexpr (kPoses > 0) move(calibration.mount, &change[0]);
-  if constexpr (kPoses > 1) move(calibration.motion.speed, &change[kPoseTerms]);
-  if constexpr (kPoses > 2) move(calibration.motion.bend, &change[2 * kPoseTerms]);
+  if constexpr (kPoses > 1) move(calibration.motion, &change[kPoseTerms]);
 }
 
 }  // namespace
 
 double fit_cones(Pairs pairs, Freedom freedom, int most_rounds, Calibration& calibration) {
-  constexpr decltype(&improve<0>) kImprovers[] = {improve<0>, improve<1>, improve<2>, improve<3>};
+  constexpr decltype(&improve<0>) kImprovers[] = {improve<0>, improve<1>, improve<2>};
   std::vector<Evidence> evidence = sight(pairs, calibration);
   double usual = usual_miss(evidence);
   for (int round = 0; round < most_rounds && usual > kLeastMiss; ++round) {

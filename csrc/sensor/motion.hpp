@@ -10,7 +10,7 @@ constexpr size_t kFewestPairs = 20;
 constexpr int kMostRounds = 8;
 
 // Which terms a fit may change, beside the heights. Each has those before it.
-enum class Freedom { heights, mount, speed, bend };
+enum class Freedom { heights, mount, speed };
 
 // Improves `calibration` from pairs that may be many shots apart. Returns how far off its laser's cone a point then
 // usually is, in the sensor's unit.

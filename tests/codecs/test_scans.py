@@ -65,6 +65,11 @@ def test_an_exact_scan_costs_its_whole_ranges_and_a_few_last_bits(small_scan, se
     assert bits(scan, 0) < bits(scan) + 6
 
 
+def test_an_exact_scan_in_millimetres_costs_no_bits_of_its_floats(small_scan):
+    points = small_scan("hdl64", columns=1000).points
+    assert bits(np.float32(points.astype(float).round(3)), 0) < bits(points) + 8
+
+
 def test_range_steps_are_whole_units_of_the_sensor(small_scan):
     assert bits(small_scan(range_step=0.004).points) < bits(small_scan(range_step=0).points) - 0.15
 

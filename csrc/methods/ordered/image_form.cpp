@@ -15,6 +15,8 @@ namespace {
 constexpr size_t kRowsPerPatch = 100;  // An image that needs more patches is given up.
 constexpr double kLargestLens = 1e9;
 
+bool has_free_floats(const Cloud& cloud) { return is_float(cloud.point_type()) && !cloud.grid; }
+
 void code_camera(Stream& stream, Pinhole& camera, size_t count) {
   camera.axes = code_axis_order(stream, camera.axes);
   camera.width = 1 + stream.uint(camera.width - 1, kMostImageSide - 1, "an image's width");
@@ -157,7 +159,7 @@ void code_fields(Parts& parts, const Cloud& cloud, const Image& image, const Chu
 
 std::optional<Points> encode_as_image(Parts& parts, const Cloud& cloud, const Source& source,
                                       const ChunkOptions& options) {
-  if (!is_float(cloud.point_type()) || cloud.grid) return {};
+  if (!has_free_floats(cloud)) return {};
   std::optional<Picture> picture = find_picture(source);
   if (!picture) return {};
   // One tolerance serves all rows, and so it is the tightest.
@@ -171,6 +173,7 @@ std::optional<Points> encode_as_image(Parts& parts, const Cloud& cloud, const So
 }
 
 void decode_as_image(Parts& parts, const Cloud& cloud, const ChunkOptions& options) {
+  expect(has_free_floats(cloud), "an image's points must be floats without a grid");
   Picture picture;
   Image image = code_image(parts, cloud, picture, 0, options.networks);
   code_patches(parts.points, cloud, {}, options.networks, image.points);

@@ -18,6 +18,9 @@ enum class Form { paths, scan, image, tree };
 
 Form code_form(Parts& parts, Form form) { return parts.layout.uint(form, int(Form::tree), "a chunk's form"); }
 
+// All forms but paths work in float64, which cannot hold every 64-bit integer.
+bool fits_float64(const Cloud& cloud) { return is_float(cloud.point_type()) || size_of(cloud.point_type()) < 8; }
+
 // A chunk in one form.
 struct Attempt {
   Parts parts;
@@ -40,9 +43,7 @@ Points encode_as_paths(Parts& parts, const Cloud& cloud, Source& source, const C
 Attempt encode_in_best_form(const Cloud& cloud, const ChunkOptions& options) {
   Source source = prepare_source(cloud, options);
   const auto as = [&](Form form, auto encode) { return attempt(form, cloud, source, options, encode); };
-  // The other forms work in float64, which cannot hold every 64-bit integer.
-  const bool fits_float64 = is_float(cloud.point_type()) || size_of(cloud.point_type()) < 8;
-  if (!fits_float64 || is_survey(cloud)) return as(Form::paths, encode_as_paths);
+  if (!fits_float64(cloud) || is_survey(cloud)) return as(Form::paths, encode_as_paths);
   if (Attempt image = as(Form::image, encode_as_image); image.points) return image;
   if (Attempt scan = as(Form::scan, encode_as_scan); scan.points) return scan;
 
@@ -65,7 +66,9 @@ Outcome encode_ordered(const Cloud& cloud, const ChunkOptions& options, Parts& p
 }
 
 void decode_ordered(Parts& parts, const ChunkOptions& options, const Cloud& cloud) {
-  switch (code_form(parts, {})) {
+  const Form form = code_form(parts, {});
+  expect(form == Form::paths || fits_float64(cloud), "points of 64-bit integers must be paths");
+  switch (form) {
     case Form::scan:
       return decode_as_scan(parts, cloud, options);
     case Form::image:

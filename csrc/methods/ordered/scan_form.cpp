@@ -15,13 +15,6 @@ static_assert(kMissedGroup == kMissed && kFirstShotGroup == kFirstBound && kMost
 // Bits a shot. A sensor whose directions take more fits badly, so paths are tried too.
 constexpr double kDoubtfulDirectionBits = 3;
 
-Array<int32_t> strays_by_firing(const Scan& scan) {
-  // A driver's stand-ins for missed shots follow the sensor's path, whatever their laser.
-  Array<int32_t> rows = rows_in_group(scan.groups, kStrayGroup);
-  std::stable_sort(rows.begin(), rows.end(), [&](int32_t a, int32_t b) { return scan.firings[a] < scan.firings[b]; });
-  return rows;
-}
-
 // The points that are no shots, or that the scan got wrong. `radii` are an encoder's, for each group.
 void code_other_points(Stream& stream, const Cloud& cloud, const Source* source, const std::vector<double>& radii,
                        Scan& scan, const ChunkOptions& options) {
@@ -34,7 +27,7 @@ void code_other_points(Stream& stream, const Cloud& cloud, const Source* source,
   code_patches(stream, cloud, wrong, options.networks, scan.points);
   code_missed(stream, cloud, rows_in_group(scan.groups, kMissedGroup), scan.points);
   const Bound tightest = source ? options.bounds[0] : Bound{};
-  code_rows(stream, cloud, strays_by_firing(scan), tightest, {}, options.networks, scan.points);
+  code_rows(stream, cloud, rows_in_group(scan.groups, kStrayGroup), tightest, {}, options.networks, scan.points);
 }
 
 void code_fields(Parts& parts, const Cloud& cloud, const Scan& scan, const ChunkOptions& options) {

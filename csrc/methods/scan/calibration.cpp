@@ -27,12 +27,12 @@ double code_multiple(Stream& stream, double value, double unit, double largest) 
   return within(double(count) * unit, largest);
 }
 
-Pose code_pose(Stream& stream, Pose pose, double stretch) {
-  for (float* shift : {&pose.shift.x, &pose.shift.y, &pose.shift.z}) {
+Motion code_motion(Stream& stream, Motion motion, double stretch) {
+  for (float* shift : {&motion.shift.x, &motion.shift.y, &motion.shift.z}) {
     *shift = float(code_multiple(stream, *shift * stretch, kPlaceUnit, kLargestLength));
   }
-  for (float* angle : {&pose.roll, &pose.pitch}) *angle = float(code_multiple(stream, *angle, kTiltUnit, 1));
-  return pose;
+  for (float* angle : {&motion.roll, &motion.pitch}) *angle = float(code_multiple(stream, *angle, kTiltUnit, 1));
+  return motion;
 }
 
 // One of each laser's numbers, as multiples of `unit`.
@@ -60,7 +60,7 @@ Calibration code_calibration(Stream& stream, const Sensor* sensor, double tolera
   }
   for (double& tilt : mount.tilt) tilt = code_multiple(stream, tilt, kTiltUnit / 2, 2);
   if (stream.flag(!coded.motion.is_still(), "whether a sensor moves")) {
-    coded.motion = {code_pose(stream, coded.motion.speed, stretch), code_pose(stream, coded.motion.bend, stretch)};
+    coded.motion = code_motion(stream, coded.motion, stretch);
     coded.is_timed_by_azimuth = stream.flag(coded.is_timed_by_azimuth, "how a scan is timed");
     if (coded.is_timed_by_azimuth)
       coded.midway = within<int64_t>(stream.sint(coded.midway >> kMidwayShift), int64_t{1} << 44) * (1 << kMidwayShift);

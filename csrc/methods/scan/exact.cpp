@@ -15,7 +15,6 @@ constexpr double kLargest = 1e6;     // Of a beam's parameters.
 constexpr int32_t kLargestFloat = 0x7F7FFFFF;
 constexpr int kScales = 12;  // By how many powers of two a coordinate is smaller than its point's range.
 constexpr int kPhases = 4;   // Where between two floats a prediction lies.
-constexpr int kAdvances = 7;
 
 // Floats as integers in the same order, with -0 before 0.
 int32_t rank_of(float value) {
@@ -79,7 +78,6 @@ void code_parameters(Stream& stream, Arithmetic& arithmetic, const Tracks& shots
   arithmetic.ticks_in_turn = stream.uint(arithmetic.ticks_in_turn - 1, 1 << 20, "a sensor's ticks") + 1;
   arithmetic.rounding = stream.uint(arithmetic.rounding, 2, "a driver's rounding");
   arithmetic.has_rough_azimuths = stream.flag(arithmetic.has_rough_azimuths, "a driver's azimuths");
-  arithmetic.drifts = stream.flag(arithmetic.drifts, "whether a scan drifts");
   arithmetic.beams.resize(shots.ring_count());
   for (auto& [start, direction, ticks] : arithmetic.beams) {
     for (double* value : {&start.x, &start.y, &start.z}) *value = code_parameter(stream, *value, false);
@@ -97,17 +95,6 @@ void code_parameters(Stream& stream, Arithmetic& arithmetic, const Tracks& shots
   }
 }
 
-// Moves a beam toward each point that it missed. Far points turn it, and near ones shift it.
-void follow(Arithmetic::Beam& beam, Vector miss, double range) {
-  constexpr double kPace = 0.6;
-  constexpr double kPivot = 8;        // Metres, at which a point does as much of both.
-  constexpr double kMostMiss = 2e-3;  // Metres.
-  for (double* part : {&miss.x, &miss.y, &miss.z}) *part = std::abs(*part) < kSmallest ? 0 : within(*part, kMostMiss);
-  const double share = kPace / (kPivot * kPivot + range * range);
-  beam.start = beam.start + miss * (share * kPivot * kPivot);
-  beam.direction = beam.direction + miss * (share * range);
-}
-
 struct Models {
   CoordinateCoder height, smaller, larger;
   IntegerModel<> far_ticks;
@@ -117,10 +104,8 @@ struct Models {
 template <class Coder>
 void code_ring(Coder& coder, Models& models, const Arithmetic& arithmetic, const Tracks& shots, int ring,
                const Points& original, Points& points) {
-  Arithmetic::Beam beam = arithmetic.beams[ring];
-  const std::vector<int64_t>& rotor = arithmetic.rotor;
-  // A driver that spreads a firing's lasers over the way to the next rounds each alike for one length of that way.
-  SmallNumber near_ticks[kAdvances];
+  const Arithmetic::Beam& beam = arithmetic.beams[ring];
+  SmallNumber near_ticks;
   for (int32_t entry = shots.starts[ring]; entry < shots.starts[ring + 1]; ++entry) {
     const int32_t row = shots.rows[entry];
     const Vector wanted = point_at(original, row);
@@ -131,12 +116,9 @@ void code_ring(Coder& coder, Models& models, const Arithmetic& arithmetic, const
         continue;
       }
     }
-    const size_t firing = shots.firings[entry];
-    const uint64_t advance = magnitude(rotor[std::min(firing + 1, rotor.size() - 1)] - rotor[firing]);
-    const int64_t expected = rotor[firing] + beam.ticks;
+    const int64_t expected = arithmetic.rotor[shots.firings[entry]] + beam.ticks;
     const int64_t off = Coder::kEncoding ? arithmetic.wrapped(arithmetic.ticks[entry] - expected) : 0;
-    const int64_t coded =
-        near_ticks[advance % kAdvances].code(coder, off, [&] { return models.far_ticks.code(coder, off); });
+    const int64_t coded = near_ticks.code(coder, off, [&] { return models.far_ticks.code(coder, off); });
     const auto [sine, cosine] = arithmetic.heading_of(expected + within<int64_t>(coded, arithmetic.ticks_in_turn));
 
     const double range = arithmetic.metres(arithmetic.units[entry]);
@@ -152,9 +134,6 @@ void code_ring(Coder& coder, Models& models, const Arithmetic& arithmetic, const
     }
     points.axes[!small][row] = models.larger.code(coder, original.axes[!small][row], larger, range);
     points.axes[small][row] = smaller;
-    if (!arithmetic.drifts) continue;
-    const auto [x, y, z] = point_at(points, row);
-    follow(beam, {x * cosine + y * sine - ahead, y * cosine - x * sine - left, z - up}, range);
   }
 }
 

@@ -105,14 +105,6 @@ class MaskCoder {
 }  // namespace
 
 void code_mask(Stream& stream, Mask& mask, const Mask& where) {
-  bool is_full = stream.is_writing();
-  for (int ring = 0; ring < mask.rings && is_full; ++ring) {
-    is_full = std::equal(mask.ring(ring), mask.ring(ring) + mask.blocks, where.ring(ring));
-  }
-  if (stream.flag(is_full, "whether a mask is full")) {
-    mask = where;
-    return;
-  }
   Mask filled(mask.rings, mask.blocks * Mask::kBlock);
   code_block(stream, [&](auto& coder) {
     MaskCoder models;

@@ -8,21 +8,16 @@
 namespace sgpc {
 namespace {
 
+// The rings in the order of the rows, each as a step from the one before.
 std::vector<int32_t> code_sequence(Stream& stream, std::vector<int32_t> sequence, int rings) {
-  // Drivers often take two banks of lasers in turn, so steps may be from the ring two before.
-  const auto steps_at = [&](size_t lag) {
-    Column steps;
-    for (size_t i = 0; i < sequence.size(); ++i) steps.push_back(sequence[i] - (i < lag ? 0 : sequence[i - lag]));
-    return steps;
-  };
-  const bool alternates = stream.is_writing() && estimate_column(steps_at(2)) < estimate_column(steps_at(1));
-  const size_t lag = 1 + stream.flag(alternates, "whether banks of lasers alternate");
-  Column steps = steps_at(lag);
+  Column steps(sequence.size());
+  std::adjacent_difference(sequence.begin(), sequence.end(), steps.begin());
   code_column(stream, steps, rings);
   sequence.clear();
   std::vector<bool> is_seen(rings);
-  for (size_t i = 0; i < steps.size(); ++i) {
-    const int64_t ring = plus(steps[i], i < lag ? 0 : sequence[i - lag]);
+  int64_t ring = 0;
+  for (const int64_t step : steps) {
+    ring = plus(ring, step);
     expect(ring >= 0 && ring < rings && !is_seen[ring], "a scan's rings are not numbered once each");
     is_seen[ring] = true;
     sequence.push_back(int32_t(ring));

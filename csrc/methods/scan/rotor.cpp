@@ -2,7 +2,6 @@
 
 #include "fields/column.hpp"
 #include "fields/sample.hpp"
-#include "fields/scalar.hpp"
 
 namespace sgpc {
 namespace {
@@ -14,7 +13,6 @@ constexpr double kUsualShots = 48;
 constexpr int kBitsOfMiss = 20;  // What a firing is taken to cost if the rotor misses it by twice as much.
 constexpr int kFewBits = 64;
 constexpr int kFractionBits = 8;
-constexpr int kLongestBeat = 15;  // Firings.
 
 // The rotor advances by `step` plus a whole number of units. Both have kFractionBits.
 struct Rotor {
@@ -22,26 +20,6 @@ struct Rotor {
   Column changes;
   double bits = 0;
 };
-
-// A rotor that is read in coarse ticks makes the same large change at a steady beat.
-template <class Coder>
-void code_changes(Coder& coder, Column& changes) {
-  BitModel is_even[kLongestBeat + 1][3], repeats[kLongestBeat + 1];
-  NumberModel sizes[3];
-  int64_t large = 2;
-  int since = 0;
-  int last_sign = 0;
-  for (int64_t& change : changes) {
-    if (is_even[since][last_sign].code(coder, change == 0)) {
-      change = 0;
-    } else {
-      change = repeats[since].code(coder, change == large) ? large : sizes[last_sign].code_nonzero(coder, change);
-    }
-    last_sign = (change != 0) + (change > 0);
-    large = magnitude(change) > 1 ? change : large;
-    since = magnitude(change) > 1 ? 0 : std::min(since + 1, kLongestBeat);
-  }
-}
 
 Rotor follow_rotor(const Sensor& sensor, double stretch, double step, double unit) {
   constexpr double kScale = 1 << kFractionBits;
@@ -63,9 +41,9 @@ Rotor follow_rotor(const Sensor& sensor, double stretch, double step, double uni
     if (std::abs(units) > 1) last_units = units;
     if (std::abs(miss - units * unit) * reach * stretch * kRadiansPerAngle > 2) rotor.bits += kBitsOfMiss;
   }
-  Encoder trial;
-  code_changes(trial, rotor.changes);
-  rotor.bits += 8. * double(trial.finish().size());
+  Stream trial;
+  code_column(trial, rotor.changes, rotor.changes.size());
+  rotor.bits += 8. * double(trial.written().size());
   return rotor;
 }
 
@@ -93,7 +71,7 @@ std::vector<int64_t> code_rotor(Stream& stream, const Sensor* sensor, double str
   rotor.step = stream.uint(rotor.step, int64_t{1} << 42, "the rotor's step");
   const bool is_even = std::all_of(rotor.changes.begin(), rotor.changes.end(), [](int64_t change) { return !change; });
   rotor.unit = stream.uint(is_even ? 0 : rotor.unit, int64_t{1} << 42, "the rotor's unit");
-  if (rotor.unit) code_block(stream, [&](auto& coder) { code_changes(coder, rotor.changes); });
+  if (rotor.unit) code_column(stream, rotor.changes, firings - 1);
   std::vector<int64_t> azimuths{first};
   uint64_t advance = 0;
   for (const int64_t change : rotor.changes) {

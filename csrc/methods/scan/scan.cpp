@@ -38,8 +38,7 @@ class ScanCoder {
     Sweeps sweeps(calibration);
     if (source_) shots_.measure(*source_, sweeps);
     image.code_groups(stream_, tracks, shots_.groups);
-    const bool has_strays = std::memchr(shots_.groups.data(), kStrayGroup, shots_.groups.size());
-    if (has_strays || !cloud_.attributes.empty()) number_rows(tracks);
+    if (!cloud_.attributes.empty()) number_rows(tracks);
     scan_.groups = shots_.keep_shots(tracks, precision_);
     for (Array<double>& axis : scan_.points.axes) axis.resize(cloud_.count);
     size_t other_bytes = order_.written().size() + stream_.written().size();

@@ -38,7 +38,7 @@ struct Scan {
   Raster raster = Raster::of_runs(0);  // Every row has a cell, missed shots and strays too.
   Plane ranges;                        // In range steps, with the cells that hold no shot filled.
 
-  // Of each row, if the cloud has attributes or strays. Rings are numbered from the top down, and firings in the order
+  // Of each row, if the cloud has attributes. Rings are numbered from the top down, and firings in the order
   // of time. A shot's returns have one firing.
   Array<int32_t> rings, firings;
 
