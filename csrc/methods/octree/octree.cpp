@@ -34,7 +34,7 @@ bool may_gain_from_paths(const Tree& tree, const Points& points) {
 
 Outcome encode_in_order(const Cloud& cloud, const ChunkOptions& options, Parts& parts) {
   parts.points.uint(int(OctreeForm::in_order));
-  Source source = prepare_source(cloud, options);
+  ChunkSource source = prepare_source(cloud, options);
   return {code_path_chunk(parts, cloud, &source, options), class_ids(cloud)};
 }
 

@@ -9,17 +9,17 @@
 namespace sgpc {
 
 // The shots of a spinning sensor.
-std::optional<Points> encode_as_scan(Parts& parts, const Cloud& cloud, const Source& source,
+std::optional<Points> encode_as_scan(Parts& parts, const Cloud& cloud, const ChunkSource& source,
                                      const ChunkOptions& options);
 void decode_as_scan(Parts& parts, const Cloud& cloud, const ChunkOptions& options);
 
 // The pixels of a depth camera.
-std::optional<Points> encode_as_image(Parts& parts, const Cloud& cloud, const Source& source,
+std::optional<Points> encode_as_image(Parts& parts, const Cloud& cloud, const ChunkSource& source,
                                       const ChunkOptions& options);
 void decode_as_image(Parts& parts, const Cloud& cloud, const ChunkOptions& options);
 
 // Rows in no useful order, as a tree and a permutation.
-std::optional<Points> encode_as_tree(Parts& parts, const Cloud& cloud, const Source& source,
+std::optional<Points> encode_as_tree(Parts& parts, const Cloud& cloud, const ChunkSource& source,
                                      const ChunkOptions& options);
 void decode_as_tree(Parts& parts, const Cloud& cloud, const ChunkOptions& options);
 

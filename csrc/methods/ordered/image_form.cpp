@@ -67,7 +67,7 @@ Array<double> project(const Picture& picture, int direction, const Array<double>
 }
 
 // How far a depth may be off, or 0 if the points must be exact. An error in depth moves a point along its ray.
-double depth_tolerance(const Picture& picture, const Source& source, const Cloud& cloud, double radius) {
+double depth_tolerance(const Picture& picture, const ChunkSource& source, const Cloud& cloud, double radius) {
   const Pinhole& camera = picture.camera;
   double longest_ray = 1;
   for (int direction = 0; direction < 2; ++direction) {
@@ -157,7 +157,7 @@ void code_fields(Parts& parts, const Cloud& cloud, const Image& image, const Chu
 
 }  // namespace
 
-std::optional<Points> encode_as_image(Parts& parts, const Cloud& cloud, const Source& source,
+std::optional<Points> encode_as_image(Parts& parts, const Cloud& cloud, const ChunkSource& source,
                                       const ChunkOptions& options) {
   if (!has_free_floats(cloud)) return {};
   std::optional<Picture> picture = find_picture(source);

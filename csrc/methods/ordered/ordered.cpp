@@ -28,7 +28,7 @@ struct Attempt {
 };
 
 template <class Encode>
-Attempt attempt(Form form, const Cloud& cloud, Source& source, const ChunkOptions& options, Encode encode) {
+Attempt attempt(Form form, const Cloud& cloud, ChunkSource& source, const ChunkOptions& options, Encode encode) {
   Attempt made;
   made.parts.attributes.resize(cloud.attributes.size());
   code_form(made.parts, form);
@@ -36,12 +36,12 @@ Attempt attempt(Form form, const Cloud& cloud, Source& source, const ChunkOption
   return made;
 }
 
-Points encode_as_paths(Parts& parts, const Cloud& cloud, Source& source, const ChunkOptions& options) {
+Points encode_as_paths(Parts& parts, const Cloud& cloud, ChunkSource& source, const ChunkOptions& options) {
   return code_path_chunk(parts, cloud, &source, options);
 }
 
 Attempt encode_in_best_form(const Cloud& cloud, const ChunkOptions& options) {
-  Source source = prepare_source(cloud, options);
+  ChunkSource source = prepare_source(cloud, options);
   const auto as = [&](Form form, auto encode) { return attempt(form, cloud, source, options, encode); };
   if (!fits_float64(cloud) || is_survey(cloud)) return as(Form::paths, encode_as_paths);
   if (Attempt image = as(Form::image, encode_as_image); image.points) return image;

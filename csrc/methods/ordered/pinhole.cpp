@@ -17,7 +17,7 @@ constexpr int kShortestSide = 16;
 
 // A row's place in the plane at depth 1.
 struct View {
-  const Source& source;
+  const ChunkSource& source;
   std::array<int, 3> axes;
 
   double depth(size_t row) const { return source.points.axes[axes[0]][row]; }
@@ -162,7 +162,7 @@ std::optional<Picture> find_in_view(const View& view) {
 
 }  // namespace
 
-std::optional<Picture> find_picture(const Source& source) {
+std::optional<Picture> find_picture(const ChunkSource& source) {
   if (source.valid.size() < kFewestRows) return {};
   std::array<int, 3> axes = {0, 1, 2};
   do {

@@ -32,6 +32,6 @@ struct Picture {
 };
 
 // Nothing unless the points are an image's pixels, line by line.
-std::optional<Picture> find_picture(const Source& source);
+std::optional<Picture> find_picture(const ChunkSource& source);
 
 }  // namespace sgpc

@@ -16,7 +16,7 @@ static_assert(kMissedGroup == kMissed && kFirstShotGroup == kFirstBound && kMost
 constexpr double kDoubtfulDirectionBits = 3;
 
 // The points that are no shots, or that the scan got wrong. `radii` are an encoder's, for each group.
-void code_other_points(Stream& stream, const Cloud& cloud, const Source* source, const std::vector<double>& radii,
+void code_other_points(Stream& stream, const Cloud& cloud, const ChunkSource* source, const std::vector<double>& radii,
                        Scan& scan, const ChunkOptions& options) {
   Array<int32_t> wrong;
   if (source) {
@@ -41,7 +41,7 @@ void code_fields(Parts& parts, const Cloud& cloud, const Scan& scan, const Chunk
 }
 
 // Whether the points alone take fewer bytes as paths than `size`.
-bool are_paths_smaller(const Cloud& cloud, const Source& source, const ChunkOptions& options, size_t size) {
+bool are_paths_smaller(const Cloud& cloud, const ChunkSource& source, const ChunkOptions& options, size_t size) {
   Stream trial;
   Networks networks = options.networks;
   networks.samples = nullptr;
@@ -51,7 +51,7 @@ bool are_paths_smaller(const Cloud& cloud, const Source& source, const ChunkOpti
 
 }  // namespace
 
-std::optional<Points> encode_as_scan(Parts& parts, const Cloud& cloud, const Source& source,
+std::optional<Points> encode_as_scan(Parts& parts, const Cloud& cloud, const ChunkSource& source,
                                      const ChunkOptions& options) {
   const Effort effort{options.networks.is_fast, radius_of(options.bounds[0])};
   const std::optional<Sensor> sensor = find_sensor(cloud, source.points, source.valid, effort);

@@ -35,7 +35,7 @@ double stride_share(const Points& points, size_t recent) {
   return span > 0 && span < kUnbounded ? median(strides) / span : 0;
 }
 
-std::optional<Points> encode_as_tree(Parts& parts, const Cloud& cloud, const Source& source,
+std::optional<Points> encode_as_tree(Parts& parts, const Cloud& cloud, const ChunkSource& source,
                                      const ChunkOptions& options) {
   const Bound& bound = options.bounds[source.groups[0] - kFirstBound];
   const std::optional<TreeOrder> tree = encode_shuffled(source.points, cloud, bound, options, parts);

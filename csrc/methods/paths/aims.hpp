@@ -57,7 +57,7 @@ SGPC_INLINE float bits_of_error(float error) {
   return float(load_unaligned<int32_t>(&error) - (127 << 23)) * (2.f / (1 << 23));
 }
 
-struct Tracks {
+struct BeamTracks {
   Turns turns;               // Empty unless they pay.
   Array<int32_t> lags;       // As in `Predecessors`, but 0 for a further return.
   double bits = kUnbounded;  // About what the aims take in all.
@@ -65,7 +65,7 @@ struct Tracks {
 };
 
 // For beams that fire in turn and at an even pace. `rows` is as in `rows_between`.
-Tracks track_beams(const Aims& aims, const Array<int32_t>* rows);
+BeamTracks track_beams(const Aims& aims, const Array<int32_t>* rows);
 
 // For a survey whose two lasers share a clock. They point far apart, and their returns come in any order. It returns no
 // turns unless they pay.

@@ -17,7 +17,7 @@ constexpr size_t kTrialShare = 8;   // At most one row in so many.
 constexpr double kLeastSaving = 1;  // Bits a row that are worth the time of sorting.
 
 // Times are first, since they say where a point lies. Its place then finds the neighbours that predict the rest.
-Groups code_in_order(Parts& parts, const Cloud& cloud, Source* source, const ChunkOptions& options) {
+Groups code_in_order(Parts& parts, const Cloud& cloud, ChunkSource* source, const ChunkOptions& options) {
   AttributeCoder fields(cloud, parts.labels, parts.attributes, options.attribute_tolerances, options.networks);
   const Pulses pulses = fields.code_pulses();
   Groups coded = code_groups(parts.points, cloud, source, options.bounds, pulses, options.networks);
@@ -43,7 +43,7 @@ double try_order(const Cloud& cloud, const ChunkOptions& options, RowAt row_at) 
   const OwnedCloud sample = take_rows(cloud, rows);
   const ChunkOptions quick = {
       {options.networks.model, true}, options.zeros_are_missed, {options.bounds[0]}, {}, options.attribute_tolerances};
-  Source source = prepare_source(sample, quick);
+  ChunkSource source = prepare_source(sample, quick);
   Parts parts;
   parts.attributes.resize(cloud.attributes.size());
   code_in_order(parts, sample, &source, quick);
@@ -60,13 +60,13 @@ Array<int32_t> choose_order(const Cloud& cloud, const ChunkOptions& options) {
   return rows;
 }
 
-Points encode_by_time(Parts& parts, const Cloud& cloud, const Array<int32_t>& rows, Source& source,
+Points encode_by_time(Parts& parts, const Cloud& cloud, const Array<int32_t>& rows, ChunkSource& source,
                       const ChunkOptions& options) {
   const OwnedCloud sorted = take_rows(cloud, rows);
   ChunkOptions sorted_options = options;
   for (size_t i = 0; i < options.bound_of_row.size(); ++i)
     sorted_options.bound_of_row[i] = options.bound_of_row[rows[i]];
-  Source sorted_source = prepare_source(sorted, sorted_options);
+  ChunkSource sorted_source = prepare_source(sorted, sorted_options);
   const Groups coded = code_in_order(parts, sorted, &sorted_source, sorted_options);
   code_time_order(parts.layout, rows, coded.paths.raster, options.networks);
   put_points(coded.points, rows, source.points);
@@ -91,7 +91,7 @@ bool is_survey(const Cloud& cloud) {
   return std::abs(point.axes[0][0] * metres[0]) > kFarMetres || std::abs(point.axes[1][0] * metres[1]) > kFarMetres;
 }
 
-Points code_path_chunk(Parts& parts, const Cloud& cloud, Source* source, const ChunkOptions& options) {
+Points code_path_chunk(Parts& parts, const Cloud& cloud, ChunkSource* source, const ChunkOptions& options) {
   const Array<int32_t> rows = source ? choose_order(cloud, options) : Array<int32_t>();
   if (!parts.layout.flag(!rows.empty(), "whether rows are sorted by time")) {
     return code_in_order(parts, cloud, source, options).points;

@@ -9,6 +9,6 @@ namespace sgpc {
 bool is_survey(const Cloud& cloud);
 
 // Writes the chunk and returns its points as they decode, which may use up `source`. Reads it if that is null.
-Points code_path_chunk(Parts& parts, const Cloud& cloud, Source* source, const ChunkOptions& options);
+Points code_path_chunk(Parts& parts, const Cloud& cloud, ChunkSource* source, const ChunkOptions& options);
 
 }  // namespace sgpc

@@ -47,7 +47,7 @@ class Merger {
   bool is_linked_ = false;
 };
 
-Groups code_several(Stream& stream, const Cloud& cloud, const Source* source, const std::vector<Bound>& bounds,
+Groups code_several(Stream& stream, const Cloud& cloud, const ChunkSource* source, const std::vector<Bound>& bounds,
                     const Pulses& pulses, const Networks& networks) {
   Array<uint8_t> groups = source ? source->groups : Array<uint8_t>(cloud.count);
   FieldContext names;
@@ -74,12 +74,12 @@ Groups code_several(Stream& stream, const Cloud& cloud, const Source* source, co
 
 }  // namespace
 
-bool Source::is_one_group() const {
+bool ChunkSource::is_one_group() const {
   return groups[0] != kMissed && SGPC_DISPATCH(count_equal)(groups.data(), groups.size(), groups[0]) == groups.size();
 }
 
-Source prepare_source(const Cloud& cloud, const ChunkOptions& options) {
-  Source source;
+ChunkSource prepare_source(const Cloud& cloud, const ChunkOptions& options) {
+  ChunkSource source;
   source.points = load_points(cloud);
   source.valid = valid_rows(source.points, options.zeros_are_missed);
   source.groups.resize(cloud.count);
@@ -93,7 +93,7 @@ Source prepare_source(const Cloud& cloud, const ChunkOptions& options) {
   return source;
 }
 
-Groups code_groups(Stream& stream, const Cloud& cloud, const Source* source, const std::vector<Bound>& bounds,
+Groups code_groups(Stream& stream, const Cloud& cloud, const ChunkSource* source, const std::vector<Bound>& bounds,
                    const Pulses& pulses, const Networks& networks) {
   if (!stream.flag(source && source->is_one_group(), "whether all rows are one group")) {
     return code_several(stream, cloud, source, bounds, pulses, networks);

@@ -12,7 +12,7 @@ constexpr uint8_t kFirstBound = 2;
 constexpr int kMostBounds = 62;  // Rows with a looser bound get the last of these.
 
 // What an encoder works out once for a chunk.
-struct Source {
+struct ChunkSource {
   Points points;
   Array<uint8_t> valid;
   Array<uint8_t> groups;  // Of each row: kMissed, or kFirstBound plus the number of its bound.
@@ -21,7 +21,7 @@ struct Source {
   bool is_one_group() const;
 };
 
-Source prepare_source(const Cloud& cloud, const ChunkOptions& options);
+ChunkSource prepare_source(const Cloud& cloud, const ChunkOptions& options);
 
 struct Groups {
   Points points;  // As they decode. Empty if all rows were one group of exact points, or a decoder had only one.
@@ -29,7 +29,7 @@ struct Groups {
 };
 
 // Writes the points of `source`, or reads them into `cloud` if that is null.
-Groups code_groups(Stream& stream, const Cloud& cloud, const Source* source, const std::vector<Bound>& bounds,
+Groups code_groups(Stream& stream, const Cloud& cloud, const ChunkSource* source, const std::vector<Bound>& bounds,
                    const Pulses& pulses, const Networks& networks);
 
 }  // namespace sgpc

@@ -109,7 +109,7 @@ PathPlan choose_beams(const Lattice& lattice, const PathContext& context) {
   // Where a driver leaves out missed shots no lag fits, and only tracking shows the beams.
   const Aims directions = {lattice, float(from_origin.range), 0};
   if (settings.is_radial || (!has_pulses && seem_interleaved(directions))) {
-    Tracks tracks = track_beams(directions, context.rows);
+    BeamTracks tracks = track_beams(directions, context.rows);
     settings.is_radial |= tracks.saving > kClearSaving;
     if (settings.is_radial) plan.tracks = std::move(tracks);
   }

@@ -11,7 +11,7 @@ namespace sgpc {
 struct PathPlan {
   Origin origin = {};
   PathSettings settings;
-  Tracks tracks;
+  BeamTracks tracks;
 };
 
 // Chooses where the beams come from and how they take turns. It moves the lattice, so that they come from 0.

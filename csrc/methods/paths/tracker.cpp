@@ -141,7 +141,7 @@ class Tracker {
 
 }  // namespace
 
-Tracks track_beams(const Aims& aims, const Array<int32_t>* rows) {
+BeamTracks track_beams(const Aims& aims, const Array<int32_t>* rows) {
   Turns turns(aims.size());
   Tracker tracker(aims);
   size_t new_beams = 0;
