@@ -115,8 +115,7 @@ class AcrossModel {
     }
   }
 
-  // Returns whether the filter has lately done much worse than none.
-  SGPC_INLINE Ints learn(MissTrail& trail, const Alternatives& other, const Floats (&misses)[2]) {
+  SGPC_INLINE void learn(MissTrail& trail, const Alternatives& other, const Floats (&misses)[2]) {
     const Floats off = abs(misses[1] - lean_);
     const auto size = [&](Floats miss) { return to_log(abs(miss) * per_unit_ + kLeastSize); };
     for (int axis = 0; axis < 2; ++axis) {
@@ -140,10 +139,6 @@ class AcrossModel {
     const Floats unfiltered = abs(misses[0] - other.unmoved[0]) + abs(misses[1] - other.unmoved[1]);
     const Floats filtered = abs(misses[0]) + abs(misses[1]);
     follow<2>(jump_error_, log_error(0.5f * min(filtered, unfiltered)), is_jump_);
-    follow<4>(harm_, log_error(filtered) - log_error(unfiltered), ~is_jump_);
-    const Ints is_lost = harm_ > kMostHarm;
-    harm_ &= ~is_lost;
-    return is_lost;
   }
 
  private:
@@ -153,7 +148,6 @@ class AcrossModel {
   static constexpr int kFirstJumpBits = 7;
   static constexpr float kMostLean = 16;
   static constexpr float kLeanMemory = 0.97f;
-  static constexpr int32_t kMostHarm = 3 << kLogBits;
 
   Ints log_unit_, is_jump_, is_near_jump_;
   Ints jump_error_;  // The log of how far off the best guess has been at jumps.
@@ -163,7 +157,6 @@ class AcrossModel {
   Floats drift_[2];          // The mean of recent misses.
   Floats lane_last_[2];      // The misses of the row before, which may be another beam's.
   Floats together_, apart_;
-  Ints harm_;
 };
 
 }  // namespace SGPC_LANES

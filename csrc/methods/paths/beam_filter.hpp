@@ -40,22 +40,10 @@ class BeamFilter {
 
   // The filter must be all zeros.
   void start() {
-    restart(ints(-1));
+    offset_offset_ = floats(1);
+    speed_speed_ = floats(1e4f);
+    third_third_ = floats(1);
     since_line_[0] = floats(1);
-  }
-
-  SGPC_INLINE void restart(Ints mask) {
-    const auto reset = [&](Floats& value, float first) { value = mask ? floats(first) : value; };
-    for (int i = kFirstAxis; i < 3; ++i) {
-      reset(speed_[i], 0);
-      reset(third_[i], 0);
-    }
-    reset(offset_offset_, 1);
-    reset(offset_speed_, 0);
-    reset(offset_third_, 0);
-    reset(speed_speed_, 1e4f);
-    reset(speed_third_, 0);
-    reset(third_third_, 1);
   }
 
   SGPC_INLINE Floats speed(int axis) const { return speed_[axis]; }

@@ -188,6 +188,7 @@ OwnedCloud code_lattice(Stream& stream, const Cloud& cloud, const Bound& bound, 
   kind = stream.uint(kind, int(Kind::fields_and_rest), "the kind of a lattice");
 
   if (kind == Kind::fields_and_rest) {
+    expect(is_float(cloud.point_type()), "its integers are coded as floats");
     const OwnedCloud near = allocate_like(cloud, cloud.count);
     code_own_type(stream, stream.is_writing() ? cloud : near, {first_pass, first_pass, first_pass}, near, code_steps);
     code_rest(stream, cloud, near, networks);

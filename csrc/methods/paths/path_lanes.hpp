@@ -162,8 +162,7 @@ class PathLanes {
     noise_ = forecast_.is_jump ? noise_ : noise;
     // Less noise than rounding alone makes is a sign that the offset drifts too freely.
     evidence.votes[0] += (noise_ < kRoundingNoise) & is_active;
-    const Ints is_lost = across.learn(beam.misses, other_, misses_);
-    if (any(is_lost)) beam.filter.restart(is_lost);
+    across.learn(beam.misses, other_, misses_);
     if (walk.job.has_lines && any(is_jump)) learn_leap(moved, relative(Projection::height_of(point)));
     for (int i = kFirstAxis; i < 3; ++i) {
       beam.last_move[i] = moved[i];

@@ -180,7 +180,11 @@ void code_plan(Stream& stream, PathPlan& plan) {
   const bool is_moved = plan.origin != Origin{};
   const int flags = stream.uint(settings.is_radial + 2 * settings.is_small + 4 * settings.has_fine_times + 8 * is_moved,
                                 15, "the kind of a path");
-  for (int32_t& place : plan.origin) place = flags & 8 ? int32_t(stream.sint(place)) : 0;
+  for (int axis = 0; axis < 3 && flags & 8; ++axis) {
+    const int64_t place = stream.sint(plan.origin[axis]);
+    expect(INT32_MIN <= place && place <= INT32_MAX, "its beams come from outside its lattice");
+    plan.origin[axis] = int32_t(place);
+  }
   settings.is_radial = flags & 1;
   settings.is_small = flags & 2;
   settings.has_fine_times = flags & 4;
