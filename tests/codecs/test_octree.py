@@ -93,12 +93,12 @@ def test_sparse_points_gain_from_the_surface_that_they_lie_on():
     assert 4 < gained < 5.8
 
 
-@pytest.mark.parametrize("tolerance", [0.02, 1e-5, 0])
-def test_smooth_colours_cost_little_however_fine_the_tolerance(tolerance):
+@pytest.mark.parametrize(("tolerance", "most_bits"), [(0.02, 3.6), (1e-5, 3.6), (0, 4.5)])  # Exact floats have no tree.
+def test_smooth_colours_cost_little_however_fine_the_tolerance(tolerance, most_bits):
     points = bumpy_ball(20_000)
     red = np.rint(128 + 100 * np.sin(3 * points[:, 0])).astype(np.uint8)
     data = unmerged(sgpc.PointCloud(points, attributes={"red": red}), tolerance)
-    assert bits_a_point(data, "red") < 4.2
+    assert bits_a_point(data, "red") < most_bits
     decoded = sgpc.decode(data)
     assert (
         np.abs(decoded.attributes["red"] - 128.0 - 100 * np.sin(3 * decoded.points[:, 0])).max()

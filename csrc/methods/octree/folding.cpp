@@ -19,24 +19,6 @@ int choose_bias(const Proposals& proposals, size_t most) {
   return kLeastBias;
 }
 
-Array<uint8_t> class_groups(const Cloud& cells) {
-  const std::vector<SemanticClass>& classes = cells.schema.classes;
-  if (!cells.labels || classes.empty()) return {};
-  const Array<int64_t> ids = class_ids(cells);
-  Array<uint8_t> groups(ids.size());
-  for (size_t cell = 0; cell < ids.size(); ++cell) {
-    if (cell > 0 && ids[cell] == ids[cell - 1]) {
-      groups[cell] = groups[cell - 1];
-      continue;
-    }
-    const auto found = std::lower_bound(classes.begin(), classes.end(), ids[cell],
-                                        [](const SemanticClass& known, int64_t id) { return known.id < id; });
-    if (found == classes.end() || found->id != ids[cell]) continue;
-    groups[cell] = uint8_t(found->name.find("vegetation") == std::string::npos ? found->layer : kClassGroups);
-  }
-  return groups;
-}
-
 // The cells whose size is 0, as the gaps between them.
 void code_unfolded(Stream& stream, Array<uint8_t>& sizes) {
   Column gaps;
@@ -61,14 +43,12 @@ Filling place_points(const Level& level, const Proposals& proposals, const Array
 
 }  // namespace
 
-Filling code_folding(Stream& stream, const Tree& tree, const Cloud& cell_fields, size_t most,
-                     const Networks& networks) {
+Filling code_folding(Stream& stream, const Tree& tree, const Cloud& cloud, size_t most, const Networks& networks) {
   const Cells& cells = tree.cells;
-  const Viewpoint view = tree.lattice.viewpoint(cell_fields);
+  const Viewpoint view = tree.lattice.viewpoint(cloud);
   const Hints hints = code_hints(stream, cells, view);
   const Level level(cells.keys);
-  const Proposals proposals =
-      SGPC_DISPATCH(propose_points)(level, hints, class_groups(cell_fields), cells, view, networks);
+  const Proposals proposals = SGPC_DISPATCH(propose_points)(level, hints, cells, view, networks);
 
   int bias = stream.is_writing() ? choose_bias(proposals, most) : 0;
   bias = kMostBias - stream.uint(kMostBias - bias, kMostBias - kLeastBias, "the bias of its densities");
@@ -78,7 +58,7 @@ Filling code_folding(Stream& stream, const Tree& tree, const Cloud& cell_fields,
   code_unfolded(stream, sizes);
 
   Filling filling = place_points(level, proposals, sizes, tree.lattice, most);
-  round_to_storable(filling.points, cell_fields);
+  round_to_storable(filling.points, cloud);
   return filling;
 }
 

@@ -9,7 +9,7 @@ namespace sgpc {
 
 // Writes what the points need beside their cells, or reads it. There are at most `most`, all storable. Each is within
 // half a cell's diagonal of a member before it is rounded, and the reverse. A decoder's tree has no members.
-// `cell_fields` has a row for each cell, of which only the label is read.
-Filling code_folding(Stream& stream, const Tree& tree, const Cloud& cell_fields, size_t most, const Networks& networks);
+// `cloud` gives the number type, the grid and the unit. Its rows are not read.
+Filling code_folding(Stream& stream, const Tree& tree, const Cloud& cloud, size_t most, const Networks& networks);
 
 }  // namespace sgpc

@@ -8,9 +8,8 @@ namespace sgpc {
 
 enum class OctreeForm : uint8_t {
   tree,
-  along_curve,  // No tree: the points in Morton order, as paths.
-  in_order,     // No tree: the rows in their own order, as paths.
-  refined,      // The tree goes on from the cells of a base.
+  paths,    // No tree: a chunk of paths, in the order that the encoder gave the rows.
+  refined,  // The tree goes on from the cells of a base.
 };
 
 // Writes the form and the tree, and what its cells hold.

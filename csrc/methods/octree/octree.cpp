@@ -8,7 +8,6 @@
 #include "methods/octree/curve.hpp"
 #include "methods/octree/form.hpp"
 #include "methods/paths/chunk.hpp"
-#include "methods/tree/links.hpp"
 #include "methods/tree/tree.hpp"
 
 namespace sgpc {
@@ -32,27 +31,19 @@ bool may_gain_from_paths(const Tree& tree, const Points& points) {
   return median(steps) < kLongestUsefulStep * usual_side(points);
 }
 
-Outcome encode_in_order(const Cloud& cloud, const ChunkOptions& options, Parts& parts) {
-  parts.points.uint(int(OctreeForm::in_order));
+Outcome encode_as_paths(const Cloud& cloud, const ChunkOptions& options, Parts& parts) {
+  parts.points.uint(int(OctreeForm::paths));
   ChunkSource source = prepare_source(cloud, options);
   return {code_path_chunk(parts, cloud, &source, options), class_ids(cloud)};
 }
 
 Outcome encode_the_smaller(Tree& tree, const Cloud& cloud, const ChunkOptions& options, Parts& parts) {
   Parts in_order = parts;
-  Outcome without_tree = encode_in_order(cloud, options, in_order);
+  Outcome without_tree = encode_as_paths(cloud, options, in_order);
   Outcome with_tree = encode_as_tree(tree, cloud, options, parts);
   if (in_order.written_size() >= kWorthNoTree * parts.written_size()) return with_tree;
   parts = std::move(in_order);
   return without_tree;
-}
-
-// Returns the points as they decode.
-Points code_along_curve(Parts& parts, const Cloud& cloud, const Bound& bound, const ChunkOptions& options) {
-  const Paths paths = code_paths(parts.points, points_only(cloud), bound, {}, options.networks);
-  Points points = load_points(paths.decoded.count ? paths.decoded : cloud);
-  code_fields_along_curve(parts, cloud, points, options);
-  return points;
 }
 
 void decode_refined_tree(Stream& stream, Stream& base, Tree& tree, const Cloud& cloud, const Networks& networks) {
@@ -81,19 +72,16 @@ Outcome encode_octree(const Cloud& cloud, const ChunkOptions& options, Parts& pa
     points = {};
     return encode(*tree, cloud, options, parts);
   }
-  parts.points.uint(int(OctreeForm::along_curve));
-  const OwnedCloud sorted = take_rows(cloud, rows_along_curve(cloud, points, options.merges));
-  return {code_along_curve(parts, sorted, bound, options), class_ids(sorted)};
+  ChunkOptions one_bound = options;
+  one_bound.bounds = {bound};
+  one_bound.bound_of_row.clear();
+  return encode_as_paths(take_rows(cloud, rows_along_curve(cloud, points, options.merges)), one_bound, parts);
 }
 
 void decode_octree(Parts& parts, const ChunkOptions& options, const Cloud& cloud, Stream* base) {
-  const OctreeForm last_form = base ? OctreeForm::refined : OctreeForm::in_order;
+  const OctreeForm last_form = base ? OctreeForm::refined : OctreeForm::paths;
   const OctreeForm form = parts.points.uint(OctreeForm::tree, int(last_form), "its form");
-  if (form == OctreeForm::along_curve) {
-    code_along_curve(parts, cloud, {}, options);
-    return;
-  }
-  if (form == OctreeForm::in_order) {
+  if (form == OctreeForm::paths) {
     code_path_chunk(parts, cloud, nullptr, options);
     return;
   }

@@ -10,7 +10,6 @@ namespace sgpc {
 
 constexpr int kLargestSet = 16;
 constexpr int kProposedPoints = 2 * kLargestSet - 1;
-constexpr int kClassGroups = 5;  // The scene graph's four layers, then vegetation.
 
 // A point in a cell has a byte for each of x, y and z, from the lowest. It is in the middle of that 256th of the width.
 using Spot = int32_t;
@@ -32,10 +31,10 @@ struct Proposals {
   const Spot* set(size_t cell, int size) const { return &spots[first_spots[cell] + size - 1]; }
 };
 
-// `groups` has each cell's group of classes plus 1, or 0, or is empty. Only training reads the members of `cells`.
+// Only training reads the members of `cells`.
 template <Target>
-Proposals propose_points(const Level& level, const Hints& hints, const Array<uint8_t>& groups, const Cells& cells,
-                         const Viewpoint& view, const Networks& networks);
+Proposals propose_points(const Level& level, const Hints& hints, const Cells& cells, const Viewpoint& view,
+                         const Networks& networks);
 
 // `sizes` are those of the sets that the cells would give. Sets it to 0, for the cell's centre, wherever a point would
 // be over half a diagonal from all members, or a member from all points.

@@ -13,13 +13,12 @@ constexpr NetworkShape kShape = {"folding", "folding", kCellInputs + kHintInputs
 constexpr int kRecordedMembers = 16;
 constexpr int kUsualSpots = 7;  // Most cells keep no more.
 
-// What the lanes' cells know from their blocks and their labels.
+// What the lanes' cells know from their blocks.
 class LaneHints {
  public:
-  SGPC_INLINE void put(int lane, const Block& block, int group) {
+  SGPC_INLINE void put(int lane, const Block& block) {
     density_[lane] = block.density;
     cell_count_[lane] = block.cell_count;
-    group_[lane] = group;
     SGPC_UNROLLED for (int axis = 0; axis < 3; ++axis) {
       offsets_[axis][lane] = block.offsets[axis];
       middle_[axis][lane] = block.middle[axis];
@@ -32,7 +31,7 @@ class LaneHints {
     const auto from_middle = [&](int axis) {
       return (256 * (cells.coordinates(lane, axis) & 3) - middle_[axis].vector(lane)) >> 4 & is_hinted;
     };
-    const auto is_in_group = [&](int group) { return (group_.vector(lane) == group) & kTrue; };
+    // The last five are always 0.
     const Ints inputs[kHintInputs] = {
         ints(3 * usual_density - 24),
         is_hinted & kTrue,
@@ -45,17 +44,12 @@ class LaneHints {
         from_middle(0),
         from_middle(1),
         from_middle(2),
-        is_in_group(1),
-        is_in_group(2),
-        is_in_group(3),
-        is_in_group(4),
-        is_in_group(kClassGroups),
     };
     network.set_inputs(lane, inputs, kCellInputs);
   }
 
  private:
-  LaneValues density_, cell_count_, group_, offsets_[3], middle_[3];
+  LaneValues density_, cell_count_, offsets_[3], middle_[3];
 };
 
 // An output of 1 is a quarter of the cell from its centre, or twice the points.
@@ -109,8 +103,8 @@ void record(LaneNetwork& network, int lane, size_t first_cell, const Cells& cell
 }  // namespace
 
 template <>
-Proposals propose_points<kTarget>(const Level& level, const Hints& hints, const Array<uint8_t>& groups,
-                                  const Cells& cells, const Viewpoint& view, const Networks& networks) {
+Proposals propose_points<kTarget>(const Level& level, const Hints& hints, const Cells& cells, const Viewpoint& view,
+                                  const Networks& networks) {
   LaneNetwork network(kShape, networks);
   Proposals proposals{Array<uint8_t>(level.size()), {}, Array<int32_t>(level.size())};
   proposals.spots.reserve(kUsualSpots * level.size() + kWidth * kProposedPoints);
@@ -123,7 +117,7 @@ Proposals propose_points<kTarget>(const Level& level, const Hints& hints, const 
       const size_t cell = first + lane;
       block += int32_t(cell) == block->first_cell + block->cell_count;
       lane_cells.put(lane, level, cell);
-      lane_hints.put(lane, *block, groups.empty() ? 0 : groups[cell]);
+      lane_hints.put(lane, *block);
     }
     for (int lane = 0; lane < lanes; lane += kWidth) {
       lane_cells.set_inputs(network, lane, view);

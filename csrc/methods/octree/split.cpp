@@ -66,7 +66,7 @@ Splitter::Splitter(const Parts& parts, const ChunkOptions& options, const Cloud&
     for (Channel& channel : attribute.channels) channel.data = nullptr;
   }
   Parts reading = parts;
-  if (reading.points.uint(OctreeForm::tree, int(OctreeForm::in_order), "its form") == OctreeForm::tree) {
+  if (reading.points.uint(OctreeForm::tree, int(OctreeForm::paths), "its form") == OctreeForm::tree) {
     Tree& tree = own.tree.emplace();
     code_tree(reading.points, tree.lattice, tree.cells.keys, like.count, like, options.networks);
     own.cell_of = decode_contents(tree, reading, own.options, own.cloud);

@@ -30,11 +30,6 @@ SGPC_INLINE void set_bit_inputs(LaneNetwork& network, int lane, Uints bytes, int
   }
 }
 
-// From the sensor to the cells' centres, in cell widths.
-struct Sight {
-  Floats x, y, z, flat, range;
-};
-
 // The cells that the lanes of a block are at.
 class LaneCells {
  public:
@@ -49,31 +44,33 @@ class LaneCells {
     return 2 * parent_coordinates_[axis].vector(lane) + (children_.vector(lane) >> axis & 1);
   }
 
-  // Sets the first kCellInputs inputs of the vector that begins at `lane`. Without a sensor, the sight is all zeros.
-  SGPC_INLINE Sight set_inputs(LaneNetwork& network, int lane, const Viewpoint& view) const {
+  // Sets the first kCellInputs inputs of the vector that begins at `lane`.
+  SGPC_INLINE void set_inputs(LaneNetwork& network, int lane, const Viewpoint& view) const {
     set_window_inputs(network, lane);
-    Sight sight{};
-    if (!view.has_sensor) {
-      const Ints nothing[kSightInputs] = {};
-      network.set_inputs(lane, nothing, kWindowInputs);
-      return sight;
-    }
-    sight.x = to_floats(coordinates(lane, 0)) + 0.5f - view.sensor[0];
-    sight.y = to_floats(coordinates(lane, 1)) + 0.5f - view.sensor[1];
-    sight.z = to_floats(coordinates(lane, 2)) + 0.5f - view.sensor[2];
-    sight.flat = sqrt(sight.x * sight.x + sight.y * sight.y + 0.01f);
-    sight.range = sqrt(sight.flat * sight.flat + sight.z * sight.z);
+    if (view.has_sensor) return set_sensor_inputs(network, lane, view);
+    const Ints nothing[kSightInputs] = {};
+    network.set_inputs(lane, nothing, kWindowInputs);
+  }
 
-    const Floats cosine = sight.x / sight.flat;
-    const Floats sine = sight.y / sight.flat;
-    const Floats elevation = sight.z / sight.range;
+ private:
+  SGPC_INLINE void set_sensor_inputs(LaneNetwork& network, int lane, const Viewpoint& view) const {
+    // From the sensor to the cells' centres, in cell widths.
+    const Floats x = to_floats(coordinates(lane, 0)) + 0.5f - view.sensor[0];
+    const Floats y = to_floats(coordinates(lane, 1)) + 0.5f - view.sensor[1];
+    const Floats z = to_floats(coordinates(lane, 2)) + 0.5f - view.sensor[2];
+    const Floats ground_range = sqrt(x * x + y * y + 0.01f);
+    const Floats range = sqrt(ground_range * ground_range + z * z);
+
+    const Floats cosine = x / ground_range;
+    const Floats sine = y / ground_range;
+    const Floats elevation = z / range;
     const Ints has_sensor = ints(kTrue);
     const Ints log_width = (to_log(floats(view.metres)) >> (kLogBits - 3)) + 8;
-    const Ints log_range = (to_log(sight.range) >> (kLogBits - 4)) - 88;
-    const Ints height_in_metres = companded<16>(sight.z * view.metres);
-    const Ints height_in_cells = companded<16>(sight.z * 0.25f);
+    const Ints log_range = (to_log(range) >> (kLogBits - 4)) - 88;
+    const Ints height_in_metres = companded<16>(z * view.metres);
+    const Ints height_in_cells = companded<16>(z * 0.25f);
     // On level ground, rings lie farther apart as this grows.
-    const Ints log_ring_gap = (to_log(sight.range * sight.range / (abs(sight.z) + 0.5f)) >> (kLogBits - 3)) - 64;
+    const Ints log_ring_gap = (to_log(range * range / (abs(z) + 0.5f)) >> (kLogBits - 3)) - 64;
     const Ints inputs[kSightInputs] = {
         has_sensor,
         log_width,
@@ -89,10 +86,8 @@ class LaneCells {
         rounded(abs(cosine * sine) * 96.f) - 24,
     };
     network.set_inputs(lane, inputs, kWindowInputs);
-    return sight;
   }
 
- private:
   // The 5 by 5 by 5 cells around each cell, and which child it is.
   SGPC_INLINE void set_window_inputs(LaneNetwork& network, int lane) const {
     // Along each axis, an upper child's window starts one cell into its parent's rows.

@@ -90,6 +90,10 @@ void code_lattice(Stream& stream, Lattice& lattice, const Cloud& cloud) {
     expect(size >= kNarrowest && size <= kWidest, "its cells have no size");
     lattice.first[axis] = stream.sint(lattice.first[axis]);
   }
+  // Their sum could otherwise be a NaN, whose bits differ between processors.
+  for (int axis = 0; axis < 3 && !stream.is_writing(); ++axis) {
+    expect(std::isfinite(lattice.corner()[axis]) && std::isfinite(lattice.widths()[axis]), "its cells are infinite");
+  }
 }
 
 }  // namespace sgpc

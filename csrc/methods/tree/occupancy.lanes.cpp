@@ -4,7 +4,6 @@
 #include "methods/tree/occupancy.hpp"
 
 #include "fields/scalar.hpp"
-#include "methods/tree/elevations.hpp"
 #include "methods/tree/trail.hpp"
 
 namespace sgpc {
@@ -117,7 +116,7 @@ class LevelCoder {
 
   SGPC_INLINE void set_inputs(int step, int lane, const Viewpoint& view) {
     trail_.set_inputs(network_, step, lane, kFirstTrail);
-    elevations_.look(lane, cells_.set_inputs(network_, lane, view), view.has_sensor);
+    cells_.set_inputs(network_, lane, view);
     SGPC_UNROLLED for (int word = 0; word < kEarlierWords; ++word) {
       set_bit_inputs<8>(network_, lane, Uints(earlier_[word].vector(lane)), kCellInputs + 32 * word);
     }
@@ -155,10 +154,9 @@ class LevelCoder {
     coded_ = siblings_ = costs_ = {};
     LaneValues ones;
     LaneValues bits;
-    LaneValues errors;
     for (int child = 0; child < 8; ++child) {
       for (int lane = 0; lane < lanes; lane += kWidth) {
-        const Ints logit = logit_of(child, lane) + elevations_.bias(child, lane);
+        const Ints logit = logit_of(child, lane);
         // If no other child is there, the last one is.
         const Ints is_certain = child == 7 ? coded_.vector(lane) == 0 : Ints{};
         ones.set(lane, is_certain ? ints(kWhole - 1) : probability_of(logit) * (kWhole / kCertain));
@@ -167,12 +165,10 @@ class LevelCoder {
       code_bits(coder, bits, ones, lanes);
       for (int lane = 0; lane < lanes; lane += kWidth) {
         const Ints bit = bits.vector(lane);
-        errors.set(lane, bit * kWhole - ones.vector(lane));
         if constexpr (Coder::kEncoding) add_cost(lane, bit != 0 ? ones.vector(lane) : kWhole - ones.vector(lane));
         coded_.set(lane, coded_.vector(lane) | bit << child);
         siblings_.set(lane, siblings_.vector(lane) + bit);
       }
-      elevations_.learn(child, errors, lanes);
     }
   }
 
@@ -191,8 +187,7 @@ class LevelCoder {
   }
 
   LaneNetwork network_;
-  Occupancy known_;  // By a cell's index plus 1.
-  ElevationBiases elevations_;
+  Occupancy known_;                          // By a cell's index plus 1.
   int32_t level_growth_ = 3 << kGrowthBits;  // The mean number of children at the level above,
   int32_t growth_above_ = 3 << kGrowthBits;  // and at the one above that.
 

@@ -48,7 +48,10 @@ void code_signs_of_zeros(Stream& stream, Array<double>& values, const Array<int3
   }
   if (zeros.empty()) return;
   code_column(stream, signs, zeros.size());
-  for (size_t i = 0; i < zeros.size(); ++i) values[zeros[i]] = signs[i] ? -0. : 0.;
+  for (size_t i = 0; i < zeros.size(); ++i) {
+    expect(signs[i] == 0 || signs[i] == 1, "a sign is not a bit");
+    values[zeros[i]] = signs[i] ? -0. : 0.;
+  }
 }
 
 // Only an encoder has the tree and the `original` points.
