@@ -21,7 +21,7 @@ from sgpc.frames.decoder import FrameReader
 from sgpc.frames.header import checked_stamp, read_stamp
 from sgpc.frames.info import Info
 from sgpc.frames.selection import Selection
-from sgpc.handles import PathOrFile, Source
+from sgpc.handles import ArchiveFile, PathOrFile
 from sgpc.models import store
 from sgpc.overviews import overview_of
 from sgpc.parallel import cached_property, thread_count
@@ -64,9 +64,9 @@ class Archive:
         self._models, self._given_threads = store.as_list(models), threads
         self._threads = thread_count(threads)
         self._attributes = attributes if attributes is None or isinstance(attributes, str) else list(attributes)
-        self._source = Source(path_or_file)
+        self._file = ArchiveFile(path_or_file)
         try:
-            storage = self._source.storage
+            storage = self._file.storage
             self._records = RecordReader(storage)
             self.is_finished = self._records.is_finished
             self._catalogue, fault = _leading_frames(self._records)
@@ -87,7 +87,7 @@ class Archive:
         self.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Archive, attributes=self._attributes), (self._source.where, self._models, self._given_threads)
+        return partial(Archive, attributes=self._attributes), (self._file.where, self._models, self._given_threads)
 
     def __repr__(self) -> str:
         return f"Archive({len(self)} frames, {self._records.size} bytes)"
@@ -106,7 +106,7 @@ class Archive:
         return list(map(self.read, range(len(self))[index])) if isinstance(index, slice) else self.read(index)
 
     def close(self) -> None:
-        self._source.close()
+        self._file.close()
 
     @property
     def stamps(self) -> list[int | None]:
@@ -173,7 +173,7 @@ class Archive:
     def _frame(self, index: int) -> FrameReader:
         reader = partial(FrameReader, self._records, self._catalogue, self._catalogue.frame(self._place(index)))
         frame = reader(self._models)
-        if found := folder_models.needed(self._source.where, frame):
+        if found := folder_models.needed(self._file.where, frame):
             self._models = [*self._models, *found]
             return reader(self._models)
         return frame

@@ -29,5 +29,9 @@ class NotStoredWarning(UserWarning):
     """Something in the input is left out of the output."""
 
 
+class SideFileWarning(NotStoredWarning):
+    """A file beside the cloud's, such as a `.prj`, is not read. Nothing of the cloud's own file is left out."""
+
+
 class UnfinishedWarning(UserWarning):
     """A recording was not closed. Its whole frames are there."""

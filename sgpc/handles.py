@@ -71,7 +71,7 @@ class OpenFile:
             pass
 
 
-class Source:
+class ArchiveFile:
     """What an archive reads: a path, a URL or a file object."""
 
     def __init__(self, where: Any) -> None:

@@ -11,7 +11,7 @@ from sgpc.io import origins
 WHOLE = 1e-4  # Steps. A ratio of scales or a difference of offsets this near a whole number is one.
 
 
-class Form:
+class CommonForm:
     """What tiles have in common: the CRS, the attributes that all have, and a grid that holds all their points."""
 
     def __init__(self, tiles: Mapping[str, PointCloud]) -> None:

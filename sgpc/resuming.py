@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sgpc.container.records import HEADER, CutOffError, RecordReader, RecordWriter, Type
+from sgpc.container.records import HEADER, RecordReader, RecordWriter, Type
 from sgpc.container.salvage import Gap, Salvage
 from sgpc.container.storage import Storage
-from sgpc.errors import CorruptError, FormatError, ModelError
+from sgpc.errors import CorruptError, CutOffError, FormatError, ModelError
 from sgpc.frames.catalogue import Catalogue
 from sgpc.frames.decoder import FrameReader
 from sgpc.frames.info import Info

@@ -2,13 +2,16 @@
 
 import numpy as np
 
+GOLDEN_RATIO = 40503  # Its fraction, in 16 bits. Multiples of it spread evenly and do not repeat.
+
 
 def spread_rows(count: int, wanted: int) -> np.ndarray:
     """All rows, or `wanted` of them in order at uneven steps, which cannot fall in with a sensor's rings."""
     if count <= wanted:
         return np.arange(count)
     steps = np.arange(wanted)
-    return ((steps + (steps * 40503 & 65535) / 65536) * (count / wanted)).astype(np.int64)
+    jitter = steps * GOLDEN_RATIO % 2**16 / 2**16
+    return ((steps + jitter) * (count / max(wanted, 1))).astype(np.int64)
 
 
 def median(values: np.ndarray) -> float:

@@ -14,9 +14,15 @@ from sgpc.frames.info import Info
 from sgpc.tolerance import Tolerance
 
 AIM = 0.98  # Of the budget.
-GOOD_ENOUGH = 0.955
+GOOD_ENOUGH = 0.955  # Of the budget. A trial that takes so much ends the search.
 MOST_TRIALS = 40
 USUAL_SLOPE = {"ordered": -0.5, "octree": -1.12}  # Of log size against log tolerance.
+FLAT_SLOPE = -0.002  # Above it, the tolerance no longer changes the size.
+MOST_FLAT_TRIALS = 6
+LONG_STEP = 3  # In log tolerance. Each trial allows the next step to be longer by this much.
+LARGEST_FACTOR = 1e290  # One more step could overflow.
+SECANT_TRIALS = 4  # After these, every second trial bisects.
+NARROWEST_BRACKET = 1.003  # A ratio of tolerances. If the budget lies between two so close, the size jumps there.
 
 
 class Trial(NamedTuple):
@@ -111,29 +117,35 @@ class _Search:
                 return None
         elif factor:
             self._over = (factor, trial)
-        trials = [entry for entry in self._history if entry[0]]
         if len(self._history) >= MOST_TRIALS:
             return None
         if self._fits and self._over:
             return self._between(self._over[0], self._over[1].size, self._fits[0], self._fits[1].size)
+        return self._beyond()
 
-        factor, size = trials[-1]
+    def _beyond(self) -> float | None:
+        """The next factor while all trials lie on one side of the budget."""
+        lossy = [entry for entry in self._history if entry[0]]
+        factor, size = lossy[-1]
         slope = self._usual_slope
-        if len(trials) > 1:
-            slope = math.log(size / trials[-2][1]) / math.log(factor / trials[-2][0])
-        is_flat = slope > -0.002
-        leap = math.log(AIM * self.max_bytes / size) / min(slope, -0.002)
-        leap = math.copysign(min(abs(leap), 3 * len(trials)), leap)
+        if len(lossy) > 1:
+            slope = math.log(size / lossy[-2][1]) / math.log(factor / lossy[-2][0])
+        is_flat = slope > FLAT_SLOPE
+        is_stuck = is_flat and len(lossy) > MOST_FLAT_TRIALS
+        step = math.log(AIM * self.max_bytes / size) / min(slope, FLAT_SLOPE)
+        step = math.copysign(min(abs(step), LONG_STEP * len(lossy)), step)
         if self._fits:
-            if len(trials) == len(self._history) and (is_flat or len(trials) > 2 or abs(leap) >= 3):
-                return 0.0
-            return None if is_flat and len(trials) > 6 else factor * math.exp(leap)
-        if factor >= self.largest or (is_flat and len(trials) > 6) or factor > 1e290:
+            has_tried_exact = len(lossy) < len(self._history)
+            if not has_tried_exact and (is_flat or len(lossy) > 2 or abs(step) >= LONG_STEP):
+                return 0.0  # With so much room, the exact cloud may fit.
+            return None if is_stuck else factor * math.exp(step)
+        if factor >= min(self.largest, LARGEST_FACTOR) or is_stuck:
             return None
-        return min(factor * math.exp(leap), self.largest)
+        return min(factor * math.exp(step), self.largest)
 
     def _between(self, low: float, low_size: int, high: float, high_size: int) -> float | None:
-        if high < low * 1.003:  # The size jumps here.
+        if high < low * NARROWEST_BRACKET:
             return None
         share = math.log(low_size / (AIM * self.max_bytes)) / math.log(low_size / high_size)
-        return low * (high / low) ** (share if len(self._history) < 4 or len(self._history) % 2 else 0.5)
+        is_bisecting = len(self._history) >= SECANT_TRIALS and len(self._history) % 2 == 0
+        return low * (high / low) ** (0.5 if is_bisecting else share)

@@ -8,8 +8,8 @@ from numbers import Integral
 import numpy as np
 
 from sgpc import _core
-from sgpc.container.records import END_SIZE, VERSION, Record, RecordWriter, Type, as_file
-from sgpc.container.storage import Bytes
+from sgpc.container.records import VERSION, Record, RecordReader, RecordWriter, Type, as_file
+from sgpc.container.storage import Bytes, in_memory
 from sgpc.frames.catalogue import Chunk
 from sgpc.frames.decoder import FrameReader, only_frame
 from sgpc.io import origins
@@ -67,7 +67,8 @@ class _FrameSplitter:
         # Fine levels take the longest, so the search starts at a guess and not at the finest.
         counts = [chunk.summary.count for chunk in frame.chunks]
         guess = self._splitters[np.argmax(counts)].guess_distance(max_bytes * max(counts) / max(sum(counts), 1))
-        start = level = int(np.clip(np.nan_to_num(np.log2(np.divide(guess, finest))) + 0.5, 0, MOST_LEVELS))
+        doublings = np.nan_to_num(np.log2(np.divide(guess, finest)))
+        start = level = int(np.clip(doublings + 0.5, 0, MOST_LEVELS))
         while len((found := attempt(level))[0]) > max_bytes:
             if level > MOST_LEVELS:
                 raise ValueError(f"cannot fit max_bytes={max_bytes:,}: the smallest base is {len(found[0]):,} bytes")
@@ -79,8 +80,11 @@ class _FrameSplitter:
     def rest(self, base: bytes, bases: list[_core.Base]) -> bytes:
         pairs = zip(self._splitters, bases, strict=True)
         chunks = ordered_map(lambda pair: Record(*pair[0].refinement_record(pair[1])), pairs, self._threads)
-        chain = base[-END_SIZE:][3:7]  # The body of its end record.
-        records, writer = [Record(Type.REFINEMENT, chain, b""), self._reader.header_record, *chunks], RecordWriter()
+        base_file = RecordReader(in_memory(base))
+        *_, end = base_file.walk()
+        # The body of the base's end record is a checksum of all its records, which ties the rest to this base.
+        tie = Record(Type.REFINEMENT, bytes(base_file.load(end).body), b"")
+        records, writer = [tie, self._reader.header_record, *chunks], RecordWriter()
         return b"".join([*map(writer.add, records), writer.end(indexed=False)])
 
     def _base_records(self, bases: list[_core.Base]) -> list[Record]:

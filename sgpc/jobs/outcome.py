@@ -7,10 +7,9 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sgpc.errors import Error, NotStoredWarning, UnfinishedWarning
+from sgpc.errors import Error, NotStoredWarning, SideFileWarning, UnfinishedWarning
 from sgpc.frames.info import Info
 from sgpc.jobs.job import Location
-from sgpc.sidefiles import SideFileWarning
 from sgpc.tolerance import Tolerance
 
 # Told in one line. Any other is a bug.

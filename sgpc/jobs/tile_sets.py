@@ -16,7 +16,7 @@ from sgpc.io.summary import summarise
 from sgpc.jobs.job import Job, Location
 from sgpc.jobs.outcome import Promise, note, note_models, some
 from sgpc.jobs.scans import Input, Scan, stored_scan
-from sgpc.joining import Form, check_one_crs
+from sgpc.joining import CommonForm, check_one_crs
 from sgpc.parallel import ordered_map
 
 
@@ -36,7 +36,7 @@ def joined(paths: list[Location], job: Job) -> Input:
         raise ValueError(f"{posed} has a pose, so it is no tile; sgpc merge puts posed frames into one map")
     check_one_crs({str(tile.path): tile.blank for tile in tiles})
     used = [tile for tile in tiles if tile.is_touched] or tiles[:1]
-    form = Form({str(tile.path): tile.blank for tile in used})
+    form = CommonForm({str(tile.path): tile.blank for tile in used})
     if left_out := [name for name in form.left_out if name not in job.drop and not job.overview]:
         note(f"left out, since not every tile has them: {some(left_out)}")
 

@@ -13,7 +13,7 @@ from sgpc.cloud import PointCloud, concatenate
 from sgpc.errors import LimitError
 from sgpc.frames.rows import alike
 from sgpc.io import origins
-from sgpc.joining import Form, check_one_crs
+from sgpc.joining import CommonForm, check_one_crs
 
 NORMALS = (("normal_x", "normal_y", "normal_z"), ("nx", "ny", "nz"))
 AXIS_BITS = 21  # Of a voxel's key.
@@ -50,7 +50,7 @@ def thinned(batches: Iterator[PointCloud], voxel: float | None) -> Iterator[Poin
 def _joined(tiles: list[PointCloud]) -> Iterator[PointCloud]:
     if any(tile.pose is not None for tile in tiles):
         raise ValueError("some frames have a pose and others have none; give poses=")
-    form = Form({f"frame {number}": tile for number, tile in enumerate(tiles)})
+    form = CommonForm({f"frame {number}": tile for number, tile in enumerate(tiles)})
     if form.left_out:
         raise ValueError(f"not every frame has {', '.join(form.left_out)}; leave that out with cloud.without")
     return alike(map(form, tiles))

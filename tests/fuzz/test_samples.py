@@ -194,3 +194,9 @@ def test_any_sample_keeps_the_promises(case, pick_cloud, seeds):
         count += 1
     print(f"\n{count} samples were tried")
     assert not faults, "\n".join(faults.values())
+
+
+def test_one_agent_among_many_points_is_sent():
+    scan = sgpc.simulate(sensor="vlp16")
+    labels = np.where(np.arange(len(scan)) == 5000, 10, 40)  # A car and the road.
+    packet_case(replace(scan, labels=labels, attributes={}), sgpc.Octree(), 0.1, np.random.default_rng(0))

@@ -9,14 +9,13 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from sgpc.cloud import Grid, PointCloud
-from sgpc.errors import FormatError
+from sgpc.errors import FormatError, SideFileWarning
 from sgpc.io.las import grids, laz, meaning
 from sgpc.io.las.header import COMPRESSED, COPC_INFO, COPC_SUFFIX, LAS_INDEX, LASZIP, Header, read_metadata
 from sgpc.io.las.layout import COORDINATE_BYTES, Layout
 from sgpc.io.las.octree import Octree
 from sgpc.io.las.origin import Origin
 from sgpc.io.places import Place
-from sgpc.sidefiles import SideFileWarning
 
 SIDE_FILES = (".wdp", ".wdz", ".prj")  # Waveforms and a CRS. An index is not among them, since it can be made again.
 READ_AHEAD = 1 << 22  # Bytes.
