@@ -1,60 +1,47 @@
-"""Adds the invalid golden files that are missing. Each is a golden file of format 1 with one fault.
+"""Adds the invalid golden files of the current format that are missing. Each is a golden file with one fault.
 
 python tests/golden/add_invalid.py
 """
 
 import json
+import re
 from pathlib import Path
 
+import sgpc
 from sgpc.container.binary import Reader, Writer, uint_bytes
-from sgpc.container.records import Record, RecordReader, Type, as_file
+from sgpc.container.records import VERSION, Record, RecordReader, Type, as_file
 from sgpc.container.storage import in_memory
 
-FOLDER = Path(__file__).parent
-ORDER, POINTS = 0, 1  # The parts of an `ordered` chunk. Those of `octree` are the points and the folding.
+FOLDER = Path(__file__).parent / f"version-{VERSION}"
+SEARCHED_BYTES = 12  # At the start of each part of a chunk, where its form and settings are.
+WRONG_BYTES = (0x00, 0x05, 0x7F, 0xFF)
+LARGEST_SEARCHED = 6000  # Bytes of a file.
 
 
-def golden(name):
-    return (FOLDER / "version-1" / f"{name}.sgpc").read_bytes()
-
-
-def records_of(name):
-    reader = RecordReader(in_memory(golden(name)))
+def records_of(data):
+    reader = RecordReader(in_memory(data))
     records = [reader.load(entry) for entry in reader.walk() if entry.type not in (Type.END, Type.INDEX)]
     return [record._replace(body=bytes(record.body)) for record in records]
 
 
-def edited(name, kind, **changes):
+def edited(data, kind, **changes):
     """Each change is a function from the old `summary` or `body` of the records of this type to the new."""
     return as_file(
         record._replace(**{key: change(getattr(record, key)) for key, change in changes.items()})
         if record.type == kind
         else record
-        for record in records_of(name)
+        for record in records_of(data)
     )
 
 
-def with_part(name, index, change):
-    def edit(body):
-        reader, writer, parts = Reader(body, "chunk"), Writer(), []
-        while reader.remaining:
-            parts.append(bytes(reader.block()))
-        parts[index] = change(parts[index])
-        for part in parts:
-            writer.block(part)
-        return bytes(writer)
-
-    return edited(name, Type.CHUNK, body=edit)
+def with_count(data, count):
+    return edited(data, Type.CHUNK, summary=lambda _: bytes(uint_bytes(2 * count + 1)))
 
 
-def with_count(name, count):
-    return edited(name, Type.CHUNK, summary=lambda _: bytes(uint_bytes(2 * count + 1)))
-
-
-def files():
+def container_faults():
     """Each is a name, a file, the error that it must raise, and words from the message."""
-    small, damaged = "fast-integers", "CorruptError"
-    data, (frame, graph, chunk) = golden(small), records_of(small)
+    data, damaged = (FOLDER / "fast-integers.sgpc").read_bytes(), "CorruptError"
+    frame, graph, chunk = records_of(data)
     yield "not-sgpc", b"LASF" + data[4:], "FormatError", "not a .sgpc file"
     yield "version-255", data[:4] + b"\xff" + data[5:], "FormatError", "255"
     yield "flipped-bit", data[:99] + bytes([data[99] ^ 1]) + data[100:], damaged, "checksum"
@@ -65,39 +52,60 @@ def files():
     yield "chunk-before-its-frame", as_file([chunk, frame, graph, chunk]), damaged, "out of place"
     model = Record(Type.MODEL, bytes(8), b"\0\0")
     yield "model-inside-a-frame", as_file([frame, model, graph, chunk]), damaged, "out of place"
+    yield "header-too-long", edited(data, Type.FRAME, body=lambda body: body + b"\0"), damaged, "after its last"
+    yield "graph-cut-off", edited(data, Type.GRAPH, body=lambda body: body[:-1]), damaged, "scene graph"
+    yield "bytes-after-the-last-part", edited(data, Type.CHUNK, body=lambda body: body + b"\0"), damaged, "last part"
+    yield "chunk-over-the-limit", with_count(data, 2**21 + 1), "LimitError", "points in a chunk"
 
-    yield "header-too-long", edited(small, Type.FRAME, body=lambda body: body + b"\0"), damaged, "after its last"
-    yield "unknown-number-type", edited(small, Type.FRAME, body=lambda b: b[:1] + b"\x0c" + b[2:]), damaged, "type"
-    yield "graph-cut-off", edited(small, Type.GRAPH, body=lambda body: body[:-1]), damaged, "scene graph"
-    yield "graph-of-256-classes", edited(small, Type.GRAPH, body=lambda b: b"\x80\4" + b[1:]), damaged, "classes"
-    yield "bytes-after-the-last-part", edited(small, Type.CHUNK, body=lambda body: body + b"\0"), damaged, "last part"
-    yield "chunk-over-the-limit", with_count(small, 2**21 + 1), "LimitError", "points in a chunk"
-    yield "more-points-than-its-streams", with_count(small, 50_000), damaged, "ends early"
 
-    yield "unknown-layout", with_part(small, ORDER, lambda _: b"\0\4"), damaged, "the layout"
-    yield "tracks-repeat", with_part(small, ORDER, lambda _: b"\0\2\2\x0a\2\0"), damaged, "numbered once"
-    yield "unknown-group-form", with_part(small, POINTS, lambda _: b"\3\4"), damaged, "a group's form"
-    yield "scan-with-no-step", with_part(small, POINTS, lambda _: b"\3\2\0\0\0\0"), damaged, "range step"
-    exact_field = b"\3\0\0\0\0"  # One group of exact coordinates with a step of 1. A column follows.
-    yield "long-plain-column", with_part(small, POINTS, lambda _: exact_field + b"\x0a"), damaged, "plain"
-    yield "network-with-no-model", with_part(small, POINTS, lambda _: exact_field + b"\3\0\0"), damaged, "needs a model"
+def changed_chunks(body):
+    """The chunk with one part cut short or made longer, or with one of that part's first bytes replaced."""
+    reader, parts = Reader(body, "chunk"), []
+    while reader.remaining:
+        parts.append(bytes(reader.block()))
+    for index, part in enumerate(parts):
+        changes = [part[: len(part) // 2], part + b"\1"]
+        for at in range(min(len(part), SEARCHED_BYTES)):
+            changes += [part[:at] + bytes([byte]) + part[at + 1 :] for byte in WRONG_BYTES]
+        for change in changes:
+            writer = Writer()
+            for block in (*parts[:index], change, *parts[index + 1 :]):
+                writer.block(block)
+            yield bytes(writer)
 
-    tree = "octree-integers"
-    yield "refined-with-no-base", with_part(tree, 0, lambda part: b"\3" + part[1:]), damaged, "its form"
-    yield "cells-of-no-size", with_part(tree, 0, lambda _: bytes(9)), damaged, "no size"
-    yield "more-cells-than-points", with_count(tree, 5), damaged, "more cells"
+
+def stream_faults():
+    """The same, for each distinct refusal that a small change to a chunk brings about, from the smallest file."""
+    paths = sorted(FOLDER.glob("*.sgpc"), key=lambda path: (path.stat().st_size, path.name))
+    found = set()
+    for path in paths:
+        data = path.read_bytes()
+        if len(data) > LARGEST_SEARCHED or not path.name.startswith(("ordered", "octree")) or "base" in path.name:
+            continue
+        *others, chunk = records_of(data)
+        for body in changed_chunks(chunk.body):
+            changed = as_file([*others, chunk._replace(body=body)])
+            try:
+                sgpc.decode(changed)
+            except sgpc.CorruptError as error:
+                words = re.sub(r" is \d+, over.*", " is", str(error).rpartition(": ")[2])
+                name = re.sub(r"[^a-z]+", "-", re.sub(" is$", " over its limit", words.lower()).replace("'", ""))
+                if name not in found:
+                    found.add(name)
+                    yield name.strip("-"), changed, "CorruptError", re.escape(words).replace("\\ ", " ")
 
 
 def main():
     folder = FOLDER / "invalid"
     folder.mkdir(exist_ok=True)
-    errors = {}
-    for name, data, error, words in files():
-        errors[name] = [error, words]
-        if not (folder / f"{name}.sgpc").exists():
+    index = folder / "errors.json"
+    errors = json.loads(index.read_text()) if index.exists() else {}
+    for name, data, error, words in (*container_faults(), *stream_faults()):
+        if name not in errors:
+            errors[name] = [error, words]
             (folder / f"{name}.sgpc").write_bytes(data)
     lines = ",\n".join(f" {json.dumps(name)}: {json.dumps(error)}" for name, error in errors.items())
-    (folder / "errors.json").write_text(f"{{\n{lines}\n}}\n")
+    index.write_text(f"{{\n{lines}\n}}\n")
 
 
 if __name__ == "__main__":

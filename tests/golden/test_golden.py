@@ -1,22 +1,33 @@
 """Files that a release wrote must decode to the same for ever. If one fails, fix the code: never the file."""
 
 import json
-import runpy
 from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 import pytest
+from contents import contents
 
 import sgpc
 
 FOLDER = Path(__file__).parent
 FILES = sorted(FOLDER.glob("version-*/*.json"))
-contents = runpy.run_path(str(FOLDER / "contents.py"))["contents"]
+VERSIONS = sorted(folder.name for folder in FOLDER.glob("version-*"))
 
 
-def golden(name):
-    return (FOLDER / "version-1" / f"{name}.sgpc").read_bytes()
+def name_of(path):
+    return path.relative_to(FOLDER).with_suffix("").as_posix()
+
+
+@pytest.fixture(params=VERSIONS)
+def version(request):
+    """The folder of one format version."""
+    return FOLDER / request.param
+
+
+@pytest.fixture
+def golden(version):
+    return lambda name: (version / f"{name}.sgpc").read_bytes()
 
 
 @pytest.fixture(params=["baseline", "128", "avx2", "avx512"])
@@ -28,7 +39,7 @@ def vector_target(request, monkeypatch):
         pytest.skip(str(error))
 
 
-@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", FILES, ids=name_of)
 def test_a_golden_file_decodes_to_what_it_did(path, vector_target):
     frames = json.loads(path.read_text("utf-8"))
     if frames[0]["method"] == "latent":
@@ -39,21 +50,21 @@ def test_a_golden_file_decodes_to_what_it_did(path, vector_target):
         assert contents(path.with_suffix(".sgpc").read_bytes()) == frames
 
 
-@pytest.mark.parametrize("path", sorted(FOLDER.glob("version-*/*.npy")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("version-*/*.npy")), ids=name_of)
 def test_latent_points_are_the_same_up_to_rounding(path):
     pytest.importorskip("torch")
     distances = np.linalg.norm(sgpc.read(path.with_suffix(".sgpc")).points - np.load(path), axis=1)
     assert np.mean(distances < 1e-3) >= 0.99  # Rounding may change which of two equally likely points a patch keeps.
 
 
-@pytest.mark.parametrize("path", sorted(FOLDER.glob("invalid/*.sgpc")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("version-*/invalid/*.sgpc")), ids=name_of)
 def test_an_invalid_golden_file_is_refused_for_its_own_fault(path):
     error, words = json.loads(path.with_name("errors.json").read_text())[path.stem]
     with pytest.raises(getattr(sgpc, error), match=words):
         sgpc.decode(path.read_bytes())
 
 
-def test_an_old_octree_file_can_be_split():
+def test_an_octree_file_can_be_split(golden):
     data = golden("octree-coarse")
     base, rest = sgpc.split(data, len(data) * 2 // 3)
     assert 0 < len(sgpc.decode(base)) < len(sgpc.decode(data))
@@ -61,20 +72,20 @@ def test_an_old_octree_file_can_be_split():
 
 
 @pytest.mark.parametrize("name", ["ordered-attributes", "fast-survey", "octree-survey", "unmerged-survey"])
-def test_any_attribute_of_an_old_file_decodes_alone(name):
+def test_any_attribute_decodes_alone(name, golden):
     for key, values in sgpc.decode(golden(name)).attributes.items():
         alone = sgpc.decode(golden(name), attributes=[key]).attributes
         assert list(alone) == [key] and alone[key].tobytes() == values.tobytes()
 
 
-def test_golden_packets_assemble():
-    packets = [path.read_bytes() for path in (FOLDER / "version-1").glob("packet-*.sgpc")]
+def test_golden_packets_assemble(version):
+    packets = [path.read_bytes() for path in version.glob("packet-*.sgpc")]
     assert len(packets) > 1
     assert len(sgpc.assemble(packets)) == sum(sgpc.inspect(packet).point_count for packet in packets)
 
 
 @pytest.mark.parametrize("suffix", ["ply", "pcd", "csv", "npz", "mcap"])
-def test_a_stored_header_still_writes_its_format(suffix, tmp_path):
+def test_a_stored_header_still_writes_its_format(suffix, golden, tmp_path):
     cloud, path = sgpc.decode(golden(f"from-{suffix}")), tmp_path / f"a.{suffix}"
     if suffix == "mcap":
         sgpc.ros.write_bag(path, [cloud])
