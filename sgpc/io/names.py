@@ -23,6 +23,7 @@ LABEL_NAMES = (
     *("semantic", "semantics", "semanticlabel", "semanticid", "semanticclass", "semlabel", "semclass", "sem"),
     *("category", "objtag"),
 )
+PACKED_COLOURS = ("rgb", "rgba")  # Floats that stand for their bits.
 # Looser spellings, tried last. Each axis is one of its words, in this order of preference, with any of FILLERS.
 HORIZONTAL = ("x y", "easting northing", "east north", "e n", "rechtswert hochwert", "px py", "0 1", *DEGREES)
 VERTICAL = "z elevation elev ele height hgt h altitude alt up hoehe höhe rl level depth pz 2"

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
+from sgpc.errors import FormatError
+
 
 def cast_exactly(values: np.ndarray, dtype: DTypeLike) -> np.ndarray | None:
     """`values` as `dtype`, or None if that changes any of them."""
@@ -14,6 +16,15 @@ def cast_exactly(values: np.ndarray, dtype: DTypeLike) -> np.ndarray | None:
         # The first test misses a wrap between signed and unsigned, the second a rounding above 2**53.
         same = ((back == values) & (cast == values)) | ((back != back) & (values != values))
     return cast if same.all() else None
+
+
+def as_declared(name: str, values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """Floats are rounded, but integers must fit."""
+    with np.errstate(all="ignore"):
+        typed = values.astype(dtype) if dtype.kind == "f" else cast_exactly(values, dtype)
+    if typed is None:
+        raise FormatError(f"field {name} is declared as {dtype.name}, but has values that do not fit it")
+    return typed
 
 
 def smallest_integer_type(low: int, high: int) -> np.dtype:

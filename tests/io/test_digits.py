@@ -65,3 +65,42 @@ def test_integers_past_their_declared_type(made):
     top = "ply\nformat ascii 1.0\nelement vertex 1\n" + "".join(f"property uchar {name}\n" for name in "xyzt")
     cloud = io.read(made("a.ply", top + "end_header\n1.5 2 3 70000\n"))
     assert (cloud.points.tolist(), cloud.attributes["t"].tolist()) == ([[1.5, 2, 3]], [70000])
+
+
+@pytest.mark.parametrize("name", TOPS)
+@pytest.mark.parametrize("form", ["{!r}", "{:g}", "{:.18e}", "{:.25g}", "{:12.3f}", "{:.0f}", "{:+.2f}"])
+def test_each_cell_is_read_as_python_reads_it(made, name, form):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(300, 4)) * 10.0 ** rng.integers(-30, 6, (300, 4))
+    rows = [["0.5"] * 4, ["-0"] * 4, *([form.format(value) for value in row] for row in values.tolist())]
+    cloud = io.read(text_file(made, name, rows, size=8))
+    assert np.c_[cloud.points, cloud.attributes["t"]].tobytes() == np.array(rows, float).tobytes()
+
+
+@pytest.mark.parametrize("start", [2**23, 2**24 - 2, 1_714_506_077, 2**31 - 2, 10**11])
+def test_times_have_the_remainders_of_decimal_arithmetic(made, tmp_path, start):
+    rng = np.random.default_rng(0)
+    fractions = [*rng.integers(10**9, size=3000), 1, 5 * 10**8, 10**9 - 1]
+    times = [f"{start + n % 4}.{fraction:09}".rstrip("0") for n, fraction in enumerate(fractions)]
+    content = "x,y,z,t\n" + "".join(f"1.5,2,3,{time}\n" for time in times)
+    cloud = io.read(made("a.csv", content))
+    assert cloud.attributes["t_remainder"].tolist() == [float(Decimal(t) - Decimal(repr(float(t)))) for t in times]
+    io.write(tmp_path / "b.csv", cloud)
+    assert (tmp_path / "b.csv").read_text() == content
+
+
+@pytest.mark.parametrize(
+    ("usual", "long"), [("1714506077.250967", "1714506077.250967979"), ("0.5", "0.12345678901234567891")]
+)
+def test_one_longer_number_among_many_is_kept(made, tmp_path, usual, long):
+    content = "x,y,z,t\n" + "".join(f"1.5,2,3,{long if n == 1234 else usual}\n" for n in range(3000))
+    io.write(tmp_path / "b.csv", io.read(made("a.csv", content)))
+    assert (tmp_path / "b.csv").read_text() == content
+
+
+@pytest.mark.parametrize("name", ["a.ply", "a.pcd"])
+@pytest.mark.parametrize("faulty", [["1", "2", "3"], ["1", "2", "true", "4"], ["1,5", "2", "3"]])
+def test_a_faulty_row_far_down_is_named(made, name, faulty):
+    rows = [["1", "2", "3", "4"]] * 20_000
+    with pytest.raises(sgpc.FormatError, match=f"point 20,001 is '{' '.join(faulty)}'"):
+        io.read(text_file(made, name, [*rows, faulty, ["1", "2", "3", "4", "5"]]))

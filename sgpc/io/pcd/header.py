@@ -7,7 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from sgpc.errors import FormatError
-from sgpc.io import rows
+from sgpc.io import declared
 from sgpc.io.names import unique
 
 KEYWORDS = ("VERSION", "FIELDS", "COLUMNS", "SIZE", "TYPE", "COUNT", "WIDTH", "HEIGHT", "VIEWPOINT", "POINTS", "DATA")
@@ -22,7 +22,7 @@ class Header:
 
     @classmethod
     def read(cls, file: BinaryIO) -> "Header":
-        header, lines = cls({}, []), rows.header_lines(file)
+        header, lines = cls({}, []), declared.header_lines(file)
         while "DATA" not in header.entries:
             line = next(lines)
             keyword, *values = line.split() or [""]

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from sgpc.errors import FormatError
-from sgpc.io import notes, pcl, rows
+from sgpc.io import declared, notes, pcl
 from sgpc.io.description import Description
-from sgpc.io.names import find_axes
+from sgpc.io.names import PACKED_COLOURS, find_axes
 from sgpc.io.pcd import viewpoint
 from sgpc.io.pcd.header import Header
 from sgpc.io.places import Place, read_array
@@ -46,7 +46,7 @@ def open_file(place: Place, layout: None) -> Table:
     def unpadded(first: int, stop: int) -> Columns:
         return {name: values for name, values in read(first, stop).items() if name not in padding}
 
-    style["widened"] = rows.widened(read(0, 0), record)
+    style["widened"] = declared.widened(read(0, 0), record)
     table = Table("pcd", header.count, unpadded, Description(comments=comments, style=style), noted)
     return pcl.restored(table, find_axes(unpadded(0, 0))).with_noted_names()
 
@@ -81,17 +81,17 @@ def _read_binary(place: Place, start: int, record: np.dtype, count: int) -> Call
 def _read_text(place: Place, start: int, record: np.dtype, count: int) -> Callable[[int, int], Columns]:
     with place.open("rb") as file:
         file.seek(start)
-        text = rows.as_text(file)
+        text = declared.body_text(file)
         first = text.readlines(1 << 16)
         sample = [line.split() for line in first if line.strip()]
         # A packed colour that is declared as a float is often written as the integer with the same bits.
         types, column = {}, 0
         for name in record.names or ():
-            is_bits = name in ("rgb", "rgba") and record[name] == "<f4"
+            is_bits = name in PACKED_COLOURS and record[name] == "<f4"
             is_bits = is_bits and all("".join(row[column : column + 1]).isdigit() for row in sample)
             types[name] = np.dtype("<u4") if is_bits else record[name]
             column += record[name].itemsize // record[name].base.itemsize
-        columns = rows.parse(chain(first, text), np.dtype(list(types.items())))
+        columns = declared.parse(chain(first, text), np.dtype(list(types.items())))
     if (held := len(next(iter(columns.values())))) != count:
         raise FormatError(f"its header says {count} points, but it holds {held}")
     return in_memory(columns | {name: columns[name].view("<f4") for name in types if types[name] != record[name]})

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from sgpc.cloud import PointCloud
-from sgpc.io import notes, pcl, rows
+from sgpc.io import notes, pcl, printing
 from sgpc.io.export import Export
+from sgpc.io.names import PACKED_COLOURS
 from sgpc.io.outgoing import exporting
 from sgpc.io.pcd import viewpoint
 from sgpc.io.pcd.header import PADDING
@@ -36,7 +37,7 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
             return
         for block in export.blocks():
             if encoding == "ascii":
-                file.write(rows.format_rows(rows.printable(block, remainders).values()))
+                file.write(printing.format_rows(printing.printable(block, remainders).values()))
             else:
                 file.write(to_records(block, record).view(np.uint8).data)
 
@@ -53,7 +54,7 @@ def _compress(export: Export) -> bytes:
 
 def _with_printable_colour(export: Export) -> Export:
     """The bits of an opaque colour can be those of a NaN, so text has them as an integer."""
-    names = [name for name in ("rgb", "rgba") if name in export.fields and export.fields[name].dtype == np.float32]
+    names = [name for name in PACKED_COLOURS if name in export.fields and export.fields[name].dtype == np.float32]
     names = [name for name in names if not all(np.isfinite(values).all() for values in export.column(name))]
     return export.replaced(names, lambda block: {name: block[name].view(np.uint32) for name in names})
 

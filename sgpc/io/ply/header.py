@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from sgpc.errors import FormatError
-from sgpc.io import rows
+from sgpc.io import declared
 from sgpc.io.names import NoPointsError, unique
 
 ORDERS = {"ascii": "<", "binary_little_endian": "<", "binary_big_endian": ">"}
@@ -48,7 +48,7 @@ class Header:
 
     @classmethod
     def read(cls, file: BinaryIO) -> "Header":
-        header, lines = cls(), rows.header_lines(file)
+        header, lines = cls(), declared.header_lines(file)
         if next(lines).strip().lower() != "ply":
             raise FormatError("it does not start with the line 'ply'")
         while (line := next(lines)).strip() != "end_header":

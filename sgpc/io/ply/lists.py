@@ -7,7 +7,7 @@ import numpy as np
 
 from sgpc import limits
 from sgpc.errors import FormatError
-from sgpc.io import rows
+from sgpc.io import declared
 from sgpc.io.names import find_axes, unique
 from sgpc.io.ply.header import Element
 from sgpc.io.table import MAX_COLUMNS, Columns, fields_of
@@ -48,7 +48,7 @@ def binary_rows(file: io.BytesIO, element: Element, order: str) -> Iterator[Row]
 
 def from_text(table: list[Row], vertex: Element) -> Columns:
     record, padded, lengths = _regular(table, vertex, "<", lambda cell, _: len(cell.split()), lambda _: b" 0")
-    return rows.parse((b" ".join(row).decode("latin-1") + "\n" for row in padded), record) | lengths
+    return declared.parse((b" ".join(row).decode("latin-1") + "\n" for row in padded), record) | lengths
 
 
 def from_binary(table: list[Row], vertex: Element, order: str) -> Columns:

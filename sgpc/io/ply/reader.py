@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from sgpc.errors import FormatError
-from sgpc.io import notes, rows
+from sgpc.io import declared, notes
 from sgpc.io.attachment import Attachment
 from sgpc.io.description import Description
 from sgpc.io.forms import has_form
@@ -41,13 +41,13 @@ def open_file(place: Place, layout: None) -> Table:
             body = _read_binary(place, file, before, vertex, after, ORDERS[header.encoding])
     noted, comments = notes.from_comments(header.comments)
     style: dict[str, Any] = {"encoding": header.encoding, "obj_info": header.obj_info or None}
-    style |= {"lists": vertex.lists or None, "widened": rows.widened(body.read(0, 0), vertex.record("<"))}
+    style |= {"lists": vertex.lists or None, "widened": declared.widened(body.read(0, 0), vertex.record("<"))}
     arrays = noted["arrays"] if has_form(noted.get("arrays"), {str: range(1, MAX_COLUMNS)}) else {}
     description = Description(comments=comments, style=style)
     table = Table("ply", vertex.count, lambda *ends: _joined(body.read(*ends), arrays), description, noted)
     if names := [f"{e.count:,} of element {e.name}" for e in (*before, *after) if e.count]:
-        declared = ["".join(element.declaration for element in side) for side in (before, after)]
-        parts = [*(text.encode(errors="surrogateescape") for text in declared), body.before, body.after]
+        declarations = ["".join(element.declaration for element in side) for side in (before, after)]
+        parts = [*(text.encode(errors="surrogateescape") for text in declarations), body.before, body.after]
         table.attachment = Attachment(names, parts)
     return table.with_noted_names()
 
@@ -63,14 +63,14 @@ def _check_count(vertex: Element, held: int, is_last: bool) -> None:
 
 
 def _read_text(file: BinaryIO, before: list[Element], vertex: Element, after: list[Element]) -> Body:
-    with rows.as_text(file) as text:
+    with declared.body_text(file) as text:
         lines = filter(str.strip, text)
         first = "".join(islice(lines, sum(element.count for element in before)))
         own = islice(lines, vertex.count)
         if vertex.lists:
             columns = lists.from_text(list(lists.text_rows(own, vertex)), vertex)
         else:
-            columns = rows.parse(own, vertex.record("<"))
+            columns = declared.parse(own, vertex.record("<"))
         rest = list(lines)
     held, expected = len(next(iter(columns.values()))), sum(element.count for element in after)
     _check_count(vertex, held if expected else held + len(rest), not expected)

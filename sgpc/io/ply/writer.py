@@ -8,7 +8,7 @@ import numpy as np
 
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
-from sgpc.io import colour, notes, rows
+from sgpc.io import colour, notes, printing
 from sgpc.io.export import Export
 from sgpc.io.outgoing import exporting
 from sgpc.io.ply.header import NAMES, ORDERS
@@ -87,11 +87,11 @@ def _with_lengths(block: Columns, ragged: list[str]) -> Columns:
 
 
 def _text(block: Columns, ragged: list[str], remainders: list[str]) -> bytes:
-    columns = rows.printable(block, remainders)
+    columns = printing.printable(block, remainders)
     for name in ragged:
-        lists = zip(columns.pop(f"length of {name}").tolist(), rows.cells(block[name]), strict=True)
+        lists = zip(columns.pop(f"length of {name}").tolist(), printing.cells(block[name]), strict=True)
         columns[name] = [b" ".join([b"%d" % length, *items.split()[:length]]) for length, items in lists]
-    return rows.format_rows(columns.values())
+    return printing.format_rows(columns.values())
 
 
 def _binary(block: Columns, ragged: list[str], encoding: str) -> Any:

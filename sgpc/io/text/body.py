@@ -1,10 +1,11 @@
 """The rows of a text table as columns, block by block."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from io import TextIOWrapper
-from itertools import islice
+from itertools import count, islice
 from typing import Any, NoReturn, TextIO
 
 import numpy as np
@@ -64,41 +65,28 @@ class Body:
     def _read(self) -> list[Column] | None:
         self.remarks = []
         parts: list[list[Any]] = [[] for _ in range(self._width)]
-        codes: dict[int, dict[str, int]] = {index: {} for index in self._text}
+        # For each column of text, its words, numbered in the order of their first use.
+        codes: dict[int, dict[str, int]] = {index: defaultdict(count().__next__) for index in self._text}
         for block in self._blocks():
-            lines, table = self._load(block)
-            spelled = {}
-            for index in (at for at, values in enumerate(table) if values.dtype == object and at not in codes):
-                if isinstance(found := cells.to_floats(table[index]), str):
-                    self._take_as_text(index, found)
-                    return None
-                spelled[index], table[index] = found
-            long = rows.long_columns(lines, table, self._delimiter)
-            for index, values in enumerate(table):
+            text, table = self._load(block)
+            floats = [None if values.dtype == object else values for values in table]
+            for index, numbers in enumerate(rows.with_all_digits(text, self._delimiter, floats)):
                 if index in codes:
-                    parts[index].append(_coded(values.tolist(), codes[index]))
-                elif index in long:
-                    own = spelled[index] if index in spelled else rows.load(lines, object, self._delimiter, [index])
-                    parts[index].append(rows.exact_numbers(own.ravel(), values))
+                    parts[index].append(np.fromiter(map(codes[index].__getitem__, table[index].tolist()), np.int64))
+                elif isinstance(numbers := numbers or cells.to_numbers(table[index]), str):
+                    self._take_as_text(index, numbers)
+                    return None
                 else:
-                    parts[index].append((values, None))
+                    parts[index].append(numbers)
         return [self._column(index, own, codes.get(index)) for index, own in enumerate(parts)]
 
-    def _load(self, block: str) -> tuple[list[str], list[np.ndarray]]:
-        """The block's rows as lines, and as columns of numbers or of cells."""
-        loose = self._text | self._gapped
-        record = [(str(at), object if at in loose else np.float64) for at in range(self._width)]
-        # In a column of words, or with every cell empty, NumPy would take a comment or a blank for a row.
-        may_mislead = (0 in loose and any(mark in block for mark in COMMENT)) or loose >= set(self._axes)
-        if not may_mislead and not (self._delimiter and ' "' in block):
-            lines = (text := self._swapped(block)).split("\n")
-            with suppress(ValueError):
-                table = rows.load(lines, record, self._delimiter)
-                if '"' not in text or len(table) == len(lines) - lines.count(""):  # An open quote joins lines.
-                    return lines, [table[name].copy() for name, _ in record]
+    def _load(self, block: str) -> tuple[str, list[np.ndarray]]:
+        """The block's rows as text, and as columns of numbers or of cells."""
+        with suppress(ValueError):
+            return (text := self._swapped(block)), self._load_tidy(text)
         text = self._swapped(self._only_rows(block))
-        if self._delimiter:
-            text = re.sub(f'(?m)(^|{re.escape(self._delimiter)}) +"', r'\1"', text) if ' "' in text else text
+        if self._delimiter and ' "' in text:  # NumPy sees a quote only at the very start of a cell.
+            text = re.sub(f'(?m)(^|{re.escape(self._delimiter)}) +"', r'\1"', text)
         lines = text.split("\n") if text else []
         try:
             table = rows.load(lines, object, self._delimiter, range(self._width))
@@ -106,7 +94,22 @@ class Body:
             self._refuse_width()
         if len(table) != len(lines):
             self._refuse(lambda line, _: line.count('"') % 2 == 1, lambda _: "a quote that is not closed")
-        return lines, list(table.T)
+        return text, list(table.T)
+
+    def _load_tidy(self, text: str) -> list[np.ndarray]:
+        """Raises ValueError unless each line is a row, with numbers wherever the first rows had them."""
+        as_cells = self._text | self._gapped
+        if not as_cells and '"' not in text:
+            return rows.read_floats(text, self._delimiter, self._width)
+        may_have_comment = 0 in as_cells and any(mark in text for mark in COMMENT)
+        if may_have_comment or as_cells >= set(self._axes) or (self._delimiter and '"' in text and ' "' in text):
+            raise ValueError("NumPy would take a comment or a blank for a row, or miss a quote")
+        lines = text.split("\n")
+        record = [(str(at), object if at in as_cells else np.float64) for at in range(self._width)]
+        table = rows.load(lines, record, self._delimiter)
+        if '"' in text and len(table) != len(lines) - lines.count(""):
+            raise ValueError("an open quote joins lines")
+        return [table[name].copy() for name, _ in record]
 
     def _only_rows(self, block: str) -> str:
         top, kept = self._top, []
@@ -114,8 +117,8 @@ class Body:
         for line in block.split("\n"):
             if top.is_row(line):
                 kept.append(line)
-                count = len(line.split()) if separator == " " else line.rstrip(separator + " ").count(separator) + 1
-                if count > self._width and _filled(top.dialect.split(line)) > self._width:
+                width = len(line.split()) if separator == " " else line.rstrip(separator + " ").count(separator) + 1
+                if width > self._width and _filled(top.dialect.split(line)) > self._width:
                     self._refuse_width()
             elif top.is_remark(line):
                 self.remarks.append(line)
@@ -132,7 +135,9 @@ class Body:
         if codes is None:
             column = Column(*rows.joined(parts))
         else:
-            column = cells.interpret(self._names[index], np.concatenate(parts), list(codes))
+            distinct: dict[str, int] = {}
+            merged = np.array([distinct.setdefault(word.strip(), len(distinct)) for word in codes], np.int64)
+            column = cells.interpret(self._names[index], merged[np.concatenate(parts)], list(distinct))
         if isinstance(column, str):
             self._refuse_word(index, column)
         if column.words is not None:
@@ -177,9 +182,3 @@ class Body:
 def _filled(row: list[str]) -> int:
     """Its number of cells, less the empty ones at its end."""
     return max((at + 1 for at, cell in enumerate(row) if cell), default=0)
-
-
-def _coded(words: list[str], codes: dict[str, int]) -> np.ndarray:
-    """Numbers the words in the order of their first use."""
-    own = {word: codes.setdefault(word.strip(), len(codes)) for word in dict.fromkeys(words)}
-    return np.fromiter(map(own.__getitem__, words), np.int64, len(words))

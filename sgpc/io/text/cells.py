@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sgpc.io import colour, rows
+from sgpc.io import colour, digits, rows
 from sgpc.io.names import LABEL_NAMES, plain
 
 MISSING = ("", "na", "n/a", "#n/a", "null", "none", "-")
 INTEGER = re.compile(r"[+-]?[0-9]{1,20}")
 PADDED = re.compile(r"0[0-9]+")
+GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,'\s][0-9]{3})+(\.[0-9]*)?")  # In thousands.
 NUMERIC_NAMES = (*colour.INTENSITY, *colour.RGB, *colour.SPELLINGS[1], *LABEL_NAMES)
 NAME_LIKE = re.compile(  # Of a column in which whole numbers and words are all names.
     r"p|d|pt|pnt|no|nr|num|point|punkt|.*(id|name|code|nr|no|number)|(desc|note|remark|comment|feature|station|mark).*"
@@ -29,7 +30,7 @@ def as_number(cell: str) -> str | None:
     text = cell.strip().replace("\N{MINUS SIGN}", "-")
     if text.lower() in MISSING:
         return "nan"
-    if re.match(r"[+-]?[1-9][0-9]{0,2}([,'\s][0-9]{3})+(\.[0-9]*)?$", text):
+    if GROUPED.fullmatch(text):
         text = re.sub(r"[,'\s]", "", text)
     try:
         float(text)
@@ -46,19 +47,21 @@ def holds_names(name: str) -> bool:
     return bool(NAME_LIKE.fullmatch(plain(name))) and plain(name) not in NUMERIC_NAMES
 
 
-def to_floats(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray] | str:
-    """The cells in Python's form and their values, or the first of them that is a word."""
+def to_numbers(cells: np.ndarray) -> rows.Numbers | str:
+    """The cells' values, or the first of them that is a word."""
     cells = np.where(cells == "", "nan", cells)
     try:
-        if "_" not in "".join(cells.tolist()):
-            return cells, cells.astype(np.float64)
+        values = cells.astype(np.float64)
     except ValueError:
-        pass
-    numbers = {cell: as_number(cell) for cell in dict.fromkeys(cells.tolist())}
-    if None in numbers.values():
-        return next(cell for cell, number in numbers.items() if number is None)
-    cells = np.array([numbers[cell] for cell in cells], object)
-    return cells, cells.astype(np.float64)
+        values = None
+    if values is None or "_" in (text := "\n".join(cells.tolist())):  # Python would read 1_000.
+        numbers = {cell: as_number(cell) for cell in dict.fromkeys(cells.tolist())}
+        if None in numbers.values():
+            return next(cell for cell, number in numbers.items() if number is None)
+        cells = np.array([numbers[cell] for cell in cells], object)
+        values, text = cells.astype(np.float64), "\n".join(cells.tolist())
+    is_long = digits.exceed_float64(digits.lines_with_long_numbers(text)) or digits.may_lack_units(values)
+    return rows.exact_numbers(cells, values) if is_long else rows.Numbers(values)
 
 
 def interpret(name: str, codes: np.ndarray, distinct: list[str]) -> Column | str:

@@ -92,7 +92,7 @@ def read_top(lines: list[str], layout: list[str]) -> Top:
     if lines and lines[0].lower().split()[:1] == ["ncols"]:
         raise FormatError("it is an Esri raster, not a list of points")
     used = [separator for separator in SEPARATORS if separator == " " or any(separator in line for line in lines)]
-    dialect = max(map(Dialect, used), key=lambda own: _score(own, lines))
+    dialect = max(map(Dialect, used), key=lambda own: _score(own, lines)) if len(used) > 1 else Dialect()
     named, first = _find_table(dialect, lines)
     known = layout or (None if named is None else _names(dialect, lines[named]))
     starts_with_name = known is not None and known[0] not in find_axes(known)
@@ -125,7 +125,7 @@ def _find_table(dialect: Dialect, lines: list[str]) -> tuple[int | None, int]:
     named = next((at for at, line in enumerate(lines) if _names(dialect, line)), None)
     if named is not None and sum(2 * numbers[at] > len(cells[at]) for at in range(named)) < 3:
         return named, next((at for at in range(named + 1, len(lines)) if numbers[at]), len(lines))
-    widths = Counter(len(row) for row in cells if _is_row(row))
+    widths = Counter(len(row) for row, count in zip(cells, numbers, strict=True) if count >= 3)
     width = max(reversed(widths), key=widths.__getitem__, default=0)
     is_row = (
         (n > 1 and len(row) == width) or (2 * n > len(row) and _is_number(row[0]))
@@ -181,6 +181,9 @@ def _names(dialect: Dialect, line: str) -> list[str] | None:
 
 
 def _decimal_mark(dialect: Dialect, rows: list[str]) -> str:
+    sign_of_comma = '"' if dialect.separator == "," else ","  # Between commas, a cell with one is quoted.
+    if not any(sign_of_comma in line for line in rows):
+        return "."
     numbers = [cell for line in rows for cell in dialect.split(line) if _is_number(cell)]
     with_comma = [cell for cell in numbers if "," in cell and "." not in cell[cell.index(",") :]]
     if not with_comma:

@@ -7,9 +7,10 @@ from itertools import islice
 import numpy as np
 
 from sgpc.errors import FormatError
-from sgpc.io import headerless, rows
+from sgpc.io import digits, headerless
 from sgpc.io.description import Description
 from sgpc.io.names import find_axes, parse_layout, unique
+from sgpc.io.numbers import as_declared
 from sgpc.io.places import Place
 from sgpc.io.table import Table, in_memory
 from sgpc.io.text.body import Body, open_text
@@ -45,8 +46,8 @@ def open_file(place: Place, layout: str | None) -> Table:
     values = {name: column.values for name, column in named.items()}
     for axis in find_axes(named):
         values[axis] = values[axis].astype(np.promote_types(values[axis].dtype, np.int32), copy=False)
-    values |= {name: rows.as_declared(name, values[name], dtype) for name, dtype in stated.items() if dtype is not None}
-    values |= rows.with_remainders(
+    values |= {name: as_declared(name, values[name], dtype) for name, dtype in stated.items() if dtype is not None}
+    values |= digits.remainder_columns(
         values, {name: own.remainders for name, own in named.items() if not stated.get(name)}
     )
     top.dialect.words = {name: column.words for name, column in named.items() if column.words is not None}

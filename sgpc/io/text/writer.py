@@ -8,7 +8,7 @@ import numpy as np
 
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
-from sgpc.io import colour, digits, rows
+from sgpc.io import colour, digits, printing
 from sgpc.io.export import Export
 from sgpc.io.outgoing import exporting
 from sgpc.io.table import Columns
@@ -80,7 +80,7 @@ def _usual_form(export: Export, suffix: str) -> tuple[Dialect, Export, list[str]
 def _rows(block: Columns, dialect: Dialect, words: dict[str, list[bytes]], remainders: list[str]) -> bytes:
     mark, needs_quotes = dialect.decimal_mark, dialect.separator == dialect.decimal_mark
     columns = []
-    for name, values in rows.printable(block, remainders).items():
+    for name, values in printing.printable(block, remainders).items():
         is_whole = not isinstance(values, list) and values.dtype.kind in "iu" and (values >= 0).all()
         if is_whole and name in words and (values < len(words[name])).all():
             columns.append([words[name][code] for code in values.tolist()])
@@ -88,8 +88,8 @@ def _rows(block: Columns, dialect: Dialect, words: dict[str, list[bytes]], remai
         if isinstance(values, list):
             values = [cell.replace(b".", mark.encode()) for cell in values]
         elif is_whole and name in dialect.widths:
-            values = [cell.zfill(dialect.widths[name]) for cell in rows.cells(values)]
+            values = [cell.zfill(dialect.widths[name]) for cell in printing.cells(values)]
         elif needs_quotes:
-            values = rows.cells(values, " ", mark)
+            values = printing.cells(values, " ", mark)
         columns.append([b'"%b"' % cell for cell in values] if needs_quotes else values)
-    return rows.format_rows(columns, dialect.separator, mark)
+    return printing.format_rows(columns, dialect.separator, mark)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sgpc.cloud import PointCloud
 from sgpc.frames.info import Info
-from sgpc.io.rows import PACKED_COLOURS
+from sgpc.io.names import PACKED_COLOURS
 from sgpc.jobs.verification.promises import (
     Batches,
     BrokenError,
