@@ -10,6 +10,7 @@ import sgpc
 from sgpc.bench.peers import draco_round_trip
 from sgpc.graph import dump_graph, fit_graph
 from sgpc.latent import budget
+from sgpc.latent.cutting import Cutter
 from sgpc.latent.model import model_of
 from sgpc.models import store
 
@@ -27,7 +28,7 @@ def instances_found(cloud, instances):
 
 def graph_and_patches(cloud):
     model = model_of(store.load("street", "latent"))
-    cutter = budget.Cutter.of(cloud, *fit_graph(cloud).settle(cloud, 1), model.vocabulary, model.caps)
+    cutter = Cutter.of(cloud, *fit_graph(cloud).settle(cloud, 1), model.vocabulary, model.caps)
     return budget.half_precision(cutter, sgpc.Latent().sizes, None)
 
 

@@ -1,11 +1,10 @@
-"""The little-endian fields of the parts that Python codes: those of `latent`."""
+"""The format's `uint`, `sint` and `block` fields, for the one method that Python codes: `latent`."""
 
 from typing import SupportsInt
 
-import numpy as np
-from numpy.typing import DTypeLike
-
 from sgpc.errors import CorruptError
+
+LONGEST_UINT = 10  # Bytes.
 
 
 def uint_bytes(value: int) -> bytearray:
@@ -74,9 +73,9 @@ class Reader:
         self.position += size
         return data
 
-    def uint(self, limit: int = 2**70, name: str = "a number") -> int:
+    def uint(self, limit: int = 128**LONGEST_UINT, name: str = "a number") -> int:
         value = shift = 0
-        for byte in self._data[self.position : self.position + 10]:
+        for byte in self._data[self.position : self.position + LONGEST_UINT]:
             value |= (byte & 127) << shift
             shift += 7
             if byte < 128:
@@ -92,7 +91,3 @@ class Reader:
 
     def block(self) -> memoryview:
         return self.raw(self.uint())
-
-    def array(self, dtype: DTypeLike, count: int) -> np.ndarray:
-        stored = np.dtype(dtype).newbyteorder("<")
-        return np.frombuffer(self.raw(count * stored.itemsize), stored).astype(dtype)

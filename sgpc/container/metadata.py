@@ -3,7 +3,8 @@
 from sgpc import limits
 from sgpc.errors import CorruptError, LimitError
 
-WORTH_PACKING = 48  # Bytes.
+WORTH_PACKING = 48  # Bytes. Fewer are stored as they are.
+SHORT = 1 << 14  # Bytes. Longer data gets a quicker level of Zstandard.
 
 Packed = tuple[bool, bytes]  # Whether the bytes are compressed, and the bytes.
 
@@ -14,7 +15,7 @@ def pack(data: bytes, what: str, limit: int = limits.METADATA_BYTES) -> Packed:
         return False, data
     import zstandard
 
-    compressed = zstandard.compress(data, 19 if len(data) < 1 << 14 else 9)
+    compressed = zstandard.compress(data, 19 if len(data) < SHORT else 9)
     return (True, compressed) if len(compressed) < len(data) else (False, data)
 
 

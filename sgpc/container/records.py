@@ -1,22 +1,24 @@
 """A file is a header and records. Each has a type, a short summary, a body and a checksum."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from enum import IntEnum
 from typing import NamedTuple
 
 from sgpc import _core
 from sgpc.container.storage import Storage
 from sgpc.errors import CorruptError
-from sgpc.errors import CutOffError as CutOffError
 from sgpc.parallel import cached_property
 
 HEADER = _core.FILE_HEADER  # Of the files that this release starts. Older ones end in a lower version.
 VERSION = HEADER[-1]
-END_SIZE = 11
-LONGEST_SUMMARY = 255
 
-head = _core.head
+# Sizes in bytes.
+CHECKSUM_SIZE = 4
+END_BODY_SIZE = 4
+END_SIZE = 11  # The whole end record.
+INDEX_TAIL_SIZE = 4  # The index's body ends with the size of its whole record.
+LONGEST_HEAD = _core.LONGEST_HEAD
 
 
 class Type(IntEnum):
@@ -48,6 +50,11 @@ class Entry(NamedTuple):
     offset: int
     size: int
 
+    @property
+    def head_size(self) -> int:
+        """The bytes before its body."""
+        return self.size - self.body_size - CHECKSUM_SIZE
+
 
 class RecordWriter(_core.RecordWriter):
     """Turns records into the bytes that follow `HEADER`, and keeps what the end of the file must say about them."""
@@ -72,13 +79,21 @@ class RecordReader:
     """Reads the records of a file, from any thread."""
 
     def __init__(self, data: Storage) -> None:
-        self._read, self.size = data.read, data.size
+        self._read = data.read
+        self.size = data.size
         _core.check_file_header(self._read(0, len(HEADER)))
 
     def load(self, entry: Entry) -> Record:
         data = self._read(entry.offset, entry.size)
         _core.check_record(entry, data)
-        return Record(entry.type, entry.summary, data[-4 - entry.body_size : -4])
+        return Record(entry.type, entry.summary, data[-CHECKSUM_SIZE - entry.body_size : -CHECKSUM_SIZE])
+
+    def is_sound(self, entry: Entry) -> bool:
+        try:
+            self.load(entry)
+        except CorruptError:
+            return False
+        return True
 
     def walk(self) -> Iterator[Entry]:
         """Every record, each checked. Raises CutOffError after the last whole one, unless that is an end record."""
@@ -93,24 +108,25 @@ class RecordReader:
     @cached_property
     def is_finished(self) -> bool:
         """Whether its last bytes are a sound end record."""
-        with suppress(CorruptError):
-            return bool(self.load(Entry(Type.END, b"", 4, max(self.size - END_SIZE, 0), END_SIZE)))
-        return False
+        return self.is_sound(Entry(Type.END, b"", END_BODY_SIZE, max(self.size - END_SIZE, 0), END_SIZE))
 
     @cached_property
     def index(self) -> Entry | None:
-        """The index record, not yet checked. Its body ends with the size of the whole record."""
+        """The index record, not yet checked. It comes just before the end record."""
         stop = self.size - END_SIZE
-        size = int.from_bytes(self._read(max(stop - 8, 0), 4), "little")
-        with suppress(CorruptError):
-            entry = self._entry_at(stop - size) if self.is_finished and size < stop else None
-            return entry if entry and (entry.type, entry.size) == (Type.INDEX, size) else None
-        return None
+        size = int.from_bytes(self._read(max(stop - CHECKSUM_SIZE - INDEX_TAIL_SIZE, 0), INDEX_TAIL_SIZE), "little")
+        if not self.is_finished or size >= stop:
+            return None
+        try:
+            entry = self._entry_at(stop - size)
+        except CorruptError:
+            return None
+        return entry if (entry.type, entry.size) == (Type.INDEX, size) else None
 
     def indexed(self, index: Entry) -> Iterator[Entry]:
         """The records that the index lists, unchecked until they are loaded. Raises if it does not list them all."""
         offset = len(HEADER)
-        for entry in entries(self.load(index).body[:-4], offset):
+        for entry in entries(self.load(index).body[:-INDEX_TAIL_SIZE], offset):
             offset += entry.size
             if offset > index.offset:
                 break
@@ -119,7 +135,7 @@ class RecordReader:
             raise CorruptError("the index does not list all the records")
 
     def _entry_at(self, offset: int) -> Entry:
-        return Entry(*_core.entry_at(self._read(offset, _core.LONGEST_HEAD), offset, self.size))
+        return Entry(*_core.entry_at(self._read(offset, LONGEST_HEAD), offset, self.size))
 
 
 def entries(heads: bytes | memoryview, offset: int) -> Iterator[Entry]:
@@ -128,5 +144,5 @@ def entries(heads: bytes | memoryview, offset: int) -> Iterator[Entry]:
     while rest:
         entry = Entry(*_core.read_head(rest, offset))
         yield entry
-        rest = rest[entry.size - entry.body_size - 4 :]
+        rest = rest[entry.head_size :]
         offset += entry.size

@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sgpc.container.records import END_SIZE, HEADER, LONGEST_SUMMARY, Entry, RecordReader, Type, entries
+from sgpc.container.records import END_SIZE, HEADER, LONGEST_HEAD, Entry, RecordReader, Type, entries
 from sgpc.container.storage import Storage
 from sgpc.errors import CorruptError
 
-LONGEST_HEAD = LONGEST_SUMMARY + 12
 SEARCH_BLOCK = 1 << 20  # Bytes.
-QUICKLY_CHECKED = 1 << 14  # Bytes of a record.
+QUICKLY_CHECKED = 1 << 14  # Bytes. A longer record that a search finds is checked only if a head seems to follow it.
+CRC_RESIDUE = zlib.crc32(bytes(4))  # The CRC of any bytes that end with their own CRC.
 # How the head of each type starts: the type, and a size that its summary can have. A CHUNK's is a count, or a count
 # with bounds. Few other bytes match, so few need a checksum.
 HEAD_START = re.compile(rb"(?=\x01[\x00-\x0a]|[\x02\x06\x81\x82]\x00|\x03[\x01-\x04\x31-\xff]|\x04\x08|\x05\x04)")
@@ -53,11 +53,12 @@ class Salvage:
     """Checks a file from `start` on. `frames` has an item for each frame that left a trace, in the file's order."""
 
     def __init__(self, storage: Storage, start: int = len(HEADER)) -> None:
-        self._storage, self.file = storage, RecordReader(storage)
+        self._storage = storage
+        self.file = RecordReader(storage)
         self.models: list[Entry] = []
         self.frames: list[Remains] = []
         self.gaps: list[Gap] = []
-        self.has_refinement = False  # It is not among the frames.
+        self.has_refinement = False  # Whether the second part of a split file follows. It is not among the frames.
         items = self._by_index(start) or list(self._by_search(start))
         self._is_one_frame = sum(item.type == Type.FRAME for item in items) == 1
         self._open: Remains | None = None
@@ -97,7 +98,8 @@ class Salvage:
                 self._open = Remains(None)
                 self.frames.append(self._open)
             self._open.records.append(entry)
-            if entry.type == Type.CHUNK and entry.summary and entry.summary[0] & 1:
+            is_last_chunk = entry.type == Type.CHUNK and entry.summary and entry.summary[0] & 1
+            if is_last_chunk:
                 self._open.has_end = True
                 self._open = None
 
@@ -109,7 +111,7 @@ class Salvage:
             listed = [entry for entry in self.file.indexed(index) if entry.offset >= start]
         except CorruptError:
             return []
-        return [entry if self._is_sound(entry) else Gap(entry.offset, entry.size, entry.type) for entry in listed]
+        return [entry if self.file.is_sound(entry) else Gap(entry.offset, entry.size, entry.type) for entry in listed]
 
     def _by_search(self, offset: int) -> Iterator[Entry | Gap]:
         while offset < self.file.size:
@@ -119,8 +121,10 @@ class Salvage:
                 continue
             # Most often only a body is damaged, and its head leads to the next record.
             claimed = self._claimed_at(offset)
-            leads_on = claimed and self._sound_at(offset + claimed.size)
-            end = self._search(offset + 1, offset + claimed.size if claimed and leads_on else self.file.size)
+            stop = self.file.size
+            if claimed and self._sound_at(offset + claimed.size):
+                stop = offset + claimed.size
+            end = self._search(offset + 1, stop)
             yield Gap(offset, end - offset, self._one_record(offset, end - offset))
             offset = end
 
@@ -142,9 +146,9 @@ class Salvage:
             mended = bytearray(start)
             mended[bit // 8] ^= 1 << bit % 8
             entry = _first_entry(bytes(mended), offset)
-            if entry and entry.size == size and bit < 8 * (size - entry.body_size - 4):
+            if entry and entry.size == size and bit < 8 * entry.head_size:
                 rest = self._storage.read(offset + len(start), size - len(start))
-                if zlib.crc32(rest, zlib.crc32(mended)) == zlib.crc32(bytes(4)):  # As for any bytes with their CRC.
+                if zlib.crc32(rest, zlib.crc32(mended)) == CRC_RESIDUE:
                     return entry.type
         return claimed.type if claimed and has_its_size else None
 
@@ -156,17 +160,12 @@ class Salvage:
         entry = self._claimed_at(offset)
         if entry and is_guess and entry.size > QUICKLY_CHECKED and not self._is_followed(entry):
             return None
-        return entry if entry and self._is_sound(entry) else None
+        return entry if entry and self.file.is_sound(entry) else None
 
     def _is_followed(self, entry: Entry) -> bool:
-        """By what could be a head, a block of zeros or the file's end. It spares checksums of long runs of chance."""
+        """Whether a likely head, zeros or the file's end comes after it. That rules out most chance matches."""
         following = bytes(self._storage.read(entry.offset + entry.size, 2))
         return not following.strip(b"\0") or len(following) < 2 or HEAD_START.match(following) is not None
-
-    def _is_sound(self, entry: Entry) -> bool:
-        with suppress(CorruptError):
-            return bool(self.file.load(entry))
-        return False
 
 
 def _first_entry(data: bytes | memoryview, offset: int) -> Entry | None:

@@ -9,13 +9,14 @@ Bytes: TypeAlias = Any  # Anything with the buffer protocol: bytes, a NumPy arra
 
 
 class Storage(NamedTuple):
-    read: Callable[[int, int], memoryview]  # From an offset and a size. It is short only at the end.
+    read: Callable[[int, int], memoryview]  # Takes an offset and a size. It gives fewer bytes only at the end.
     size: int
 
 
 def in_memory(data: Bytes) -> Storage:
     try:
-        view = memoryview(data if isinstance(data, bytes) else memoryview(data).tobytes())  # Others could change.
+        # All but `bytes` are copied, since they could change after their checksums were checked.
+        view = memoryview(data if isinstance(data, bytes) else memoryview(data).tobytes())
     except TypeError:
         raise TypeError(
             f"expected the bytes of a .sgpc file, not {type(data).__name__}; sgpc.read takes a path"
@@ -24,12 +25,12 @@ def in_memory(data: Bytes) -> Storage:
 
 
 def in_file(file: Any, is_plain: bool = False) -> Storage:
-    """Any seekable binary file. A plain one is read without its position, which a forked process would share."""
+    """Any seekable binary file. A plain one on disk is read with `pread`, since a forked child shares its position."""
     lock = threading.Lock()
     file.seek(0, os.SEEK_END)
     end = file.tell()
 
-    def some(offset: int, size: int) -> bytes:
+    def read_once(offset: int, size: int) -> bytes:
         if is_plain and hasattr(os, "pread"):
             return os.pread(file.fileno(), size, offset)
         with lock:
@@ -38,7 +39,7 @@ def in_file(file: Any, is_plain: bool = False) -> Storage:
 
     def read(offset: int, size: int) -> memoryview:
         parts, stop = [], min(offset + size, end)
-        while offset < stop and (part := some(offset, stop - offset)):
+        while offset < stop and (part := read_once(offset, stop - offset)):
             parts.append(part)
             offset += len(part)
         return memoryview(b"".join(parts))

@@ -1,94 +1,21 @@
-"""Subdividing nodes into patches, in a space where a spinning sensor's rings are straight."""
+"""Cutting a graph's nodes into patches."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sgpc import _core
-from sgpc.cloud import PointCloud
-from sgpc.graph.lattice import Lattice
-
-FARTHEST = 2.0**24  # Metres. Points are clamped to this along each axis.
-METRES_PER_STEP = _core.graph.STREET_STEP
-BLOCK = 16_000  # Rows. Temporaries of a whole scan need fresh pages, which cost more than the arithmetic.
-
-
-class Space(NamedTuple):
-    """Where patches lie.
-
-    A scan is seen from its sensor, as azimuth, asinh(range) and elevation. Small shapes are only scaled by that.
-    Any other cloud is scaled to the size of a street by its graph's lattice.
-    """
-
-    is_polar: bool
-    lattice: Lattice
-
-    @classmethod
-    def of(cls, cloud: PointCloud, lattice: Lattice) -> "Space":
-        points = np.column_stack(_core.graph.sample_points(cloud)).clip(-FARTHEST, FARTHEST)
-        if cloud.unit not in (None, "m") or len(points) < 100:
-            return cls(False, lattice)
-        ranges = np.linalg.norm(points, axis=1)
-        near, usual = np.sort(ranges)[[len(ranges) // 20, len(ranges) // 2]]
-        is_level = np.mean(np.abs(points[:, 2]) < 0.6 * ranges) > 0.8
-        return cls(bool(is_level and 2 < usual < 60 and near < 0.85 * usual), lattice)
-
-    def to_metres(self, points: np.ndarray) -> np.ndarray:
-        if not self.is_polar:
-            with np.errstate(over="ignore"):
-                points = (points - np.array(self.lattice.origin)) * (METRES_PER_STEP / np.array(self.lattice.step))
-        wide = points.astype(np.promote_types(points.dtype, np.float32), copy=False)
-        return wide.clip(-FARTHEST, FARTHEST).astype(np.float32, copy=False)
-
-    def from_metres(self, metres: np.ndarray) -> np.ndarray:
-        if self.is_polar:
-            return metres
-        with np.errstate(over="ignore"):
-            return metres * (np.array(self.lattice.step) / METRES_PER_STEP) + self.lattice.origin
-
-    def warp(self, metres: np.ndarray) -> np.ndarray:
-        return _converted(metres, _to_polar) if self.is_polar else metres
-
-    def unwarp(self, warped: np.ndarray) -> np.ndarray:
-        return _converted(warped, _from_polar) if self.is_polar else warped
-
-    def scales(self, warped: np.ndarray) -> np.ndarray:
-        """Metres a unit, near each point."""
-        return np.cosh(warped[:, 1]) if self.is_polar else np.ones(len(warped))
-
-
-def blocks(count: int) -> list[slice]:
-    return [slice(start, start + BLOCK) for start in range(0, count, BLOCK)]
-
-
-def _converted(points: np.ndarray, convert: Callable[..., list[np.ndarray]]) -> np.ndarray:
-    result = np.empty(points.shape, np.promote_types(points.dtype, np.float32))
-    for rows in blocks(len(points)):
-        for axis, values in enumerate(convert(*(column.copy() for column in points[rows].T))):
-            result[rows, axis] = values
-    return result
-
-
-def _to_polar(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> list[np.ndarray]:
-    level = x * x + y * y
-    return [np.arctan2(y, x), np.arcsinh(np.sqrt(level + z * z)), np.arctan2(z, np.sqrt(level))]
-
-
-def _from_polar(azimuth: np.ndarray, depth: np.ndarray, elevation: np.ndarray) -> list[np.ndarray]:
-    ranges = np.sinh(depth.clip(0, math.asinh(2 * FARTHEST)))
-    level = ranges * np.cos(elevation)
-    return [level * np.cos(azimuth), level * np.sin(azimuth), ranges * np.sin(elevation)]
+from sgpc.graph.space import Space
 
 
 class Costs(NamedTuple):
     """What a patch takes in a file, in bytes."""
 
-    vectors: Sequence[float]  # By group.
+    vectors: Sequence[float]  # For each group.
     box: float
-    bare_box: float  # Of a patch that has no vector.
-    bare_points: int  # The most points that such a patch has.
+    bare_box: float  # A bare patch has a box and no vector.
+    bare_points: int  # A patch of at most this many points is bare.
 
 
 class Cut(NamedTuple):
@@ -127,5 +54,7 @@ def cut_patches(
         budget,
         threads,
     )
-    numbers, counts = table[:, :2].T.astype(np.int64)
-    return Cut(points[: counts.sum()], numbers, counts, table[:, 2], table[:, 3:6], table[:, 6:].reshape(-1, 3, 3))
+    # A row of the table has a patch's group, count and difficulty, 3 numbers of its mean and 9 of its covariance.
+    patch_groups, counts = table[:, :2].T.astype(np.int64)
+    covariances = table[:, 6:].reshape(-1, 3, 3)
+    return Cut(points[: counts.sum()], patch_groups, counts, table[:, 2], table[:, 3:6], covariances)

@@ -55,7 +55,7 @@ class SceneGraph:
     def edges(self) -> list[tuple[int, int]]:
         """(parent, child): from the frame to each terrain node, and from those to what stands on them."""
         return [
-            (parent and first - 1 + parent, child)
+            (first - 1 + parent if parent else 0, child)
             for table, first in self._numbered()
             for child, parent in enumerate(_core.graph.describe(table)[1], first)
         ]
@@ -64,7 +64,10 @@ class SceneGraph:
         """The schema's layer, or else the one that the class's shape gave it. A class with no node is terrain."""
         if known := self.schema.get(class_id):
             return known.layer
-        return next((t.layers[t.classes.index(class_id)] for t in self.tables if class_id in t.classes), TERRAIN)
+        for table in self.tables:
+            if class_id in table.classes:
+                return table.layers[table.classes.index(class_id)]
+        return TERRAIN
 
     def assign(self, cloud: PointCloud, threads: int | None = None) -> np.ndarray:
         """(N,) int32: each point's node, or -1 for a missed shot. The same on every machine."""
@@ -76,10 +79,10 @@ class SceneGraph:
         settled = SceneGraph(self.schema, (NodeTable.of(table),))
         return settled, settled.assign(decoded, threads)
 
-    def counted(self, node_ids: np.ndarray | None) -> "SceneGraph":
+    def counted(self, node_ids: np.ndarray) -> "SceneGraph":
         """The same boxes with the point counts of `node_ids`, for a method that stores each point's node."""
         rows = self.table.rows.copy()
-        rows[:, COUNT] = 0 if node_ids is None else np.bincount(node_ids + 1, minlength=len(rows) + 2)[2:]
+        rows[:, COUNT] = np.bincount(node_ids, minlength=len(rows) + 1)[1:]  # Node 0, the frame, has no row.
         return SceneGraph(self.schema, (self.table._replace(rows=rows),))
 
     def to_json(self) -> str:
@@ -110,14 +113,14 @@ class SceneGraph:
         return zip(self.tables, accumulate((len(table.rows) for table in self.tables), initial=1), strict=False)
 
     def _nodes_of(self, table: NodeTable, first: int) -> Iterator[Node]:
-        kinds: list[tuple[int | None, str, int]] = [
+        classes: list[tuple[int | None, str, int]] = [
             (label, self.schema.name_of(label), layer) for label, layer in zip(table.classes, table.layers, strict=True)
         ]
-        kinds.append((None, "other", TERRAIN))
+        classes.append((None, "other", TERRAIN))  # Its row has the class number -1.
         boxes = _core.graph.describe(table)[0].reshape(-1, 5, 3)  # The centre, the extent and three axes.
         rows = zip(table.rows[:, [CLASS, COUNT, IS_REMAINDER]].tolist(), boxes, strict=True)
-        for node_id, ((kind, count, is_remainder), box) in enumerate(rows, first):
-            label, name, layer = kinds[kind]
+        for node_id, ((class_number, count, is_remainder), box) in enumerate(rows, first):
+            label, name, layer = classes[class_number]
             yield Node(node_id, label, name, layer, box[0], box[1], box[2:].T, count, bool(is_remainder))
 
 

@@ -4,10 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sgpc.graph.lattice import Lattice
-
 # The first columns of `NodeTable.rows`, which are the fields of Node in csrc/graph/node.hpp.
 CLASS, IS_REMAINDER, STANDS_ON, COUNT = range(4)
+
+
+class Lattice(NamedTuple):
+    """What a graph's boxes lie on, in the cloud's unit. Its step sets the scale: a room, a street or a survey."""
+
+    origin: tuple[float, ...]
+    step: tuple[float, ...]
 
 
 class NodeTable(NamedTuple):

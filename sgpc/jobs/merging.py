@@ -17,7 +17,8 @@ from sgpc.jobs.output import check_output
 from sgpc.jobs.scans import Input, Scan
 from sgpc.jobs.sources import check_exists, opened
 from sgpc.jobs.transfer import deliver
-from sgpc.robots.merging import map_batches, thinned
+from sgpc.robots.merging import map_batches
+from sgpc.robots.voxels import thinned
 
 
 def merge(sources: list[Location], target: Path, voxel: float | None, job: Job, tick: Tick) -> Outcome:

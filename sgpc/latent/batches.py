@@ -6,7 +6,7 @@ import numpy as np
 
 from sgpc import _core
 from sgpc.cloud import PointCloud
-from sgpc.container.records import Record, Type, as_file
+from sgpc.container.records import CHECKSUM_SIZE, Record, Type, as_file
 from sgpc.frames.chunks import Summary
 from sgpc.frames.header import read_header
 from sgpc.graph import SceneGraph, dump_graph, fit_graph
@@ -24,8 +24,10 @@ def batch_records(header: Record, cloud: PointCloud, job: codec.Encoding, most: 
     if job.max_bytes is None:
         return _coded(chunks, graph, job, is_last)
 
-    # The graph's size and the lengths of lengths depend a little on the result, so a miss takes another round.
-    room = job.max_bytes - (2 * len(bytes(header)) - len(header.body) - 4)  # With its line in an index.
+    # The sizes of the graph and of the length fields depend a little on the result, so a miss takes another round.
+    header_size = len(bytes(header))
+    index_entry_size = header_size - len(header.body) - CHECKSUM_SIZE
+    room = job.max_bytes - header_size - index_entry_size
     framing = Record(Type.CHUNK, bytes(Summary(len(chunks[0]), True)), bytes(LENGTHS_SIZE))
     left = room - len(as_file([Record(Type.GRAPH, b"", dump_graph(graph)), *[framing] * len(chunks)]))
     while True:
@@ -33,7 +35,7 @@ def batch_records(header: Record, cloud: PointCloud, job: codec.Encoding, most: 
         excess = len(as_file(records)) - room
         if excess <= 0 or left <= 1:
             return records
-        left -= max(2 * excess, left // 200)
+        left -= max(2 * excess, left // 200)  # Half a percent at least, so that few rounds are needed.
 
 
 def _coded(chunks: list[PointCloud], graph: SceneGraph, job: codec.Encoding, is_last: bool) -> list[Record]:

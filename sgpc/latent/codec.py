@@ -1,7 +1,7 @@
 """One chunk under the `latent` method. It stores no attributes, and each point's node is part of what it stores."""
 
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from types import ModuleType
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from sgpc.errors import CorruptError
 from sgpc.extras import require
 from sgpc.graph import SceneGraph
 from sgpc.latent import budget
+from sgpc.latent.cutting import Cutter
 from sgpc.latent.groups import Groups
 from sgpc.latent.layout import (
     MOST_PATCHES,
@@ -60,8 +61,10 @@ def encode(cloud: PointCloud, job: Encoding) -> tuple[list[bytes], np.ndarray]:
     assert cloud.graph and cloud.node_ids is not None
     if not len(cloud):
         return [b""] * (2 if cloud.labels is None else 3), cloud.node_ids
-    model, sizes, labels = model_of(job.weights), tuple(job.method.sizes), Writer()
-    cutter = budget.Cutter.of(cloud, cloud.graph, cloud.node_ids, model.vocabulary, model.caps, job.threads)
+    model = model_of(job.weights)
+    sizes = tuple(job.method.sizes)
+    cutter = Cutter.of(cloud, cloud.graph, cloud.node_ids, model.vocabulary, model.caps, job.threads)
+    labels = Writer()
     labels.sint(*(label - last for last, label in pairwise([0, *cutter.groups.rare])))
     room = None if job.max_bytes is None else job.max_bytes - len(labels)
     describe = partial(_inference().describe, model=model, threads=job.threads)
@@ -107,7 +110,7 @@ def latents(job: Decoding) -> dict[int, np.ndarray]:
 
 
 def options(parts: dict[str, bytes]) -> Latent:
-    """Those that made a chunk which has points, but for the model."""
+    """The options that a chunk with points was encoded with, except the model."""
     head = read_patch_head(Reader(parts["patches"], "'patches'"), MOST_PATCHES)
     return Latent(head.sizes, head.is_entropy_coded)
 
@@ -125,13 +128,15 @@ def read(job: Decoding) -> tuple[Model, Patches, np.ndarray]:
     if job.graph is None or job.weights is None:
         raise CorruptError("damaged frame: the latent method needs a scene graph and a model")
     parts = {name: Reader(data, repr(name)) for name, data in job.parts.items()}
-    model, rare = model_of(job.weights), [0]
+    model = model_of(job.weights)
+    steps = []
     while job.blank.labels is not None and parts["labels"].remaining:
-        rare.append(rare[-1] + parts["labels"].sint())
-    groups = Groups.of(job.graph, rare[1:], model.vocabulary)
+        steps.append(parts["labels"].sint())
+    groups = Groups.of(job.graph, list(accumulate(steps)), model.vocabulary)
     if job.blank.labels is not None:
         limits = np.iinfo(job.blank.labels.dtype)
-        parts["labels"].check(limits.min <= min(groups.labels) <= max(groups.labels) <= limits.max, "one is too large")
+        fits = limits.min <= min(groups.labels) and max(groups.labels) <= limits.max
+        parts["labels"].check(fits, "a label does not fit the frame's label type")
     patches = read_patches(parts["patches"], groups, job.graph.table.lattice, job.point_count)
     total = patches.decoded_counts(model).sum()
     parts["patches"].check(total == job.point_count, "they do not hold the chunk's points")
@@ -143,5 +148,5 @@ def _as_type(points: np.ndarray, dtype: np.dtype) -> np.ndarray:
         largest = min(float(np.finfo(dtype).max), float(np.finfo(points.dtype).max))
         return points.clip(-largest, largest).astype(dtype, copy=False)
     limits = np.iinfo(dtype)
-    highest = np.nextafter(limits.max + 1.0, 0)  # The largest 64-bit integers are no floats.
+    highest = np.nextafter(limits.max + 1.0, 0)  # As a float, the largest 64-bit integer would round up.
     return np.rint(points, dtype=np.float64).clip(limits.min, highest).astype(dtype)

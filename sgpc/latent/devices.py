@@ -65,10 +65,10 @@ def call(step: Step, network: Autoencoder, setting: int, *inputs: Tensor) -> tup
 
 @lru_cache(maxsize=8)
 def _captured(
-    step: Step, network: Autoencoder, setting: int, *kinds: tuple[torch.Size, torch.dtype]
+    step: Step, network: Autoencoder, setting: int, *formats: tuple[torch.Size, torch.dtype]
 ) -> tuple[torch.cuda.CUDAGraph, list[Tensor], tuple[Tensor, ...]]:
     """Launching a network's hundred small kernels one by one takes several times as long as they run."""
-    held = [torch.zeros(GPU_BATCH, *shape, dtype=dtype, device="cuda") for shape, dtype in kinds]
+    held = [torch.zeros(GPU_BATCH, *shape, dtype=dtype, device="cuda") for shape, dtype in formats]
     step(network, setting, *held)  # Lazy set-up has to happen before the capture.
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph, stream=torch.cuda.Stream(), capture_error_mode="thread_local"):

@@ -62,7 +62,9 @@ class PatchTable:
 
     def _groups(self, rows: np.ndarray, before: Groups, group_of: np.ndarray) -> Groups:
         """One for each patch. A patch keeps its network, since a vector means nothing to another."""
-        labels, networks, numbers = self.classes[rows].tolist(), before.networks[group_of], before.classes[group_of]
+        labels = self.classes[rows].tolist()
+        networks = before.networks[group_of]
+        numbers = before.classes[group_of]
         schema = as_schema(self._blank.schema)
         for row, (label, group) in enumerate(zip(labels, group_of, strict=True)):
             if label != before.labels[group]:
@@ -84,7 +86,8 @@ def patches(data: Bytes, *, models: Iterable[ModelLike] = ()) -> PatchTable:
     reader = only_frame(data, models)
     if reader.header.method != "latent" or reader.weights is None:
         raise ValueError(f"only a latent file has patches, and this one is {reader.header.method}")
-    blank, chunks = reader.header.blank, [chunk for chunk in reader.frame.chunks if chunk.summary.count]
+    blank = reader.header.blank
+    chunks = [chunk for chunk in reader.frame.chunks if chunk.summary.count]
     label_type = np.dtype(np.int64) if blank.labels is None else blank.labels.dtype
     found = [codec.read(reader.latent_job(chunk, 1))[1:] for chunk in chunks]
     longest = max((vectors.shape[1] for _, vectors in found), default=0)
@@ -97,16 +100,15 @@ def patches(data: Bytes, *, models: Iterable[ModelLike] = ()) -> PatchTable:
         reader.node_ids(chunk, own.groups.node_ids[own.group_of]) for chunk, own in zip(chunks, stored, strict=True)
     )
     places = (np.c_[np.full(len(own.boxes), number), : len(own.boxes)] for number, own in enumerate(stored))
+    padded = (np.pad(vectors, ((0, 0), (0, longest - vectors.shape[1]))) for _, vectors in found)
     return PatchTable(
-        joined(
-            (np.pad(vectors, ((0, 0), (0, longest - vectors.shape[1]))) for _, vectors in found), np.float32, longest
-        ),
-        joined((own.boxes.described() for own in stored), np.float64, 8),
-        joined((np.array(own.groups.labels, label_type)[own.group_of] for own in stored), label_type),
-        joined((own.boxes.counts for own in stored), np.int64),
-        joined(node_ids, np.int32),
-        reader.graph,
-        model_of(reader.weights),
+        vectors=joined(padded, np.float32, longest),
+        boxes=joined((own.boxes.described() for own in stored), np.float64, 8),
+        classes=joined((np.array(own.groups.labels, label_type)[own.group_of] for own in stored), label_type),
+        counts=joined((own.boxes.counts for own in stored), np.int64),
+        node_ids=joined(node_ids, np.int32),
+        graph=reader.graph,
+        model=model_of(reader.weights),
         _blank=blank,
         _chunks=stored,
         _places=joined(places, np.int64, 2),
@@ -115,7 +117,8 @@ def patches(data: Bytes, *, models: Iterable[ModelLike] = ()) -> PatchTable:
 
 def draw(table: PatchTable, *, threads: int | None = None) -> PointCloud:
     """The cloud that the patches decode to. Boxes and counts are first rounded as a file would hold them."""
-    blank, points, rows_of = table._blank, [table._blank.points], [np.empty(0, np.int64)]
+    blank = table._blank
+    points, rows_of = [blank.points], [np.empty(0, np.int64)]
     for rows, stored in table.as_stored():
         vectors = table.vectors[rows, : max(stored.sizes)].clip(-LARGEST_HALF, LARGEST_HALF) * stored.stored
         own, patch_of = codec.drawn(stored, vectors, table.model, blank.points.dtype, thread_count(threads))

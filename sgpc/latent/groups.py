@@ -26,14 +26,15 @@ class Groups(NamedTuple):
     def of(cls, graph: SceneGraph, rare: list[int], vocabulary: Vocabulary) -> "Groups":
         """The "other" node can hold any shape, so it goes to the network for infrastructure, which has seen most."""
         table = graph.table
-        kinds = np.r_[table.rows[:, CLASS], np.full(len(rare), -1)]
+        # Each group's place among the graph's classes. -1, for "other" and rare classes, picks a list's last item.
+        places = np.r_[table.rows[:, CLASS], np.full(len(rare), -1)]
         numbers = map(vocabulary.number, map(graph.schema.name_of, table.classes), table.layers)
         return cls(
             np.r_[1 : len(table.rows) + 1, np.full(len(rare), OTHER)].astype(np.int32),
-            [0, *(table.classes[kind] for kind in table.rows[1:, CLASS].tolist()), *rare],
+            [0, *(table.classes[place] for place in table.rows[1:, CLASS].tolist()), *rare],
             rare,
-            np.array([*table.layers, INFRASTRUCTURE])[kinds] - TERRAIN,
-            np.array([*numbers, 0])[kinds],
+            np.array([*table.layers, INFRASTRUCTURE])[places] - TERRAIN,
+            np.array([*numbers, 0])[places],
         )
 
 

@@ -43,6 +43,7 @@ def draw(patches: Patches, latents: np.ndarray, model: Model, threads: int) -> t
     fields = on_device(*(field[rows] for field in (padded, *decoder_inputs(patches, model))))
 
     def run(_: int, network: Autoencoder, batch: slice) -> Tensor:
+        # A GPU replays one captured graph, so all its batches have one size.
         most = network.design.most_points if fields[0].is_cuda else wanted[rows[batch.stop - 1]]
         points, kept = call(to_points, network, int(coarse_count(most)), *(field[batch] for field in fields))
         chosen = torch.nonzero_static(kept.flatten(), size=int(wanted[rows[batch]].sum()))
@@ -55,7 +56,8 @@ def decoder_inputs(patches: Patches, model: Model) -> list[np.ndarray]:
     """What `to_points` takes after the vectors."""
     boxes = patches.boxes
     levels = np.full(len(boxes), HALF_PRECISION) if patches.levels is None else patches.levels
-    sizes, modes = np.searchsorted([0, *LATENT_SIZES], patches.lengths), np.where(boxes.is_bare, HALF_PRECISION, levels)
+    sizes = np.searchsorted([0, *LATENT_SIZES], patches.lengths)
+    modes = np.where(boxes.is_bare, HALF_PRECISION, levels)
     numbers = np.stack([sizes, modes, patches.groups.classes[patches.group_of], patches.decoded_counts(model)], 1)
     return [boxes.centers, boxes.to_space, boxes.features(), numbers]
 

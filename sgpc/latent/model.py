@@ -11,7 +11,7 @@ from sgpc.models.store import Weights
 
 NETWORKS = 4
 SHAPE = (NETWORKS, LEVELS, LONGEST)
-LARGEST_HALF = 65504
+LARGEST_HALF = 65504  # The largest float16.
 
 
 class Model:

@@ -4,9 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from sgpc.graph.patches import Space
+from sgpc.graph.space import Space
 from sgpc.latent import inference
-from sgpc.latent.boxes import units_per_metre
 from sgpc.latent.devices import load_networks
 from sgpc.latent.editing import PatchTable
 from sgpc.models.autoencoder.decoder import coarse_count
@@ -68,7 +67,8 @@ def _warp(points: Tensor, space: Space) -> Tensor:
     if not space.is_polar:
         origin, scale = _lattice(space, points)
         return ((points - origin) / scale).float()
-    (x, y, z), level = points.T, points[:, :2].norm(dim=1)
+    x, y, z = points.T
+    level = points[:, :2].norm(dim=1)
     return torch.stack([torch.atan2(y, x), torch.asinh(points.norm(dim=1)), torch.atan2(z, level)], 1).float()
 
 
@@ -84,6 +84,5 @@ def _unwarp(warped: Tensor, space: Space) -> Tensor:
 
 def _lattice(space: Space, like: Tensor) -> Tensor:
     """The origin, and a metre in the cloud's unit along each axis."""
-    return torch.tensor(
-        [space.lattice.origin, units_per_metre(space).tolist()], dtype=torch.float64, device=like.device
-    )
+    values = [space.lattice.origin, space.units_per_metre.tolist()]
+    return torch.tensor(values, dtype=torch.float64, device=like.device)

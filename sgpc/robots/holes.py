@@ -7,8 +7,9 @@ from sgpc.kernels import knn
 from sgpc.sampling import spread_rows
 from sgpc.tolerance import Bound
 
-NEAR, NEIGHBOUR = 10.0, 0.5  # Metres. A near point is lost if none that arrives is within the second.
-MOST_LOST = 0.04  # Of the near points. The aim is 5%, and this is judged on a sample, before rounding.
+NEAR = 10.0  # Metres from the sensor.
+NEIGHBOUR = 0.5  # Metres. A near point counts as lost if no point that arrives is within this of it.
+MOST_LOST = 0.04  # Share of the near points. The promise is 5%, but this is judged on a sample, before rounding.
 SAMPLING_GAP = 0.04  # Metres: how much farther a neighbour in the sample is than one in the cloud.
 FEWEST_NEAR = 200  # Rows of the sample. With fewer, the sensor is not at the origin.
 SAMPLE = 6000  # Rows.
@@ -22,9 +23,11 @@ class NearField:
 
     def __init__(self, clouds: list[PointCloud], reach: float) -> None:
         """`reach` is how far a decoded point may be from its original."""
-        total, metres = max(sum(map(len, clouds)), 1), clouds[0].metres_per_unit
+        total = max(sum(map(len, clouds)), 1)
+        metres = clouds[0].metres_per_unit
         self._reach = reach * metres.max()
-        self._rows, points = [], []  # Of each cloud.
+        self._rows = []  # Each cloud's rows that are in the sample.
+        points = []
         for cloud in clouds:
             rows = spread_rows(len(cloud), SAMPLE * len(cloud) // total)
             with np.errstate(all="ignore"):
@@ -43,17 +46,21 @@ class NearField:
         return [[self.is_hole(cloud, rows) for rows in own] for cloud, own in enumerate(pieces)]
 
     def is_hole(self, cloud: int, rows: np.ndarray) -> bool:
+        """Whether losing these sorted rows of cloud number `cloud` would leave a hole."""
         lost = sum(map(len, self._rows[:cloud])) + _positions(self._rows[cloud], rows)
         most = MOST_LOST * len(self._points)
-        if len(lost) <= most or len(lost) == len(self._points):
-            return len(lost) > most
+        if len(lost) <= most:
+            return False
+        if len(lost) == len(self._points):
+            return True
         distances = knn(np.delete(self._points, lost, axis=0), self._points[lost], 1, threads=1)[0]
         return int(np.count_nonzero(distances > NEIGHBOUR + SAMPLING_GAP)) > most
 
 
 def is_odd_stripe(points: np.ndarray, metres: np.ndarray, bound: Bound, axes: list[int]) -> np.ndarray:
-    """(N,) bool. A stripe is a whole number of the cells of a tree that keeps `bound`."""
-    cell, most = 2 * bound.per_axis, STRIPE / metres
+    """(N,) bool. A stripe is a whole number of octree cells wide, so that no cell is coded in two packets."""
+    cell = 2 * bound.per_axis
+    most = STRIPE / metres
     with np.errstate(all="ignore"):
         widths = np.where((cell > 0) & (cell < most), most // cell * cell, most)
         return np.sum([np.floor(points[:, axis] / widths[axis]) for axis in axes], axis=0) % 2 == 1

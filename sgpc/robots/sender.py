@@ -1,7 +1,6 @@
 """A scan as datagrams, each of which is a whole file."""
 
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -12,18 +11,22 @@ from sgpc.frames.budget import AIM, GOOD_ENOUGH, Trial, aimed, best_trial, guess
 from sgpc.frames.encoder import Settings, storable
 from sgpc.frames.packet import Packet
 from sgpc.io.origins import essentials
+from sgpc.kernels.device import whole_number
 from sgpc.options import Ordered
 from sgpc.robots.lock import BOOKKEEPING
 from sgpc.robots.packing import Packer
 from sgpc.schema import SchemaLike
 from sgpc.tolerance import Tolerance
 
-LATENT_BITS = 1.8  # A point, without max_bytes.
-LATENT_ROUNDS = 5
-STREAM_AIM, STREAM_ENOUGH = 0.965, 0.92  # Of max_bytes. In a stream, a second try would make the scan late.
-STEADY = 0.01  # A tolerance that is expected to miss its aim by less stays as it is.
-WASTEFUL = 0.75  # Of the bytes that were expected. Pieces that take fewer are cut anew.
-USUAL_RATIO = 1.09  # Of all the packets' bytes to those expected of their points.
+LATENT_BITS = 1.8  # For each point, without max_bytes.
+LATENT_ROUNDS = 5  # Tries to fit max_bytes.
+# Shares of max_bytes to aim for and to accept after a stream's first scan, where a second try would make a scan late.
+STREAM_AIM = 0.965
+STREAM_ENOUGH = 0.92
+STEADY = 0.01  # The last scan's tolerance stays if it is expected to miss the aim by less than this share.
+WASTEFUL = 0.75  # Tiles that take less than this share of the bytes planned for them are cut again.
+FEWEST_TO_LEARN_FROM = 4  # Packets. Fewer say little about the next scan.
+USUAL_RATIO = 1.09  # All the packets' bytes over those expected of their points.
 
 
 def packets(
@@ -51,11 +54,15 @@ class Sender:
     def __init__(
         self, size: int = 1200, *, sender: int | str = 0, scan: int = 0, schema: SchemaLike = None, **options: Any
     ) -> None:
-        self.size, self.scan = _whole(size, "size"), _whole(scan, "scan")
-        self.sender = sender if isinstance(sender, str) else _whole(sender, "a sender that is not a name")
-        self._schema, self._settings = schema, Settings.of(**{"method": "octree", **options})
-        self._scale, self._ratio = 1.0, USUAL_RATIO  # Bytes taken for each one expected: by the points, and in all.
-        self._reach: float | None = None
+        self.size = _uint64(size, "size")
+        self.scan = _uint64(scan, "scan")
+        self.sender = sender if isinstance(sender, str) else _uint64(sender, "a sender that is not a name")
+        self._schema = schema
+        self._settings = Settings.of(**{"method": "octree", **options})
+        # What the last scan showed.
+        self._scale = 1.0  # The points' bytes over those expected.
+        self._ratio = USUAL_RATIO  # The same for the whole packets.
+        self._reach: float | None = None  # The tolerance that fitted max_bytes.
 
     def packets(
         self,
@@ -71,8 +78,9 @@ class Sender:
         source = essentials(cloud.source) if cloud.source and cloud.source.format == "ros" else None
         cloud = replace(storable(cloud, settings), source=source, graph=None, node_ids=None)
         with BOOKKEEPING:
-            number, self.scan = self.scan, self.scan + 1
-        packer = Packer(cloud, settings, self.size, Packet(self.sender, number, 0, 1, 0))
+            number = self.scan
+            self.scan += 1
+        packer = Packer(cloud, settings, self.size, Packet(self.sender, number, place=0, total=1, checksum=0))
         if not settings.method.has_bound:
             datagrams = self._unbounded(packer)
         elif settings.max_bytes is None:
@@ -86,10 +94,11 @@ class Sender:
     def _at(self, packer: Packer, tolerance: Tolerance) -> list[bytes]:
         datagrams, expected, taken = packer.within(tolerance, self._scale)
         is_cut_ahead = not isinstance(self._settings.method, Ordered)  # Runs are cut as they are coded.
-        if is_cut_ahead and len(datagrams) > 3 and taken < WASTEFUL * self._scale * expected:
+        if is_cut_ahead and len(datagrams) >= FEWEST_TO_LEARN_FROM and taken < WASTEFUL * self._scale * expected:
             datagrams, expected, taken = packer.within(tolerance, taken / expected)
-        if len(datagrams) > 3:  # Fewer say little about the next scan.
-            self._scale, self._ratio = taken / expected, sum(map(len, datagrams)) / expected
+        if len(datagrams) >= FEWEST_TO_LEARN_FROM:
+            self._scale = taken / expected
+            self._ratio = sum(map(len, datagrams)) / expected
         return datagrams
 
     def _unbounded(self, packer: Packer) -> list[bytes]:
@@ -103,7 +112,8 @@ class Sender:
         return datagrams
 
     def _fitted(self, packer: Packer, max_bytes: int) -> list[bytes]:
-        settings, by_size = self._settings, dict[int, list[bytes]]()
+        settings = self._settings
+        by_size: dict[int, list[bytes]] = {}
         wanted, enough = (STREAM_AIM * max_bytes, STREAM_ENOUGH) if self._reach else (AIM * max_bytes, GOOD_ENOUGH)
 
         def guess() -> float:
@@ -114,10 +124,12 @@ class Sender:
             return aimed(Tolerance(reach), size, wanted, settings.method.name).reach
 
         def attempt(tolerance: Tolerance) -> Trial:
-            if settings.tolerance == Tolerance() and tolerance.default:  # Six bytes fewer in each packet.
+            if settings.tolerance == Tolerance() and tolerance.default:
+                # A tolerance of four digits takes six bytes fewer in each packet.
                 tolerance = replace(tolerance, default=float(f"{tolerance.default:.4g}"))
             datagrams = self._at(packer, tolerance.resolved(packer.cloud))
-            by_size[size := sum(map(len, datagrams))] = datagrams
+            size = sum(map(len, datagrams))
+            by_size[size] = datagrams
             return Trial([], size, tolerance)
 
         best = best_trial(packer.cloud, settings, attempt, guess, enough)
@@ -125,9 +137,8 @@ class Sender:
         return by_size[best.size]
 
 
-def _whole(value: Any, name: str) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool):
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
-    if not 0 <= int(value) < 2**64:
-        raise ValueError(f"{name} must be from 0 and fit 64 bits, not {value}")
-    return int(value)
+def _uint64(value: Any, name: str) -> int:
+    number = whole_number(name, value)
+    if not 0 <= number < 2**64:
+        raise ValueError(f"{name} must be from 0 and fit 64 bits, not {number}")
+    return number

@@ -9,7 +9,8 @@ import sgpc
 from sgpc import PointCloud
 from sgpc.errors import CorruptError
 from sgpc.graph import dump_graph, fit_graph, load_graph
-from sgpc.graph.patches import Costs, Space, cut_patches
+from sgpc.graph.patches import Costs, cut_patches
+from sgpc.graph.space import Space
 from sgpc.simulator import simulate
 
 SCAN = simulate(3, sensor="vlp16")

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import sgpc
-from sgpc.graph.patches import Costs, Space, cut_patches
+from sgpc.graph.patches import Costs, cut_patches
+from sgpc.graph.space import Space
 
 
 @pytest.mark.parametrize("budget", [0, 20_000, 1e9])

@@ -158,6 +158,13 @@ def test_wrong_options_are_named(scan, options, message):
         sgpc.packets(scan, **options)
 
 
+def test_wrong_arguments_for_receiving_are_named(sent):
+    with pytest.raises(TypeError, match="wait must be a whole number"):
+        sgpc.Receiver(wait=1.5)
+    with pytest.raises(TypeError, match="several packets"):
+        sgpc.assemble(sent[0])
+
+
 def test_a_receiver_drops_repeats_and_damage(scan, sent):
     flipped = [packet[:at] + bytes([packet[at] ^ 4]) + packet[at + 1 :] for at, packet in enumerate(sent)]
     junk = [b"", b"hello", sent[0][:100], sgpc.encode(scan[:10]), *flipped]

@@ -80,6 +80,14 @@ def test_a_voxel_keeps_its_first_point(drive):
     assert np.array_equal(sgpc.merge(frames, voxel=0.5).points, whole.points[firsts])
 
 
+@pytest.mark.parametrize(("voxel", "count"), [(None, 4), (1, 1)])
+def test_points_that_land_on_the_worlds_origin_are_no_missed_shots(voxel, count):
+    frame = sgpc.PointCloud(np.ones((2, 3)), pose=np.column_stack([np.eye(3), -np.ones(3)]))
+    merged = sgpc.merge([frame, frame], voxel=voxel)
+    assert len(merged) == merged.valid.sum() == count
+    assert len(sgpc.decode(sgpc.encode(merged, method=sgpc.Octree(merge=False)))) == count
+
+
 def test_normals_turn_with_their_frame():
     normal = {"nx": np.ones(1, np.float32), "ny": np.zeros(1, np.float32), "nz": np.zeros(1, np.float32)}
     merged = sgpc.merge([sgpc.PointCloud(np.ones((1, 3)), attributes=normal)], [np.eye(4)[[2, 0, 1, 3]]])
@@ -88,6 +96,7 @@ def test_normals_turn_with_their_frame():
 
 def test_frames_that_cannot_merge_are_refused(drive, scan):
     for arguments, options, message in [
+        (([],), {}, "no frames"),
         (([scan],), {}, "no pose"),
         ((drive, [np.eye(4)]), {}, "fewer poses"),
         (([scan], [np.eye(4)] * 2), {}, "more poses"),

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from sgpc.cloud import PointCloud
 from sgpc.graph import fit_graph
-from sgpc.latent.budget import FINEST_CUT, Cutter
+from sgpc.latent.cutting import FINEST_CUT, Cutter
 from sgpc.models.autoencoder.decoder import FARTHEST_POINT
 from sgpc.models.autoencoder.design import Design
 from sgpc.models.autoencoder.network import evenly
