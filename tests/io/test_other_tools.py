@@ -32,9 +32,10 @@ def declared(path):
         (PointCloud(RANDOM.astype(int)), "F4"),
         (PointCloud(np.vstack([RANDOM.round(2), [np.nan] * 3])), "F4"),
         (PointCloud(RANDOM.round(2) + 5e6), "F8"),
-        (PointCloud(RANDOM), "F8"),
+        (PointCloud(RANDOM / 1e4 + 50), "F8"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*float64 coordinates")
 def test_coordinates_are_float32_wherever_that_keeps_them(through, tmp_path, cloud, kind):
     for _ in range(2):  # The second time as a cloud from a PCD.
         back = through("a.pcd", cloud)
@@ -45,12 +46,29 @@ def test_coordinates_are_float32_wherever_that_keeps_them(through, tmp_path, clo
     assert ros.to_message(cloud).point_step == 3 * int(kind[1])
 
 
-@pytest.mark.parametrize(("offset", "kind"), [(0, "F4"), (5e6, "F8")])
-def test_float32_is_enough_within_a_tolerance(tmp_path, offset, kind):
-    cloud = PointCloud(RANDOM + offset)
-    cloud.error_bound = 0.005
-    io.write(tmp_path / "a.pcd", cloud)
-    assert declared(tmp_path / "a.pcd")["x"] == kind
+def test_float32_is_enough_within_a_tolerance(tmp_path):
+    io.write(tmp_path / "a.pcd", PointCloud(RANDOM, error_bound=0.005))
+    assert declared(tmp_path / "a.pcd") == dict.fromkeys("xyz", "F4")
+
+
+def test_float64_near_the_origin_is_float32_with_the_exact_values_beside_it(through, tmp_path, assert_same):
+    cloud = back = PointCloud(np.vstack([RANDOM, [np.nan] * 3]))
+    for _ in range(2):  # The second time as a cloud from a PCD.
+        assert_same(back := through("a.pcd", back), cloud)
+        assert declared(tmp_path / "a.pcd") == dict.fromkeys("xyz", "F4") | {f"exact_{axis}": "F8" for axis in "xyz"}
+
+
+def test_float64_that_pcl_would_misread_gets_a_warning(tmp_path):
+    with pytest.warns(UserWarning, match="read as zeros"):
+        io.write(tmp_path / "a.pcd", PointCloud(RANDOM + 5e6, error_bound=0.005))
+    assert declared(tmp_path / "a.pcd") == dict.fromkeys("xyz", "F8")
+
+
+@pytest.mark.skipif(not shutil.which("pcl_transform_point_cloud"), reason="needs PCL's commands")
+def test_pcl_reads_a_float64_cloud(tmp_path):
+    io.write(tmp_path / "a.pcd", PointCloud(RANDOM))
+    subprocess.run(["pcl_transform_point_cloud", "a.pcd", "b.pcd", "-trans", "1,2,3"], cwd=tmp_path, check=True)
+    assert io.read(tmp_path / "b.pcd").points == pytest.approx(RANDOM + np.array([1, 2, 3]), abs=1e-4)
 
 
 def test_points_that_another_tool_has_moved_are_not_rounded(tmp_path):

@@ -21,8 +21,12 @@ MAX_COMPRESSED = 1 << 28  # Bytes of points that are written as one LZF block; m
 
 def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
     with exporting(batches, path) as export, path.open("wb") as file:
-        export = export.in_own_types() if export.origin == "pcd" else pcl.in_usual_form(export)
-        export = pcl.narrowed(export) if export.style("pcd").get("is_narrowed") else export
+        if export.origin == "pcd" and not export.style("pcd").get("is_narrowed"):
+            export = export.in_own_types()
+        else:
+            narrow = pcl.narrowed if export.origin == "pcd" else pcl.in_usual_form
+            export = narrow(export, has_notes=True)
+            pcl.warn_of_float64(export, path.name)
         export = export.with_header_names("pcd").widened()
         encoding = export.style("pcd").get("encoding", "binary")
         if encoding == "ascii":
