@@ -34,7 +34,7 @@ def open_file(place: Place, layout: None) -> Table:
         records = np.empty(len(faces), [("length", "u1"), ("vertices", "<i4", 3)])
         records["length"], records["vertices"] = 3, faces
         parts = [b"", FACES.format(len(faces)).encode(), b"", records.tobytes()]
-        table.attachment = Attachment([f"{len(faces):,} of element face"], parts)
+        table.attachment = Attachment([f"{len(faces):,} face elements"], parts)
     return table
 
 

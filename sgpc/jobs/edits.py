@@ -14,6 +14,7 @@ from sgpc.frames.info import Info
 from sgpc.frames.rows import BATCH
 from sgpc.frames.selection import Selection
 from sgpc.graph import build_graph
+from sgpc.io import origins
 from sgpc.jobs.job import Job
 from sgpc.jobs.listing import label_file
 from sgpc.jobs.outcome import note, note_licence
@@ -42,6 +43,8 @@ def edited(scan: Scan, job: Job) -> Scan:
         scan = replace(_mapped(scan, partial(_chosen, selection=job.keep, scan=scan)), shape=None)
     if job.remove:
         scan = replace(_mapped(scan, partial(_pruned, selections=job.remove, scan=scan)), shape=None)
+    if job.keep or job.remove or job.method != "ordered":
+        scan = without_attachment(scan)
     if job.drop:
         scan = _mapped(scan, partial(without, names=job.drop))
         note(f"left out: {', '.join(job.drop)}")
@@ -93,6 +96,18 @@ def _with_unit(cloud: PointCloud, unit: str) -> PointCloud:
     if cloud.unit not in (None, unit):
         note(f"the unit is {unit}, although the input says {cloud.unit}")
     return replace(cloud, unit=unit)
+
+
+def without_attachment(scan: Scan) -> Scan:
+    """Less a mesh's faces or an archive's other arrays, which are of no use once rows are gone or in another order."""
+
+    def change(cloud: PointCloud) -> PointCloud:
+        if (attachment := origins.attachment_of(cloud.source)) is None:
+            return cloud
+        note(f"left out, since the rows change: {', '.join(attachment.names)}")
+        return replace(cloud, source=origins.without_attachment(cloud.source))
+
+    return _mapped(scan, change)
 
 
 def without(cloud: PointCloud, names: tuple[str, ...]) -> PointCloud:

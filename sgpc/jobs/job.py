@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from sgpc.io.places import Url
+from sgpc.options import as_method
 from sgpc.schema import Schema
 
 Location: TypeAlias = Path | Url  # Of an input.
@@ -46,6 +47,10 @@ class Job:
     threads: int = field(default=1, repr=False)
     force: bool = field(default=False, repr=False)
     resume: bool = field(default=False, repr=False)  # Output that is already right is no obstacle.
+
+    @property
+    def method(self) -> str:
+        return as_method(self.encoding.get("method", "ordered")).name
 
     @property
     def own_models(self) -> list[Path]:

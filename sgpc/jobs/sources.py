@@ -22,7 +22,6 @@ from sgpc.jobs import listing, poses, tile_sets
 from sgpc.jobs.job import Job, Location
 from sgpc.jobs.outcome import LeftOutError, Promise, note, note_models, some
 from sgpc.jobs.scans import Input, Scan, stored_edit, stored_scan
-from sgpc.options import as_method
 from sgpc.resuming import RECOVER
 
 WHOLE_BAG = "or keep them all by naming a bag as OUT, such as small.mcap"
@@ -96,8 +95,7 @@ def advice_on_losses(path: Location, job: Job, method: str | None = None) -> str
         return None
     if listing.is_bag(path):
         return None if job.topic else f"name the one topic to keep with --topic, {WHOLE_BAG}"
-    method = method or as_method(job.encoding.get("method", "ordered")).name
-    return "pass --only-clouds to store just the clouds" if method == "ordered" else None
+    return "pass --only-clouds to store just the clouds" if (method or job.method) == "ordered" else None
 
 
 def frame_range(count: int, frame: int | None) -> range:

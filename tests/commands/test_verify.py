@@ -104,11 +104,14 @@ def test_an_exact_las_must_come_back_byte_for_byte(run, survey):
     run("verify a.las.sgpc a.las", error="header")
 
 
-def test_a_lossy_mesh_is_verified_and_keeps_its_faces(run):
+@pytest.mark.parametrize("options", ["--tolerance 0.1", "--method octree", "--box 0,0,5,9"])
+def test_a_mesh_keeps_its_faces_or_names_them(run, options):
     top = "ply\nformat ascii 1.0\nelement vertex 3\n" + "".join(f"property float {axis}\n" for axis in "xyz")
     top += "element face 1\nproperty list uchar int vertex_indices\nend_header\n"
     Path("a.ply").write_text(top + "1.234 1 1\n2 5.678 1\n9 9 9.876\n3 0 2 1\n")
-    run("encode a.ply a.sgpc --tolerance 0.1")
-    run("verify a.sgpc a.ply")
+    keeps_rows = "tolerance" in options
+    for command in (f"encode a.ply a.sgpc {options}", "verify a.sgpc a.ply"):
+        assert ("1 face elements" in run(command).out) != keeps_rows
+    assert (b"vertex_indices" in sgpc.read("a.sgpc").source.header) == keeps_rows
     run("decode a.sgpc b.ply")
-    assert Path("b.ply").read_text().endswith("3 0 2 1\n")
+    assert Path("b.ply").read_text().endswith("3 0 2 1\n") == keeps_rows

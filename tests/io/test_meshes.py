@@ -52,7 +52,7 @@ def test_faces_survive_a_move_that_is_vouched_for(mesh, tmp_path):
     io.write(tmp_path / "out.ply", io.with_moved_points(cloud, cloud.points * 2))
     assert others(tmp_path / "out.ply") == others(mesh)
     for stale in (replace(cloud, points=cloud.points * 2), io.with_moved_points(cloud[::-1], cloud.points * 2)):
-        with pytest.warns(NotStoredWarning, match="element face"):
+        with pytest.warns(NotStoredWarning, match="face elements"):
             io.write(tmp_path / "out.ply", stale)
 
 
@@ -68,7 +68,7 @@ def seamed_mesh(made):
 def test_close_rows_that_are_swapped_before_or_after_coding_get_no_faces(made, tmp_path, tolerances, rows):
     before, after = tolerances
     cloud = sgpc.decode(sgpc.encode(seamed_mesh(made), tolerance=before))[rows]
-    with pytest.warns(NotStoredWarning, match="element face"):
+    with pytest.warns(NotStoredWarning, match="face elements"):
         io.write(tmp_path / "out.ply", sgpc.decode(sgpc.encode(cloud, tolerance=after)))
 
 
@@ -84,7 +84,7 @@ def test_faces_outlive_edits_of_the_other_fields(made, tmp_path):
 @pytest.mark.parametrize("rows", [slice(1, None), slice(None, None, -1), [1, 0, *range(2, COUNT)], [7] * COUNT])
 def test_other_rows_get_no_faces(mesh, tmp_path, tolerance, rows):
     cloud = sgpc.decode(sgpc.encode(io.read(mesh), tolerance=tolerance))[rows]
-    with pytest.warns(NotStoredWarning, match="99 of element face"):
+    with pytest.warns(NotStoredWarning, match="99 face elements"):
         io.write(tmp_path / "out.ply", cloud)
     data = plyfile.PlyData.read(tmp_path / "out.ply")
     is_as_many = len(cloud) == COUNT
@@ -93,5 +93,5 @@ def test_other_rows_get_no_faces(mesh, tmp_path, tolerance, rows):
 
 
 def test_another_format_names_the_faces(mesh, through):
-    with pytest.warns(NotStoredWarning, match="element face"):
+    with pytest.warns(NotStoredWarning, match="face elements"):
         assert len(through("out.pcd", io.read(mesh))) == COUNT

@@ -45,7 +45,7 @@ def open_file(place: Place, layout: None) -> Table:
     arrays = noted["arrays"] if has_form(noted.get("arrays"), {str: range(1, MAX_COLUMNS)}) else {}
     description = Description(comments=comments, style=style)
     table = Table("ply", vertex.count, lambda *ends: _joined(body.read(*ends), arrays), description, noted)
-    if names := [f"{e.count:,} of element {e.name}" for e in (*before, *after) if e.count]:
+    if names := [f"{e.count:,} {e.name} elements" for e in (*before, *after) if e.count]:
         declarations = ["".join(element.declaration for element in side) for side in (before, after)]
         parts = [*(text.encode(errors="surrogateescape") for text in declarations), body.before, body.after]
         table.attachment = Attachment(names, parts)

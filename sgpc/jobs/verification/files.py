@@ -11,7 +11,7 @@ from sgpc.cloud import PointCloud
 from sgpc.frames.info import Info
 from sgpc.jobs import listing
 from sgpc.jobs.copies import is_same
-from sgpc.jobs.edits import edited, recorded_job
+from sgpc.jobs.edits import edited, recorded_job, without_attachment
 from sgpc.jobs.job import Job, Location, Tick
 from sgpc.jobs.outcome import Outcome, note, noting, refusing_losses
 from sgpc.jobs.output import scratch_folder
@@ -83,6 +83,8 @@ def compare_frame(scan: Scan, decoded: Iterator[PointCloud], info: Info, file: L
     recorded, is_subset = recorded_job(info), False
     is_segmented = recorded.relabel
     is_whole = not (recorded.keep or recorded.remove or recorded.drop or is_segmented)
+    if recorded.keep or recorded.remove or info.method != "ordered":
+        scan = without_attachment(scan)
     if is_segmented:
         note("the labels are a model's, and not compared")
         is_subset = bool(recorded.remove or recorded.keep.keys() - {"box"})
