@@ -33,18 +33,19 @@ def load(folder: Path | None, count: int, sensor: str) -> list[sgpc.PointCloud]:
 def encoded(scans: Iterable[sgpc.PointCloud], bytes_a_second: float) -> Iterator[list[bytes]]:
     """Each scan's packets, no sooner than a sensor would give the scan."""
     budget = int(bytes_a_second * PERIOD)
-    sender = sgpc.Sender(SIZE, sender="rover", max_bytes=budget - HEADERS * (budget // (SIZE * 3 // 4) + 2))
+    most_packets = budget // (SIZE * 3 // 4) + 2  # They are at least three quarters full on average.
+    sender = sgpc.Sender(SIZE, sender="rover", max_bytes=budget - HEADERS * most_packets)
     start = time.monotonic()
     for number, scan in enumerate(scans):
         time.sleep(max(start + number * PERIOD - time.monotonic(), 0))
         yield sender.packets(scan)
 
 
-def transmit(link: socket.socket, packets: list[bytes], bytes_a_second: float, loss: float, luck: random.Random) -> int:
+def transmit(link: socket.socket, packets: list[bytes], bytes_a_second: float, loss: float, rng: random.Random) -> int:
     """A lost packet takes its time on the air too."""
     start, sent = time.monotonic(), 0
     for packet in packets:
-        if luck.random() >= loss:
+        if rng.random() >= loss:
             link.send(packet)
         sent += len(packet) + HEADERS
         time.sleep(max(start + sent / bytes_a_second - time.monotonic(), 0))
@@ -53,10 +54,12 @@ def transmit(link: socket.socket, packets: list[bytes], bytes_a_second: float, l
 
 def send(address: tuple[str, int], scans: list[sgpc.PointCloud], megabits: float, loss: float) -> tuple[int, float]:
     """Bytes and seconds. One scan is on the air while the next is encoded."""
-    bytes_a_second, luck, start = megabits * 1e6 / 8, random.Random(0), time.monotonic()
+    bytes_a_second = megabits * 1e6 / 8
+    rng = random.Random(0)
+    start = time.monotonic()
     with socket.socket(type=socket.SOCK_DGRAM) as link, ThreadPoolExecutor(1) as radio:
         link.connect(address)
-        jobs = [radio.submit(transmit, link, own, bytes_a_second, loss, luck) for own in encoded(scans, bytes_a_second)]
+        jobs = [radio.submit(transmit, link, own, bytes_a_second, loss, rng) for own in encoded(scans, bytes_a_second)]
         return sum(job.result() for job in jobs), time.monotonic() - start
 
 
@@ -68,7 +71,8 @@ def main() -> None:
     parser.add_argument("--loss", type=float, default=0.2)
     parser.add_argument("--sensor", default="hdl64", help="of the simulated drive")
     options = parser.parse_args()
-    scans, receiver = load(options.folder, options.scans, options.sensor), sgpc.Receiver()
+    scans = load(options.folder, options.scans, options.sensor)
+    receiver = sgpc.Receiver()
 
     def show(received: list) -> None:
         for cloud, sender, scan, packets, total in received:

@@ -112,6 +112,7 @@ def test_a_survey_has_roofs_over_its_ground_and_later_returns_under_trees():
         (lambda: replace(SMALL, missed="NaN"), "'omit', 'nan' or 'zero'"),
         (lambda: World().scan(np.eye(3)), "4x4"),
         (lambda: World(road_width=0), "road_width"),
+        (lambda: survey(density=-1), "density must be above 0"),
     ],
 )
 def test_wrong_arguments_are_named(call, message):

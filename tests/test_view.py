@@ -138,14 +138,14 @@ def test_next_to_nothing_and_odd_names(points, tmp_path, capsys):
     assert ";" not in capsys.readouterr().out  # No warning from Matplotlib.
 
 
-def points_by_frame(path):
+def by_frame(path, entity, column):
     chunks = pytest.importorskip("rerun.chunk").RrdReader(path).stream()
-    tables = [
-        chunk.to_record_batch().select(["frame", "Points3D:positions"])
-        for chunk in chunks
-        if chunk.entity_path == "/cloud/points"
-    ]
-    return {row["frame"]: len(row["Points3D:positions"]) for table in tables for row in table.to_pylist()}
+    tables = [chunk.to_record_batch().select(["frame", column]) for chunk in chunks if chunk.entity_path == entity]
+    return {row["frame"]: row[column] for table in tables for row in table.to_pylist()}
+
+
+def points_by_frame(path):
+    return {frame: len(points) for frame, points in by_frame(path, "/cloud/points", "Points3D:positions").items()}
 
 
 def test_a_recording_goes_to_rerun_frame_by_frame(scan, tmp_path, capsys):
@@ -160,6 +160,30 @@ def test_a_recording_goes_to_rerun_frame_by_frame(scan, tmp_path, capsys):
     assert points_by_frame(tmp_path / "last.rrd") == {0: counts[2]}
     with pytest.raises(ValueError, match="no frame 3"):
         view(tmp_path / "drive.sgpc", tmp_path / "out.png", frame=3)
+
+
+@pytest.mark.parametrize("name", ["a.pcd", "a.sgpc"])
+def test_a_depth_cameras_frame_stands_upright(tmp_path, name):
+    points = np.float32(ground(100).points * 0.1 + [0, 0, 5])
+    sgpc.write(tmp_path / name, sgpc.PointCloud(points, shape=(10, 10)))
+    view(tmp_path / name, tmp_path / "a.rrd")
+    shown = np.array(by_frame(tmp_path / "a.rrd", "/cloud/points", "Points3D:positions")[0])
+    assert np.array_equal(shown[:, 2], -points[:, 1])
+
+
+@pytest.mark.parametrize("up", [None, "-y"])
+def test_a_depth_cameras_frames_meet_in_rerun(tmp_path, up):
+    wall = ground(100).points * 0.1 + [0, 0, 5]
+    moved = np.eye(4)
+    moved[:3, :3], moved[:3, 3] = Rotation.from_euler("y", 10, degrees=True).as_matrix(), (0.3, 0.1, 1)
+    with sgpc.open(tmp_path / "camera.sgpc", "w", tolerance=0) as recording:
+        for pose in np.eye(4), moved:
+            recording.append((wall - pose[:3, 3]) @ pose[:3, :3], shape=(10, 10), pose=pose)
+    view(tmp_path / "camera.sgpc", path := tmp_path / "camera.rrd", up=up)
+    points = by_frame(path, "/cloud/points", "Points3D:positions")
+    turns, shifts = (by_frame(path, "/cloud", f"Transform3D:{part}") for part in ("mat3x3", "translation"))
+    first, second = (points[frame] @ np.reshape(turns[frame], (3, 3)) + shifts[frame] for frame in (0, 1))
+    assert np.abs(first - second).max() < 1e-4
 
 
 def test_the_viewer_is_found_without_an_active_environment(scan, tmp_path, monkeypatch):

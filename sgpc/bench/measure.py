@@ -47,7 +47,8 @@ class Skipped(NamedTuple):
 
 def measure(name: str, cloud: PointCloud, contenders: Sequence[Contender], threads: int) -> Iterator[Result | Skipped]:
     """`cloud` has no missed shots. Every figure comes from a real file that was decoded."""
-    reference, metres = Reference(cloud), 1.0 if cloud.unit == "deg" else float(cloud.metres_per_unit[0])
+    reference = Reference(cloud)
+    metres = 1.0 if cloud.unit == "deg" else float(cloud.metres_per_unit[0])  # Degrees are compared in metres.
     for codec, setting, prepare in contenders:
         try:
             if len(cloud) == 0:
@@ -84,7 +85,7 @@ def timed(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> tup
 
 
 def _profile(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float, float | None]:
-    """The result, the best milliseconds, and the megabytes taken by a run that has no libraries left to load."""
+    """The result, the best milliseconds, and the megabytes of the second run, when all libraries are loaded."""
     times = [timed(function, *arguments)[1]]
     before = _reset_peak_memory()
     result, milliseconds = timed(function, *arguments)
@@ -100,7 +101,7 @@ def _reset_peak_memory() -> float | None:
         return None
     try:
         ctypes.CDLL(None).malloc_trim(0)  # Freed memory that stayed with the process would hide what is taken next.
-        Path("/proc/self/clear_refs").write_text("5")
+        Path("/proc/self/clear_refs").write_text("5")  # 5 resets the peak.
     except (OSError, AttributeError):
         return None
     return _peak_memory()

@@ -21,6 +21,8 @@ from sgpc.jobs.output import scratch_folder
 DRACO_LEVEL = 7
 DRACO_BITS = 24  # It takes float32 coordinates.
 LAZ_BITS = 31
+ZSTD_BITS = 52  # Whole numbers that a float64 holds.
+FORMAT_0_CLASSES = 32  # LAS point format 0, the smallest, has five bits for the class.
 
 
 def draco_round_trip(points: np.ndarray, repeats: int = 3) -> float:
@@ -80,7 +82,7 @@ def laz(cloud: PointCloud, threads: int, tolerance: float) -> Coder:
     with scratch_folder() as folder:
         sgpc.write(path := folder / "plain.las", replace(cloud, points=_positions(cells, grid), grid=grid))
         records = laspy.read(path)
-    if not cloud.attributes and np.max(records.classification) < 32:
+    if not cloud.attributes and np.max(records.classification) < FORMAT_0_CLASSES:
         records = laspy.convert(records, point_format_id=0, file_version="1.2")
     backend = laspy.LazBackend.Lazrs if threads == 1 else laspy.LazBackend.LazrsParallel
 
@@ -96,12 +98,12 @@ def zstd(cloud: PointCloud, threads: int, tolerance: float, level: int = 19) -> 
     import zstandard
 
     if tolerance or cloud.grid:
-        integers, grid = _cells(cloud, tolerance, 52)
+        integers, grid = _cells(cloud, tolerance, ZSTD_BITS)
         integers = integers.astype(np.int32 if integers.max() < 2**31 else np.int64)
     else:
         integers, grid = np.ascontiguousarray(cloud.points).view(f"i{cloud.points.itemsize}"), None
     steps = np.diff(integers, axis=0, prepend=np.zeros_like(integers[:1]))
-    folded = ((steps << 1) ^ (steps >> (8 * steps.itemsize - 1))).view(f"u{steps.itemsize}")  # Small either way.
+    folded = ((steps << 1) ^ (steps >> (8 * steps.itemsize - 1))).view(f"u{steps.itemsize}")  # Zigzag.
     columns = [folded, *map(_narrowed, _fields(cloud))]
     planes = b"".join(np.ascontiguousarray(part).view(np.uint8).reshape(len(cloud), -1).T.tobytes() for part in columns)
     compressor = zstandard.ZstdCompressor(level, threads=threads if threads > 1 else 0)

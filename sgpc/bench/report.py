@@ -4,7 +4,7 @@ import math
 import platform
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -26,23 +26,33 @@ NO_ERROR = 1e-6  # Metres. A tolerance finer than a cloud's grid gives none, and
 PLOTTED = {"chamfer": "Chamfer distance, m", "plane": "Plane distance, m", "d1_psnr": "D1 PSNR, dB"}
 
 
-def summary(results: Iterable[Result]) -> list[Result]:
-    """One row for each codec and setting: means over the files, total sizes, and the largest error and memory."""
+@dataclass(frozen=True)
+class Summary(Result):
+    """One codec and setting over several files: means, but total sizes, and the largest error and memory."""
+
+    files: int
+
+
+def summary(results: Iterable[Result]) -> list[Summary]:
     groups = defaultdict(list)
     for result in results:
         groups[result.codec, result.setting].append(result)
-    return [
-        replace(
-            rows[0],
-            file=str(len(rows)),
-            points=sum(row.points for row in rows),
-            size=sum(row.size for row in rows),
-            max_error=max(row.max_error for row in rows),
-            memory_mb=max((row.memory_mb for row in rows if row.memory_mb is not None), default=None),
-            **{name: fmean(getattr(row, name) for row in rows) for name in AVERAGED},  # type: ignore[arg-type]
-        )
-        for rows in sorted(groups.values(), key=lambda rows: (CODECS.index(rows[0].codec), rows[0].setting != EXACT))
-    ]
+    return sorted(map(_summed, groups.values()), key=lambda row: (CODECS.index(row.codec), row.setting != EXACT))
+
+
+def _summed(rows: list[Result]) -> Summary:
+    means = {name: fmean(getattr(row, name) for row in rows) for name in AVERAGED}
+    return Summary(
+        file="",
+        codec=rows[0].codec,
+        setting=rows[0].setting,
+        files=len(rows),
+        points=sum(row.points for row in rows),
+        size=sum(row.size for row in rows),
+        max_error=max(row.max_error for row in rows),
+        memory_mb=max((row.memory_mb for row in rows if row.memory_mb is not None), default=None),
+        **means,
+    )
 
 
 def table(rows: Sequence[Sequence[str]], left: int = 1) -> str:
@@ -54,11 +64,11 @@ def table(rows: Sequence[Sequence[str]], left: int = 1) -> str:
     return "\n".join("  ".join(line).rstrip() for line in lines)
 
 
-def results_table(rows: Sequence[Result]) -> str:
+def results_table(rows: Sequence[Summary]) -> str:
     """Codecs side by side at each setting, the smallest first."""
     lines: list[Sequence[str]] = [HEADING]
     for setting in sorted({row.setting for row in rows}, key=_place_of_setting):
-        alike = sorted((row for row in rows if row.setting == setting), key=lambda row: (-int(row.file), row.size))
+        alike = sorted((row for row in rows if row.setting == setting), key=lambda row: (-row.files, row.size))
         lines += [[""] * len(HEADING), *(_cells(row, alike[0]) for row in alike)]
     return table(lines, left=2)
 
@@ -69,13 +79,13 @@ def _place_of_setting(setting: str) -> tuple[bool, float]:
     return unit == "bits", 0.0 if setting == EXACT else float(number)
 
 
-def _cells(row: Result, smallest: Result) -> list[str]:
+def _cells(row: Summary, smallest: Summary) -> list[str]:
     return [
         _length(float(row.setting[:-2])) if row.setting.endswith(" m") else row.setting,
         row.codec,
-        row.file,
+        str(row.files),
         f"{row.size:,}",
-        f"{row.size / smallest.size:.2f}" if row.file == smallest.file else "-",
+        f"{row.size / smallest.size:.2f}" if row.files == smallest.files else "-",
         f"{row.bits_per_point:.2f}",
         _length(row.chamfer),
         _length(row.max_error),
@@ -85,7 +95,10 @@ def _cells(row: Result, smallest: Result) -> list[str]:
 
 
 def _length(metres: float) -> str:
-    return "0" if metres < NO_ERROR / 1000 else f"{1000 * metres:.3g} mm" if metres < 1 else f"{metres:.3g} m"
+    if metres < NO_ERROR / 1000:
+        return "0"
+    metres = float(f"{metres:.3g}")
+    return f"{1000 * metres:g} mm" if metres < 1 else f"{metres:g} m"
 
 
 def to_json(results: Iterable[Result], skipped: Iterable[Skipped], **settings: object) -> str:
@@ -95,10 +108,10 @@ def to_json(results: Iterable[Result], skipped: Iterable[Skipped], **settings: o
     return strict_json(about | rows, indent=1)
 
 
-def plot(rows: Sequence[Result], path: Path) -> None:
+def plot(rows: Sequence[Summary], path: Path) -> None:
     """Rate against each kind of error, and bars for the exact settings. Rows that lack a file would mislead."""
-    most_files = max(int(row.file) for row in rows)
-    rows = [row for row in rows if int(row.file) == most_files]
+    most_files = max(row.files for row in rows)
+    rows = [row for row in rows if row.files == most_files]
     exact = [row for row in rows if row.setting == EXACT]
     lossy = [row for row in rows if row.setting != EXACT and row.chamfer > NO_ERROR]
     metrics = list(PLOTTED) if lossy else []

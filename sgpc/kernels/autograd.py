@@ -39,7 +39,8 @@ class Chamfer(torch.autograd.Function):
     ) -> Tensor:
         (from_a, in_b, divisor_a), (from_b, in_a, divisor_b) = chamfer_halves(device, a, b, mask_a, mask_b, squared)
         if any(ctx.needs_input_grad):
-            (for_a, for_b), ones = _zero_gradients(ctx, a, b), torch.ones_like(from_a)
+            for_a, for_b = _zero_gradients(ctx, a, b)
+            ones = torch.ones_like(from_a)
             add_gradients(device, b, a, in_b, ones, squared, for_b, for_a, divisor_a)
             add_gradients(device, a, b, in_a, ones, squared, for_a, for_b, divisor_b)
             ctx.save_for_backward(for_a, for_b, mask_a, mask_b)

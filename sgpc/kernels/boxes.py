@@ -42,7 +42,8 @@ def fit_boxes(
     device = Device(threads, points=points, groups=groups)
     points = _one_cloud(device, points)
     if groups is None:
-        groups, count = device.full((len(points),), 0, "int64"), 1 if count is None else count
+        groups = device.full((len(points),), 0, "int64")
+        count = 1 if count is None else count
     numbers: Array = device.checked("groups", groups, (len(points),), "int64")
     if count is None:
         count = max(int(numbers.max()) + 1, 0) if len(points) else 0
@@ -95,7 +96,9 @@ def extract_patches(
             _kernels.extract_patches(target, *cloud, [*map(address, arrays)], count, size, *outputs)
         return Patches(patches, indices >= 0, indices, counts)
 
-    return extract(size or (int(extract(0).counts.max()) if count else 0))
+    if size is None:  # A first pass only counts.
+        size = int(extract(0).counts.max()) if count else 0
+    return extract(size)
 
 
 def _one_cloud(device: Device, points: Array) -> Array:

@@ -1,4 +1,4 @@
-"""One face for arrays, CPU tensors and CUDA tensors. PyTorch is used only if the caller has passed a tensor."""
+"""One interface for arrays, CPU tensors and CUDA tensors. PyTorch is used only if the caller has passed a tensor."""
 
 import sys
 from collections.abc import Iterator
@@ -15,7 +15,9 @@ from sgpc.parallel import thread_count
 Array: TypeAlias = Any  # A NumPy array or a PyTorch tensor.
 
 MAX_POINTS = 2**30
-KINDS = {"bool": ("bool",), "int64": ("int", "uint"), "float64": ("float", "bfloat", "int", "uint")}
+MAX_THREADS = 1024
+# The types that may be converted to each, by how their names start.
+CONVERTIBLE = {"bool": ("bool",), "int64": ("int", "uint"), "float64": ("float", "bfloat", "int", "uint")}
 GPU_STEPS_ON_HOST = False  # Tests set this to run the GPU's search where there is no GPU.
 
 
@@ -44,13 +46,13 @@ class Device:
             raise ValueError(f"the kernels run on the CPU and on CUDA, not on {self.name}; pass tensor.cpu()")
         self.has_tensors = any(map(is_tensor, given.values()))
         self.library: Any = sys.modules["torch"] if self.has_tensors else np
-        self._threads = 1 if self.is_gpu else min(thread_count(threads), 1024)
+        self._threads = 1 if self.is_gpu else min(thread_count(threads), MAX_THREADS)
 
     def coordinates(self, **clouds: Array) -> list[Array]:
         """Contiguous (..., N, 3) clouds of one type: float32 if that holds them all, and otherwise float64."""
         typed = {name: _array_or_tensor(name, values) for name, values in clouds.items()}
         for name, values in typed.items():
-            if not type_name(values).startswith(KINDS["float64"]):
+            if not type_name(values).startswith(CONVERTIBLE["float64"]):
                 raise TypeError(f"{name} must be real numbers, not {type_name(values)}")
             if values.ndim not in (2, 3) or values.shape[-1] != 3:
                 raise ValueError(f"{name} must have shape (N, 3) or (B, N, 3), not {tuple(values.shape)}")
@@ -66,7 +68,7 @@ class Device:
         values = _array_or_tensor(name, values)
         if tuple(values.shape) != tuple(shape):
             raise ValueError(f"{name} must have shape {tuple(shape)}, not {tuple(values.shape)}")
-        if 0 not in shape and not type_name(values).startswith(KINDS[dtype]):
+        if 0 not in shape and not type_name(values).startswith(CONVERTIBLE[dtype]):
             raise TypeError(f"{name} must be of a type like {dtype}, not {type_name(values)}")
         return self.convert(values, dtype)
 

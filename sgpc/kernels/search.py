@@ -77,7 +77,8 @@ def add_gradients(
 
 def normals(device: Device, points: Array, k: int, radius: float) -> Array:
     """(N, 3): the normal of the plane through each point's `k` nearest points within `radius`."""
-    found, k = device.empty(points.shape, type_name(points)), min(k, len(points))
+    found = device.empty(points.shape, type_name(points))
+    k = min(k, len(points))
     block = max(2**19, len(points) // 6 + 1)  # Neighbours take 30 times the points' room; each block builds an index.
     for start in range(0, len(points), block):
         distances, indices = search(device, points, points[start : start + block], k)

@@ -47,7 +47,8 @@ class Weights:
     @cached_property
     def settings(self) -> dict[str, Any]:
         try:
-            header = json.loads(self.data[8 : 8 + int.from_bytes(self.data[:8], "little")])
+            length = int.from_bytes(self.data[:8], "little")  # safetensors gives no metadata for bytes in memory.
+            header = json.loads(self.data[8 : 8 + length])
             return dict(json.loads(header["__metadata__"]["sgpc"]))
         except (ValueError, KeyError, TypeError, RecursionError):
             raise ModelError(f"{self.name} is not a weights file from sgpc train") from None
@@ -105,7 +106,8 @@ def load(model: ModelLike, kind: str) -> Weights:
     """A bundled model of this kind by name, or a weights file."""
     if isinstance(model, Weights):
         return model.of_kind(kind)
-    name, names = DEFAULTS.get(kind, model) if model == "default" else model, bundled_names(kind)
+    name = DEFAULTS.get(kind, model) if model == "default" else model
+    names = bundled_names(kind)
     if name in names:
         return _bundled(kind, name)
     if not Path(model).is_file():

@@ -67,15 +67,16 @@ class Segmenter:
         passes: int | None = None,
         threads: int | None = None,
     ) -> None:
-        weights, self._threads = store.load(model, KIND), thread_count(threads)
-        self._unit = PointCloud(np.empty((0, 3)), unit=unit).unit
+        weights = store.load(model, KIND)
+        self._threads = thread_count(threads)
+        self._unit = PointCloud(np.empty((0, 3)), unit=unit).unit  # Which checks it.
         require("torch", "torch")
         from sgpc.segmentation import predict
 
         self._network, settings = predict.load(weights)
         self.settings = settings if passes is None else replace(settings, passes=passes)
         self._grid = settings.grid if grid is None else replace(settings, grid=grid).grid
-        known = [*settings.classes, settings.unlabelled]
+        known = [*settings.classes, settings.unlabelled]  # By class number. The last is for missed shots.
         self._labels = np.array(known, np.result_type(*map(np.min_scalar_type, known)))
 
     def labels(self, cloud: Any) -> np.ndarray:
@@ -91,19 +92,23 @@ class Segmenter:
         with Pieces() as cells, Pieces() as owners, Pieces() as classes:
             cell_count = self._spool(batches, count, cells, owners)
             with progress("segmenting", cell_count) as report:
-                for piece in Tiler(self._classify, self.settings.tile, HALO * self.settings.grid, report).label(cells):
+                tiler = Tiler(self._classify, self.settings.tile, HALO * self.settings.grid, report)
+                for piece in tiler.label(cells):
                     classes.append(piece)
             for by_cell, rows in zip(classes, owners, strict=True):
+                # A missed shot's cell is -1, which picks the class that is appended.
                 yield self._labels[np.append(by_cell, len(self._labels) - 1)][rows]
 
     def attach(self, cloud: PointCloud, labels: np.ndarray) -> PointCloud:
         """The cloud with these labels, and without what was derived from any that it had."""
-        cloud = cloud.without("instance") if "instance" in cloud.attributes and cloud.labels is not None else cloud
+        if "instance" in cloud.attributes and cloud.labels is not None:
+            cloud = cloud.without("instance")
         return replace(cloud, labels=labels, schema=self.settings.label_schema, graph=None, node_ids=None)
 
     def _spool(self, batches: Iterable[PointCloud], count: int | None, cells: Pieces, owners: Pieces) -> int:
-        """Each batch's cells, and each of its rows' cell. Returns the number of cells."""
-        cell_count, done, metres = 0, 0, None
+        """Adds each batch's cells to `cells`, and each row's cell to `owners`. Returns the number of cells."""
+        cell_count = done = 0
+        metres = None  # In a unit. For degrees that depends on the latitude, so the first point decides for all.
         with progress("reading", count) as report:
             for batch in batches:
                 valid = batch.valid
@@ -115,7 +120,8 @@ class Segmenter:
                 cells.append(batch_cells)
                 owners.append(rows)
                 cell_count += len(batch_cells)
-                report(done := done + len(batch))
+                done += len(batch)
+                report(done)
         return cell_count
 
     def _classify(self, cells: np.ndarray) -> np.ndarray:
@@ -124,5 +130,6 @@ class Segmenter:
         classes = probabilities(cells, self._network, self.settings, self._threads).argmax(1).astype(np.uint8)
         if self.settings.schema == "semantickitti":
             labels = self._labels[classes]
-            classes[own_vehicle(cells, np.isin(labels, GROUND), np.isin(labels, VEHICLES))] = len(self._labels) - 1
+            is_own = own_vehicle(cells, np.isin(labels, GROUND), np.isin(labels, VEHICLES))
+            classes[is_own] = len(self._labels) - 1
         return classes

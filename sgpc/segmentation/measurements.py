@@ -13,10 +13,11 @@ Columns: TypeAlias = dict[str, np.ndarray]  # Each (N,). What the cloud lacks is
 COLOURS = ("red", "green", "blue")
 INTENSITY_NAMES = ("intensity", "intensities", "remission", "reflectivity", "reflectance", "i")
 FARTHEST = 1e9  # Metres. Stray rows beyond it must not overflow.
+LARGEST_MEASUREMENT = 1e12
 
 
 def measurements(cloud: PointCloud, inputs: Collection[str], metres_per_unit: np.ndarray) -> Columns:
-    """The valid rows."""
+    """Columns of the valid rows: x, y, z, and those that `inputs` ask for."""
     valid = cloud.valid
     rows = slice(None) if valid.all() else valid
     fields = {plain(name): values for name, values in cloud.attributes.items()}
@@ -29,6 +30,7 @@ def measurements(cloud: PointCloud, inputs: Collection[str], metres_per_unit: np
         found |= zip(COLOURS, _colours(fields, scalars) or [absent] * 3, strict=True)
     if "returns" in inputs:
         count = scalars.get("numberofreturns", absent)
+        # Whether the shot had several returns, and whether it went on past this one.
         found |= {"multiple": count > 1, "passed": scalars.get("returnnumber", count) < count}
     columns = {name: _finite(values[rows]) for name, values in found.items()}
     for name, values, metres in zip("xyz", cloud.points.T, metres_per_unit, strict=True):
@@ -52,4 +54,4 @@ def _colours(fields: Columns, scalars: Columns) -> list[np.ndarray] | None:
 def _finite(values: np.ndarray) -> np.ndarray:
     """A marker, such as NaN or the largest float, is no measurement."""
     values = values.astype(np.float64)
-    return np.where(np.abs(values) < 1e12, values, 0).astype(np.float32)
+    return np.where(np.abs(values) < LARGEST_MEASUREMENT, values, 0).astype(np.float32)

@@ -14,8 +14,20 @@ from sgpc.models.store import Weights
 from sgpc.segmentation.features import features_of, positions_of
 
 CELLS_A_THREAD = 2000  # Fewer are not worth starting one.
-WIDEST_SPACING = 2.0  # Cells from a typical one to the next.
+SPARSE_CELL = 1.1  # Mean points a cell. A cloud with more is not sparse.
+WIDEST_SPACING = 2.0  # Cells from a typical one to the next. A sparser cloud is shrunk to this.
 SPACING_SAMPLE = 256  # The first cells are a random sample.
+# The eight symmetries of a square: whether x and y swap, and then the sign of each.
+SYMMETRIES = (
+    (False, 1, 1),
+    (True, -1, 1),
+    (False, -1, -1),
+    (True, 1, -1),
+    (False, 1, -1),
+    (True, -1, -1),
+    (False, -1, 1),
+    (True, 1, 1),
+)
 
 
 def load(weights: Weights) -> tuple[RandLANet, Settings]:
@@ -32,8 +44,8 @@ def _load(weights: Weights, device: torch.device) -> tuple[RandLANet, Settings]:
 def probabilities(cells: np.ndarray, network: RandLANet, settings: Settings, threads: int) -> np.ndarray:
     """(N, classes), averaged over `settings.passes` turns, mirror images and random samples."""
     device = next(network.parameters()).device
-    search_device = device if device.type == "cuda" and kernels.cuda_available() else "cpu"  # Wheels have no CUDA code.
-    positions = _drawn_together(positions_of(cells, settings.grid), cells)
+    search_device = device if device.type == "cuda" and kernels.cuda_available() else "cpu"  # A build may lack CUDA.
+    positions = _shrunk_if_sparse(positions_of(cells, settings.grid), cells)
     features = features_of(cells, positions, settings)
     total = np.zeros((len(cells), len(settings.classes)), np.float32)
 
@@ -51,16 +63,17 @@ def probabilities(cells: np.ndarray, network: RandLANet, settings: Settings, thr
     return total
 
 
-def _drawn_together(positions: np.ndarray, cells: np.ndarray) -> np.ndarray:
+def _shrunk_if_sparse(positions: np.ndarray, cells: np.ndarray) -> np.ndarray:
     """Shrinks a cloud that is sparser than most that a network learns from, as a coarser grid would."""
-    if len(cells) < SPACING_SAMPLE or cells["count"].mean() > 1.1:
+    if len(cells) < SPACING_SAMPLE or cells["count"].mean() > SPARSE_CELL:
         return positions
     spacing = float(np.median(kernels.knn(positions, positions[:SPACING_SAMPLE], 2, threads=1)[0][:, 1]))
     return positions / max(spacing / WIDEST_SPACING, 1)
 
 
 def _turned(positions: np.ndarray, turn: int) -> np.ndarray:
-    """The eight symmetries of a square, in turn."""
+    swaps, x_sign, y_sign = SYMMETRIES[turn % len(SYMMETRIES)]
     x, y, z = positions.T
-    x, y = (y, x) if turn & 1 else (x, y)
-    return np.column_stack([-x if (turn + 1) & 2 else x, -y if (turn + 2) & 4 else y, z])
+    if swaps:
+        x, y = y, x
+    return np.column_stack([x_sign * x, y_sign * y, z])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from sgpc.segmentation.cells import merged
+from sgpc.segmentation.cells import centroids, merged
 from sgpc.spool import Spool
 from sgpc.tiling import EVERYWHERE, Cut, boxes, divide, rows_by_tile
 
@@ -16,12 +16,19 @@ Pieces = Spool[np.ndarray]
 
 
 class Tiler:
-    """`classify` takes up to `limit` merged cells. `report` is told the number of records that are done."""
+    """`classify` takes up to `limit` merged cells. `report` is told the number of records that are done.
+
+    A tile sees up to `halo` metres past its edge. A cell has one record for each batch that has points in it.
+    """
 
     def __init__(
         self, classify: Callable[[np.ndarray], np.ndarray], limit: int, halo: float, report: Callable[[float], None]
     ) -> None:
-        self._classify, self._limit, self._halo, self._report, self._done = classify, limit, halo, report, 0
+        self._classify = classify
+        self._limit = limit
+        self._halo = halo
+        self._report = report
+        self._done = 0
 
     def label(self, cells: Pieces, box: np.ndarray = EVERYWHERE) -> Iterator[np.ndarray]:
         """For each piece of cells, a class for each record. Only those in `box` need be right."""
@@ -36,6 +43,7 @@ class Tiler:
         yield from (classes[np.searchsorted(tile["key"], piece["key"])] for piece in cells)
 
     def _whole(self, cells: Pieces) -> np.ndarray | None:
+        """All the cells as one tile, or None if they are too many."""
         tile = None
         for piece in cells:
             tile = merged(piece if tile is None else np.concatenate([tile, piece]))
@@ -62,7 +70,7 @@ class Tiler:
                 yield np.where(places[:, cut.axis] < cut.at, both[0], both[1])
 
     def _cut(self, cells: Pieces) -> tuple[Cut, float]:
-        """And how far past it each half sees. Each half is smaller than the whole."""
+        """The cut, and how far past it each half sees. Each half is smaller than the whole."""
         stride = sum(map(len, cells)) // CUT_SAMPLE + 1
         sample = np.concatenate([_places(piece[::stride]) for piece in cells])
         if (cut := divide(sample, 2, stretch=AXIS_PREFERENCE)) is None:  # Many batches hit one cell.
@@ -74,7 +82,7 @@ class Tiler:
 
 
 def _places(cells: np.ndarray) -> np.ndarray:
-    return np.stack([cells[axis] / cells["count"] for axis in "xyz"]).T
+    return centroids(cells).T
 
 
 def _is_inside(cells: np.ndarray, box: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ class Flight:
     sweep_rate: float = 70
     half_angle: float = 0.3  # Radians.
     side: float = 150  # Of the tile, in metres.
-    noise: float = 0.015  # Of a range.
+    noise: float = 0.015  # Metres of height.
     step: float = 0.01  # Of the grid.
     kept: float = 1  # Share of the pulses, as in a thinned tile.
 

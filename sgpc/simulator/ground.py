@@ -1,6 +1,7 @@
 """The ground of a world: a grid of roads with kerbs, on rolling land."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 ROAD, PARKING, SIDEWALK, OTHER_GROUND, TERRAIN = 40, 44, 48, 49, 72
 OUTSKIRTS = 45.0  # Metres for which roads are built up beyond the outermost crossings.
 CORNER_RADIUS = 4.0
+CAST_STEPS = 9
 
 
 class Side(NamedTuple):
@@ -96,7 +98,7 @@ class Ground:
         origins, directions, far, below = origins[:, rays], directions[:, rays], limits[rays], below[rays]
         near = np.zeros(len(rays))
         above = np.maximum(clearance(near), 0)
-        for step in range(9):  # Secant steps settle on smooth ground, and halving finds the face of a kerb.
+        for step in range(CAST_STEPS):  # Secant steps settle on smooth ground, and halving finds the face of a kerb.
             middle = near + (far - near) * (above / (above - below) if step % 2 == 0 else 0.5)
             gap = clearance(middle)
             over = gap >= 0
@@ -108,8 +110,8 @@ class Ground:
     def _beyond_kerb(self, axis: int, place: np.ndarray) -> np.ndarray:
         """Signed distance from the nearest kerb that runs across `axis`; negative on the road."""
         kerbs = [side.kerb for side in self.sides[axis]]
-        roads = (np.maximum(low - place, place - high) for low, high in zip(kerbs[::2], kerbs[1::2], strict=True))
-        return np.minimum(np.minimum(next(roads), next(roads)), next(roads))
+        roads = [np.maximum(low - place, place - high) for low, high in zip(kerbs[::2], kerbs[1::2], strict=True)]
+        return reduce(np.minimum, roads)
 
 
 def _sides(axis: int, middle: float, road_width: float, rng: np.random.Generator) -> Iterator[Side]:

@@ -10,7 +10,7 @@ from sgpc.cloud import PointCloud, concatenate
 from sgpc.simulator.ground import Ground
 from sgpc.simulator.objects import BUILDING, TRUNK, VEGETATION, Builder
 from sgpc.simulator.solids import BALL, ROUNDED, UPRIGHT, WHEEL
-from sgpc.simulator.survey import ASPRS, SIDE, USES, fill, flown
+from sgpc.simulator.survey import ASPRS, ASPRS_GROUND, SIDE, USES, fill, flown, plots
 
 # How common each use of a plot is. `fill` builds the first five.
 SHARES = dict(zip(USES, (0.8, 0.5, 0.6, 0.25, 0.5), strict=True)) | {"villas": 1.2, "terrace": 0.6, "scrub": 0.6}
@@ -19,15 +19,16 @@ SHARES = dict(zip(USES, (0.8, 0.5, 0.6, 0.25, 0.5), strict=True)) | {"villas": 1
 def landscape(rng: np.random.Generator, density: float) -> PointCloud:
     """As `survey`, from up to three passes that together have `density` shots a square metre."""
     ground, builder = _Earthworks(rng), _Builder(rng)
-    plot, mix = SIDE / rng.choice([1, 2, 2, 3, 3, 4, 5]), rng.dirichlet(list(SHARES.values()))
-    for x, y in itertools.product(np.arange(plot - SIDE, SIDE, 2 * plot) / 2, repeat=2):
+    side = SIDE / rng.choice([1, 2, 2, 3, 3, 4, 5])
+    mix = rng.dirichlet(list(SHARES.values()))
+    own_uses = {"villas": builder.villas, "terrace": builder.terrace, "scrub": builder.scrub}
+    for middle in plots(side):
         use = rng.choice(list(SHARES), p=mix)
-        fill(builder, complex(x, y), plot, use, rng)
-        if use not in USES:
-            getattr(builder, use)(complex(x, y), plot)
-    passes = [
-        flown(ground, builder, density / count, rng) for count in [rng.choice([1, 1, 2, 3])] for _ in range(count)
-    ]
+        fill(builder, middle, side, use, rng)
+        if use in own_uses:
+            own_uses[use](middle, side)
+    count = rng.choice([1, 1, 2, 3])
+    passes = [flown(ground, builder, density / count, rng) for _ in range(count)]
     cloud = concatenate([replace(own, points=own.points + rng.normal(0, [0.06, 0.06, 0.015])) for own in passes])
     return _with_faults(cloud, rng)
 
@@ -36,7 +37,7 @@ def _with_faults(cloud: PointCloud, rng: np.random.Generator) -> PointCloud:
     """Second echoes from roofs, bare ground that returns nothing as water does, and a carpet of low plants."""
     x, y, z = cloud.points.T
     labels, attributes = np.array(cloud.labels), dict(cloud.attributes)
-    is_ground = labels == 2
+    is_ground = labels == ASPRS_GROUND
     split = (labels == ASPRS[BUILDING]) & (rng.random(len(z)) < 0.15 * rng.random() ** 2)
     attributes["number_of_returns"] = attributes["number_of_returns"] + split
     overgrown = (
@@ -94,7 +95,10 @@ class _Builder(Builder):
             for _ in range(rng.poisson(greenery)):
                 self._on(spot + spacing * self._between(0.35, 0.6) * 1j ** self._between(0, 4), yaw)
                 self._shrub(1 + rng.exponential(3.5), free_path)
-            self._on(spot + 0.45j * spacing, 0).hedge(spacing) if rng.random() < 0.5 else self.vehicle()
+            if rng.random() < 0.5:
+                self._on(spot + 0.45j * spacing, 0).hedge(spacing)
+            else:
+                self.vehicle()
 
     def terrace(self, middle: complex, side: float) -> None:
         """Joined houses of unequal heights around a yard."""

@@ -170,7 +170,10 @@ class Builder:
     ) -> None:
         cos, sin = math.cos(self._yaw), math.sin(self._yaw)
         center = cos * base[0] - sin * base[1], sin * base[0] + cos * base[1], base[2] + size[2] / 2
-        shape = center, (size[0] / 2, size[1] / 2, size[2] / 2), self._yaw, roll, form, free_path
-        identity = MOVING[label] if self._speed else label, self._instances if label <= BICYCLIST else 0
-        self._solids.append((*shape, albedo or self._albedo, *identity, (self._speed * cos, self._speed * sin)))
+        half = size[0] / 2, size[1] / 2, size[2] / 2
+        instance = self._instances if label <= BICYCLIST else 0  # Only vehicles and people have one.
+        label = MOVING[label] if self._speed else label
+        velocity = self._speed * cos, self._speed * sin
+        albedo = albedo or self._albedo
+        self._solids.append((center, half, self._yaw, roll, form, free_path, albedo, label, instance, velocity))
         self._anchors.append(self._anchor)

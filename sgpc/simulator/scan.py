@@ -10,9 +10,11 @@ from sgpc.simulator.intensity import reported_intensity
 from sgpc.simulator.sensor import Sensor, Shots
 from sgpc.simulator.solids import Hits, cast
 
-MIN_RANGE = 0.8
+MIN_RANGE = 0.8  # Metres.
 RETURN_GAP = 0.8  # Metres by which a later return must follow the one before.
-GRASS_HEIGHT = 0.02
+GRASS_HEIGHT = 0.02  # Metres, on average.
+MIXED_JUMPS = (0.15, 1.2)  # Metres. A beam on an edge between two ranges this far apart may mix them.
+MIXED_SHARE = 0.3
 
 
 class Echoes(NamedTuple):
@@ -80,8 +82,8 @@ def _measured(echoes: Echoes, shots: Shots, sensor: Sensor, rng: np.random.Gener
     count = len(shots.seconds)
     distance = np.minimum(echoes.distance, 2 * sensor.max_range)
     jump = np.roll(distance, 1) - distance
-    straddles = (np.abs(jump) > 0.15) & (np.abs(jump) < 1.2) & (rng.random(count) < 0.3)
-    distance += straddles * jump * rng.uniform(0, 0.5, count)  # A beam on an edge mixes two ranges.
+    straddles = (np.abs(jump) > MIXED_JUMPS[0]) & (np.abs(jump) < MIXED_JUMPS[1]) & (rng.random(count) < MIXED_SHARE)
+    distance += straddles * jump * rng.uniform(0, 0.5, count)
 
     brightness = echoes.albedo * (0.55 + 0.45 * echoes.facing)
     noise = sensor.range_noise * (0.6 + distance / 60 + 0.03 / (brightness + 0.03))

@@ -41,7 +41,7 @@ class Sensor:
     with_ring: bool = False
     with_time: bool = False
     intensity_noise: float = 0.022  # As a share of `intensity_max`.
-    powers: int = 1  # That a laser chooses among, by the strength of its last returns.
+    powers: int = 1  # Power levels. A laser chooses among them by the strength of its last returns.
 
     def __post_init__(self) -> None:
         if min(len(self.elevations), self.columns, self.returns) < 1:

@@ -26,8 +26,11 @@ def furnish(builder: Builder, side: Side, start: float, end: float, greenery: fl
                 yield along
             along += rng.uniform(least_gap, most_gap)
 
-    built, green, busy = rng.uniform(0.2, 1.4), greenery * rng.uniform(0.1, 1), rng.uniform(0.2, 1)
-    edge, garden = side.verge + side.walk, rng.uniform(2.5, 9) * (rng.random() < 0.75)
+    built = rng.uniform(0.2, 1.4)  # The chance that a lot has a building.
+    green = greenery * rng.uniform(0.1, 1)
+    busy = rng.uniform(0.2, 1)
+    edge = side.verge + side.walk  # Metres from the kerb to the lots.
+    garden = rng.uniform(2.5, 9) * (rng.random() < 0.75)  # Metres deep.
     lot_start = start + 1
     while (width := min(rng.uniform(10, 24), end - 1 - lot_start)) > 6:
         middle, boundary = lot_start + width / 2, rng.random()
@@ -41,7 +44,10 @@ def furnish(builder: Builder, side: Side, start: float, end: float, greenery: fl
                 at(middle - 1, edge + 0.9).hedge(width - 3)
             for _ in range(rng.poisson(green * (3 if is_built else 9))):
                 plant = at(lot_start + rng.uniform(0, width), rng.uniform(edge + 1, front if is_built else edge + 22))
-                plant.tree() if rng.random() < 0.45 else plant.bush()
+                if rng.random() < 0.45:
+                    plant.tree()
+                else:
+                    plant.bush()
             if garden > 6 and rng.random() < 0.4:
                 at(lot_start + width - 1.5, edge + 2.8, math.pi / 2).vehicle()
         lot_start += width
@@ -58,8 +64,14 @@ def furnish(builder: Builder, side: Side, start: float, end: float, greenery: fl
         at(along, side.verge + side.walk / 2, math.pi * rng.integers(2), 1.3 * rng.integers(2)).person()
     for along in spots(10, 60, busy):
         thing = at(along, edge - 0.4, rng.normal(0, 0.2))
-        thing.bin() if rng.random() < 0.6 else thing.bicycle()
+        if rng.random() < 0.6:
+            thing.bin()
+        else:
+            thing.bicycle()
     # Traffic has one speed and keeps to the middle of its lane, so it never runs into itself.
     for along in spots(12, 70, 0.5):
         mover = at(along, -side.parking - side.lane / 2, math.pi, 7.0)
-        mover.vehicle() if rng.random() < 0.85 else mover.bicycle()
+        if rng.random() < 0.85:
+            mover.vehicle()
+        else:
+            mover.bicycle()

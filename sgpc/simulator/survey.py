@@ -1,6 +1,5 @@
 """An airborne survey of houses, halls, woods and car parks."""
 
-import itertools
 import math
 
 import numpy as np
@@ -15,20 +14,31 @@ from sgpc.simulator.sensor import Sensor, Shots
 SIDE = 130.0  # Metres.
 ALTITUDE = 400.0
 USES = ["houses", "hall", "wood", "cars", "field"]
+ASPRS_GROUND = 2
+# The LAS class for each label of SemanticKITTI.
 ASPRS = np.ones(256, np.uint8)
-ASPRS[[ROAD, PARKING, SIDEWALK, OTHER_GROUND, TERRAIN]] = 2
+ASPRS[[ROAD, PARKING, SIDEWALK, OTHER_GROUND, TERRAIN]] = ASPRS_GROUND
 ASPRS[[objects.VEGETATION, objects.TRUNK]] = 5
 ASPRS[objects.BUILDING] = 6
 
 
 def survey(seed: int = 0, *, density: float = 8.0) -> PointCloud:
     """About 130 m square at `density` shots a square metre, with ASPRS classes and up to three returns a shot."""
+    if not 0 < density < math.inf:
+        raise ValueError(f"density must be above 0 shots a square metre, not {density!r}")
     rng = np.random.default_rng(seed)
     ground, builder = Ground(rng), Builder(rng)
-    plot, mix = SIDE / rng.choice([2, 3, 4, 5, 6]), rng.dirichlet([1.5, 1, 0.7, 0.4, 0.6])
-    for x, y in itertools.product(np.arange(plot - SIDE, SIDE, 2 * plot) / 2, repeat=2):
-        fill(builder, complex(x, y), plot, rng.choice(USES, p=mix), rng)
+    side = SIDE / rng.choice([2, 3, 4, 5, 6])
+    mix = rng.dirichlet([1.5, 1, 0.7, 0.4, 0.6])
+    for middle in plots(side):
+        fill(builder, middle, side, rng.choice(USES, p=mix), rng)
     return flown(ground, builder, density, rng)
+
+
+def plots(side: float) -> list[complex]:
+    """The middles of the square's plots, each as x + iy."""
+    steps = np.arange(side - SIDE, SIDE, 2 * side) / 2
+    return [complex(x, y) for x in steps for y in steps]
 
 
 def flown(ground: Ground, builder: Builder, density: float, rng: np.random.Generator) -> PointCloud:
@@ -88,7 +98,10 @@ def fill(builder: Builder, middle: complex, side: float, use: str, rng: np.rando
                 at(spot - complex(spacing * rng.uniform(-0.4, 0.4), 0.42 * spacing)).block(4, 2.8, 2.3, pitch / 2)
             for _ in range(rng.poisson(1.2)):
                 garden = at(spot + complex(spacing * rng.uniform(-0.5, 0.5), spacing * rng.choice([-0.45, 0.45])))
-                garden.tall_tree(rng.uniform(3, 13), free_path / 2, False) if rng.random() < 0.6 else garden.vehicle()
+                if rng.random() < 0.6:
+                    garden.tall_tree(rng.uniform(3, 13), free_path / 2, False)
+                else:
+                    garden.vehicle()
     elif use == "hall":
         for tier in range(rng.integers(1, 4)):
             length, depth = side * rng.uniform(0.5, 0.9, 2) / (1 + tier / 2)
@@ -107,4 +120,7 @@ def fill(builder: Builder, middle: complex, side: float, use: str, rng: np.rando
         at(on_border()).tall_tree(tallest * rng.uniform(0.3, 0.8), free_path, rng.random() < conifers)
     at(on_border()).lamp()
     boundary = at(0.5j * side)
-    boundary.hedge(side * rng.random() + 1) if rng.random() < 0.6 else boundary.fence(side)
+    if rng.random() < 0.6:
+        boundary.hedge(side * rng.random() + 1)
+    else:
+        boundary.fence(side)

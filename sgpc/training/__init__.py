@@ -1,1 +1,1 @@
-"""Data, losses and loops that fit the models, and the scene simulator."""
+"""Data, losses and loops that fit the models."""

@@ -23,11 +23,17 @@ def find_scenes(paths: Iterable[io.PathLike]) -> list[Path]:
     for path in map(Path, paths):
         if not path.exists():
             raise FileNotFoundError(f"{path} does not exist")
-        found = frames_of(path) if listing.is_bag(path) else _in_folder(path) if path.is_dir() else [path]
+        found = _scenes_at(path)
         if not found:
             raise FormatError(f"{path} holds no point clouds")
         scenes += found
     return scenes
+
+
+def _scenes_at(path: Path) -> list[Path]:
+    if listing.is_bag(path):
+        return frames_of(path)
+    return _in_folder(path) if path.is_dir() else [path]
 
 
 def _in_folder(folder: Path) -> list[Path]:

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from sgpc.models import store
-from sgpc.models.lanes import LaneNetwork
+from sgpc.models.lanes import INPUT_OFFSET, LaneNetwork
 from sgpc.training.held_out import hold_out
 from sgpc.training.loop import Schedule, fit, rank, training_device
 from sgpc.training.recording import SMALL, Loss, Recipe, Samples, record
@@ -24,6 +24,7 @@ KIND = "codec"
 BATCH = 2048
 ROUNDED_FROM = 0.85  # Share of the run. Rounding slows learning, so it comes only at the end.
 LEARNING_RATE = 1.2e-2
+FINE_TUNING_RATE = LEARNING_RATE / 4
 WEIGHT_DECAY = 0.01
 SCRAMBLED_ROWS = 24  # Of a batch.
 SCRAMBLED_INPUTS = 0.2  # Share of such a row.
@@ -44,7 +45,7 @@ class Job:
 
 
 class Result(NamedTuple):
-    networks: list[str]  # That the clouds gave samples for. The others keep the weights that they had.
+    networks: list[str]  # Those that the clouds gave samples for. The others keep the weights that they had.
     held_out: list[Path]
 
 
@@ -69,9 +70,8 @@ def train(method: str, recipe: Recipe, job: Job) -> Result:
         torch.manual_seed(0)
         network = LaneNetwork(samples.widths)
         is_fresh = not (job.start and network.load_integers(name, tensors))
-        # The two sizes share the effort.
-        share = 1 / 3 if name.endswith(SMALL) else 2 / 3 if name + SMALL in recorded else 1
-        rate = LEARNING_RATE if is_fresh else LEARNING_RATE / 4
+        share = _share_of_effort(name, recorded)
+        rate = LEARNING_RATE if is_fresh else FINE_TUNING_RATE
         schedule = Schedule(job.steps * share, job.minutes * share, rate, WEIGHT_DECAY)
         fit_network(network.to(device), recipe.losses[samples.loss], samples, schedule, checkpoints[name], job.bfloat16)
         tensors = {key: value for key, value in tensors.items() if not key.startswith(f"{name}.")}
@@ -81,6 +81,13 @@ def train(method: str, recipe: Recipe, job: Job) -> Result:
         for checkpoint in checkpoints.values():
             checkpoint.unlink(missing_ok=True)
     return Result([name for name in job.networks if name in recorded or name + SMALL in recorded], held_out)
+
+
+def _share_of_effort(name: str, names: Container[str]) -> float:
+    """A network's two sizes share its steps and minutes."""
+    if name.endswith(SMALL):
+        return 1 / 3
+    return 2 / 3 if name + SMALL in names else 1
 
 
 def fit_network(
@@ -99,7 +106,7 @@ def fit_network(
             # Inputs that no training cloud gives must lead to a broad guess, and not to a sure and wrong one.
             scrambled = inputs[:SCRAMBLED_ROWS]
             is_replaced = generator.random(scrambled.shape) < SCRAMBLED_INPUTS
-            scrambled[is_replaced] = generator.integers(-64, 64, np.count_nonzero(is_replaced))
+            scrambled[is_replaced] = generator.integers(-INPUT_OFFSET, INPUT_OFFSET, np.count_nonzero(is_replaced))
             yield torch.from_numpy(inputs), torch.from_numpy(samples.targets.take(rows, 0))
 
     def loss(done: Tensor, inputs: Tensor, targets: Tensor) -> Tensor:

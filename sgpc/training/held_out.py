@@ -9,7 +9,7 @@ from sgpc.options import Octree, Ordered
 from sgpc.tolerance import Tolerance
 from sgpc.training.clouds import find_scenes, read_cloud
 
-ONE_IN = 10  # Files.
+ONE_IN = 10  # One file in this many is held out.
 MOST_HELD_OUT = 8
 MOST_POINTS = 320_000  # Of each.
 OCTREE_METRES = 0.1  # The tolerance. `ordered` is judged at its default.

@@ -33,6 +33,8 @@ def _encodes(cloud: PointCloud, generator: np.random.Generator) -> Iterator[Enco
     def happens(share: float) -> bool:
         return generator.random() < share
 
+    if not len(cloud):
+        return
     cloud = replace(cloud, source=None)
     if cloud.grid and happens(THINNED_SURVEYS):
         cloud = cloud[generator.random(len(cloud)) < 10 ** generator.uniform(-1.7, -0.3)]
@@ -42,8 +44,9 @@ def _encodes(cloud: PointCloud, generator: np.random.Generator) -> Iterator[Enco
         cloud = _with_second_returns(cloud, generator)
     if happens(WITHOUT_FIELDS):
         cloud = replace(cloud, attributes={})
-    if not cloud.grid and "intensity" in cloud.attributes and happens(PAINTED):
-        cloud = replace(cloud, attributes=_painted(cloud.attributes["intensity"], generator))
+    intensity = cloud.attributes.get("intensity")
+    if not cloud.grid and intensity is not None and intensity.ndim == 1 and happens(PAINTED):
+        cloud = replace(cloud, attributes=_painted(intensity, generator))
     if happens(WITH_A_SIGNAL):
         cloud = replace(cloud, attributes={"signal": _signal(len(cloud), generator), **cloud.attributes})
 

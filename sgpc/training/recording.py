@@ -1,5 +1,6 @@
 """Samples for the codec's networks: what they see while the codec encodes a user's clouds."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -19,6 +20,7 @@ from sgpc.training.clouds import read_cloud
 
 SMALL = "_small"  # Ends the name of a network's small size.
 MOST_POINTS = 320_000  # Of one cloud at a time.
+MOST_READ = 6 * MOST_POINTS  # Of one file.
 MOST_FILES = 256  # Of one folder. They stay in memory.
 SAMPLES_PER_ENCODE = 8192  # At most, for each network, so that a few large clouds do not outweigh the rest.
 
@@ -40,7 +42,7 @@ class Recipe:
     losses: Mapping[str, Loss]  # By the names that the codec gives them.
     encodes: Callable[[PointCloud, np.random.Generator], Iterable[Encode]]  # Of one cloud, varied at random.
     simulate: Source
-    keep_one_in: int = 4  # Of the values that an encode codes.
+    keep_one_in: int = 4  # One in this many of the coded values is recorded.
     simulated_shares: int = 1  # How many paths the simulator counts as.
 
 
@@ -65,8 +67,8 @@ def record(
     """
     generator = np.random.default_rng(0)
     sources = [*map(_file_source, groups), *[recipe.simulate] * (simulated * recipe.simulated_shares)]
-    draws = max(-(-wanted // SAMPLES_PER_ENCODE), len(sources))
-    share = -(-wanted // draws)
+    draws = max(math.ceil(wanted / SAMPLES_PER_ENCODE), len(sources))
+    share = math.ceil(wanted / draws)
     found: dict[str, list[Samples]] = {}
     with progress("sampling", draws) as show:
         for draw in range(draws):
@@ -92,7 +94,7 @@ def _file_source(files: list[Path]) -> Source:
 
     @cache
     def read(index: int) -> PointCloud:
-        return read_cloud(files[index], 6 * MOST_POINTS)
+        return read_cloud(files[index], MOST_READ)
 
     def draw(generator: np.random.Generator) -> PointCloud:
         cloud = read(next(turns))

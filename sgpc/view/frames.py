@@ -9,6 +9,7 @@ from sgpc.files import is_sgpc
 from sgpc.jobs import listing
 from sgpc.jobs.edits import edited
 from sgpc.jobs.job import Job
+from sgpc.jobs.scans import Scan
 from sgpc.jobs.sources import opened
 from sgpc.sampling import spread_rows
 
@@ -20,9 +21,7 @@ def frames(path: Path, job: Job, is_thinned: bool = True) -> Iterator[PointCloud
     """A large map is thinned as it is read, or afterwards if its format does not tell its size."""
     with opened(path, job) as given:
         for scan in given.scans:
-            total = (scan.count or 0) if is_thinned else 0
-            cloud = concatenate([_thinned(batch, total) for batch in edited(scan, job).batches()])
-            yield _thinned(cloud, len(cloud)) if is_thinned and scan.count is None else cloud
+            yield _cloud_of(edited(scan, job), scan.count, is_thinned)
 
 
 def is_large_map(path: Path, job: Job) -> bool:
@@ -31,6 +30,16 @@ def is_large_map(path: Path, job: Job) -> bool:
         return False
     with opened(path, replace(job, frame=job.frame or 0)) as given:
         return given.frames == 1 and (next(given.scans).count or 0) >= OVERVIEW_FROM
+
+
+def _cloud_of(scan: Scan, count: int | None, is_thinned: bool) -> PointCloud:
+    total = (count or 0) if is_thinned else 0
+    cloud = concatenate([_thinned(batch, total) for batch in scan.batches()])
+    if is_thinned and count is None:
+        cloud = _thinned(cloud, len(cloud))
+    if scan.shape and len(cloud) == count:  # Batches have no shape, and it is what tells a depth camera's frame.
+        cloud = replace(cloud, shape=scan.shape)
+    return cloud
 
 
 def _thinned(cloud: PointCloud, total: int) -> PointCloud:

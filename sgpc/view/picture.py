@@ -29,7 +29,7 @@ def save_picture(
 ) -> int:
     """One panel under each title, all from the first one's point of view. Returns the number of boxes drawn."""
     first, columns = next(iter(scenes.values())), min(len(scenes), 2)
-    rows = -(-len(scenes) // columns)
+    rows = math.ceil(len(scenes) / columns)
     width, height = (1600, 950) if len(scenes) == 1 else (1000, 520)
     azimuth = first.azimuth if azimuth is None else azimuth
     camera = Camera.facing(first.points, width, height, azimuth, elevation, zoom)
@@ -103,10 +103,13 @@ def _draw_edges(axes: Any, camera: Camera, scene: Scene) -> None:
     from matplotlib.collections import LineCollection
 
     colours = np.array([colour_of(node.name, node.label) for node in scene.nodes]) / 255
-    anchors, edges, floating = camera.project(scene.tops)[:, :2], np.array(scene.edges), [0, *scene.terrain]
+    anchors = camera.project(scene.tops)[:, :2]
+    edges = np.array(scene.edges)
+    floating = [0, *scene.terrain]  # These are dots in the sky.
     anchors[floating, 0] = np.r_[0.5, np.linspace(0.1, 0.9, len(floating) + 1)[1:-1]] * camera.width
     anchors[floating, 1] = np.r_[-0.7, [-0.15] * len(scene.terrain)] * SKY
-    edges = edges[(abs(anchors[edges[:, 1]] / [camera.width, camera.height] - 0.5) < 0.5).all(1) | (edges[:, 0] == 0)]
+    ends_in_view = (abs(anchors[edges[:, 1]] / [camera.width, camera.height] - 0.5) < 0.5).all(1)
+    edges = edges[ends_in_view | (edges[:, 0] == 0)]
     faintness = min(0.4, 40 / len(edges) + 0.03)
     axes.add_collection(
         LineCollection([*anchors[edges]], colors=colours[edges[:, 0]] * 0.6, linewidths=0.6, alpha=faintness)

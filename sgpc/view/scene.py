@@ -31,6 +31,7 @@ class Scene:
     unit: str  # Along all axes.
     colouring: Colouring
     azimuth: float | None = None  # Degrees: from where it is best seen, if the cloud tells.
+    pose: np.ndarray = field(default_factory=lambda: np.eye(4))  # From `points` to the world.
     nodes: list[Node] = field(default_factory=list)  # Indexed by id.
     edges: list[tuple[int, int]] = field(default_factory=list)
     boxed: list[Node] = field(default_factory=list)  # The nodes that have a box to draw.
@@ -75,20 +76,29 @@ def scene_of(
     else:
         scene = Scene(points, unit, _by_error(points, against.points[against.valid] * scale @ upright.T, unit))
     scene.azimuth = BESIDE_THE_CAMERA if is_from_a_camera else None
+    if cloud.pose is not None:
+        # The pose is for the cloud's own axes. An axis that the user names is up in the world too.
+        turn = np.eye(4)
+        turn[:3, :3] = upright
+        scene.pose = (cloud.pose if is_from_a_camera else turn @ cloud.pose) @ turn.T
     if graph is not None:
-        scene.nodes = [
-            node._replace(
-                center=upright @ (node.center * scale), extent=node.extent * scale, rotation=upright @ node.rotation
-            )
-            for node in graph.nodes
-        ]
-        # A remainder's box spans the whole cloud and says nothing.
-        scene.boxed = [n for n in scene.nodes if n.layer > TERRAIN and not n.is_remainder and n.label not in hidden_ids]
-        shown = {node.id for node in scene.boxed}
-        shown |= {parent for parent, child in graph.edges if child in shown}
-        shown |= {node.id for node in graph.nodes if node.layer == TERRAIN and node.point_count}
-        scene.edges = [edge for edge in graph.edges if edge[1] in shown]
+        _add_graph(scene, graph, scale, upright, hidden_ids)
     return scene
+
+
+def _add_graph(scene: Scene, graph: SceneGraph, scale: np.ndarray, upright: np.ndarray, hidden_ids: list[int]) -> None:
+    scene.nodes = [
+        node._replace(
+            center=upright @ (node.center * scale), extent=node.extent * scale, rotation=upright @ node.rotation
+        )
+        for node in graph.nodes
+    ]
+    # A remainder's box spans the whole cloud and says nothing.
+    scene.boxed = [n for n in scene.nodes if n.layer > TERRAIN and not n.is_remainder and n.label not in hidden_ids]
+    shown = {node.id for node in scene.boxed}
+    shown |= {parent for parent, child in graph.edges if child in shown}
+    shown |= {node.id for node in graph.nodes if node.layer == TERRAIN and node.point_count}
+    scene.edges = [edge for edge in graph.edges if edge[1] in shown]
 
 
 def _is_from_a_camera(cloud: PointCloud) -> bool:

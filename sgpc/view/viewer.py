@@ -80,7 +80,7 @@ def _log_frames(rerun: Any, stream: Any, frames: Frames) -> int:
         stream.set_time("frame", sequence=count - 1)
         if cloud.stamp is not None and abs(cloud.stamp) < 2**63:
             stream.set_time("time", timestamp=np.datetime64(cloud.stamp, "ns"))
-        pose = np.eye(4) if cloud.pose is None else cloud.pose
+        pose = scene.pose
         middle = np.median(scene.points[::SAMPLE_EVERY], axis=0) if len(scene.points) else np.zeros(3)
         shift = middle if abs(middle).max() > FAR else np.zeros(3)
         position = pose[:3, :3] @ shift + pose[:3, 3]

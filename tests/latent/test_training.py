@@ -14,7 +14,7 @@ torch = pytest.importorskip("torch")
 
 from sgpc.models.autoencoder.network import Autoencoder  # noqa: E402
 from sgpc.training.latent import loss, run  # noqa: E402
-from sgpc.training.latent.data import Patches  # noqa: E402
+from sgpc.training.latent.data import PatchSupply  # noqa: E402
 
 CPU = torch.device("cpu")
 SCAN = simulate(2, sensor=replace(SENSORS["hdl32"], columns=300))
@@ -63,7 +63,7 @@ def test_a_stopped_run_goes_on_from_its_last_stage(tmp_path, monkeypatch):
 @pytest.mark.parametrize("term", ["fine", "coarse", "density", "mask", "coarse mask", "rate"])
 def test_every_term_trains_the_encoder(term):
     vocabulary = run.find_vocabulary([lambda: SCAN])
-    batch = next(Patches([lambda: SCAN], vocabulary, np.full(4, SMALL.cap), 1, CPU, 0).batches(32, SMALL))
+    batch = next(PatchSupply([lambda: SCAN], vocabulary, np.full(4, SMALL.cap), 1, CPU, 0).batches(32, SMALL))
     network = Autoencoder(SMALL, len(vocabulary))
     loss.Loss(network).terms(batch)[term].sum().backward()
     for name, parameter in network.encoder.named_parameters():

@@ -18,6 +18,8 @@ FOLD_WIDTH = 32
 FARTHEST_POINT = 16  # From the centre of its box, in half sides.
 GRID = np.array([(-1, -1), (1, 1), (1, -1), (-1, 1)], np.float32)
 GOLDEN_RATIO = (5**0.5 - 1) / 2
+SHIFT_SCALE = 0.1  # Of a section's shift.
+FOLD_SCALE = 0.25  # Of a fine point's offset from its coarse point.
 
 
 class Drawn(NamedTuple):
@@ -91,7 +93,7 @@ class Decoder(nn.Module):
         features = functional.gelu(features + self.slot[:coarse_points].to(features.dtype))
         coarse = self.coarse(features).float()
         shifts = self.shifts(patch).float().unflatten(1, (SECTIONS, 3)).repeat(1, used // width, 1)
-        coarse_points_at = self.seeds[:coarse_points] + coarse[..., :3] + 0.1 * shifts[:, :coarse_points]
+        places = self.seeds[:coarse_points] + coarse[..., :3] + SHIFT_SCALE * shifts[:, :coarse_points]
         folded = self.fold((self.fold_feature(features)[:, :, None] + self.fold_grid(self.grid)).relu_()).float()
-        fine = (coarse_points_at[:, :, None] + 0.25 * folded[..., :3]).flatten(1, 2)
-        return Drawn(coarse_points_at, coarse[..., 3], fine, (coarse[..., 3:] + folded[..., 3]).flatten(1))
+        fine = (places[:, :, None] + FOLD_SCALE * folded[..., :3]).flatten(1, 2)
+        return Drawn(places, coarse[..., 3], fine, (coarse[..., 3:] + folded[..., 3]).flatten(1))

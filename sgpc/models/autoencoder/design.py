@@ -29,8 +29,8 @@ LARGEST = {
 @dataclass(frozen=True)
 class Design:
     cap: int = 1024  # Most points in a patch.
-    points: int = 256  # That the encoder reads. A multiple of `tokens`.
-    tokens: int = 16  # That attention runs over. A square number.
+    points: int = 256  # The encoder reads this many. A multiple of `tokens`.
+    tokens: int = 16  # Attention runs over this many. A square number.
     width: int = 96  # A multiple of `heads`.
     blocks: int = 3
     heads: int = 4
@@ -54,5 +54,5 @@ class Design:
 
     @property
     def most_points(self) -> int:
-        """That a patch decodes to. The confidence mask always has some slots to refuse."""
+        """The most that a patch decodes to. An eighth of the slots are spare, so the least confident can go."""
         return self.slots * 7 // 8

@@ -67,8 +67,9 @@ class Encoder(nn.Module):
         centers = groups.mean(2, keepdim=True)
         offsets = groups - centers
         deviations = (offsets.square().mean(2) + 1e-4).sqrt()
-        leanings = (offsets * offsets.roll(1, -1)).mean(2) / (deviations + deviations.roll(1, -1))
-        layout = torch.cat([centers[:, :, 0], deviations, 2 * leanings], -1)
+        # Each axis's covariance with the one before, as a length.
+        covariances = (offsets * offsets.roll(1, -1)).mean(2) / (deviations + deviations.roll(1, -1))
+        layout = torch.cat([centers[:, :, 0], deviations, 2 * covariances], -1)
         inputs, weight = torch.cat([groups, 3 * offsets], -1), self.point.weight
         if self.design.position:  # Both embeddings, and their sum, in one product.
             inputs = torch.cat([inputs, self._waves(groups)], -1)

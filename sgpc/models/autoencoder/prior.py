@@ -11,7 +11,7 @@ from sgpc.models.autoencoder.design import BOX_FEATURES, LEVELS, LONGEST, MAX_SY
 from sgpc.models.autoencoder.layers import mlp
 from sgpc.options import LATENT_SIZES
 
-PACE = 4.0  # The parameters are logarithms, and have further to go than weights do.
+PACE = 4.0  # The parameters are stored divided by this, so they learn faster: logarithms have far to go.
 
 
 class Prior(nn.Module):

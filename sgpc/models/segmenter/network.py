@@ -16,10 +16,10 @@ from torch.nn import functional
 from sgpc.kernels import knn
 
 NEIGHBOURS = 16
-RATIOS = (4, 4, 4, 4, 2)
+RATIOS = (4, 4, 4, 4, 2)  # Each level keeps one point in this many.
 STEM_WIDTH = 16
 OFFSET_WIDTH = SHAPE_WIDTH = 8
-SLOPE = 0.2
+SLOPE = 0.2  # Of the leaky ReLU.
 CACHED_VALUES = 1 << 19  # In the largest tensor of one run of rows.
 
 Result = TypeVar("Result")
@@ -43,7 +43,8 @@ class Rows(NamedTuple):
         return [slice(start, start + size) for start in range(0, count, size)]
 
     def map(self, function: Callable[..., Result], *arguments: Sequence[object]) -> list[Result]:
-        waiting, results = iter(list(enumerate(zip(*arguments, strict=True)))), {}
+        waiting = iter(list(enumerate(zip(*arguments, strict=True))))  # Threads may share a list's iterator.
+        results = {}
 
         def work() -> None:
             for number, each in waiting:
@@ -136,12 +137,13 @@ class RandLANet(nn.Module):
         values, skips = self.stem(features.flatten(0, 1)), list[Tensor]()
         for block, level in zip(self.encoder, levels, strict=True):
             values = block(values, level, rows)
-            skips += [] if skips else [values]
+            if not skips:
+                skips.append(values)
             values = _max_pooled(values, level.pooled, rows)
             skips.append(values)
         values = self.bottom(skips.pop())
         for depth in reversed(range(len(levels))):
-            layers = [self.decoder[depth], *[self.head] * (depth == 0)]
+            layers = [self.decoder[depth], self.head] if depth == 0 else [self.decoder[depth]]
             values = _decoded(nn.Sequential(*layers), values, skips.pop(), levels[depth].parent, rows)
         return values
 
@@ -168,7 +170,8 @@ def local_geometry(positions: Tensor, neighbours: Tensor, run: slice) -> tuple[T
     level = x * x + y * y
     distance = (level + z * z).sqrt_()
     radius = distance.mean(0) + 0.1
-    offsets, size = offsets / radius, radius.log().clamp_(max=6) / 2
+    offsets = offsets / radius
+    size = radius.log().clamp_(max=6) / 2
     step = z / (z.abs() + 0.3)  # Fine near zero, where a kerb is.
     places = torch.stack(
         [*offsets, distance / radius, level.sqrt_() / radius, offsets[2].abs(), step, size.expand_as(z)]
@@ -185,9 +188,9 @@ def local_geometry(positions: Tensor, neighbours: Tensor, run: slice) -> tuple[T
     thickness = ((normal[0] * spread[0]).sum(0).abs() + 1e-5).log() / 3 + 1.5
     off_plane = (normal * mean * mean[:, None]).sum((0, 1)).abs().sqrt()
     edge = (mean * mean).sum(0).sqrt()
-    shape = torch.stack(
-        [4 * area, normal[2, 2], thickness, 2 * spread[2, 2], 2 * mean[2], 2 * edge, 3 * off_plane, size]
-    )
+    flatness, levelness = 4 * area, normal[2, 2]
+    tallness, lift = 2 * spread[2, 2], 2 * mean[2]
+    shape = torch.stack([flatness, levelness, thickness, tallness, lift, 2 * edge, 3 * off_plane, size])
     return places, shape
 
 

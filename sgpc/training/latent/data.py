@@ -22,6 +22,12 @@ MOST_POINTS = 300_000  # Of one cloud at a time.
 REUSE = 20  # Draws of the average patch before the clouds are cut afresh.
 CLASS_DROPOUT = 0.1  # Teaches the embeddings that stand for classes of other schemas.
 DIFFICULTY_RANGE = (0.1, 2.5)  # Over the median of the same cloud. Patches are drawn in proportion, within it.
+DRAWN_AHEAD = 64  # Batches.
+
+# Shares of the clouds.
+WITH_FEWER_RINGS = 0.25
+IN_THE_SENSORS_FRAME = 0.96  # The rest are moved far from the origin, as in a map.
+WITH_LABELS = 0.95
 
 Source = Callable[[], PointCloud]
 
@@ -41,7 +47,7 @@ def varied(cloud: PointCloud, rng: np.random.Generator) -> PointCloud:
     if len(cloud) > MOST_POINTS:
         distances = np.abs(cloud.points[:, :2] - cloud.points[rng.integers(len(cloud)), :2]).max(1)
         cloud = cloud[np.sort(np.argpartition(distances, MOST_POINTS)[:MOST_POINTS])]
-    if rng.random() < 0.25:
+    if rng.random() < WITH_FEWER_RINGS:
         azimuths = np.unwrap(np.arctan2(cloud.points[:, 1], cloud.points[:, 0]))
         rings = np.abs((azimuths - azimuths[0]) / (2 * np.pi)).astype(int)  # Meaningful if stored ring by ring.
         rings += rng.integers(12)
@@ -50,9 +56,9 @@ def varied(cloud: PointCloud, rng: np.random.Generator) -> PointCloud:
     yaw, (pitch, roll) = rng.uniform(0, 2 * np.pi), rng.normal(0, 0.004, 2)
     turn = np.array([[np.cos(yaw), np.sin(yaw), pitch], [-np.sin(yaw), np.cos(yaw), roll], [0, 0, 1]])
     scale = rng.uniform(0.8, 1.25) * np.array([rng.choice([-1, 1]), 1, rng.uniform(0.85, 1.2)])
-    shift = [0, 0, rng.normal(0, 0.05)] if rng.random() < 0.96 else [500, 0, 0]  # The latter as in a map.
+    shift = [0, 0, rng.normal(0, 0.05)] if rng.random() < IN_THE_SENSORS_FRAME else [500, 0, 0]
     points = cloud.points @ (turn * scale).astype(cloud.points.dtype) + np.array(shift, cloud.points.dtype)
-    return replace(cloud, points=points, labels=cloud.labels if rng.random() < 0.95 else None)
+    return replace(cloud, points=points, labels=cloud.labels if rng.random() < WITH_LABELS else None)
 
 
 def cut_at_random(
@@ -73,6 +79,8 @@ def cut_at_random(
 
 
 class Pool(NamedTuple):
+    """The points of many patches, one after the other, and then fields with a row for each patch."""
+
     points: Tensor
     centers: Tensor
     from_space: Tensor
@@ -87,7 +95,7 @@ class Pool(NamedTuple):
     networks: Tensor
 
 
-class Patches:
+class PatchSupply:
     """An endless supply. `clouds` are varied and cut at a time, so that memory does not grow with the data set."""
 
     def __init__(
@@ -99,20 +107,25 @@ class Patches:
         device: torch.device,
         seed: int,
     ) -> None:
-        self._sources, self._vocabulary, self._caps = sources, vocabulary, caps
-        self._clouds, self._device, self._rng = clouds, device, np.random.default_rng(seed)
+        self._sources = sources
+        self._vocabulary = vocabulary
+        self._caps = caps
+        self._clouds = clouds
+        self._device = device
+        self._rng = np.random.default_rng(seed)
         self.renew()
 
     def renew(self) -> None:
         def cut(task: tuple[int, np.random.Generator]) -> list[Tensor]:
-            cloud = varied(self._sources[task[0]](), task[1])
-            fields = cut_at_random(cloud, self._vocabulary, self._caps, task[1])
+            source, rng = task
+            fields = cut_at_random(varied(self._sources[source](), rng), self._vocabulary, self._caps, rng)
             return [torch.from_numpy(field).to(self._device) for field in fields]
 
         order = np.resize(self._rng.permutation(len(self._sources)), self._clouds).tolist()
         parts = ordered_map(cut, zip(order, self._rng.spawn(self._clouds), strict=True), min(thread_count(None), 8))
         self.pool = Pool(*map(torch.cat, zip(*parts, strict=True)))
-        self._starts, self._drawn = self.pool.true_counts.cumsum(0) - self.pool.true_counts, 0
+        self._starts = self.pool.true_counts.cumsum(0) - self.pool.true_counts
+        self._drawn = 0
 
     def batches(self, size: int, design: Design, network: int | None = None) -> Iterator[Batch]:
         """Of one network's patches, or of all. A network that has none gets everyone's."""
@@ -120,7 +133,9 @@ class Patches:
             if self._drawn > REUSE * len(self._starts):
                 self.renew()
             own = self.pool.weights * (self.pool.networks == network if network is not None else 1)
-            for rows in torch.multinomial(own if own.any() else self.pool.weights, 64 * size, True).split(size):
+            for rows in torch.multinomial(own if own.any() else self.pool.weights, DRAWN_AHEAD * size, True).split(
+                size
+            ):
                 self._drawn += size
                 yield self._batch(rows, design)
 

@@ -22,6 +22,9 @@ RATE_FROM = 0.3  # Share of the run. Latents that are charged for before they ar
 NORMAL_WEIGHT = 1.3  # An error off a patch's plane counts for more than one along it.
 STRAY = 2.0  # Metres. An error of this size counts double.
 VOXELS = 4  # A side, for the density term.
+CODED_SHARE = 0.6  # Of the patches. The rest are in half precision.
+ESTIMATE_WEIGHT = 0.02
+REFUSED_WEIGHT = 0.1  # It keeps points that were not chosen near the surface, where they can be chosen again.
 
 
 class Loss:
@@ -38,18 +41,19 @@ class Loss:
         done = self._begins_at + (1 - self._begins_at) * done
         self.network.encoder.standardise.train(self._begins_at == 0)  # One layer's statistics would shift the latents.
         terms = self.terms(Batch(*fields))
-        total = terms["fine"] + (done / RATE_FROM).clamp(0.01, 1) * terms["rate"] + 0.02 * terms["estimate"]
+        total = terms["fine"] + (done / RATE_FROM).clamp(0.01, 1) * terms["rate"] + ESTIMATE_WEIGHT * terms["estimate"]
         for name, (first, share) in SCHEDULE.items():
             total = total + (first + (LAST_WEIGHT - first) * (done / share).clamp(max=1)) * terms[name]
         return total.mean()
 
     def terms(self, batch: Batch) -> dict[str, Tensor]:
         """Each is (B,)."""
-        network, (count, slots, _), device = self.network, batch.points.shape, batch.points.device
+        network, device = self.network, batch.points.device
+        count, slots, _ = batch.points.shape
         design, prior = network.design, network.prior
         sizes = self._size_draws[torch.randint(len(SIZE_DRAWS), (count,), device=device)] * ~batch.is_bare
         levels = torch.randint(LEVELS, (count,), device=device)
-        is_coded = (torch.rand(count, device=device) < 0.6) & ~batch.is_bare
+        is_coded = (torch.rand(count, device=device) < CODED_SHARE) & ~batch.is_bare
         mask = self._masks[sizes]
         narrow = torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda", cache_enabled=False)
 
@@ -78,7 +82,7 @@ class Loss:
         candidates, kept = drawn.candidates(batch.counts), drawn.kept(batch.counts)
         forward, backward = nearest(target, fine, mask_b=kept)[0], nearest(fine, target, mask_a=candidates)[0]
         forward, backward = (d + d * d * (batch.difficulties[:, None] / STRAY) for d in (forward, backward))
-        shares = kept + 0.1 * candidates  # Refused points stay near the surface, where they can be chosen again.
+        shares = kept + REFUSED_WEIGHT * candidates
         # A slot is valid if it is the nearest to some true point.
         claims = nearest(target, fine.detach(), mask_b=candidates)[1].clamp(0)
         is_valid = torch.zeros_like(backward).scatter_(1, claims, 1.0)

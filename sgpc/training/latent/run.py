@@ -19,7 +19,7 @@ from sgpc.models.autoencoder.vocabulary import Vocabulary
 from sgpc.schema import LAYERS, Schema, as_schema
 from sgpc.simulator import Sensor, simulate
 from sgpc.training.clouds import find_scenes, read_cloud
-from sgpc.training.latent.data import Patches, Source
+from sgpc.training.latent.data import PatchSupply, Source
 from sgpc.training.latent.loss import Loss
 from sgpc.training.loop import Schedule, fit, rank
 
@@ -27,9 +27,10 @@ log = logging.getLogger(__name__)
 
 LAYER_SHARES = (0.35, 0.45, 0.08, 0.12)  # Of the work that is not shared.
 PATCHES_A_CLOUD = 600  # About. It turns epochs into steps.
-CLOUDS_AT_A_TIME = 1000
+GPU_CLOUDS, CPU_CLOUDS = 1000, 64  # Cut and held at a time.
 CPU_BATCH = 48
 OWN_LEARNING_RATE = 0.1  # Of the shared stage's, for the stage after it.
+FAR = 1000  # Metres. A cloud farther out is in no sensor's frame, and is brought in to half of this for float32.
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,8 @@ def find_sources(paths: Sequence[Path], simulated: int, schema: str | Schema | N
         if not len(cloud):
             raise FormatError(f"{source} has no points to train on")
         points = cloud.points * cloud.metres_per_unit
-        if np.abs(points[0]).max() > 1000:  # No sensor's frame.
-            points = points - points[0] + 500
+        if np.abs(points[0]).max() > FAR:
+            points = points - points[0] + FAR // 2
         own_schema = schema if schema and isinstance(source, Path) else cloud.schema
         return PointCloud(points.astype(np.float32), cloud.labels, own_schema)
 
@@ -108,8 +109,8 @@ def train(
     torch.manual_seed(seed)
     torch.backends.cuda.matmul.allow_tf32 = True
     vocabulary, caps = find_vocabulary(sources), np.array([design.cap for design in preset.designs])
-    clouds = min(CLOUDS_AT_A_TIME if device.type == "cuda" else 64, 8 * len(sources))
-    patches = Patches(sources, vocabulary, caps, clouds, device, seed)
+    clouds = min(GPU_CLOUDS if device.type == "cuda" else CPU_CLOUDS, 8 * len(sources))
+    patches = PatchSupply(sources, vocabulary, caps, clouds, device, seed)
 
     def stage(network: Autoencoder, layer: int | None, share: float, rate: float, begins_at: float) -> Autoencoder:
         log.info("training on %s", "all layers" if layer is None else LAYERS[layer + 1])

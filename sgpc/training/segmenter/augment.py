@@ -14,24 +14,32 @@ Draw: TypeAlias = Callable[[], Columns]  # Gives a random scene: level at z = 0,
 SURVEY_POINTS = 140_000  # Gridded for one crop of a survey.
 FEWEST_SURVEY_POINTS = 8000  # Left by thinning.
 
+# The share of the scenes of each kind that gets each change.
+STREET = {"spliced": 0.45, "fewer lasers": 0.12, "thinned": 0.25, "no intensity": 0.12}
+AERIAL = {"thinned": 0.5, "strays": 0.15, "no returns": 0.3}
+INDOOR = {"pasted into": 0.3, "denser": 0.12, "thinned": 0.4, "along the axes": 0.6, "no colour": 0.1}
+PASTE_REACH = 35  # Metres from the sensor, along x plus along y.
+
 
 def street(draw: Draw, movable: Collection[int], rng: Rng) -> Columns:
-    """`movable` are the classes that may be pasted from one scene into another."""
+    """`movable` are the classes that may be pasted from one scene into another. The result may have no rows."""
     scene = _turned(draw(), rng.uniform(0, 2 * np.pi))
-    if rng.random() < 0.45:
+    if rng.random() < STREET["spliced"]:
         other, edge = _turned(draw(), rng.uniform(0, 2 * np.pi)), rng.uniform(-1, 1)
         ahead = _rows(scene, scene["x"] > edge * np.abs(scene["y"]))
         scene = _joined(ahead, _rows(other, other["x"] <= edge * np.abs(other["y"])))
     for _ in range(rng.choice(3, p=[0.4, 0.4, 0.2])):
         other = draw()
-        other = _rows(other, np.isin(other["label"], list(movable)) & (np.abs(other["x"]) + np.abs(other["y"]) < 35))
+        other = _rows(
+            other, np.isin(other["label"], list(movable)) & (np.abs(other["x"]) + np.abs(other["y"]) < PASTE_REACH)
+        )
         scene = _joined(scene, _turned(other, rng.uniform(0, 2 * np.pi)))
-    if rng.random() < 0.12:
-        scene = _rows(scene, scene["ring"] % rng.integers(2, 5) == scene["ring"][0] % 2)
-    if rng.random() < 0.25:
+    if rng.random() < STREET["fewer lasers"]:
+        scene = _rows(scene, scene["ring"] % rng.integers(2, 5) == scene["ring"][:1] % 2)
+    if rng.random() < STREET["thinned"]:
         scene = _rows(scene, rng.random(len(scene["x"]), np.float32) < rng.uniform(0.35, 1))
     scene = _warped(_stretched(scene, 0.25, 0.15, rng), 0.03, 60, rng)
-    if rng.random() < 0.12:
+    if rng.random() < STREET["no intensity"]:
         return _blanked(scene, "intensity")
     by_class = np.exp(rng.normal(0, 0.06, 256), dtype=np.float32)[scene["label"]]
     return scene | {"intensity": (np.abs(scene["intensity"]) * by_class) ** np.float32(np.exp(rng.normal(0, 0.15)))}
@@ -39,7 +47,7 @@ def street(draw: Draw, movable: Collection[int], rng: Rng) -> Columns:
 
 def aerial(draw: Draw, movable: Collection[int], rng: Rng) -> Columns:
     scene = draw()
-    if rng.random() < 0.5:
+    if rng.random() < AERIAL["thinned"]:
         count = len(scene["x"])
         scene = _rows(scene, slice(int(count * min(FEWEST_SURVEY_POINTS / count, 1) ** (rng.random() ** 1.5))))
     if len(scene["x"]) > SURVEY_POINTS:
@@ -50,28 +58,28 @@ def aerial(draw: Draw, movable: Collection[int], rng: Rng) -> Columns:
     scene = _stretched(_turned(scene, rng.uniform(0, 2 * np.pi)), 0.4, 0.35, rng)
     scene = _warped(_warped(scene, 0.35 * rng.random() ** 2, 200, rng), 0.15 * rng.random() ** 2, 35, rng)
     scene["z"] += rng.standard_normal(len(scene["z"]), np.float32) * 0.06 * rng.random() ** 2
-    if rng.random() < 0.15:  # Echoes from under the ground and from birds.
+    if rng.random() < AERIAL["strays"]:  # Echoes from under the ground and from birds.
         strays = rng.integers(len(scene["z"]), size=len(scene["z"]) // 3000)
         scene["z"][strays] += rng.normal(0, 15, len(strays))
         scene["label"] = scene["label"].copy()
         scene["label"][strays] = -1
-    return _blanked(scene, "multiple", "passed") if rng.random() < 0.3 else scene
+    return _blanked(scene, "multiple", "passed") if rng.random() < AERIAL["no returns"] else scene
 
 
 def indoor(draw: Draw, movable: Collection[int], rng: Rng) -> Columns:
     scene = _centred(draw())
-    if rng.random() < 0.3:
+    if rng.random() < INDOOR["pasted into"]:
         other = _turned(_centred(draw()), np.pi / 2 * rng.integers(4))
         inside = [(scene[axis].min() < other[axis]) & (other[axis] < scene[axis].max()) for axis in "xy"]
         chosen = np.isin(other["label"], [label for label in movable if rng.random() < 0.5])
         scene = _joined(scene, _rows(other, chosen & inside[0] & inside[1]))
-    if rng.random() < 0.12:
+    if rng.random() < INDOOR["denser"]:
         scene = _densified(scene, rng)
-    elif rng.random() < 0.4:
+    elif rng.random() < INDOOR["thinned"]:
         scene = _rows(scene, rng.random(len(scene["x"])) < rng.uniform(0.5, 1))
-    angle = np.pi / 2 * rng.integers(4) if rng.random() < 0.6 else rng.uniform(0, 2 * np.pi)
+    angle = np.pi / 2 * rng.integers(4) if rng.random() < INDOOR["along the axes"] else rng.uniform(0, 2 * np.pi)
     scene = _warped(_turned(_stretched(scene, 0.2, 0.08, rng), angle), 0.02 * rng.random(), 4, rng)
-    if rng.random() < 0.1:
+    if rng.random() < INDOOR["no colour"]:
         return _blanked(scene, *COLOURS)
     gamma, by_class = np.exp(rng.normal(0, 0.2)), rng.normal(0, 0.08, 256)
     for name in COLOURS:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sgpc.segmentation.cells import centroids
 from sgpc.segmentation.features import FULL_CELL, features_of, positions_of
 from sgpc.segmentation.measurements import Columns
 from sgpc.training.clouds import read_cloud
@@ -81,12 +82,16 @@ class _Preparer:
 
     def _sample(self, rng: Rng) -> list[np.ndarray]:
         """A crop. One that is short of points is filled up with others, far to its side."""
-        crops, missing, edge = list[Batch](), self._recipe.points, 0.0
+        crops: list[Batch] = []
+        missing = self._recipe.points
+        edge = 0.0  # Where the next crop starts along x.
         while missing:
             crop = self._crop(missing, rng)
-            crop.positions[:, 0] += edge - crop.positions[:, 0].min() if crops else 0
+            if crops:
+                crop.positions[:, 0] += edge - crop.positions[:, 0].min()
             crops.append(crop)
-            missing, edge = missing - len(crop.labels), crop.positions[:, 0].max() + GAP
+            missing -= len(crop.labels)
+            edge = crop.positions[:, 0].max() + GAP
         order = rng.permutation(self._recipe.points)
         return [np.concatenate(parts).take(order, 0) for parts in zip(*crops, strict=True)]
 
@@ -106,12 +111,14 @@ class _Preparer:
     def _augmented(self, rng: Rng) -> _Gridded:
         settings = self._recipe.settings
         movable = [settings.classes.index(label) for label in self._recipe.movable]
-        while not len((scene := self._recipe.augment(lambda: self._draw(rng), movable, rng))["x"]):
-            pass
+        while True:
+            scene = self._recipe.augment(lambda: self._draw(rng), movable, rng)
+            if len(scene["x"]):
+                break
         cells, owners = gridded(scene, settings.grid)
         labels = np.full(len(cells), IGNORED, np.int16)
         labels[owners] = scene["label"]  # That of a random point.
-        return _Gridded(cells, owners, labels, cells["x"] / cells["count"], cells["y"] / cells["count"])
+        return _Gridded(cells, owners, labels, *centroids(cells)[:2])
 
     def _draw(self, rng: Rng) -> Columns:
         sampler = self._sampler

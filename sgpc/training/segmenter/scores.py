@@ -14,9 +14,8 @@ from sgpc.training.segmenter.recipes import IGNORED, Recipe
 class Scores:
     """Shares from 0 to 1. Points whose true label is ignored or leftover, and classes with no point, do not count."""
 
-    confusion: (
-        np.ndarray
-    )  # (true, predicted) counts, in the order of the recipe's classes. The last column is unlabelled.
+    # (true, predicted) counts, in the order of the recipe's classes. The last column is for points left unlabelled.
+    confusion: np.ndarray
     recipe: Recipe
 
     @staticmethod

@@ -13,20 +13,27 @@ from sgpc.training.segmenter.augment import Rng
 BRIGHTNESS = {40: 0.87, 44: 0.93, 48: 0.99, 72: 1.12, 50: 1.12, 51: 1.03, 70: 1.0, 80: 0.75, 81: 2.5}
 VEHICLES = (10, 18, 20, 252, 258, 259)
 
+# Shares of the streets. Maps are from an HDL-32, and count among those of a known sensor.
+MAPS = 0.1
+KNOWN_SENSORS = 0.65
+AS_BRIGHT_AS_REAL = 0.8
+
 
 def street(rng: Rng) -> PointCloud:
     """One scan, or now and then five that make a short stretch of a map."""
     world = simulator.World(int(rng.integers(2**32)), road_width=rng.uniform(0.7, 1.05), greenery=rng.uniform(1, 4))
-    kind, start, step = rng.random(), rng.uniform(0, world.loop_length), rng.uniform(1, 8)
-    sensor = simulator.SENSORS["hdl32" if kind < 0.1 else "hdl64"] if kind < 0.65 else simulator.Sensor.random(rng)
-    numbers = (0, -2, -1, 1, 2) if kind < 0.1 else (0,)
+    draw = rng.random()
+    start, step = rng.uniform(0, world.loop_length), rng.uniform(1, 8)
+    is_map = draw < MAPS
+    sensor = simulator.SENSORS["hdl32" if is_map else "hdl64"] if draw < KNOWN_SENSORS else simulator.Sensor.random(rng)
+    numbers = (0, -2, -1, 1, 2) if is_map else (0,)
     poses = [world.pose_at(start + step * number, sensor.mount_height) for number in numbers]
     scans = [world.scan(pose, sensor=sensor) for pose in poses]
     for scan, pose in zip(scans[1:], poses[1:], strict=True):
         move = np.linalg.solve(poses[0], pose)
         scan.points = scan.points @ move[:3, :3].T + move[:3, 3]
     cloud = concatenate([scan[scan.valid] for scan in scans])
-    return _as_bright_as_real(cloud, rng) if rng.random() < 0.8 else cloud
+    return _as_bright_as_real(cloud, rng) if rng.random() < AS_BRIGHT_AS_REAL else cloud
 
 
 def survey(rng: Rng) -> PointCloud:

@@ -14,6 +14,7 @@ from torch import Tensor
 from sgpc.models.segmenter import weights as segmenter_weights
 from sgpc.models.segmenter.network import RandLANet, Rows
 from sgpc.parallel import thread_count
+from sgpc.segmentation.cells import centroids
 from sgpc.segmentation.predict import probabilities
 from sgpc.training.clouds import read_cloud
 from sgpc.training.loop import Schedule, fit, rank, training_device
@@ -28,6 +29,7 @@ LEARNING_RATE = 6e-3
 WEIGHT_DECAY = 0.05
 GPU_BATCH_CELLS = 102_400
 MOST_WORKERS = 60  # Windows allows no more in a pool.
+FULLY_PRESENT = 200  # The weight of cells from which a class counts in full in the Jaccard term.
 LEFTOVER_WEIGHT = 0.3  # Surveys differ in what they leave unclassified.
 TEACHER_SHARE = 0.35  # Of the run.
 TEACHER_PASSES = 4
@@ -102,7 +104,7 @@ def _cross_entropy_and_jaccard(logits: Tensor, truth: Tensor) -> Tensor:
     predicted = logs.exp()
     common = (predicted * truth).sum(0)
     overlap = common / ((predicted * weights).sum(0) + totals - common + 1)
-    present = (totals / 200).clamp(max=1)
+    present = (totals / FULLY_PRESENT).clamp(max=1)
     return -(logs * truth).sum() / (totals.sum() + 1) + ((1 - overlap) * present).sum() / (present.sum() + 1e-3)
 
 
@@ -110,7 +112,8 @@ def _guessed_labels(teacher: RandLANet, path: Path, recipe: Recipe) -> np.ndarra
     """For the scene's rows. Of a scene that is larger than a tile, one tile is labelled."""
     settings = replace(recipe.settings, passes=TEACHER_PASSES)
     cells, owners = gridded(to_scene(read_cloud(path), recipe), settings.grid)
-    tile = np.sort(nearest(cells["x"] / cells["count"], cells["y"] / cells["count"], 0, settings.tile))
+    x, y, _ = centroids(cells)
+    tile = np.sort(nearest(x, y, 0, settings.tile))
     chances = probabilities(cells[tile], teacher, settings, thread_count(None))
     labels = np.full(len(cells), IGNORED, np.int16)
     labels[tile] = np.where(chances.max(1) > TEACHER_CONFIDENCE, chances.argmax(1), IGNORED)
