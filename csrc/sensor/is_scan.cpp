@@ -1,10 +1,10 @@
 // Two signs tell a scan. A spinning sensor's shots keep to a few elevations, whatever their range. And any range
-// sensor steers its beam smoothly, so that all the roughness of its points lies along their rays.
+// sensor steers its beam smoothly, so that all the roughness of its points lies along their rays. A map of frames that
+// were taken close together has these signs too, and joined_frames.hpp tells it apart.
 #include "sensor/is_scan.hpp"
 
-#include <numeric>
-
 #include "fields/sample.hpp"
+#include "sensor/joined_frames.hpp"
 #include "sensor/lasers.hpp"
 
 namespace sgpc {
@@ -21,9 +21,6 @@ constexpr int32_t kWindow = 2 * kLongestLag + 32;
 constexpr int kTriplesOfWindow = 24;
 constexpr int kQuarters = 4;  // Each must have the sign, so that two scans from two places do not pass for one.
 
-constexpr double kLeastStep = 2e-5;  // Radians between shots.
-constexpr double kWidestStep = 0.05;
-constexpr double kSmoothBeam = 0.3;   // Of a step: how far a beam may stray from its path.
 constexpr double kRough = 0.05;       // Of the distance between beams: how far a rough point lies off its path.
 constexpr double kRoughShare = 0.12;  // Of the triples in each quarter.
 constexpr size_t kFewestBends = 12;
@@ -33,19 +30,6 @@ constexpr double kUsuallyAlongRay = 0.22;
 constexpr double kClearlyBetter = 1.5;  // How many times smaller one origin must make that angle than another.
 constexpr double kOtherPlace = 0.15;    // Of the usual range. A moving sensor gets less far in a turn.
 constexpr double kOtherPlaceByEdges = 0.1;
-
-struct Excerpt {
-  Excerpt(const Cloud& cloud, const Array<int32_t>& rows) {
-    Cloud coordinates;
-    coordinates.count = cloud.count;
-    coordinates.points = cloud.points;
-    points = load_points(take_rows(coordinates, rows));
-    valid = valid_rows(points, true);
-  }
-
-  Points points;
-  Array<uint8_t> valid;
-};
 
 bool are_whole_numbers(const Excerpt& excerpt, const std::vector<int32_t>& rows) {
   return std::all_of(rows.begin(), rows.end(), [&](int32_t row) {
@@ -97,19 +81,14 @@ std::vector<Bend> edges_among(std::vector<Bend> bends) {
 
 class Beams {
  public:
-  Beams(const Excerpt& excerpt, int32_t window, const Vector& origin)
-      : rays_(excerpt.valid.size()), ranges_(rays_.size()) {
-    for (size_t row = 0; row < rays_.size(); ++row) {
-      const Vector ray = point_at(excerpt.points, row) - origin;
-      ranges_[row] = excerpt.valid[row] && ray.length() < 1e30 ? ray.length() : 0;
-      if (ranges_[row] > 0) rays_[row] = ray * (1 / ranges_[row]);
-    }
-    const auto windows = int32_t(rays_.size()) / window;
+  Beams(const Excerpt& excerpt, const Vector& origin) : rays_(excerpt, origin) {
+    const int32_t window = excerpt.window;
+    const int32_t windows = excerpt.size() / window;
     for (int32_t number = 0; number < windows; ++number) {
       const int quarter = number * kQuarters / windows;
       int32_t row = (number + 1) * window - 1;
       for (int taken = 0; taken < kTriplesOfWindow && row > number * window + window / 4; --row) {
-        if (ranges_[row] == 0) continue;
+        if (rays_.ranges[row] == 0) continue;
         follow(row, number * window, quarter);
         ++triples_[quarter];
         ++taken;
@@ -143,83 +122,83 @@ class Beams {
   }
 
  private:
-  // The row in this span that points most like `ray` and is no return of the shot `other`, or -1.
-  int32_t nearest(int32_t first, int32_t end, const Vector& ray, const Vector& other) const {
-    int32_t best = -1;
-    double least = kWidestStep * kWidestStep;
-    for (int32_t row = first; row < end; ++row) {
-      const double distance = (rays_[row] - ray).dot(rays_[row] - ray);
-      if (distance >= least || (rays_[row] - other).length() < kLeastStep) continue;
-      best = row;
-      least = distance;
-    }
-    return best;
-  }
-
+  // Looks back from the row `last` for two more shots of its beam, no farther than the row `first`.
   void follow(int32_t last, int32_t first, int quarter) {
-    const int32_t middle = nearest(last - std::min((last - first) / 2, kLongestLag), last, rays_[last], rays_[last]);
+    const auto& [directions, ranges] = rays_;
+    const int32_t longest_lag = std::min((last - first) / 2, kLongestLag);
+    const int32_t middle = rays_.nearest(last - longest_lag, last, directions[last], directions[last]);
     if (middle < 0) return;
-    const Vector expected = rays_[middle] * 2 - rays_[last];
+    const Vector expected = directions[middle] * 2 - directions[last];
     const int32_t lag = last - middle;
     const int32_t slack = 1 + lag / 4;
-    const int32_t start = nearest(std::max(middle - lag - slack, first), std::min(middle - lag + slack + 1, middle),
-                                  expected, rays_[middle]);
-    const double step = (rays_[last] - rays_[middle]).length();
-    if (start < 0 || (rays_[start] - expected).length() > kSmoothBeam * step) return;
-    const Vector bend =
-        rays_[start] * ranges_[start] - rays_[middle] * (2 * ranges_[middle]) + rays_[last] * ranges_[last];
-    const double size = bend.length() / (step * ranges_[middle]);
-    if (size > kRough) bends_[quarter].push_back({rays_[middle] * ranges_[middle], bend.unit(), size});
+    const int32_t earliest = std::max(middle - lag - slack, first);
+    const int32_t start =
+        rays_.nearest(earliest, std::min(middle - lag + slack + 1, middle), expected, directions[middle]);
+    const double step = (directions[last] - directions[middle]).length();
+    if (start < 0 || (directions[start] - expected).length() > kSmoothBeam * step) return;
+    const Vector point = directions[middle] * ranges[middle];
+    const Vector bend = directions[start] * ranges[start] - point * 2 + directions[last] * ranges[last];
+    const double size = bend.length() / (step * ranges[middle]);
+    if (size > kRough) bends_[quarter].push_back({point, bend.unit(), size});
   }
 
-  std::vector<Vector> rays_;
-  std::vector<double> ranges_;  // 0 for a missed shot.
+  const Rays rays_;
   std::vector<Bend> bends_[kQuarters];
   int triples_[kQuarters] = {};
 };
 
 // Where the beams of a scan in a world's frame come from.
-std::optional<Vector> find_origin(const Excerpt& excerpt, int32_t window) {
+std::optional<Vector> crossing_in_windows(const Excerpt& excerpt) {
   constexpr size_t kPairs = 800;
   std::vector<int32_t> ends;
-  for (int32_t row = window - 1; row < int32_t(excerpt.valid.size()); row += window) {
+  for (int32_t row = excerpt.window - 1; row < excerpt.size(); row += excerpt.window) {
     if (excerpt.valid[row]) ends.push_back(row);
   }
   const int lag = firing_length(excerpt.points, excerpt.valid, ends);
   Pairs pairs;
   for (const int32_t row : sample_valid_rows(excerpt.valid, kPairs)) {
-    const bool has_partner = row % window >= lag && excerpt.valid[row - lag];
+    const bool has_partner = row % excerpt.window >= lag && excerpt.valid[row - lag];
     if (has_partner) pairs.push_back({point_at(excerpt.points, row - lag), point_at(excerpt.points, row)});
   }
   return crossing_of_beams(pairs);
 }
 
-}  // namespace
+// The place along whose rays the points are rough, if there is one.
+std::optional<Vector> origin_of_roughness(const Cloud& cloud) {
+  const auto window = int32_t(std::min<size_t>(cloud.count / kQuarters, kWindow));
+  const size_t count = clamped<size_t>(cloud.count / (2 * window), kFewestWindows, kMostWindows);
+  const Excerpt windows = Excerpt::of_windows(cloud, count, window);
+  if (Beams(windows, {}).are_rough_along_rays()) return Vector{};
+  const std::optional<Vector> origin = crossing_in_windows(windows);
+  return origin && Beams(windows, *origin).are_rough_along_rays() ? origin : std::nullopt;
+}
 
-bool is_scan(const Cloud& cloud) {
-  if (!is_float(cloud.point_type()) || cloud.grid || cloud.unit == Unit::degrees) return false;
-  if (cloud.count < kFewestRows) return false;
-  const Excerpt sample(cloud, spread_rows(cloud.count, kBandSample));
-  const std::vector<int32_t> valid = sample_valid_rows(sample.valid, kBandSample);
-  if (are_whole_numbers(sample, valid)) return false;
-  const auto middle = valid.begin() + valid.size() / 2;
-  const auto has_bands = [&](const std::vector<int32_t>& half) {
+// Whether both halves of the valid `rows` keep to a few elevations.
+bool has_bands(const Excerpt& sample, const std::vector<int32_t>& rows) {
+  const auto is_banded = [&](const std::vector<int32_t>& half) {
     return half.size() >= kFewestRows / 2 && share_in_bands(sample.points, half) > kInBands;
   };
-  if (has_bands({valid.begin(), middle}) && has_bands({middle, valid.end()})) return true;
+  const auto middle = rows.begin() + rows.size() / 2;
+  return is_banded({rows.begin(), middle}) && is_banded({middle, rows.end()});
+}
 
-  const auto window = int32_t(std::min<size_t>(cloud.count / kQuarters, kWindow));
-  const size_t windows = clamped<size_t>(cloud.count / (2 * window), kFewestWindows, kMostWindows);
-  Array<int32_t> rows(windows * window);
-  auto next = rows.begin();
-  for (const uint32_t first : Sample(cloud.count - window + 1, windows)) {
-    std::iota(next, next + window, first);
-    next += window;
-  }
-  const Excerpt excerpt(cloud, rows);
-  if (Beams(excerpt, window, {}).are_rough_along_rays()) return true;
-  const std::optional<Vector> origin = find_origin(excerpt, window);
-  return origin && Beams(excerpt, window, *origin).are_rough_along_rays();
+// About where a range sensor stood, if the cloud has either of its signs.
+std::optional<Vector> sensor_origin(const Cloud& cloud, const Excerpt& sample) {
+  if (!is_float(cloud.point_type()) || cloud.grid || cloud.unit == Unit::degrees) return std::nullopt;
+  if (cloud.count < kFewestRows) return std::nullopt;
+  const std::vector<int32_t> valid = sample_valid_rows(sample.valid, kBandSample);
+  if (are_whole_numbers(sample, valid)) return std::nullopt;
+  return has_bands(sample, valid) ? Vector{} : origin_of_roughness(cloud);
+}
+
+}  // namespace
+
+bool has_beams(const Cloud& cloud) { return sensor_origin(cloud, Excerpt::of_rows(cloud, kBandSample)).has_value(); }
+
+bool is_scan(const Cloud& cloud) {
+  const Excerpt sample = Excerpt::of_rows(cloud, kBandSample);
+  const std::optional<Vector> origin = sensor_origin(cloud, sample);
+  return origin && !(repeats_its_view(sample, *origin) && has_several_origins(cloud, *origin));
 }
 
 }  // namespace sgpc

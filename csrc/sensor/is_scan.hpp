@@ -9,4 +9,7 @@ namespace sgpc {
 // maps, objects, voxels and whatever is doubtful. It reads a sample of the rows.
 bool is_scan(const Cloud& cloud);
 
+// The same, but also true for several frames that were taken close together.
+bool has_beams(const Cloud& cloud);
+
 }  // namespace sgpc

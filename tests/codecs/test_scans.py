@@ -7,7 +7,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import sgpc
-from sgpc.simulator import Sensor
+from sgpc.simulator import Sensor, World
+from sgpc.simulator.sensor import Shots
 
 TOLERANCE = 0.005
 
@@ -130,8 +131,53 @@ def test_other_clouds_are_exact_by_default(kind):
     assert not is_lossy_by_default(points)
 
 
+@dataclasses.dataclass(frozen=True)
+class NarrowSensor(Sensor):
+    """It looks ahead, and its beams draw a rosette or the lines of an image."""
+
+    is_rosette: bool = False
+
+    def shots(self, rng):
+        time = np.tile(np.arange(self.columns) / self.columns, len(self.elevations))
+        if self.is_rosette:
+            start = rng.uniform(0, 1000)
+            place = 0.17 * (np.exp(76j * (start + time)) + np.exp(-49j * (start + time)))
+        else:
+            place = time * 100 % 1 - 0.5 + 0.2j * (np.floor(time * 100) / 100 - 0.5)
+        rays = np.array([np.ones(len(time)), place.real, place.imag + np.radians(self.elevations).repeat(self.columns)])
+        return Shots(np.outer((self.travel, 0, 0), time - 0.5), rays / np.linalg.norm(rays, axis=0), time)
+
+
+NARROW = {
+    "rosette": NarrowSensor((0.0,), 12_000, is_rosette=True),
+    "lines": NarrowSensor((0.0,), 20_000),
+    "bands of lines": NarrowSensor((12.0, 0.0, -12.0), 15_000),
+}
+
+
+def joined_frames(sensor, count, apart, seed=0):
+    """In the first one's frame."""
+    world = World(seed)
+    poses = [world.pose_at(20 + apart * number) for number in range(count)]
+    moves = np.linalg.inv(poses[0]) @ poses
+    frames = [world.scan(pose, number / 10, sensor=sensor).points for number, pose in enumerate(poses)]
+    return np.concatenate([frame @ move[:3, :3].T + move[:3, 3] for frame, move in zip(frames, moves, strict=True)])
+
+
+@pytest.mark.parametrize("sensor", [*NARROW.values(), "vlp16"], ids=[*NARROW, "vlp16"])
+@pytest.mark.parametrize(("count", "apart"), [(2, 0.6), (3, 0.3), (8, 0.1)])
+def test_frames_from_places_close_together_are_a_map(sensor, count, apart):
+    assert not is_lossy_by_default(joined_frames(sensor, count, apart))
+
+
+@pytest.mark.parametrize("name", NARROW)
+@pytest.mark.parametrize("travel", [0, 0.3, 1])
+def test_one_frame_of_a_narrow_sensor_is_a_scan_even_if_it_moved(name, travel):
+    assert is_lossy_by_default(joined_frames(dataclasses.replace(NARROW[name], travel=travel), 1, 0))
+
+
 def test_frames_of_a_narrow_sensor_from_several_places_are_a_map(data):
     frames = [sgpc.read(path) for path in sorted((data / "open/sequences/livox_rosette_static").iterdir())[:5]]
     shots = [frame.points[frame.valid] for frame in frames]
     assert is_lossy_by_default(np.concatenate(shots))
-    assert not is_lossy_by_default(np.concatenate([own + np.float32([3 * i, 0, 0]) for i, own in enumerate(shots)]))
+    assert not is_lossy_by_default(np.concatenate([own + np.float32([0.1 * i, 0, 0]) for i, own in enumerate(shots)]))

@@ -49,8 +49,10 @@ Attempt encode_in_best_form(const Cloud& cloud, const ChunkOptions& options) {
 
   const double stride = source.is_one_group() ? stride_share(source.points, 1) : 0;
   // Beams that take turns have long strides too.
-  const auto has_beams = [&] { return stride_share(source.points, kRecentShots) < kBeamStride && is_scan(cloud); };
-  if (stride < kOrderlyStride || has_beams()) return as(Form::paths, encode_as_paths);
+  const auto has_interleaved_beams = [&] {
+    return stride_share(source.points, kRecentShots) < kBeamStride && has_beams(cloud);
+  };
+  if (stride < kOrderlyStride || has_interleaved_beams()) return as(Form::paths, encode_as_paths);
   Attempt tree = as(Form::tree, encode_as_tree);
   if (tree.points && stride > kShuffledStride) return tree;
   Attempt paths = as(Form::paths, encode_as_paths);
