@@ -48,7 +48,13 @@ def main() -> None:
             raise
         if type(error).__name__ == "NoArgsIsHelpError":
             sys.exit(error.format_message())
-        fail(f"{error.format_message().rstrip('.')}; see --help", status=2)
+        fail(_with_advice(error.format_message()), status=2)
+
+
+def _with_advice(usage_error: str) -> str:
+    if "extra argument" in usage_error:  # As after `sgpc encode *.las`.
+        return f"{usage_error.rstrip('.')}; for several files give their folder, or see --help"
+    return usage_error if usage_error.endswith("?") else f"{usage_error.rstrip('.')}; see --help"
 
 
 def _raise_on_signals() -> list[int]:
@@ -76,22 +82,24 @@ def application(arguments: list[str]) -> typer.Typer:
         ),
     ) -> None: ...
 
-    for name in _wanted(COMMANDS, arguments[:1]) if arguments[:1] not in (["train"], ["ros"]) else ():
-        app.command(name, cls=_Command)(_function(name))
-    if not set(arguments[:1]) & set(COMMANDS):
-        train = _group("Fit a model to your own clouds.")
-        train.callback()(lambda: None)
-        for name in _wanted(TRAINED, arguments[1:2]) if arguments[:1] == ["train"] else ():
-            train.command(name, cls=_Command)(_function(f"train_{name}"))
-        app.add_typer(train, name="train")
-        ros = _group("Compress and decompress a live topic of ROS 2.")
-        ros.callback()(lambda: None)
-        for name in LIVE if arguments[:1] == ["ros"] else ():
-            settings = {"allow_extra_args": True, "ignore_unknown_options": True}  # For --ros-args.
-            ros.command(name, cls=_Command, context_settings=settings)(
-                getattr(importlib.import_module("sgpc.cli.ros"), name)
-            )
-        app.add_typer(ros, name="ros")
+    first, second = [*arguments, "", ""][:2]
+    if first not in ("train", "ros"):
+        for name in _wanted(COMMANDS, first):
+            app.command(name, cls=_Command)(_function(name, name))
+    if first in COMMANDS:
+        return app
+    train = _group("Fit a model to your own clouds.")
+    ros = _group("Compress and decompress a live topic of ROS 2.")
+    if first == "train":
+        for name in _wanted(TRAINED, second):
+            train.command(name, cls=_Command)(_function(f"train_{name}", f"train_{name}"))
+    if first == "ros":
+        settings = {"allow_extra_args": True, "ignore_unknown_options": True}  # For --ros-args.
+        for name in LIVE:
+            ros.command(name, cls=_Command, context_settings=settings)(_function("ros", name))
+    for name, group in (("train", train), ("ros", ros)):
+        group.callback()(lambda: None)  # Or Typer would take a group of one command for that command.
+        app.add_typer(group, name=name)
     return app
 
 
@@ -117,12 +125,12 @@ def _group(description: str) -> typer.Typer:
     )
 
 
-def _wanted(names: tuple[str, ...], given: list[str]) -> Iterable[str]:
-    return given if given and given[0] in names else names
+def _wanted(names: tuple[str, ...], given: str) -> Iterable[str]:
+    return [given] if given in names else names
 
 
-def _function(name: str) -> Callable[..., None]:
-    return getattr(importlib.import_module(f"sgpc.cli.{name}"), name)
+def _function(module: str, name: str) -> Callable[..., None]:
+    return getattr(importlib.import_module(f"sgpc.cli.{module}"), name)
 
 
 def _show_version(is_given: bool) -> None:

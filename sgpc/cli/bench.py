@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import typer
@@ -24,7 +24,7 @@ from sgpc.parallel import thread_count
 from sgpc.progress import progress
 from sgpc.view.frames import frames
 
-Files = Annotated[list[Path], typer.Argument(metavar="FILES", help="Clouds, or folders of them.", show_default=False)]
+Files = Annotated[list[Any], common.input_argument("FILES", "Clouds or folders of them, or their URLs.")]
 Codecs = Annotated[flags.Names, typer.Option(metavar="NAMES", help=f"Default: {', '.join(CODECS)}.")]
 Tolerances = Annotated[
     flags.Names, typer.Option(metavar="METRES", help="0 is exact. Default: five that suit the cloud.")
@@ -70,7 +70,10 @@ def bench(
             if not tolerances and not results:  # The first cloud chooses for all, so that their rows add up.
                 chosen = contenders(names, suited_tolerances(part))
             for outcome in measure(str(path), part, chosen, thread_count(threads)):
-                results.append(outcome) if isinstance(outcome, Result) else skipped.append(outcome)
+                if isinstance(outcome, Result):
+                    results.append(outcome)
+                else:
+                    skipped.append(outcome)
                 show(len(results) + len(skipped))
     if not results:
         raise ValueError("nothing was measured: " + "; ".join(_reasons(skipped, len(chosen))))

@@ -85,8 +85,14 @@ def absolute_if_file(model: str | None) -> str | None:
     return str(Path(model).absolute()) if model and Path(model).is_file() else model
 
 
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def size_text(size: int) -> str:
-    return f"{size:,} B" if size < 10_000 else f"{size / 1e3:.1f} kB" if size < 1e6 else f"{size / 1e6:,.2f} MB"
+    if size < 10_000:
+        return f"{size:,} B"
+    return f"{size / 1e3:.1f} kB" if size < 1e6 else f"{size / 1e6:,.2f} MB"
 
 
 def tolerance_text(tolerance: float | Tolerance | None, unit: str | None) -> str:

@@ -3,10 +3,11 @@
 from sgpc.cli import common, flags
 from sgpc.cli.running import report, run_file, run_folder
 from sgpc.files import is_sgpc
-from sgpc.jobs import folders
+from sgpc.io.suffixes import ROS2_FOLDER
+from sgpc.jobs import folders, output_names
 from sgpc.jobs.job import Job
 from sgpc.jobs.listing import is_bag, is_folder
-from sgpc.jobs.transfer import ROS2_FOLDER, transfer
+from sgpc.jobs.transfer import transfer
 from sgpc.parallel import thread_count
 
 
@@ -49,4 +50,4 @@ def convert(
         if job.format is None:
             raise ValueError("to convert each file of a folder, name a folder as OUT and give --format, such as laz")
         return run_folder(folders.plan_conversion, source, target, job, scheduler, "converted")
-    return report(run_file(transfer, source, folders.file_target(source, target, job), job, scheduler))
+    return report(run_file(transfer, source, output_names.file_target(source, target, job), job, scheduler))

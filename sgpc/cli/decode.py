@@ -7,7 +7,7 @@ from sgpc import io
 from sgpc.cli import common, flags
 from sgpc.cli.running import report, run_file, run_folder
 from sgpc.files import SUFFIX, is_sgpc
-from sgpc.jobs import bag_names, folders
+from sgpc.jobs import bag_names, folders, output_names
 from sgpc.jobs.job import Job
 from sgpc.jobs.listing import is_bag
 from sgpc.jobs.transfer import transfer
@@ -61,15 +61,14 @@ def decode(
         from sgpc.jobs.bags import decode_bag
 
         bag = bag_names.decoding_target(source, target, job)
-        output = bag or folders.file_target(source, target, job)
+        output = bag or output_names.file_target(source, target, job)
         return report(run_file(decode_bag if bag else transfer, source, output, job, scheduler))
     if source.is_dir() and target and io.is_supported(target) and not target.is_dir():
-        folders.archives_of(source)
+        folders.archives_of(source)  # Raises if there is none.
         return report(run_file(transfer, source, target, job, scheduler))
     if source.is_dir():
-        return run_folder(
-            folders.plan_decoding, source, folders.folder_target(source, target), job, scheduler, "decoded"
-        )
+        folder = output_names.folder_target(source, target)
+        return run_folder(folders.plan_decoding, source, folder, job, scheduler, "decoded")
     if not is_sgpc(source):
         raise ValueError(f"{source} is not a {SUFFIX} file; sgpc convert reads other formats")
-    return report(run_file(transfer, source, folders.file_target(source, target, job), job, scheduler))
+    return report(run_file(transfer, source, output_names.file_target(source, target, job), job, scheduler))

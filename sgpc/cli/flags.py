@@ -1,5 +1,6 @@
 """The options that the commands on files share."""
 
+import operator
 from typing import Annotated, Any
 
 import typer
@@ -8,8 +9,7 @@ from sgpc.cli.common import input_argument, parse_numbers, split_list
 from sgpc.cloud import METRES_PER_UNIT
 from sgpc.frames.selection import ON_ROAD
 from sgpc.io.places import locate
-from sgpc.io.suffixes import FORMATS
-from sgpc.jobs.transfer import ROS2_FOLDER
+from sgpc.io.suffixes import ROS2_FOLDER, WRITABLE
 
 Names = list[str] | None
 
@@ -47,7 +47,10 @@ def selection(classes: Names, layers: Names, nodes: Names, box: str | None = Non
         chosen["nodes"] = [int(node) if node.isdecimal() else node for node in chosen["nodes"]]
     if box is not None:
         corners = parse_numbers(box, 6, "--box", or_count=4)
-        chosen["box"] = [corners[: len(corners) // 2], corners[len(corners) // 2 :]]
+        low, high = corners[: len(corners) // 2], corners[len(corners) // 2 :]
+        if any(map(operator.gt, low, high)):
+            raise ValueError(f"--box takes the least of each axis and then the greatest, as xmin,ymin,xmax,ymax: {box}")
+        chosen["box"] = [low, high]
     return {kind: values for kind, values in chosen.items() if values}
 
 
@@ -59,7 +62,7 @@ def unit_of(name: str | None) -> str | None:
 
 def suffix_of(format_name: str | None) -> str | None:
     suffix = format_name and "." + format_name.lower().lstrip(".")
-    known = (*(name for name, own in FORMATS.items() if own.writer), ".copc.laz", ".pcd.bin", ".sgpc", ROS2_FOLDER)
+    known = (*WRITABLE, ".copc.laz", ".pcd.bin", ".sgpc", ROS2_FOLDER)
     if suffix is not None and suffix not in known:
         raise ValueError(f"unknown format {format_name!r}; use one of {' '.join(name[1:] for name in known)}")
     return suffix

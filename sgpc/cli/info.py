@@ -8,8 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from sgpc.cli import common
-from sgpc.cli.common import size_text, tolerance_text
-from sgpc.cli.running import counted
+from sgpc.cli.common import counted, size_text, tolerance_text
 from sgpc.jobs import facts as gathering
 from sgpc.jobs.facts import Facts
 from sgpc.jobs.job import Job

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from sgpc.cli import common
-from sgpc.cli.running import counted
+from sgpc.cli.common import counted
 from sgpc.files import SUFFIX, is_sgpc
 from sgpc.jobs import recovery
 

@@ -1,16 +1,14 @@
 """sgpc ros compress and sgpc ros decompress"""
 
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from sgpc import api
-from sgpc.cli import common, flags
-from sgpc.cli.encode import method_of, parse_pairs
-from sgpc.cli.running import counted
+from sgpc.cli import common, encoding, flags
+from sgpc.cli.common import counted
 from sgpc.cloud import PointCloud
-from sgpc.frames.encoder import Settings
 from sgpc.jobs.edits import without
 from sgpc.parallel import thread_count
 from sgpc.ros import live
@@ -29,35 +27,27 @@ def compress(
     context: typer.Context,
     topic: Topic,
     output: Output = None,
-    method: Annotated[str, typer.Option(help="ordered, octree or latent.")] = "ordered",
-    tolerance: Annotated[float | None, typer.Option(help="The largest error in metres; 0 is exact.")] = None,
-    attribute_tolerance: Annotated[
-        flags.Names, typer.Option(metavar="NAME=ERROR,...", help="Attributes are exact unless named here.")
-    ] = None,
-    max_bytes: Annotated[int | None, typer.Option(help="The best quality that fits, for each frame.")] = None,
-    fast: Annotated[bool, typer.Option("--fast", help="ordered: take the small networks.")] = False,
-    model: Annotated[str | None, typer.Option(help="A weights file from sgpc train.")] = None,
-    model_outside: Annotated[bool, typer.Option("--model-outside", help="Only name the --model.")] = False,
-    no_graph: Annotated[bool, typer.Option("--no-graph", help="Store no scene graph.")] = False,
+    method: encoding.MethodName = "ordered",
+    tolerance: encoding.Distance = None,
+    attribute_tolerance: encoding.ByAttribute = None,
+    max_bytes: encoding.MaxBytes = None,
+    fast: encoding.Fast = False,
+    model: encoding.Model = None,
+    model_outside: encoding.ModelOutside = False,
+    no_graph: encoding.NoGraph = False,
     labels: Annotated[str | None, typer.Option(help="The field that holds the labels.")] = None,
     drop: flags.Drop = None,
     threads: common.Threads = None,
 ) -> None:
     """Publish the clouds of TOPIC on TOPIC/sgpc, until Ctrl-C."""
-    bounds = Tolerance(tolerance, attributes=parse_pairs(attribute_tolerance, "--attribute-tolerance"))
-    encoding: dict[str, Any] = {
-        "method": method_of(method, {"fast": fast, "model": model}),
-        "tolerance": None if bounds == Tolerance() else bounds,
-        "max_bytes": max_bytes,
-        "graph": not no_graph,
-        "embed_model": not model_outside,
-        "threads": threads,
-    }
-    Settings.of(**encoding)  # So that wrong options fail now, and not for each frame.
+    bounds = Tolerance(tolerance, attributes=encoding.parse_pairs(attribute_tolerance, "--attribute-tolerance"))
+    chosen = encoding.method_of(method, {"fast": fast, "model": model})
+    options = encoding.checked_options(chosen, bounds, max_bytes, no_graph, model_outside)
+    threads = thread_count(threads)
     dropped = tuple(common.split_list(drop) or ())
 
     def encode(cloud: PointCloud) -> bytes:
-        return api.encode(without(cloud, dropped), **encoding)
+        return api.encode(without(cloud, dropped), threads=threads, **options)
 
     convert = partial(compress_message, ros_version=2, encode=encode, labels=labels)
     _run(live.Route("compress", topic, POINT_CLOUD, output or topic + TOPIC_END, COMPRESSED, convert), context)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from sgpc.cli.common import complain, say, size_text, tolerance_text
+from sgpc.cli.common import complain, counted, say, size_text, tolerance_text
 from sgpc.files import is_sgpc
 from sgpc.jobs.folders import Plan
 from sgpc.jobs.job import Job, Location
@@ -93,10 +93,6 @@ def _figures(outcomes: list[Outcome], is_encoded: bool) -> str:
     before, after = sum(one.source_size for one in outcomes), sum(one.target_size for one in outcomes)
     ratio = f" ({before / after:.3g} to 1)" if is_encoded else ""
     return f"{size_text(before)} -> {size_text(after)}{ratio}, {contents(outcomes)}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _capped(notes: list[str]) -> list[str]:

@@ -5,16 +5,17 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from sgpc import io
 from sgpc.cli import common, flags
-from sgpc.cli.running import counted
+from sgpc.cli.common import counted
 from sgpc.cloud import PointCloud
 from sgpc.files import is_sgpc
 from sgpc.graph import build_graph
+from sgpc.io.places import locate
 from sgpc.jobs.job import Job
 from sgpc.jobs.listing import is_bag
 from sgpc.jobs.outcome import only_reading
@@ -29,13 +30,14 @@ from sgpc.view.viewer import open_viewer, save_recording
 OVERVIEW_ZOOM = 2  # Closer than this, an overview is too sparse.
 
 Target = Annotated[Path | None, typer.Argument(metavar="OUT", help="A .png, or an .rrd for Rerun. Default: IN.png.")]
+Original = Annotated[Any, typer.Option(metavar="FILE", parser=locate, help="Colour by the distance to this original.")]
 
 
 def view(
     source: flags.Source,
     output: Target = None,
     rerun: Annotated[bool, typer.Option("--rerun", help="Open Rerun instead of writing a file.")] = False,
-    against: Annotated[Path | None, typer.Option(help="Colour by the distance to this original.")] = None,
+    against: Original = None,
     frame: Annotated[int | None, typer.Option(help="Of a recording. Default: the first, or all for Rerun.")] = None,
     graph: Annotated[bool, typer.Option(help="Draw the scene graph's boxes and edges.")] = True,
     hide: Annotated[flags.Names, typer.Option(metavar="NAMES", help="Classes to leave out, such as ceiling.")] = None,

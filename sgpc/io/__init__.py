@@ -17,7 +17,7 @@ from sgpc.errors import Error, FormatError, LimitError
 from sgpc.io import label_files, notes, origins, process  # noqa: F401  (`process` notes who imports it first.)
 from sgpc.io.attachment import Fingerprint
 from sgpc.io.places import PathLike, Place, Readable, Stream, files_in, is_url, locate
-from sgpc.io.suffixes import ARRAYS, E57, FORMATS, GENERAL_TEXT, RAW, TEXT, Format
+from sgpc.io.suffixes import ARRAYS, E57, FORMATS, GENERAL_TEXT, RAW, TEXT, WRITABLE, Format
 
 
 def read(
@@ -92,9 +92,12 @@ def write_batches(path: PathLike, batches: Iterable[PointCloud]) -> None:
     """Write clouds that have the same fields as one file, holding about two of them in memory at a time."""
     if is_url(path):
         raise ValueError(f"a URL can only be read; write a local file and copy it to {locate(path)}")
-    writer = _format(Path(path)).writer
+    name, suffix = Path(path).name, Path(path).suffix.lower()
+    if suffix not in FORMATS:
+        raise FormatError(f"{name} has no supported suffix; use one of {' '.join(WRITABLE)}")
+    writer = FORMATS[suffix].writer
     if writer is None:
-        raise FormatError(f"{Path(path).suffix} files are only read; write .ply, .pcd or .laz")
+        raise FormatError(f"{suffix} files are only read; write .ply, .pcd or .laz")
     with replacing(path) as temporary:
         importlib.import_module(writer).write_file(temporary, _alike(iter(batches)))
         label_files.refuse_stale(Path(path), temporary)

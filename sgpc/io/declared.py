@@ -42,18 +42,18 @@ def parse(lines: Iterable[str], record: np.dtype) -> dict[str, Any]:
     axes = find_axes(declared)
     widths = [dtype.itemsize // dtype.base.itemsize for dtype in declared.values()]
     by_column = iter(_parse_columns(iter(lines), sum(widths)))
-    columns, rests = {}, {}
+    columns, remainders = {}, {}
     for (name, dtype), width in zip(declared.items(), widths, strict=True):
         parts = list(islice(by_column, width))
         if dtype.shape:
             is_whole = dtype.base.kind != "f" and dtype.base.itemsize == 8
             columns[name] = np.column_stack([as_declared(name, v, dtype.base) if is_whole else v for v, _ in parts])
         else:
-            columns[name], rests[name] = parts[0]
+            columns[name], remainders[name] = parts[0]
     typed = {name: _at_least(name, values, declared[name].base) for name, values in columns.items()}
     if any(typed[axis].dtype == np.float64 != declared[axis] for axis in axes):  # Points have one type.
         typed |= {axis: columns[axis].astype(np.float64) for axis in axes}
-    return typed | digits.remainder_columns(typed, rests)
+    return typed | digits.remainder_columns(typed, remainders)
 
 
 def _parse_columns(lines: Iterator[str], width: int) -> list[rows.Numbers]:

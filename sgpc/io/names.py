@@ -79,9 +79,8 @@ def implied_schema(label: str | None) -> str | None:
 def find_field(wanted: str, names: Collection[str]) -> str:
     found = wanted if wanted in names else next((name for name in names if plain(name) == plain(wanted)), None)
     if found is None:
-        raise ValueError(
-            f"labels={wanted!r} is neither a file nor a field; the fields are {', '.join(names) or 'none'}"
-        )
+        others = f"the fields are {', '.join(names)}" if names else "there is none but the coordinates"
+        raise ValueError(f"labels={wanted!r} is neither a file nor a field; {others}")
     return found
 
 

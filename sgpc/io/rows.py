@@ -81,8 +81,8 @@ def _read_again(text: str, delimiter: str | None, index: int, values: np.ndarray
     lines = text.split("\n")
     if digits.are_like_times(values):
         cells = load(lines, f"S{digits.TIME_BYTES}", delimiter, [index])[:, 0]
-        if (rests := digits.remainders_of_times(cells, values)) is not None:
-            return Numbers(values, rests)
+        if (remainders := digits.remainders_of_times(cells, values)) is not None:
+            return Numbers(values, remainders)
     return exact_numbers(load(lines, object, delimiter, [index])[:, 0], values)
 
 
@@ -98,16 +98,17 @@ def exact_numbers(cells: np.ndarray, values: np.ndarray) -> Numbers:
 
 def joined(parts: list[Numbers]) -> Numbers:
     """The blocks of a column as one, with its remainders if any block has some."""
-    if any(values.dtype.kind != "f" for values, _ in parts):
-        for dtype in (np.int64, np.uint64):
-            whole: list[Any] = [cast_exactly(values, dtype) if rests is None else None for values, rests in parts]
+    if any(part.values.dtype.kind != "f" for part in parts):
+        for dtype in (np.int64, np.uint64) if all(part.remainders is None for part in parts) else ():
+            whole: list[Any] = [cast_exactly(part.values, dtype) for part in parts]
             if all(values is not None for values in whole):
                 return Numbers(np.concatenate(whole))
         parts = [part if part.values.dtype.kind == "f" else _as_floats(part.values) for part in parts]
-    values = np.concatenate([values for values, _ in parts])
-    if not any(rests is not None and rests.any() for _, rests in parts):
+    values = np.concatenate([part.values for part in parts])
+    if not any(part.remainders is not None and part.remainders.any() for part in parts):
         return Numbers(values)
-    return Numbers(values, np.concatenate([np.zeros(len(own)) if rests is None else rests for own, rests in parts]))
+    remainders = [np.zeros(len(part.values)) if part.remainders is None else part.remainders for part in parts]
+    return Numbers(values, np.concatenate(remainders))
 
 
 def _as_floats(integers: np.ndarray) -> Numbers:

@@ -26,6 +26,8 @@ FORMATS = {
 }
 GENERAL_TEXT = (".txt", ".csv", ".tsv", ".asc")  # Suffixes that do not say that a file is a cloud.
 BAG_SUFFIXES = (".bag", ".mcap", ".db3", ".mcap.zstd", ".db3.zstd")  # sgpc.ros reads these.
+ROS2_FOLDER = ".rosbag2"  # Stands for the folder of a ROS 2 bag, as a format.
+WRITABLE = tuple(suffix for suffix, format in FORMATS.items() if format.writer)
 
 
 def bag_suffix(name: str) -> str:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from sgpc import io
 from sgpc.files import SUFFIX, is_sgpc
-from sgpc.io.suffixes import bag_suffix
+from sgpc.io.suffixes import ROS2_FOLDER, bag_suffix
 from sgpc.jobs import listing
 from sgpc.jobs.job import Job, Location
 from sgpc.jobs.outcome import FAULTS
-from sgpc.jobs.transfer import ROS2_FOLDER
+from sgpc.jobs.output_names import beside
 
 FOLDER_END = SUFFIX + ROS2_FOLDER  # A name that ended in .sgpc would be taken for that of a file.
 
@@ -33,7 +33,7 @@ def original_name(bag: Location) -> str | None:
 def encoding_target(bag: Location, target: Path | None, job: Job) -> Path | None:
     """The compressed bag to write. None if the user asks for a recording."""
     if target is None or listing.is_folder(target):
-        return None if job.topic else (target or _beside(bag)) / compressed_name(bag)
+        return None if job.topic else (target or beside(bag)) / compressed_name(bag)
     is_folder = bag.is_dir() or not target.suffix or target.name.endswith(FOLDER_END)
     return target if bag_suffix(target.name) or (is_folder and not is_sgpc(target)) else None
 
@@ -45,16 +45,9 @@ def decoding_target(bag: Location, target: Path | None, job: Job) -> Path | None
     if target is None or listing.is_folder(target):
         if (name := original_name(bag)) is None:
             raise ValueError(f"name the bag to write, as in: sgpc decode {bag} restored{bag_suffix(bag.name)}")
-        return (target or _beside(bag)) / (name.removesuffix(bag_suffix(name)) if job.format else name)
+        return (target or beside(bag)) / (name.removesuffix(bag_suffix(name)) if job.format else name)
     is_folder = job.format == ROS2_FOLDER or (bag.is_dir() and not io.is_supported(target))
     return target if bag_suffix(target.name) or is_folder else None
-
-
-def _beside(bag: Location) -> Path:
-    """The bag may be the working folder."""
-    if not isinstance(bag, Path):
-        return Path()
-    return bag.parent if bag.name not in ("", "..") else bag.resolve().parent
 
 
 def bags_in(folder: Location) -> list[Location]:

@@ -167,8 +167,8 @@ def _write(
         note("it has no clouds to change, so all is copied")
     with published(target, job.force, inputs, job.resume) as staged:
         rewrite(bag, staged, renamed, named_change, job.threads, tick)
-        for way in other_files(bag, source):
-            copies.copy(source / way, staged / way, job, tick)
+        for inside in other_files(bag, source):
+            copies.copy(source / inside, staged / inside, job, tick)
         outcome.source_size, outcome.target_size = (
             listing.size_of(inputs),
             listing.size_of(listing.all_files(staged.parent)),
@@ -189,7 +189,7 @@ def other_files(bag: Bag, folder: Location) -> list[Path]:
     for entry in bag.others:
         is_tree = entry.is_dir() and not entry.is_symlink()
         files += (listing.all_files(entry, with_empty_folders=True) if is_tree else []) or [entry]
-    return [listing.way(file, folder) for file in files]
+    return [listing.relative(file, folder) for file in files]
 
 
 def _refuse_folder(target: Path) -> None:
@@ -199,7 +199,7 @@ def _refuse_folder(target: Path) -> None:
 
 def _is_same(staged: Path, target: Path) -> bool:
     files = listing.all_files(staged) if staged.is_dir() else [staged]
-    return all(copies.is_same(file, target / listing.way(file, staged)) for file in files)
+    return all(copies.is_same(file, target / listing.relative(file, staged)) for file in files)
 
 
 def _is_done(target: Path, digest: str) -> bool:

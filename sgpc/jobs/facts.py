@@ -116,12 +116,12 @@ def _folder(folder: Location, job: Job) -> Facts:
     """Of its `.sgpc` files, or else of its clouds. A file that cannot be read gets an `error`."""
     if job.frame is not None:
         raise ValueError("--frame is for a recording, not a folder")
-    paths = listing.archives_in(folder) or listing.sorted_out(folder, replace(job, only_clouds=True))[0]
+    paths = listing.archives_in(folder) or listing.clouds_and_reasons(folder, replace(job, only_clouds=True))[0]
     if not paths:
         raise FormatError(f"{folder} holds no cloud file")
     found = list(ordered_map(lambda path: _member(path, job), paths, job.threads))
     members = [
-        {"name": listing.way(path, folder).as_posix(), **own} for path, (own, _) in zip(paths, found, strict=True)
+        {"name": listing.relative(path, folder).as_posix(), **own} for path, (own, _) in zip(paths, found, strict=True)
     ]
     sound = [member for member in members if "error" not in member]
     blanks = [blank for _, blank in found if blank is not None]

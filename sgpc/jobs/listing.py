@@ -27,6 +27,10 @@ def is_bag(path: Any) -> bool:
     return ros.is_bag(path)
 
 
+def is_bag_folder(path: Location) -> bool:
+    return path.is_dir() and is_bag(path)
+
+
 def is_folder(path: Location) -> bool:
     return path.is_dir() and not is_bag(path)
 
@@ -60,7 +64,7 @@ def clouds_in(folder: Location, layout: str | None = None) -> list[Any]:
     return sorted(io.find_clouds(folder, layout), key=order)
 
 
-def sorted_out(folder: Location, job: Job) -> tuple[list[Location], list[str]]:
+def clouds_and_reasons(folder: Location, job: Job) -> tuple[list[Location], list[str]]:
     """The clouds of a folder, and why other files that have a cloud's suffix are none.
 
     Files are tried only for a job that answers for the rest. For any other, reading them names the fault.
@@ -110,8 +114,8 @@ def files_of(path: Location, labels: str | None = None) -> list[Location]:
         from sgpc.ros.storage.sqlite_file import side_files
 
         return [path, *side_files(path)]
-    label_file: Any = label_files.choose(path, labels)
-    return [path, label_file] if label_file else [path]
+    own: Any = label_files.choose(path, labels)
+    return [path, own] if own else [path]
 
 
 def used_files(paths: Iterable[Location], labels: str | None) -> list[Location]:
@@ -123,8 +127,8 @@ def size_of(files: Iterable[Location]) -> int:
     return sum(file.stat().st_size for file in files)
 
 
-def way(path: Location, folder: Location) -> Path:
-    """From a folder to a file in it."""
+def relative(path: Location, folder: Location) -> Path:
+    """The path from a folder to a file in it."""
     return Path(*path.parts[len(folder.parts) :])
 
 
@@ -139,15 +143,15 @@ def left_out(
 ) -> list[Path]:
     """The files of a folder that are neither `used` nor output, relative to it."""
     known = set(map(_identity, used))
-    ways = [way(file, folder) for file in all_files(folder, with_empty) if _identity(file) not in known]
-    return [own for own in ways if not (output and is_earlier_output(own, folder, output))]
+    unused = [relative(file, folder) for file in all_files(folder, with_empty) if _identity(file) not in known]
+    return [own for own in unused if not (output and is_earlier_output(own, folder, output))]
 
 
-def is_earlier_output(way_in: Path, folder: Location, output: Location) -> bool:
+def is_earlier_output(inside: Path, folder: Location, output: Location) -> bool:
     """Whether a file of `folder` lies in an output folder inside it."""
     if not is_within(output, folder) or is_within(folder, output):
         return False
-    return way_in.is_relative_to(way(output.resolve(), folder.resolve()))
+    return inside.is_relative_to(relative(output.resolve(), folder.resolve()))
 
 
 def _identity(file: Location) -> str:

@@ -20,12 +20,12 @@ NAME_TITLES, TIME_TITLES = ("scan", "name", "file", "filename", "frame"), ("time
 TITLE_LINES = 10  # At most, above a table.
 
 
-class Kind(NamedTuple):
+class Quantity(NamedTuple):
     widths: tuple[int, ...]  # Numbers on a line.
-    what: str
+    what: str  # For messages.
 
 
-TIME, POSE = Kind((1,), "a time in seconds"), Kind((12, 16), "a 3x4 or 4x4 matrix")
+TIME, POSE = Quantity((1,), "a time in seconds"), Quantity((12, 16), "a 3x4 or 4x4 matrix")
 Row = tuple[int, list[str]]  # A line's number and its words.
 
 
@@ -53,7 +53,7 @@ def pose_line(name: str, pose: np.ndarray) -> str:
     return f"{name} {' '.join(map(repr, rows.ravel().tolist()))}\n"
 
 
-def _read(file: Location, names: list[str], kind: Kind) -> list[list[str]]:
+def _read(file: Location, names: list[str], quantity: Quantity) -> list[list[str]]:
     """Each scan's numbers. A comma may part columns or be a decimal mark, and only one of the two may fit."""
     lines, readings, faults = lines_of(file), [], []
     with_points = {number: re.sub(r"(?<=\d),(?=\d)", ".", line) for number, line in lines.items()}
@@ -61,7 +61,7 @@ def _read(file: Location, names: list[str], kind: Kind) -> list[list[str]]:
     is_decimal = with_points == lines or re.search(r"\d\"?[;\t]\s*\"?[-\d]", text)  # Then commas part no columns.
     for reading in (with_points,) if is_decimal else (lines, with_points):
         try:
-            readings.append(_matched([(number, _words(line)) for number, line in reading.items()], names, kind))
+            readings.append(_matched([(number, _words(line)) for number, line in reading.items()], names, quantity))
         except FormatError as error:
             faults.append(f"{file.name} {error}")
     if not readings:
@@ -76,36 +76,38 @@ def _read(file: Location, names: list[str], kind: Kind) -> list[list[str]]:
     return readings[0]
 
 
-def _matched(rows: list[Row], names: list[str], kind: Kind) -> list[list[str]]:
+def _matched(rows: list[Row], names: list[str], quantity: Quantity) -> list[list[str]]:
     """Lines are in the order of the scans, or each starts with its scan's name. A title or a header may be above."""
-    rows = _by_header(rows) if kind is TIME else rows
-    first = next((index for index, (_, words) in enumerate(rows) if _ends(words, kind)), 0)
-    for number, words in rows[:first] if kind is POSE else ():
+    rows = _by_header(rows) if quantity is TIME else rows
+    first = next((index for index, (_, words) in enumerate(rows) if _ends(words, quantity)), 0)
+    for number, words in rows[:first] if quantity is POSE else ():
         if TRANSLATION.search(" ".join(words)):
             raise FormatError(f"has x, y and z side by side in line {number}, but a pose is a matrix, row by row")
-    unnamed = [index for index, (_, words) in enumerate(rows) if "" in _ends(words, kind)]
+    unnamed = [index for index, (_, words) in enumerate(rows) if "" in _ends(words, quantity)]
     if 2 * len(unnamed) <= len(rows) - first:
-        return _by_name(rows, names, kind)
+        return _by_name(rows, names, quantity)
     for row in rows[unnamed[0] :]:
-        if "" not in _ends(row[1], kind):
-            raise FormatError(f"has {_quoted(row)}, which is not {kind.what}")
+        if "" not in _ends(row[1], quantity):
+            raise FormatError(f"has {_quoted(row)}, which is not {quantity.what}")
     if len(unnamed) != len(names):
         above = f" below {_quoted(rows[unnamed[0] - 1])}" if unnamed[0] else ""
         raise FormatError(f"has {len(unnamed):,} lines{above}, but there are {len(names):,} scans")
     return [rows[index][1] for index in unnamed]
 
 
-def _by_name(rows: list[Row], names: list[str], kind: Kind) -> list[list[str]]:
+def _by_name(rows: list[Row], names: list[str], quantity: Quantity) -> list[list[str]]:
     named: dict[str, list[list[str]]] = {}
     for _, words in rows:
-        for key, values in _ends(words, kind).items():
+        for key, values in _ends(words, quantity).items():
             named.setdefault(key, []).append(values)
     found = []
     for name in names:
         own = next((named[key] for key in _keys(name) if key in named), None)
         if own is None:
             like = next((row for row in rows if _key(row[1][:1]) in _keys(name)), rows[0] if rows else None)
-            raise FormatError(f"has no line with {kind.what} for {name}" + (f", but {_quoted(like)}" if like else ""))
+            raise FormatError(
+                f"has no line with {quantity.what} for {name}" + (f", but {_quoted(like)}" if like else "")
+            )
         if any(values != own[0] for values in own):
             raise FormatError(f"has {len(own)} lines for {name}, and they differ")
         found.append(own[0])
@@ -127,9 +129,9 @@ def _quoted(row: Row) -> str:
     return f"{' '.join(row[1])[:60]!r} in line {row[0]}"
 
 
-def _ends(words: list[str], kind: Kind) -> dict[str, list[str]]:
+def _ends(words: list[str], quantity: Quantity) -> dict[str, list[str]]:
     """The ways to read a line as a name, which may be empty, and then numbers."""
-    widths = (width for width in kind.widths if len(words) >= width and all(map(NUMBER.fullmatch, words[-width:])))
+    widths = (width for width in quantity.widths if len(words) >= width and all(map(NUMBER.fullmatch, words[-width:])))
     return {_key(words[:-width]): words[-width:] for width in widths}
 
 

@@ -154,13 +154,13 @@ def _bag(path: Location, job: Job) -> Input:
 
 
 def _folder(folder: Location, job: Job, output: Location | None) -> Input:
-    paths, reasons = listing.sorted_out(folder, job)
+    paths, reasons = listing.clouds_and_reasons(folder, job)
     if not paths:
         raise FormatError("; ".join([f"{folder} holds no cloud file", *reasons[:1]]))
-    ways = [listing.way(path, folder) for path in paths]
-    common = Path(os.path.commonpath([way.parent for way in ways]))
-    names = ["_".join(way.relative_to(common).parts) for way in ways]
-    if any(way.parent != common for way in ways):
+    inside = [listing.relative(path, folder) for path in paths]
+    common = Path(os.path.commonpath([path.parent for path in inside]))
+    names = ["_".join(path.relative_to(common).parts) for path in inside]
+    if any(path.parent != common for path in inside):
         note(f"a recording has no folders, so each name holds them, as in {max(names, key=len)}")
     files = listing.used_files(paths, job.labels)
     given: dict[str, list[Any]] = {}

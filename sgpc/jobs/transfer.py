@@ -14,7 +14,7 @@ from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.files import is_sgpc
 from sgpc.io import label_files
-from sgpc.io.suffixes import bag_suffix
+from sgpc.io.suffixes import ROS2_FOLDER, bag_suffix
 from sgpc.jobs import listing, resume, targets
 from sgpc.jobs.copies import is_same
 from sgpc.jobs.edits import edited
@@ -24,8 +24,6 @@ from sgpc.jobs.output import check_output, published
 from sgpc.jobs.review import review
 from sgpc.jobs.scans import Input, Scan
 from sgpc.jobs.sources import advice_on_losses, check_exists, opened
-
-ROS2_FOLDER = ".rosbag2"  # As a format.
 
 
 def transfer(source: Location, target: Path, job: Job, tick: Tick) -> Outcome:

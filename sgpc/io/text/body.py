@@ -17,7 +17,7 @@ from sgpc.io.numbers import smallest_integer_type, whole_range
 from sgpc.io.places import Place
 from sgpc.io.text import cells
 from sgpc.io.text.cells import Column
-from sgpc.io.text.dialect import COMMENT, Top, from_text
+from sgpc.io.text.dialect import COMMENT, Preamble, from_text
 
 BLOCK_CHARACTERS = 1 << 18
 SUMMARY = re.compile(r"((grand )?totals?|sum|summe|mean|average):?", re.IGNORECASE)  # As spreadsheets add a row.
@@ -31,12 +31,12 @@ def open_text(place: Place, newline: str | None = None) -> TextIO:
 class Body:
     """Reads a table whose first lines are known. Under a decimal comma, points and commas trade places meanwhile."""
 
-    def __init__(self, place: Place, top: Top, first_lines: list[str], names: list[str] | None) -> None:
+    def __init__(self, place: Place, preamble: Preamble, first_lines: list[str], names: list[str] | None) -> None:
         self.remarks: list[str] = []  # The comments and counts between the rows.
-        self._place, self._top, self._has_names = place, top, names is not None
-        self._separator = self._swapped(top.dialect.separator)
+        self._place, self._preamble, self._has_names = place, preamble, names is not None
+        self._separator = self._swapped(preamble.dialect.separator)
         self._delimiter = None if self._separator == " " else self._separator
-        sample = [top.dialect.split(line) for line in first_lines[top.first_row :] if top.is_row(line)]
+        sample = [preamble.dialect.split(line) for line in first_lines[preamble.first_row :] if preamble.is_row(line)]
         filled = max(_filled(row) for row in [*sample, names or []])
         self._width = max(min(filled, max(len(row) for row in [*sample[:1], names or []])), 3) if sample else 0
         self._names = [*(names or []), *[""] * self._width]
@@ -53,11 +53,11 @@ class Body:
         return columns
 
     def _swapped(self, text: str) -> str:
-        return text.translate(SWAPPED_MARKS) if self._top.dialect.decimal_mark == "," else text
+        return text.translate(SWAPPED_MARKS) if self._preamble.dialect.decimal_mark == "," else text
 
     def _blocks(self) -> Iterator[str]:
         with open_text(self._place) as file:
-            for _ in range(self._top.first_row):
+            for _ in range(self._preamble.first_row):
                 file.readline()
             while text := file.read(BLOCK_CHARACTERS) + file.readline():
                 yield text
@@ -112,15 +112,15 @@ class Body:
         return [table[name].copy() for name, _ in record]
 
     def _only_rows(self, block: str) -> str:
-        top, kept = self._top, []
-        separator = top.dialect.separator
+        preamble, kept = self._preamble, []
+        separator = preamble.dialect.separator
         for line in block.split("\n"):
-            if top.is_row(line):
+            if preamble.is_row(line):
                 kept.append(line)
                 width = len(line.split()) if separator == " " else line.rstrip(separator + " ").count(separator) + 1
-                if width > self._width and _filled(top.dialect.split(line)) > self._width:
+                if width > self._width and _filled(preamble.dialect.split(line)) > self._width:
                     self._refuse_width()
-            elif top.is_remark(line):
+            elif preamble.is_remark(line):
                 self.remarks.append(line)
         return "\n".join(kept)
 
@@ -167,14 +167,14 @@ class Body:
     def _refuse_width(self) -> NoReturn:
         self._refuse(
             lambda _, row: len(row) < self._width or _filled(row) > self._width,
-            lambda row: f"{len(row)} columns, not {self._width}: {self._top.dialect.separator.join(row)[:60]!r}",
+            lambda row: f"{len(row)} columns, not {self._width}: {self._preamble.dialect.separator.join(row)[:60]!r}",
         )
 
     def _refuse(self, is_faulty: Callable[[str, list[str]], bool], fault: Callable[[list[str]], str]) -> NoReturn:
         """Goes through the file again to name the line."""
         with open_text(self._place) as file:
-            for number, line in islice(enumerate(file, 1), self._top.first_row, None):
-                if self._top.is_row(line) and is_faulty(line, row := self._top.dialect.split(line)):
+            for number, line in islice(enumerate(file, 1), self._preamble.first_row, None):
+                if self._preamble.is_row(line) and is_faulty(line, row := self._preamble.dialect.split(line)):
                     raise FormatError(f"line {number} has {fault(row)}")
         raise FormatError(f"a line has {fault([])}")
 

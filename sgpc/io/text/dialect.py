@@ -52,7 +52,7 @@ class Dialect:
 
 
 @dataclass
-class Top:
+class Preamble:
     """What stands above the first row."""
 
     dialect: Dialect
@@ -85,7 +85,7 @@ def from_text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA) else cell
 
 
-def read_top(lines: list[str], layout: list[str]) -> Top:
+def read_preamble(lines: list[str], layout: list[str]) -> Preamble:
     """`layout` has the names that the user stated, if any."""
     if any("\0" in line for line in lines):
         raise FormatError("it is not UTF-8 text; if a spreadsheet wrote it, save it as 'CSV UTF-8'")
@@ -115,7 +115,7 @@ def read_top(lines: list[str], layout: list[str]) -> Top:
         )
     dialect.newline = "\r\n" if lines[0].endswith("\r\n") else "\n"
     dialect.decimal_mark = _decimal_mark(dialect, lines[first:])
-    return Top(dialect, names, list(above.values()), first, count, starts_with_name)
+    return Preamble(dialect, names, list(above.values()), first, count, starts_with_name)
 
 
 def _find_table(dialect: Dialect, lines: list[str]) -> tuple[int | None, int]:

@@ -15,7 +15,7 @@ from sgpc.io.places import Place
 from sgpc.io.table import Table, in_memory
 from sgpc.io.text.body import Body, open_text
 from sgpc.io.text.cells import Column
-from sgpc.io.text.dialect import COUNT, NUMBER, is_comment, read_top
+from sgpc.io.text.dialect import COUNT, NUMBER, is_comment, read_preamble
 
 SAMPLE = 200  # Lines from which the dialect is worked out.
 BY_SUFFIX = {
@@ -31,16 +31,16 @@ def open_file(place: Place, layout: str | None) -> Table:
     with open_text(place, newline="") as file:
         lines = list(islice(file, SAMPLE))
     stated = parse_layout(layout) if layout else {}
-    top = read_top(lines, list(stated))
-    names = list(stated) or top.names
-    body = Body(place, top, lines, names)
+    preamble = read_preamble(lines, list(stated))
+    names = list(stated) or preamble.names
+    body = Body(place, preamble, lines, names)
     columns = body.columns()
-    top.comments += filter(is_comment, body.remarks)
-    if top.count is not None:  # PTS repeats the count for each scan.
-        top.count += sum(int(found[1]) for found in map(COUNT.fullmatch, body.remarks) if found)
+    preamble.comments += filter(is_comment, body.remarks)
+    if preamble.count is not None:  # PTS repeats the count for each scan.
+        preamble.count += sum(int(found[1]) for found in map(COUNT.fullmatch, body.remarks) if found)
     count = len(columns[0].values) if columns else 0
-    if top.count not in (None, count):
-        raise FormatError(f"its first line says {top.count} points, but it holds {count}")
+    if preamble.count not in (None, count):
+        raise FormatError(f"its first line says {preamble.count} points, but it holds {count}")
     columns = columns or [Column(np.empty(0))] * len(names or "xyz")
     named = _named(columns, names or _guess_names(place, columns))
     values = {name: column.values for name, column in named.items()}
@@ -50,10 +50,10 @@ def open_file(place: Place, layout: str | None) -> Table:
     values |= digits.remainder_columns(
         values, {name: own.remainders for name, own in named.items() if not stated.get(name)}
     )
-    top.dialect.words = {name: column.words for name, column in named.items() if column.words is not None}
-    top.dialect.widths = {name: column.width for name, column in named.items() if column.width}
-    style = asdict(top.dialect) | {"suffix": place.suffix.lower()}
-    return Table("text", count, in_memory(values), Description(comments=top.comments, style=style))
+    preamble.dialect.words = {name: column.words for name, column in named.items() if column.words is not None}
+    preamble.dialect.widths = {name: column.width for name, column in named.items() if column.width}
+    style = asdict(preamble.dialect) | {"suffix": place.suffix.lower()}
+    return Table("text", count, in_memory(values), Description(comments=preamble.comments, style=style))
 
 
 def count_points(place: Place, layout: str | None) -> None:
@@ -68,12 +68,12 @@ def looks_like_points(place: Place, layout: str | None) -> bool:
         text = file.read(1 << 14)
     lines = text.splitlines(keepends=True)
     try:
-        top = read_top(lines, list(parse_layout(layout or "x,y,z")))
+        preamble = read_preamble(lines, list(parse_layout(layout or "x,y,z")))
     except FormatError:  # A faulty cloud is listed all the same, so that reading it names the fault.
         return bool(layout) and sum(map(str.isdigit, text)) > len(text) / 4
-    cells = [cell for line in lines[top.first_row :] for cell in top.dialect.split(line)]
+    cells = [cell for line in lines[preamble.first_row :] for cell in preamble.dialect.split(line)]
     is_numeric = 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in cells) > len(cells)
-    return top.names is not None or (bool(layout) and is_numeric and top.first_row <= len(lines) / 2)
+    return preamble.names is not None or (bool(layout) and is_numeric and preamble.first_row <= len(lines) / 2)
 
 
 def _named(columns: list[Column], names: list[str]) -> dict[str, Column]:

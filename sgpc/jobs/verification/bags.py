@@ -105,9 +105,9 @@ def _compare_folders(bag: Bag, path: Location, given: Bag, original: Location) -
         raise BrokenError(f"the original has {lost}, which is not stored")
     if given.metadata.get("custom_data") not in (None, {}, bag.metadata.get("custom_data")):
         raise BrokenError("the original's custom_data is not stored")
-    for way in other_files(given, original):
-        if not copies.is_same(original / way, path / way):
-            raise BrokenError(f"the original's {way} is not stored")
+    for inside in other_files(given, original):
+        if not copies.is_same(original / inside, path / inside):
+            raise BrokenError(f"the original's {inside} is not stored")
 
 
 def _compare_envelopes(message: Message, original: Message, channel: Channel) -> None:

@@ -96,21 +96,21 @@ def _is_complete(summary: Any) -> bool:
 
 def _walk(place: Place) -> Iterator[Record | Channel]:
     """In the file's order, one chunk at a time."""
-    kinds = require("mcap.records", "ros")
+    library = require("mcap.records", "ros")
     schemas: dict[int, Any] = {0: None}
     channels: dict[int, Channel] = {}
     with place.open("rb") as file:
         for record in require("mcap.stream_reader", "ros").StreamReader(file, validate_crcs=True).records:
-            if isinstance(record, kinds.Message):
+            if isinstance(record, library.Message):
                 yield _message(channels[record.channel_id], record)
-            elif isinstance(record, kinds.Schema):
+            elif isinstance(record, library.Schema):
                 schemas[record.id] = record
-            elif isinstance(record, kinds.Channel):
+            elif isinstance(record, library.Channel):
                 channels[record.id] = _channel(record, schemas[record.schema_id])
                 yield channels[record.id]
-            elif isinstance(record, kinds.Attachment):
+            elif isinstance(record, library.Attachment):
                 yield Attachment(record.create_time, record.log_time, record.name, record.media_type, record.data)
-            elif isinstance(record, kinds.Metadata):
+            elif isinstance(record, library.Metadata):
                 yield Metadata(record.name, pairs(record.metadata))
 
 
