@@ -54,6 +54,7 @@ class Mixture {
   void finish() {
     coder_.finish();
     if (Coder::kEncoding) stream_.block(escapes_.written());
+    expect(escapes_.unread().empty(), "a stream has escapes left over");
   }
 
  private:

@@ -146,7 +146,9 @@ void AttributeCoder::code_rest(Geometry geometry) {
     if (is_done_[index]) continue;
     are_zeros[index] =
         is_writing ? is_zero(cloud_.attributes[index], cloud_.count) : attributes_[index].unread().empty();
-    if (!is_writing && has_masks && !are_zeros[index]) masks[index] = attributes_[index].uint(0);
+    if (is_writing || !has_masks || are_zeros[index]) continue;
+    const uint64_t all_earlier = (uint64_t{1} << std::min(index, kGuideReach)) - 1;
+    masks[index] = attributes_[index].uint(uint64_t{0}, all_earlier, "an attribute's mask");
   }
 
   const std::vector<bool> is_needed = find_needed(masks);

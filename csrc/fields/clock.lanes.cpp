@@ -1,3 +1,5 @@
+#include <memory>
+
 #include "fields/clock.hpp"
 #include "fields/phase.hpp"
 #include "fields/rare.hpp"

@@ -99,10 +99,8 @@ class Planner {
     const bool are_names = look_like_names();
     if (is_few_ || are_names || context_.are_names || is_sparse(traits_)) make_table();
     plan_.form = choose_form(are_names);
-    if (plan_.form != FieldForm::symbols) return plan_;
-    if (plan_.table.size() >= kTableSymbols) order_by_frequency(numbers_, plan_.table);
-    Array<uint8_t> room;
-    plan_.symbol_context = choose_symbol_context(numbers_, kinds_by_row(context_, room));
+    if (plan_.form == FieldForm::symbols && plan_.table.size() >= kTableSymbols)
+      order_by_frequency(numbers_, plan_.table);
     return plan_;
   }
 
@@ -159,12 +157,6 @@ class Planner {
 };
 
 }  // namespace
-
-const uint8_t* kinds_by_row(const NumberContext& context, Array<uint8_t>& room) {
-  if (context.row_kinds || !context.raster || !context.amounts.kinds) return context.row_kinds;
-  room = context.raster->gather<uint8_t>(*context.amounts.kinds);
-  return room.data();
-}
 
 FieldPlan plan_form(Column& numbers, const NumberContext& context) {
   const ColumnSummary summary = summarise(numbers);

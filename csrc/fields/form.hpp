@@ -18,12 +18,8 @@ struct FieldPlan {
   ColumnSummary summary;
   Column table;  // If there is one, the numbers have become ranks in it.
   Periods periods;
-  SymbolContext symbol_context = SymbolContext::kind;
 };
 
 FieldPlan plan_form(Column& numbers, const NumberContext& context);
-
-// The kind of each row, or null. `room` holds them if the context does not.
-const uint8_t* kinds_by_row(const NumberContext& context, Array<uint8_t>& room);
 
 }  // namespace sgpc

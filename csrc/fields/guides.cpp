@@ -79,6 +79,7 @@ const Plane* Guides::code_guide(Stream& stream, const Plane* guide) {
   size_t code = guide ? 1 : 0;
   for (const Earlier& other : earlier_) code = guide == &other.plane ? 1 + number_ - other.number : code;
   code = stream.uint(code, number_ + 1, "a field's guide");
+  expect(code != 1 || geometry_.depths, "a field's guide is depths that the points do not have");
   if (code < 2) return code ? geometry_.depths : nullptr;
   for (const Earlier& other : earlier_) {
     if (other.number + code != number_ + 1) continue;

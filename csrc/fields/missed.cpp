@@ -15,8 +15,11 @@ Plane mark_missed(const Geometry& geometry) {
   if (geometry.raster->rings || !geometry.points) return {};
   const Raster& raster = *geometry.raster;
   const auto is_missed = [&](size_t row) { return geometry.distance(row) == 0; };
-  const Array<int32_t> rows = spread_rows(raster.row_count(), kMissedSample);
-  if (size_t(std::count_if(rows.begin(), rows.end(), is_missed)) < kFewestMissed) return {};
+  // The decoder takes this sample too, so its rows are part of the format. An odd stride avoids most cycles of lasers.
+  const size_t stride = raster.row_count() / kMissedSample | 1;
+  size_t missed = 0;
+  for (size_t row = 0; row < raster.row_count(); row += stride) missed += is_missed(row);
+  if (missed < kFewestMissed) return {};
   Plane kinds = geometry.kinds ? *geometry.kinds : Plane(raster.size());
   for (size_t row = 0; row < raster.row_count(); ++row) {
     int32_t& kind = kinds[raster.cells[row]];

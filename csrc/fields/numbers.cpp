@@ -10,6 +10,11 @@ namespace {
 
 constexpr double kMostOverColumn = 1.15;  // A plain column is slow, and gives later fields no guide.
 
+void code_as_symbols(Stream& stream, Column& ranks, size_t alphabet, const NumberContext& context) {
+  if (!context.amounts.kinds) return code_symbols(stream, ranks, alphabet, context.row_kinds);
+  code_symbols(stream, ranks, alphabet, context.raster->gather<uint8_t>(*context.amounts.kinds).data());
+}
+
 Plane code_as_names(Stream& stream, Column& ranks, size_t alphabet, const NumberContext& context) {
   expect(alphabet >= 2 && alphabet <= kMostNames, "names have no table, or one that is too large");
   const Raster& raster = *context.raster;
@@ -53,10 +58,10 @@ Plane code_in_form(Stream& stream, Column& numbers, FieldPlan plan, const Number
   plan.form = FieldForm(head / 2);
   const size_t table_size =
       head % 2 ? stream.uint(plan.table.size(), std::min(kLargestTable, count), "the size of a table") : 0;
+  expect(table_size > 0 || head % 2 == 0, "a table is empty");
   code_column(stream, plan.table, table_size);
 
   Plane plane;
-  Array<uint8_t> room;
   switch (plan.form) {
     case FieldForm::column:
       code_column(stream, numbers, count);
@@ -68,7 +73,7 @@ Plane code_in_form(Stream& stream, Column& numbers, FieldPlan plan, const Number
       code_clock(stream, numbers, plan.periods, context.row_kinds, context.readings);
       break;
     case FieldForm::symbols:
-      code_symbols(stream, numbers, table_size, plan.symbol_context, kinds_by_row(context, room));
+      code_as_symbols(stream, numbers, table_size, context);
       break;
     case FieldForm::sweep:
       expect(context.ticks, "a field follows a clock that the chunk does not have");

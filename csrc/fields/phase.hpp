@@ -1,8 +1,6 @@
 // What is left of a step in time once its number of periods is known.
 #pragma once
 
-#include <memory>
-
 #include "entropy/adaptive.hpp"
 #include "fields/grid.hpp"
 #include "fields/scalar.hpp"
@@ -15,7 +13,6 @@ class PhaseModel {
  public:
   explicit PhaseModel(double period) : period_(period), rate_(1 / period), elapsed_(period * counted_) {}
 
-  double period() const { return period_; }
   SGPC_INLINE int64_t periods_in(double step) const { return nearest_integer(step * rate_); }
 
   // Codes a step of a few periods.
@@ -25,15 +22,9 @@ class PhaseModel {
     const double aim = periods * period_ - (is_rounded ? phase_ : 0);
     const double guess = nearest(aim);
     int64_t rest = minus(step, int64_t(guess));
-    if (jitter_ < kWideJitter) {
-      const int context = is_rounded ? lean(11 * (aim - guess)) : kLeans + pattern_ % kPatterns;
-      const int symbol = rests_[context].code(coder, int(std::min<uint64_t>(plus(rest, kEscape / 2), kEscape)));
-      rest = symbol == kEscape ? escapes_.code_nonzero(coder, rest) : symbol - kEscape / 2;
-    } else {
-      const int context = jitter_ > kNoiseJitter ? lean(3 * phase_ / jitter_) : kLeans + pattern_ % kPatterns;
-      if (!wide_rests_[context]) wide_rests_[context] = std::make_unique<IntegerModel<>>();
-      rest = wide_rests_[context]->code(coder, rest);
-    }
+    const int context = is_rounded ? lean(11 * (aim - guess)) : kLeans + pattern_ % kPatterns;
+    const int symbol = rests_[context].code(coder, int(std::min<uint64_t>(plus(rest, kEscape / 2), kEscape)));
+    rest = symbol == kEscape ? escapes_.code_nonzero(coder, rest) : symbol - kEscape / 2;
     step = plus(int64_t(guess), rest);
     pattern_ = (pattern_ << 5 | uint32_t(step & 31)) & 1023;
     const double phase = phase_ + (double(step) - periods * period_);
@@ -55,8 +46,6 @@ class PhaseModel {
 
  private:
   static constexpr double kRoundingJitter = 0.6;
-  static constexpr double kWideJitter = 3;    // From here on, a rest is seldom within one table.
-  static constexpr double kNoiseJitter = 16;  // And from here on it has no pattern.
   static constexpr double kShortGap = 64;
   static constexpr int kLeans = 13;
   static constexpr int kPatterns = 61;
@@ -94,7 +83,6 @@ class PhaseModel {
   uint32_t pattern_ = 0;  // Low bits of the last two steps.
 
   SymbolModel rests_[kLeans + kPatterns];
-  std::unique_ptr<IntegerModel<>> wide_rests_[kLeans + kPatterns];
   NumberModel escapes_;
   NumberModel gap_rests_[2];
 };

@@ -42,8 +42,8 @@ ColumnPredictor choose_predictor(const Column& values) {
     const ColumnPredictor other = tried({kind, values[0], lag});
     if (other.bits < best.bits) best = other;
   };
-  for (const auto kind : {ColumnPredictor::previous, ColumnPredictor::mean, ColumnPredictor::stepped})
-    consider(kind, 1);
+  consider(ColumnPredictor::previous, 1);
+  consider(ColumnPredictor::stepped, 1);
   if (values.size() < kFewestForLags || best.bits < 2 * kPriceOfLag) return best;
   consider(ColumnPredictor::lagged, find_lag(values, false));
   consider(ColumnPredictor::stepped, find_lag(values, true));

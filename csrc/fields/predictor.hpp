@@ -11,7 +11,6 @@ struct ColumnPredictor {
   enum Kind {
     usual,     // The first prediction throughout.
     previous,  // The value before.
-    mean,      // A weighted mean of the three before.
     lagged,    // The value `lag` rows before, as for lasers that take turns.
     stepped,   // The value before, plus the step of `lag` rows before. With a lag of 1, that is a straight line.
   };
@@ -21,9 +20,6 @@ struct ColumnPredictor {
   SGPC_INLINE int64_t predict(const int64_t* values, size_t row) const {
     if (kind == usual || row == 0) return first;
     const int64_t last = values[row - 1];
-    if (kind == mean && row >= 3) {
-      return plus(last, plus(plus(minus(values[row - 2], last), minus(values[row - 3], last)), 2) >> 2);
-    }
     if (kind == lagged && row >= lag) return values[row - lag];
     if (kind == stepped && row > lag) return plus(last, minus(values[row - lag], values[row - lag - 1]));
     return last;

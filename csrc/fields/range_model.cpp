@@ -144,18 +144,12 @@ void RangeModel::code(Stream& stream, const ShotFacts& shots) {
   code_column(stream, offsets, shots.ring_count);
 }
 
-Column RangeModel::predict(const NumberLine& line, const ShotFacts& shots, Array<uint8_t>& fractions) const {
+Column RangeModel::predict(const NumberLine& line, const ShotFacts& shots) const {
   Array<double> reals = shots.distances();
   for (size_t row = 0; row < reals.size() && is_along_beam; ++row) reals[row] = range(shots, row);
   Array<double> ring_reals;
   for (const int64_t offset : offsets) ring_reals.push_back(double(offset) * unit);
   for (size_t row = 0; row < reals.size(); ++row) reals[row] = slope * reals[row] + ring_reals[shots.ring(row)];
-  fractions.assign(reals.size(), 0);
-  const double* own = reals.data();
-  uint8_t* eighths = fractions.data();
-  for (size_t row = 0, count = line.is_even() ? reals.size() : 0; row < count; ++row) {
-    eighths[row] = nearest_integer(8 * own[row] + 3.5) & 7;
-  }
   return line.numbers(reals);
 }
 

@@ -44,8 +44,7 @@ struct RangeModel {
 
   bool fit(const Column& numbers, const NumberLine& line, const ShotFacts& shots);
   void code(Stream& stream, const ShotFacts& shots);
-  // `fractions` gets three bits of what rounding took off each prediction.
-  Column predict(const NumberLine& line, const ShotFacts& shots, Array<uint8_t>& fractions) const;
+  Column predict(const NumberLine& line, const ShotFacts& shots) const;
 
   SGPC_INLINE double range(const ShotFacts& shots, size_t row) const {
     return is_along_beam ? (*shots.geometry.depths)[shots.geometry.raster->cells[row]] : shots.geometry.distance(row);

@@ -35,8 +35,7 @@ void code_against(Stream& stream, Column& numbers, const Column& predictions, Co
 void code_by_range(Stream& stream, Column& numbers, const RangeModel& model, const NumberLine& line,
                    const ShotFacts& shots) {
   const size_t count = numbers.size();
-  Array<uint8_t> fractions;
-  const Column predictions = model.predict(line, shots, fractions);
+  const Column predictions = model.predict(line, shots);
   const double* const distances = shots.distances().data();
   // Each has a spare place, so that the loops need no branch.
   const size_t missed_count = std::count(distances, distances + count, 0.);
@@ -45,7 +44,6 @@ void code_by_range(Stream& stream, Column& numbers, const RangeModel& model, con
   const auto for_each_row = [=](auto visit) {
     for (size_t row = 0, shot = 0; row < count; shot += distances[row++] != 0) visit(row, shot);
   };
-  for_each_row([own = fractions.data()](size_t row, size_t shot) { own[shot] = own[row]; });
   if (stream.is_writing()) {
     for_each_row([&](size_t row, size_t shot) {
       errors[shot] = minus(numbers[row], predictions[row]);
@@ -54,7 +52,7 @@ void code_by_range(Stream& stream, Column& numbers, const RangeModel& model, con
   }
   errors.pop_back();
   missed.pop_back();
-  code_errors(stream, errors, fractions.data());
+  code_errors(stream, errors);
   code_numbers(stream, missed, {});
   if (stream.is_writing()) return;
   errors.push_back(0);
@@ -163,7 +161,7 @@ Plane code_shot_numbers(Stream& stream, Column& numbers, size_t ordinal_bytes, c
   model = stream.uint(model, int(ShotModel::gain), "a field's model");
   const NumberLine line(ordinal_bytes,
                         model == ShotModel::firing || model == ShotModel::range ? stream.sint(origin) : 0);
-  const auto code_plain_errors = [&] { code_errors(stream, numbers, nullptr); };
+  const auto code_plain_errors = [&] { code_errors(stream, numbers); };
   switch (model) {
     case ShotModel::none:
       return code_numbers(stream, numbers, context);

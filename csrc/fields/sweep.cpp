@@ -29,7 +29,7 @@ class SweepModel {
       since_change_ += passed;
       return last_;
     }
-    if (passed < 0 || travel > kMostSteps * kStep) return code_new_line(coder, value, passed);
+    if (passed < 0 || travel > kMostSteps * kStep) return code_new_line(coder, value);
     return code_near_change(coder, value, passed, is_long(passed) + 2 * is_long(coming), is_calm);
   }
 
@@ -86,30 +86,20 @@ class SweepModel {
     is_new_line_ = false;
   }
 
-  // A line starts where the last one ended if the mirror swings. If it spins, it starts where the last one did, or more
-  // exactly where the mirror is once its whole turns are taken off the time.
+  // A line starts where the last one ended if the mirror swings, and where the last one started if it spins.
   template <class Coder>
-  SGPC_NOINLINE int64_t code_new_line(Coder& coder, int64_t value, int32_t passed) {
-    const int64_t turns = turn_ ? std::max<int64_t>((passed + turn_ / 2) / turn_, 1) : 1;
-    const int64_t within_turn = within<int64_t>(passed - turns * turn_, INT32_MAX);
-    const int64_t guesses[] = {last_, line_start_, plus(last_, forward((place_ + rate_ * within_turn) >> kStepBits))};
-    const int64_t guess = guesses[std::min_element(start_errors_, std::end(start_errors_)) - start_errors_];
+  SGPC_NOINLINE int64_t code_new_line(Coder& coder, int64_t value) {
+    const int64_t guesses[] = {last_, line_start_};
+    const int64_t guess = guesses[start_errors_[1] < start_errors_[0]];
     value = plus(guess, starts_.code(coder, minus(value, guess)));
     for (size_t index = 0; index < std::size(guesses); ++index) {
       start_errors_[index] += 16 * bit_length(magnitude(minus(value, guesses[index]))) - (start_errors_[index] >> 3);
     }
-    if (passed > 0 && rate_ > 0) learn_turn(passed, turns, within<int64_t>(forward(minus(value, last_)), 1 << 20));
     is_rising_ ^= turns_at_gaps_;
     place_ = kStep / 2;
     is_placed_ = false;
     is_new_line_ = true;
     return last_ = line_start_ = value;
-  }
-
-  void learn_turn(int32_t passed, int64_t turns, int64_t steps) {
-    const int64_t time = passed - (steps * kStep + kStep / 2 - place_) / rate_;
-    const int64_t error = time / turns - turn_;
-    turn_ = clamped<int64_t>(8 * std::abs(error) < turn_ ? turn_ + error / 8 : time, 0, INT32_MAX);
   }
 
   int64_t last_;
@@ -121,8 +111,7 @@ class SweepModel {
   int64_t since_change_ = 0;             // Ticks.
   int64_t steps_ = 0;                    // The rate is the quotient of these two sums.
   int64_t ticks_ = 0;
-  int64_t turn_ = 0;          // Ticks from a line to the next.
-  int start_errors_[3] = {};  // Of each guess of where a line starts.
+  int start_errors_[2] = {};  // Of each guess of where a line starts.
   bool is_rising_ = true;
   bool is_placed_ = false;  // The value has changed on this line, so `place_` is known.
   bool is_new_line_ = false;

@@ -9,51 +9,15 @@ namespace sgpc {
 namespace {
 
 constexpr size_t kSymbolSample = 1024;
-constexpr double kBitsToLearn = 12;     // Of each symbol that a table meets.
 constexpr size_t kFewestErrors = 1024;  // Fewer do not repay the tables' learning.
 constexpr size_t kRareOneIn = 10;       // Errors that are this rare are cheaper to list.
-constexpr double kWorthOfSpeed = 1.03;  // Only `two_previous` hurries through streaks.
 constexpr int kMostRawBits = 48;
-
-double estimate_symbols(const Column& values, const Array<int32_t>& rows, SymbolContext context, const uint8_t* kinds) {
-  const auto symbol_at = [&](int32_t row) {
-    return row < 0 ? 0 : int(std::min<uint64_t>(values[row], kTableSymbols - 1));
-  };
-  uint16_t totals[kTableSymbols * kTableSymbols] = {};
-  uint16_t counts[kTableSymbols * kTableSymbols][kTableSymbols] = {};
-  std::vector<std::pair<uint8_t, uint8_t>> seen;
-  for (const int32_t row : rows) {
-    const int other = context == SymbolContext::two_previous ? symbol_at(row - 2) : kinds ? kinds[row] & 15 : 0;
-    const int table = other + (context == SymbolContext::kind ? 0 : kTableSymbols * symbol_at(row - 1));
-    ++totals[table];
-    if (counts[table][symbol_at(row)]++ == 0) seen.emplace_back(table, symbol_at(row));
-  }
-  // A sample's entropy is too low by about a bit for each pair that it holds.
-  double bits = double(seen.size());
-  for (const auto& [table, symbol] : seen) {
-    bits += counts[table][symbol] * rough_log2(double(totals[table]) / counts[table][symbol]);
-  }
-  return bits / double(rows.size()) + kBitsToLearn * double(seen.size()) / double(values.size());
-}
 
 }  // namespace
 
-SymbolContext choose_symbol_context(const Column& symbols, const uint8_t* kinds) {
-  const Array<int32_t> rows = spread_rows(symbols.size(), kSymbolSample);
-  SymbolContext best = SymbolContext::two_previous;
-  double least = estimate_symbols(symbols, rows, best, kinds) / kWorthOfSpeed;
-  for (const SymbolContext context : {SymbolContext::kind, SymbolContext::previous_and_kind}) {
-    const double bits = estimate_symbols(symbols, rows, context, kinds);
-    if (bits < least) best = context;
-    least = std::min(least, bits);
-  }
-  return best;
-}
-
-void code_symbols(Stream& stream, Column& symbols, size_t alphabet, SymbolContext context, const uint8_t* kinds) {
+void code_symbols(Stream& stream, Column& symbols, size_t alphabet, const uint8_t* kinds) {
   expect(alphabet > 0 && alphabet <= kMostSymbols, "symbols have no table, or one that is too large");
-  context = stream.uint(context, int(SymbolContext::two_previous), "a column's context");
-  SGPC_DISPATCH(walk_symbols)(stream, {symbols, int(alphabet), context, kinds});
+  SGPC_DISPATCH(walk_symbols)(stream, symbols, int(alphabet), kinds);
 }
 
 void order_by_frequency(Column& ranks, Column& table) {
@@ -71,7 +35,7 @@ void order_by_frequency(Column& ranks, Column& table) {
   look_up_ranks(ranks, new_ranks);
 }
 
-void code_errors(Stream& stream, Column& errors, const uint8_t* kinds) {
+void code_errors(Stream& stream, Column& errors) {
   int scale = 0;  // 0 for a plain column, or else 1 more than the number of raw bits.
   if (stream.is_writing() && errors.size() >= kFewestErrors) {
     std::vector<uint64_t> sizes;
@@ -84,7 +48,7 @@ void code_errors(Stream& stream, Column& errors, const uint8_t* kinds) {
   }
   scale = stream.uint(scale, kMostRawBits + 1, "the scale of errors");
   if (scale == 0) return code_column(stream, errors, errors.size());
-  SGPC_DISPATCH(walk_errors)(stream, errors, kinds, scale - 1);
+  SGPC_DISPATCH(walk_errors)(stream, errors, scale - 1);
 }
 
 }  // namespace sgpc

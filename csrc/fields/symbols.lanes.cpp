@@ -9,28 +9,24 @@ constexpr int kEscape = kTableSymbols - 1;
 constexpr int kLongStreak = 12;  // After so many equal symbols, another is a rare event.
 
 template <class Coder, class Events>
-void walk_ranks(Coder& coder, Events& changes, const SymbolWalk job) {
-  const bool has_two = job.context == SymbolContext::two_previous;
-  const int previous_weight = job.context == SymbolContext::kind ? 0 : kTableSymbols + 1;
-  // Each symbol has a table for each other context, and one for the end of its streak.
-  Array<SymbolModel> tables(job.alphabet * previous_weight + kTableSymbols + 1);
-  Array<SymbolModel> rare_tables(job.alphabet * (job.alphabet / kEscape));
-  int64_t* const values = job.values.data();
+void walk_ranks(Coder& coder, Events& changes, Column& symbols, int alphabet, const uint8_t* kinds) {
+  // For each previous symbol: a table for each second context, and one for the end of a streak.
+  Array<std::array<SymbolModel, kTableSymbols + 1>> tables(alphabet);
+  Array<SymbolModel> rare_tables(alphabet * (alphabet / kEscape));
+  int64_t* const values = symbols.data();
   int previous = 0;
   int second_previous = 0;
   int streak = 0;
-  for (size_t row = 0, count = job.values.size(); row < count; ++row) {
+  for (size_t row = 0, count = symbols.size(); row < count; ++row) {
     const int wanted = Coder::kEncoding ? int(values[row]) : 0;
-    const bool is_streak = streak >= kLongStreak && has_two;
+    const bool is_streak = streak >= kLongStreak && !kinds;
     if (!is_streak || changes.code(wanted != previous)) {
-      const int kind = job.kinds ? job.kinds[row] & 15 : 0;
-      const int other = is_streak ? kTableSymbols : has_two ? std::min(second_previous, kEscape) : kind;
-      int symbol = tables[previous * previous_weight + other].code(coder, std::min(wanted, kEscape));
-      for (int page = 1; symbol == page * kEscape && symbol < job.alphabet; ++page) {
-        symbol +=
-            rare_tables[(page - 1) * job.alphabet + previous].code(coder, std::min(wanted - symbol, kEscape) & 15);
+      const int second_context = kinds ? kinds[row] & 15 : std::min(second_previous, kEscape);
+      int symbol = tables[previous][is_streak ? kTableSymbols : second_context].code(coder, std::min(wanted, kEscape));
+      for (int page = 1; symbol == page * kEscape && symbol < alphabet; ++page) {
+        symbol += rare_tables[(page - 1) * alphabet + previous].code(coder, std::min(wanted - symbol, kEscape) & 15);
       }
-      expect(symbol < job.alphabet, "a symbol is outside its alphabet");
+      expect(symbol < alphabet, "a symbol is outside its alphabet");
       streak = (streak + 1) & -int{symbol == previous};
       second_previous = previous;
       previous = symbol;
@@ -42,21 +38,20 @@ void walk_ranks(Coder& coder, Events& changes, const SymbolWalk job) {
 }  // namespace
 
 template <>
-void walk_symbols<kTarget>(Stream& stream, const SymbolWalk& job) {
-  code_with_rare_events(stream, job.values.size(),
-                        [&](auto& coder, auto& changes) { walk_ranks(coder, changes, job); });
+void walk_symbols<kTarget>(Stream& stream, Column& symbols, int alphabet, const uint8_t* kinds) {
+  code_with_rare_events(stream, symbols.size(),
+                        [&](auto& coder, auto& changes) { walk_ranks(coder, changes, symbols, alphabet, kinds); });
 }
 
 template <>
-void walk_errors<kTarget>(Stream& stream, Column& errors, const uint8_t* kinds, int raw_bits) {
+void walk_errors<kTarget>(Stream& stream, Column& errors, int raw_bits) {
   const int64_t least = -(int64_t{kEscape} << raw_bits) / 2;
   code_block(stream, [=, values = errors.data(), count = errors.size()](auto& coder) {
-    SymbolModel tables[16];
+    SymbolModel table;
     NumberModel escapes;
     for (size_t row = 0; row < count; ++row) {
       const auto offset = uint64_t(minus(values[row], least));
-      const int symbol =
-          tables[kinds ? kinds[row] & 15 : 0].code(coder, int(std::min<uint64_t>(offset >> raw_bits, kEscape)));
+      const int symbol = table.code(coder, int(std::min<uint64_t>(offset >> raw_bits, kEscape)));
       if (symbol == kEscape) {
         values[row] = escapes.code_nonzero(coder, values[row]);
       } else {
