@@ -12,7 +12,6 @@ import sgpc
 from sgpc.cli.demo import demo
 from sgpc.cli.view import view
 from sgpc.simulator import SENSORS
-from sgpc.view import viewer
 from sgpc.view.camera import Camera
 from sgpc.view.colouring import RAMP, colour_of
 from sgpc.view.scene import scene_of
@@ -210,9 +209,14 @@ def test_a_folder_and_a_bag_are_recordings(scan, tmp_path, capsys):
     assert "200 points, by class" in first and second.endswith("200 points, by distance: median 0 m, largest 0 m")
 
 
-def test_boxes_keep_their_rotation_in_rerun():
-    for turn in Rotation.from_quat([*np.eye(4), *np.random.default_rng(0).normal(size=(20, 4))]):
-        assert Rotation.from_quat(viewer._quaternion(turn.as_matrix())).approx_equal(turn)
+@pytest.mark.parametrize("up", ["z", "-z", "x", "-y"])
+def test_boxes_keep_their_rotation_in_rerun(scan, tmp_path, up):
+    sgpc.write(tmp_path / "a.sgpc", scan)
+    view(tmp_path / "a.sgpc", tmp_path / "a.rrd", up=up)
+    shown = Rotation.from_quat(by_frame(tmp_path / "a.rrd", "/cloud/graph/boxes", "Boxes3D:quaternions")[0])
+    cloud = sgpc.read(tmp_path / "a.sgpc")
+    expected = [node.rotation for node in scene_of(cloud, cloud.graph, up=up).boxed]
+    assert len(expected) > 5 and np.abs(shown.as_matrix() - expected).max() < 1e-5
 
 
 def test_the_demo_runs_twice_and_without_matplotlib(tmp_path, monkeypatch, capsys):

@@ -28,6 +28,10 @@ def street(seed):
     return sgpc.simulate(seed, sensor=dataclasses.replace(SENSORS["hdl32"], columns=500))
 
 
+def sparse_survey(seed):
+    return survey(seed, density=1)
+
+
 def size(cloud, method, tolerance):
     return len(sgpc.encode(cloud, method=method, tolerance=tolerance, graph=False, embed_model=False))
 
@@ -41,21 +45,28 @@ def untrained(weights, network):
 
 
 @pytest.mark.parametrize(
-    ("network", "make", "options", "tolerance"),
+    ("parts", "make", "options", "tolerance"),
     [
-        ("ranges", street, sgpc.Ordered, 0.01),
-        ("levels", street, sgpc.Ordered, 0.01),
-        ("columns,depths,across", lambda seed: survey(seed, density=1), sgpc.Ordered, 0.01),
-        ("occupancy", street, sgpc.Octree, 0.1),
+        ({"ranges": "points"}, street, sgpc.Ordered, 0.01),
+        ({"levels": "intensity"}, street, sgpc.Ordered, 0.01),
+        ({"columns": "intensity", "depths": "points", "across": "points"}, sparse_survey, sgpc.Ordered, 0.01),
+        ({"occupancy": "points"}, street, sgpc.Octree, 0.1),
     ],
+    ids=["ranges", "levels", "columns,depths,across", "occupancy"],
 )
-def test_training_from_random_weights_beats_no_training(train, network, make, options, tolerance):
+def test_training_from_random_weights_beats_no_training(train, parts, make, options, tolerance):
+    """Each network is judged by the part of the file that it codes, so that the other parts do not hide its gain."""
     effort = "--steps", 240, "--samples", 60_000
-    weights, _ = train(options.name, [make(1)], "--network", network, "--start", "random", *effort)
+    weights, _ = train(options.name, [make(1)], "--network", ",".join(parts), "--start", "random", *effort)
     unseen = make(2)
-    for name in network.split(","):
-        before = untrained(weights, name)
-        assert size(unseen, options(model=weights), tolerance) < 0.99 * size(unseen, options(model=before), tolerance)
+
+    def sizes(model):
+        data = sgpc.encode(unseen, method=options(model=model), tolerance=tolerance, graph=False)
+        return sgpc.inspect(data).sizes
+
+    trained = sizes(weights)
+    for network, part in parts.items():
+        assert trained[part] < 0.98 * sizes(untrained(weights, network))[part], network
 
 
 def test_folding_from_random_weights_comes_nearer_to_the_surface_than_cell_centres(train):

@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 
 import sgpc
-from sgpc.container.binary import Writer
+from sgpc.container.binary import Reader, Writer
+from sgpc.container.records import RecordReader, Type, as_file
+from sgpc.container.storage import in_memory
+from sgpc.frames.chunks import Summary
 from sgpc.latent import codec, layout
 from sgpc.models import store
 from sgpc.models.autoencoder.design import Design
@@ -15,37 +18,49 @@ from sgpc.simulator import SENSORS, simulate
 pytest.importorskip("torch")
 
 
+def taken_apart(data):
+    """The records before a small file's only chunk, that chunk, and its parts."""
+    file = RecordReader(in_memory(data))
+    *before, chunk = (file.load(entry) for entry in file.walk() if entry.type < Type.END)
+    reader, parts = Reader(chunk.body, "chunk"), []
+    while reader.remaining:
+        parts.append(bytearray(reader.block()))
+    return before, chunk, parts
+
+
+def put_together(before, chunk, parts):
+    """A file with sound checksums."""
+    body = Writer()
+    for part in parts:
+        body.block(part)
+    return as_file([*before, chunk._replace(body=bytes(body))])
+
+
 @pytest.mark.parametrize("coded", [False, True])
 def test_damaged_parts_give_an_error_or_finite_points(coded):
     cloud = simulate(1, sensor=replace(SENSORS["vlp16"], columns=60))
-    cloud = cloud.without(*cloud.attributes)[cloud.valid]
-    cloud.graph = sgpc.build_graph(cloud)
-    cloud.node_ids = cloud.graph.assign(cloud)
-    weights = store.load("street", "latent")
-    written, node_ids = codec.encode(cloud, codec.Encoding(sgpc.Latent(entropy_coded=coded), weights, 1, 700))
-    count, rng, refused = len(node_ids), np.random.default_rng(0), 0
+    data = sgpc.encode(cloud.without(*cloud.attributes), method=sgpc.Latent(entropy_coded=coded), max_bytes=1200)
+    assert put_together(*taken_apart(data)) == data
+    rng, refused = np.random.default_rng(0), 0
     for _ in range(300):
-        streams = dict(zip(["patches", "latents", "labels"], map(bytearray, written), strict=True))
-        decoded = sgpc.PointCloud(np.full((count, 3), np.nan))
-        target = streams[rng.choice(["patches", "patches", "latents", "labels"])]
+        before, chunk, parts = taken_apart(data)
+        target = parts[rng.choice([0, 0, 1, 2])]
         at = rng.integers(len(target) + 1)
         target[at : at + rng.choice([1, 1, 1, 0, 999])] = rng.bytes(1)
         try:
-            codec.decode(codec.Decoding(streams, cloud[:0], count, weights, cloud.graph, 1), decoded)
-        except sgpc.Error:
+            assert np.isfinite(sgpc.decode(put_together(before, chunk, parts)).points).all()
+        except sgpc.CorruptError:
             refused += 1
-        else:
-            assert np.isfinite(decoded.points).all()
-    assert refused > 50
+    assert 50 < refused < 280
 
 
 def test_a_chunk_may_not_claim_more_patches_than_the_limit():
-    cloud = sgpc.PointCloud(np.ones((1, 3)))
-    graph, patches = sgpc.build_graph(cloud), Writer()
-    patches.uint(0, layout.MOST_PATCHES + 1, 0)
-    job = codec.Decoding({"patches": bytes(patches)}, cloud[:0], 1 << 21, store.load("street", "latent"), graph, 1)
-    with pytest.raises(sgpc.CorruptError, match="the number of patches"):
-        codec.decode(job, cloud)
+    before, chunk, _ = taken_apart(sgpc.encode(np.ones((1, 3)), method="latent"))
+    patches = Writer()
+    patches.uint(0, 2**18 + 1, 0)
+    forged = put_together(before, chunk._replace(summary=bytes(Summary(2**19, True))), [bytes(patches), b""])
+    with pytest.raises(sgpc.CorruptError, match="the number of patches is 262145"):
+        sgpc.decode(forged)
 
 
 def test_a_cloud_with_a_patch_for_each_point_stays_within_the_limit(monkeypatch):
