@@ -70,4 +70,20 @@ SGPC_INLINE Heading<Real> heading(Angle angle) {
   return {quarter & 2 ? -first : first, quarter & 2 ? -second : second};
 }
 
+// The mean of numbers of which only the fraction counts, as the mean of angles.
+class MeanPhase {
+ public:
+  void add(double turns) {
+    const auto [sine, cosine] = heading(Angle(int64_t(turns * kAnglesPerTurn)));
+    sines_ += sine;
+    cosines_ += cosine;
+  }
+
+  Angle angle() const { return arctangent(sines_, cosines_); }
+
+ private:
+  float sines_ = 0;
+  float cosines_ = 0;
+};
+
 }  // namespace sgpc

@@ -1,18 +1,18 @@
 #include "sensor/arithmetic.hpp"
 
-#include <numeric>
-
 #include "fields/sample.hpp"
 
 namespace sgpc {
 namespace {
 
-constexpr int kHundredths = 36000;  // Ticks in a turn, unless the sensor fires a power of two times, at even angles.
+constexpr int kHundredths = 36000;  // Of a degree, in a turn.
 constexpr size_t kShotsOfRing = 160;
 constexpr double kAzimuthNoise = 1e-6;  // Radians.
-constexpr double kDoubts[] = {2e-2, 3e-3, 4e-4,
-                              5e-5};  // For each round, how far off a laser's offset may be, in metres.
+// For each round, how far off a laser's offset may still be, in metres.
+constexpr double kUncertainties[] = {2e-2, 3e-3, 4e-4, 5e-5};
 constexpr int kLineRounds = 3;
+constexpr double kWorthAStart = 1.15;  // How many times smaller a line off the origin must make its miss.
+constexpr float kMostUnits = 2e6f;
 constexpr double kFloatNoise = 3e-8;    // Of a range.
 constexpr double kWorstMiss = 1e-6;     // Of a range. Past this, coding a scan and then what it misses is as good.
 constexpr double kRoughAzimuth = 3e-8;  // Radians, in the median.
@@ -49,6 +49,7 @@ class Fitter {
     return turns;
   }
 
+  // A tick is a firing if there is a power of two of those at even angles, and otherwise a hundredth of a degree.
   void choose_ticks(int ring, Angle step) {
     const int firings = 1 << clamped(bit_length(uint64_t(1.5 * kAnglesPerTurn / step)) - 1, 2, 15);
     std::vector<double> misses{1};
@@ -62,14 +63,15 @@ class Fitter {
     const double tick = kRadiansPerTurn / fitted_.ticks_in_turn;
     const std::vector<Turn> turns = turns_of(ring);
     double aside = 0;
-    for (const double doubt : kDoubts) {
+    for (const double uncertainty : kUncertainties) {
       LeastSquares<1> fit;
-      fit.add({1}, 0, 1 / (doubt * doubt));
+      fit.add({1}, 0, 1 / (uncertainty * uncertainty));
       for (const auto [angle, slope] : turns) {
-        const double variance = kAzimuthNoise * kAzimuthNoise + doubt * doubt * slope * slope;
+        const double variance = kAzimuthNoise * kAzimuthNoise + uncertainty * uncertainty * slope * slope;
         const double miss = off_tick(angle - aside * slope, tick);
-        if (variance < tick * tick / 4)
+        if (variance < tick * tick / 4) {
           fit.add({slope}, miss, robust_weight(miss / (3 * std::sqrt(variance))) / variance);
+        }
       }
       aside = within(aside + fit.solve()[0], 1.0);
     }
@@ -78,12 +80,9 @@ class Fitter {
       const double sine = within(aside * nearness, 0.5);
       return (azimuth * (kRadiansPerTurn / kAnglesPerTurn) - sine - sine * sine * sine * (1. / 6)) * per_tick;
     };
-    Heading<float> sum{0, 0};
-    for (const uint32_t i : Sample(shots_.length(ring), kShotsOfRing / 4)) {
-      const auto [sine, cosine] = heading(Angle(int64_t(ticks_of(shots_.starts[ring] + i) * kAnglesPerTurn)));
-      sum = {sum.sine + sine, sum.cosine + cosine};
-    }
-    const double phase = arctangent(sum.sine, sum.cosine) / kAnglesPerTurn;
+    MeanPhase mean;
+    for (const uint32_t i : Sample(shots_.length(ring), kShotsOfRing / 4)) mean.add(ticks_of(shots_.starts[ring] + i));
+    const double phase = mean.angle() / kAnglesPerTurn;
     for (int32_t entry = shots_.starts[ring]; entry < shots_.starts[ring + 1]; ++entry) {
       fitted_.ticks[entry] = int32_t(nearest(ticks_of(entry) - phase));
     }
@@ -137,8 +136,9 @@ class Fitter {
                          double& slope) {
     std::vector<double> misses(ranges.size());
     const auto usual_miss = [&](double at_zero, double rise) {
-      for (size_t i = 0; i < ranges.size(); ++i)
+      for (size_t i = 0; i < ranges.size(); ++i) {
         misses[i] = std::abs(values[i] - at_zero - rise * ranges[i]) / ranges[i];
+      }
       return median(misses);
     };
     LeastSquares<2> fit;
@@ -157,7 +157,7 @@ class Fitter {
     }
     const double plain_slope = within(fit.right[0] / (fit.normal[0][0] + 1e-300), 2.0);
     const double plain = usual_miss(0, plain_slope);
-    if (plain > 1.15 * usual) return usual;
+    if (plain > kWorthAStart * usual) return usual;
     start = 0;
     slope = plain_slope;
     return plain;
@@ -178,14 +178,12 @@ std::optional<Arithmetic> fit_arithmetic(const Points& points, const Tracks& sho
   fitted.beams.resize(shots.ring_count());
   fitted.units.resize(ranges.size());
   fitted.ticks.resize(ranges.size());
-  std::vector<int> rings(shots.ring_count());
-  std::iota(rings.begin(), rings.end(), 0);
-  std::stable_sort(rings.begin(), rings.end(), [&](int a, int b) { return shots.length(a) > shots.length(b); });
+  const auto rings = sorted_rings(shots.ring_count(), [&](int a, int b) { return shots.length(a) > shots.length(b); });
   Fitter fitter(points, shots, fitted);
   fitter.choose_ticks(rings[0], step);
   for (const int ring : rings) {
     for (int32_t entry = shots.starts[ring]; entry < shots.starts[ring + 1]; ++entry) {
-      fitted.units[entry] = int32_t(nearest(clamped((ranges[entry] - unit.phases[ring]) / unit.size, 0.f, 2e6f)));
+      fitted.units[entry] = int32_t(nearest(clamped((ranges[entry] - unit.phases[ring]) / unit.size, 0.f, kMostUnits)));
     }
     fitter.count_ticks(ring);
   }

@@ -11,10 +11,12 @@ namespace {
 constexpr int kBinShift = 18;  // A bin of elevation is 0.022 degrees.
 constexpr int kMarginBins = 24;
 constexpr int kBins = (1 << (31 - kBinShift)) + 2 * kMarginBins;
-constexpr int kPeakReach = 3;      // Bins. Lasers are farther apart.
-constexpr int kSlopeReach = 20;    // Bins. A blurred band has false peaks on its slopes, up to this far out.
-constexpr double kSharp = 0.98;    // Of the rows lie in bands.
-constexpr double kBlurred = 0.5;   // With fewer, there are no bands.
+constexpr int kPeakReach = 3;                // Bins. Lasers are farther apart.
+constexpr int kSlopeReach = 20;              // Bins. A blurred band has false peaks on its slopes, up to this far out.
+constexpr size_t kRowsOfPeak = 20000;        // A peak holds more than one in so many rows,
+constexpr size_t kRowsOfBlurredPeak = 4000;  // and a blurred one stands out from its slopes by one in so many.
+constexpr double kSharp = 0.98;              // Of the rows lie in bands.
+constexpr double kBlurred = 0.5;             // With fewer, there are no bands.
 constexpr float kOffBand = 0.01f;  // Of the near range. A near row that is farther from its band has no known laser.
 constexpr size_t kFollowedPairs = 500;
 constexpr int kLongestChain = 8;  // Firings over which a beam is followed.
@@ -37,7 +39,7 @@ Bands find_bands(const View& view, float nearest_range, bool is_blurred) {
   for (int bin = kMarginBins; bin <= kBins - kMarginBins; ++bin) {
     total += counts[bin];
     if (counts[bin] == 0) continue;
-    bool is_peak = smoothed(bin) > int32_t(view.size() / 20000);
+    bool is_peak = smoothed(bin) > int32_t(view.size() / kRowsOfPeak);
     for (int apart = 1; apart <= kPeakReach; ++apart) {
       is_peak &= smoothed(bin) > smoothed(bin - apart) && smoothed(bin) >= smoothed(bin + apart);
     }
@@ -45,14 +47,16 @@ Bands find_bands(const View& view, float nearest_range, bool is_blurred) {
     bands.sharpness += smoothed(bin) - counts[bin];
     int32_t around = 0;
     for (int other = bin - kSlopeReach; is_blurred && other <= bin + kSlopeReach; ++other) around += counts[other];
-    if (!is_blurred || smoothed(bin) > around / 8 + int32_t(view.size() / 4000)) bands.peaks.push_back(bin);
+    if (!is_blurred || smoothed(bin) > around / 8 + int32_t(view.size() / kRowsOfBlurredPeak)) {
+      bands.peaks.push_back(bin);
+    }
   }
   bands.sharpness /= total;
   return bands;
 }
 
 // The row about a firing earlier that points most like `row`, or -1.
-int32_t like_row(const View& view, int32_t row, int lag) {
+int32_t most_alike_before(const View& view, int32_t row, int lag) {
   constexpr int kAzimuthShift = 3;  // Azimuth counts an eighth as much as elevation.
   const Shots& shots = view.shots();
   int32_t best = -1;
@@ -108,6 +112,7 @@ Lasers lasers_by_elevation(const View& view, double& sharpness) {
 
 double share_in_bands(const Points& points, const std::vector<int32_t>& rows) {
   constexpr double kRounding = 1e-6;
+  constexpr double kCloseGaps = 10;              // How many times smaller than the mean a gap within a band is.
   constexpr double kOtherRange = 0.005;          // As a share.
   std::vector<std::pair<double, double>> shots;  // The sine of the elevation, and the range.
   for (const int32_t row : rows) {
@@ -125,7 +130,7 @@ double share_in_bands(const Points& points, const std::vector<int32_t>& rows) {
     const size_t last = std::min(i + reach, shots.size() - 1);
     const double mean_gap = (shots[last].first - shots[first].first) / double(last - first) - kRounding;
     const bool is_other = std::abs(shots[i].second - shots[i - 1].second) > kOtherRange * shots[i].second;
-    close += is_other && 10 * (shots[i].first - shots[i - 1].first) < mean_gap;
+    close += is_other && kCloseGaps * (shots[i].first - shots[i - 1].first) < mean_gap;
   }
   return double(close) / double(shots.size() + 1);
 }
@@ -138,12 +143,12 @@ Lasers lasers_by_steadied_elevation(const View& view, int lag, Mount& mount) {
   Pairs pairs;
   for (const int32_t row : sample_valid_rows(view.valid, kFollowedPairs)) {
     if (!view.is_far(row)) continue;
-    int32_t earlier = like_row(view, row, lag);
+    int32_t earlier = most_alike_before(view, row, lag);
     for (int firings = 1; firings <= kLongestChain && earlier >= 0; ++firings) {
       if ((firings == 1 || firings == kLongestChain) && view.is_far(earlier)) {
         pairs.push_back({point_at(view.points, earlier), point_at(view.points, row), 0, {times[earlier], times[row]}});
       }
-      earlier = like_row(view, earlier, lag);
+      earlier = most_alike_before(view, earlier, lag);
     }
   }
   if (pairs.size() < kFewestPairs) return {};

@@ -15,11 +15,19 @@ namespace {
 
 constexpr size_t kPairs = 1000;
 constexpr size_t kFastPairs = 500;
+constexpr size_t kRowsOfPair = 48;  // A small cloud has fewer pairs: one for so many rows, and kBasePairs.
+constexpr size_t kFastRowsOfPair = 128;
+constexpr size_t kBasePairs = 100;
+constexpr int kTries = 8;                  // To find a far shot for a pair.
+constexpr int32_t kTrySpacing = 97;        // Entries. Missed shots come in runs.
 constexpr int kLags[] = {5, 24, 90, 280};  // Entries between the two shots of a pair.
 constexpr double kCloseMiss = 4e-4;        // Metres. Rounding to millimetres leaves less, and so does a still sensor.
 constexpr double kWorthMoving = 0.7;       // A fit with more freedom must leave less of the miss than this.
 constexpr float kSlightMotion = 0.006f;    // Metres in a sweep. Noise in the fit gives as much.
 constexpr double kWorstMiss = 1e-3;        // Of the usual range.
+constexpr double kLeastNoise = 5e-5;       // Metres, on top of the fit's miss.
+constexpr double kErrorOfMiss = 8;         // A point may be off by so many usual misses,
+constexpr double kLeastError = 0.002;      // and so many metres more.
 constexpr double kLeastAgreement = 0.7;    // Of the shots, with their firing's azimuth.
 constexpr double kImageAgreement = 0.9;
 // From this share of the usual range on, a tolerance hides the rotor's jitter. Where few rings share the cost of
@@ -32,6 +40,8 @@ constexpr float kShortestRange = 0.02f;  // Metres: the least usual range of any
 constexpr size_t kTrialRings = 6;
 constexpr float kLeastJitter = 1e-5f;  // Radians.
 constexpr size_t kStepsOfRing = 24;
+constexpr size_t kStepPercent = 35;   // Under the median, since missed shots make steps longer.
+constexpr float kSameSurface = 1.1f;  // The largest ratio of the two ranges of a step.
 constexpr Angle kFinestStep = degrees(0.005);
 constexpr Angle kCoarsestStep = degrees(15);
 
@@ -40,7 +50,7 @@ class Calibrator {
   Calibrator(const View& view, const Mount& mount, Effort effort)
       : view_(view), is_fast_(effort.is_fast), tolerance_(effort.tolerance / mount.scale) {
     calibration_.mount = mount;
-    survey_.near = view.near;
+    measured_.near = view.near;
     sensor_.usual_range = view.usual_range;
   }
 
@@ -64,14 +74,14 @@ class Calibrator {
 
     if (calibration_.is_timed_by_azimuth) retime();
     if (is_loose_) {
-      if (!find_even_firings(survey_, times_, float(tolerance_), sensor_)) return std::nullopt;
+      if (!find_even_firings(measured_, times_, float(tolerance_), sensor_)) return std::nullopt;
       number_from_top(sensor_);
       return std::move(sensor_);
     }
     if (calibration_.is_timed_by_azimuth) {
-      find_firings_by_azimuth(survey_, times_, tracks_);
+      find_firings_by_azimuth(measured_, times_, tracks_);
     } else if (!is_image_) {
-      find_firings_by_order(survey_, lasers, sensor_);
+      find_firings_by_order(measured_, lasers, sensor_);
     }
     may_be_image = is_image_;
     if (settle_firings() < (is_image_ ? kImageAgreement : kLeastAgreement)) return std::nullopt;
@@ -82,36 +92,40 @@ class Calibrator {
   }
 
  private:
+  // Times go by the azimuths as they were last measured.
   void retime() {
     for (size_t i = 0; i < times_.size(); ++i) times_[i] = calibration_.time_near(times_[i], shots_.azimuths[i]);
   }
 
-  void time_by_firing() {
-    times_.resize(view_.size());
+  Array<float> times_by_firing() const {
+    Array<float> times(view_.size());
     const float per_firing = 1 / float(tracks_.firing_count);
-    for (size_t i = 0; i < times_.size(); ++i) times_[i] = float(tracks_.firings[i]) * per_firing - 0.5f;
+    for (size_t i = 0; i < times.size(); ++i) times[i] = float(tracks_.firings[i]) * per_firing - 0.5f;
+    return times;
   }
 
-  void time_by_row() {
+  Array<float> times_by_row() const {
     const Array<float> of_rows = view_.rough_times();
-    times_.resize(view_.size());
-    for (size_t i = 0; i < times_.size(); ++i) times_[i] = of_rows[tracks_.rows[i]];
+    Array<float> times(view_.size());
+    for (size_t i = 0; i < times.size(); ++i) times[i] = of_rows[tracks_.rows[i]];
+    return times;
   }
 
   Pairs draw_pairs() const {
     Pairs pairs;
     int ring = 0;
-    for (int32_t later :
-         Sample(view_.size(), std::min(is_fast_ ? kFastPairs : kPairs, view_.size() / (is_fast_ ? 128 : 48) + 100))) {
-      const auto is_far = [&](int32_t entry) { return view_.is_far(tracks_.rows[entry]); };
+    const auto is_far = [&](int32_t entry) { return view_.is_far(tracks_.rows[entry]); };
+    const size_t by_size = view_.size() / (is_fast_ ? kFastRowsOfPair : kRowsOfPair) + kBasePairs;
+    for (int32_t later : Sample(view_.size(), std::min(is_fast_ ? kFastPairs : kPairs, by_size))) {
       while (later >= tracks_.starts[ring + 1]) ++ring;
       const int32_t first = tracks_.starts[ring];
       const int32_t end = tracks_.starts[ring + 1];
       const int32_t lag = std::min(kLags[pairs.size() % std::size(kLags)], (end - first) / 2);
-      // Missed shots come in runs.
-      for (int tries = 0; tries < 8 && !is_far(later); ++tries) later = first + (later - first + 97) % (end - first);
+      for (int tries = 0; tries < kTries && !is_far(later); ++tries) {
+        later = first + (later - first + kTrySpacing) % (end - first);
+      }
       int32_t earlier = later - lag >= first ? later - lag : later + lag;
-      for (int tries = 0; tries < 8 && !is_far(earlier); ++tries) earlier = (earlier + later) / 2;
+      for (int tries = 0; tries < kTries && !is_far(earlier); ++tries) earlier = (earlier + later) / 2;
       if (earlier == later || !is_far(earlier) || !is_far(later)) continue;
       Pair pair{point_at(view_.points, tracks_.rows[earlier]), point_at(view_.points, tracks_.rows[later]), ring};
       pair.times[0] = times_.empty() ? 0 : times_[earlier];
@@ -134,7 +148,7 @@ class Calibrator {
     const double close_miss = is_loose_ ? std::max(kLooseMiss * tolerance_, kCloseMiss) : kCloseMiss;
     if (miss > close_miss) {
       if (times_.empty()) {
-        is_image_ ? time_by_firing() : time_by_row();
+        times_ = is_image_ ? times_by_firing() : times_by_row();
         pairs = draw_pairs();
       }
       Calibration moving = calibration_;
@@ -148,8 +162,8 @@ class Calibrator {
         miss = moving_miss;
       }
     }
-    survey_.noise = float(miss + 5e-5);
-    survey_.slop = float(8 * miss + 0.002);
+    measured_.noise = float(miss + kLeastNoise);
+    measured_.most_error = float(kErrorOfMiss * miss + kLeastError);
     return miss < kWorstMiss * view_.usual_range + close_miss;
   }
 
@@ -177,55 +191,56 @@ class Calibrator {
       for (int32_t entry = tracks_.starts[ring] + 1, stride = (end - entry) / kStepsOfRing; entry < end; ++entry) {
         const auto [near, far] = std::minmax(shots_.ranges[entry - 1], shots_.ranges[entry]);
         const uint64_t step = magnitude(between(shots_.azimuths[entry - 1], shots_.azimuths[entry]));
-        if (near <= survey_.near || far > 1.1f * near || step < kFinestStep || step > kCoarsestStep) continue;
+        if (near <= measured_.near || far > kSameSurface * near || step < kFinestStep || step > kCoarsestStep) continue;
         own.push_back(Angle(step));
         entry += stride;
       }
       all.insert(all.end(), own.begin(), own.end());
-      if (3 * own.size() > kStepsOfRing) of_rings.push_back(quantile(own, 35));
+      if (3 * own.size() > kStepsOfRing) of_rings.push_back(quantile(own, kStepPercent));
     }
     if (all.empty()) return 0;
-    const Angle rough = of_rings.empty() ? quantile(all, 35) : quantile(of_rings, 25);
+    const Angle rough = of_rings.empty() ? quantile(all, kStepPercent) : quantile(of_rings, 25);
     all.erase(std::remove_if(all.begin(), all.end(), [&](Angle step) { return std::abs(step - rough) > rough / 3; }),
               all.end());
-    survey_.step = Angle(std::accumulate(all.begin(), all.end(), int64_t{0}) / int64_t(all.size()));
-    for (Angle& step : all) step = std::abs(step - survey_.step);
+    measured_.step = Angle(std::accumulate(all.begin(), all.end(), int64_t{0}) / int64_t(all.size()));
+    for (Angle& step : all) step = std::abs(step - measured_.step);
     return radians(quantile(all, 70));
   }
 
   // A few rings tell whether the lasers have such offsets at all.
-  void fit_offsets(float Laser::*member, Angle* angles, Angle period, float jitter) {
+  void fit_offset(float Laser::*member, Angle* angles, Angle period, float jitter) {
     const auto find = SGPC_DISPATCH(find_offset);
-    const auto job_of = [&](int ring) {
+    const auto parallax_of = [&](int ring) {
       return Parallax{size_t(tracks_.starts[ring]), tracks_.length(ring), angles, period, jitter};
     };
     bool is_sure = false;
     int sure = 0;
     const Sample trials(tracks_.ring_count(), kTrialRings);
     for (const uint32_t ring : trials) {
-      find(survey_, job_of(ring), is_sure);
+      find(measured_, parallax_of(ring), is_sure);
       sure += is_sure;
     }
     if (2 * sure < int(trials.size())) return;
     const auto remove = SGPC_DISPATCH(remove_parallax);
     for (int ring = 0; ring < tracks_.ring_count(); ++ring) {
-      const Parallax job = job_of(ring);
-      if (job.count == 0) continue;
-      size_t farthest = job.first;
-      for (size_t i = job.first; i < job.first + job.count; i += 16)
+      const Parallax parallax = parallax_of(ring);
+      if (parallax.count == 0) continue;
+      size_t farthest = parallax.first;
+      for (size_t i = parallax.first; i < parallax.first + parallax.count; i += 16) {
         farthest = shots_.ranges[i] > shots_.ranges[farthest] ? i : farthest;
+      }
       const float run = std::max(heading(shots_.elevations[farthest]).cosine, 0.1f);
-      const float offset = find(survey_, job, is_sure);
-      remove(survey_, job, offset);
+      const float offset = find(measured_, parallax, is_sure);
+      remove(measured_, parallax, offset);
       calibration_.lasers[ring].*member += member == &Laser::aside ? offset * run : offset / run;
     }
   }
 
   bool fit_offsets() {
     const float jitter = find_step();
-    if (survey_.step == 0) return false;
-    fit_offsets(&Laser::aside, shots_.azimuths.data(), survey_.step, jitter + kLeastJitter);
-    if (!is_fast_) fit_offsets(&Laser::height, shots_.elevations.data(), 0, kLeastJitter);
+    if (measured_.step == 0) return false;
+    fit_offset(&Laser::aside, shots_.azimuths.data(), measured_.step, jitter + kLeastJitter);
+    if (!is_fast_) fit_offset(&Laser::height, shots_.elevations.data(), 0, kLeastJitter);
     return true;
   }
 
@@ -235,7 +250,7 @@ class Calibrator {
     const bool is_sorted = is_image_ || sort_by_firing(tracks_, has_moved);
     if (!is_sorted) return 0;
     if (has_moved) measure();
-    return fit_rotor(survey_, sensor_);
+    return fit_rotor(measured_, sensor_);
   }
 
   // Lasers' azimuths get a mean of 0, and the rotor is unwrapped to the turn that times have gone by.
@@ -256,11 +271,11 @@ class Calibrator {
 
   // Firings tell the time better than the rows' order did.
   void refit_motion() {
-    time_by_firing();
+    times_ = times_by_firing();
     fit_cones(draw_pairs(), Freedom::speed, 3, calibration_);
     measure();
     fit_offsets();
-    fit_rotor(survey_, sensor_);
+    fit_rotor(measured_, sensor_);
   }
 
   const View& view_;
@@ -272,8 +287,8 @@ class Calibrator {
   Sensor sensor_;
   Tracks& tracks_ = sensor_.tracks;
   Calibration& calibration_ = sensor_.calibration;
-  Survey survey_;
-  Shots& shots_ = survey_.shots;
+  Measurements measured_;
+  Shots& shots_ = measured_.shots;
   Array<float> times_;  // Of each entry, or empty while they are not needed.
 };
 

@@ -14,7 +14,7 @@ constexpr float kLikelyOffset = 0.03f;  // Metres.
 // Shots that are farther apart differ more in range, but can be compared only once the offset is roughly known.
 struct Round {
   size_t lag;
-  float doubt;         // How far off the offset may still be, in metres.
+  float uncertainty;   // How far off the offset may still be, in metres.
   float period_share;  // A rotor that is read in coarse ticks now and then gives half a step.
 };
 constexpr Round kRounds[] = {{1, kLikelyOffset, 1}, {1, 0.01f, 1}, {6, 0.006f, 0.5f}, {30, 0.002f, 0.5f}};
@@ -27,17 +27,17 @@ struct Line {
   float certainty = 0;  // One over the offset's squared standard error.
 };
 
-Line improved(Line line, const Round& round, const Survey& survey, const Parallax& job) {
-  const float* ranges = survey.shots.ranges.data() + job.first;
-  const Angle* angles = job.angles + job.first;
-  const float period = radians(job.period) * round.period_share;
+Line improved(Line line, const Round& round, const Measurements& measured, const Parallax& ring) {
+  const float* ranges = measured.shots.ranges.data() + ring.first;
+  const Angle* angles = ring.angles + ring.first;
+  const float period = radians(ring.period) * round.period_share;
   const float per_period = period > 0 ? 1 / period : 0;
-  const float nearest_range = survey.near / 2;
-  const float noise = 2 * survey.noise * survey.noise;
+  const float nearest_range = measured.near / 2;
+  const float noise = 2 * measured.noise * measured.noise;
   const float drift = line.drift * float(round.lag);
   enum { kWeights, kSlopes, kMisses, kProducts, kSquares, kSums };
   Floats sums[kSums][kGroup / kWidth] = {};
-  for (size_t first = 0; first + kGroup + round.lag <= job.count; first += kGroup) {
+  for (size_t first = 0; first + kGroup + round.lag <= ring.count; first += kGroup) {
     for (size_t part = 0; part < kGroup / kWidth; ++part) {
       const size_t i = first + part * kWidth;
       const Floats before = max(load(ranges + i), floats(nearest_range));
@@ -47,7 +47,8 @@ Line improved(Line line, const Round& round, const Survey& survey, const Paralla
       const Floats turn = to_floats(minus(load(angles + i + round.lag), load(angles + i))) * kRadiansPerAngle;
       const Floats unexplained = turn - line.offset * slope - drift;
       const Floats miss = unexplained - period * to_floats(rounded(clamp(unexplained * per_period, -1e6f, 1e6f)));
-      const Floats variance = noise * per_product + job.jitter * job.jitter + round.doubt * round.doubt * slope * slope;
+      const Floats variance =
+          noise * per_product + ring.jitter * ring.jitter + round.uncertainty * round.uncertainty * slope * slope;
       const Floats spread = variance + miss * miss * 0.125f;
       const Floats weight = min(before, after) > nearest_range ? variance / (spread * spread) : Floats{};
       sums[kWeights][part] += weight;
@@ -72,19 +73,19 @@ Line improved(Line line, const Round& round, const Survey& survey, const Paralla
 }  // namespace
 
 template <>
-float find_offset<kTarget>(const Survey& survey, const Parallax& job, bool& is_sure) {
+float find_offset<kTarget>(const Measurements& measured, const Parallax& ring, bool& is_sure) {
   Line line;
-  for (const Round& round : kRounds) line = improved(line, round, survey, job);
-  is_sure = std::abs(line.offset) > survey.noise / 2 + kLeastOffset &&
+  for (const Round& round : kRounds) line = improved(line, round, measured, ring);
+  is_sure = std::abs(line.offset) > measured.noise / 2 + kLeastOffset &&
             line.offset * line.offset * line.certainty > kLeastSignificance * kLeastSignificance;
   return line.offset;
 }
 
 template <>
-void remove_parallax<kTarget>(const Survey& survey, const Parallax& job, float offset) {
-  const float* ranges = survey.shots.ranges.data() + job.first;
-  Angle* angles = job.angles + job.first;
-  for (size_t i = 0, count = job.count; i < count; ++i) {
+void remove_parallax<kTarget>(const Measurements& measured, const Parallax& ring, float offset) {
+  const float* ranges = measured.shots.ranges.data() + ring.first;
+  Angle* angles = ring.angles + ring.first;
+  for (size_t i = 0, count = ring.count; i < count; ++i) {
     const float parallax = offset / std::max(ranges[i], std::abs(offset) + kLeastOffset);
     angles[i] = between(Angle(parallax * (1 / kRadiansPerAngle)), angles[i]);
   }

@@ -3,15 +3,18 @@
 
 #include "fields/sample.hpp"
 #include "sensor/firings.hpp"
+#include "sensor/lasers.hpp"
 
 namespace sgpc {
 namespace {
 
 constexpr size_t kLinksOfLaser = 24;
-constexpr float kSameFiring = 0.65f;  // Steps. Rows that are farther apart were not fired together.
-constexpr float kSameShot = 0.25f;    // Steps. Blocks that are closer hold two returns of one firing.
-constexpr int kLongestGap = 64;       // Firings without rows. More would only take time.
-constexpr int kLongestJumble = 32;    // Firings by which a row may come late.
+constexpr float kSameFiring = 0.65f;   // Steps. Rows that are farther apart were not fired together.
+constexpr float kSameShot = 0.25f;     // Steps. Blocks that are closer hold two returns of one firing.
+constexpr float kSameAzimuth = 0.05f;  // Steps. Noise does not bring two firings this close.
+constexpr double kClearJitter = 1.5;   // How many times more of it a place needs than the first, to start firings.
+constexpr int kLongestGap = 64;        // Firings without rows. More would only take time.
+constexpr int kLongestJumble = 32;     // Firings by which a row may come late.
 
 // A shot, and the one in the row before it.
 struct Link {
@@ -31,14 +34,14 @@ struct Block {
   float range;
 };
 
-Rows in_row_order(const Survey& survey, const Tracks& tracks) {
+Rows in_row_order(const Measurements& measured, const Tracks& tracks) {
   Rows rows{Array<Angle>(tracks.rows.size()), Array<float>(tracks.rows.size())};
   for (size_t entry = 0; entry < tracks.rows.size(); ++entry) {
-    const float range = survey.shots.ranges[entry];
-    rows.azimuths[tracks.rows[entry]] = survey.shots.azimuths[entry];
-    const float elevation = radians(survey.shots.elevations[entry]);
+    const float range = measured.shots.ranges[entry];
+    rows.azimuths[tracks.rows[entry]] = measured.shots.azimuths[entry];
+    const float elevation = radians(measured.shots.elevations[entry]);
     const float level = range * (1 - 0.41f * elevation * elevation);  // About the distance from the axis.
-    rows.ranges[tracks.rows[entry]] = level > survey.near / 2 ? level : 0;
+    rows.ranges[tracks.rows[entry]] = level > measured.near / 2 ? level : 0;
   }
   return rows;
 }
@@ -85,18 +88,12 @@ int first_place(const std::vector<Link>& links, const std::vector<Angle>& offset
     }
   }
   int best = 0;
-  double most = 1.5 * jitters[0] / weights[0] + step / 200;
+  double most = kClearJitter * jitters[0] / weights[0] + step / 200;
   for (int place = 1; place < count; ++place) {
     if (jitters[place] / weights[place] > most) best = place;
     most = std::max(most, jitters[place] / weights[place]);
   }
   return best;
-}
-
-std::vector<int> places_of(const std::vector<int32_t>& sequence) {
-  std::vector<int> places(sequence.size());
-  for (size_t place = 0; place < sequence.size(); ++place) places[sequence[place]] = int(place);
-  return places;
 }
 
 // Of each laser. Also starts the sequence where firings start.
@@ -121,16 +118,17 @@ std::vector<Angle> find_offsets(const Rows& rows, const Lasers& lasers, Angle st
   const std::vector<Angle> by_place = chained_offsets(links, count, step);
   const int first = first_place(links, by_place, step);
   std::vector<Angle> offsets(count);
-  for (int ring = 0; ring < count; ++ring)
+  for (int ring = 0; ring < count; ++ring) {
     offsets[ring] = turned(by_place[places[ring]], places[ring] < first ? step : 0);
+  }
   std::rotate(sensor.sequence.begin(), sensor.sequence.begin() + first, sensor.sequence.end());
   return offsets;
 }
 
-std::vector<Block> split_into_blocks(const Survey& survey, const Rows& rows, const Lasers& lasers,
+std::vector<Block> split_into_blocks(const Measurements& measured, const Rows& rows, const Lasers& lasers,
                                      const std::vector<Angle>& offsets, Sensor& sensor) {
   const std::vector<int> places = places_of(sensor.sequence);
-  const float same_firing = kSameFiring * radians(survey.step);
+  const float same_firing = kSameFiring * radians(measured.step);
   std::vector<Block> blocks;
   Block block{0, 0, 0};
   int last_place = -1;
@@ -140,7 +138,7 @@ std::vector<Block> split_into_blocks(const Survey& survey, const Rows& rows, con
     const Angle rotor = between(offsets[lasers[row]], rows.azimuths[row]);
     const float range = rows.ranges[row];
     const float apart = (std::abs(radians(between(block.rotor, rotor))) - same_firing) * std::min(range, block.range);
-    if (place < last_place || apart > survey.slop) {
+    if (place < last_place || apart > measured.most_error) {
       blocks.push_back(block);
       block = {int32_t(row), 0, 0};
     }
@@ -167,24 +165,25 @@ bool is_astray(const std::vector<Block>& blocks, size_t known, size_t own, Angle
   return false;
 }
 
-std::vector<int32_t> firings_of(const std::vector<Block>& blocks, const Survey& survey) {
+std::vector<int32_t> firings_of(const std::vector<Block>& blocks, const Measurements& measured) {
   std::vector<int32_t> firings(blocks.size());
-  const float step = radians(survey.step);
+  const float step = radians(measured.step);
   size_t known = 0;  // The last block with a direction.
   for (size_t i = 1; i < blocks.size(); ++i) {
     // Without a direction, a block follows as the one two before did: a sensor with two returns alternates.
     const bool is_second = i > 2 && firings[i - 2] == firings[i - 3] && firings[i - 1] != firings[i - 2];
     firings[i] = firings[i - 1] + !is_second;
-    if (is_astray(blocks, known, i, survey.step)) continue;
+    if (is_astray(blocks, known, i, measured.step)) continue;
     const float range = std::min(blocks[i].range, blocks[known].range);
     if (range > 0) {
       const float steps = radians(between(blocks[known].rotor, blocks[i].rotor)) / step;
       const auto expected = float(firings[i] - firings[known]);
-      const float doubt = survey.slop / (range * step);
+      const float uncertainty = measured.most_error / (range * step);
       int passed = steps > kSameShot && steps < 1 ? 1 : int(nearest(steps));
       passed = passed < -kLongestJumble ? kLongestGap : std::min(passed, int(expected) + kLongestGap);
-      if (doubt < 0.5f || std::abs(steps) < 0.05f || std::abs(steps - expected) > doubt)
-        firings[i] = firings[known] + passed;
+      const bool is_sure =
+          uncertainty < 0.5f || std::abs(steps) < kSameAzimuth || std::abs(steps - expected) > uncertainty;
+      if (is_sure) firings[i] = firings[known] + passed;
     }
     if (blocks[i].range > 0) known = i;
   }
@@ -193,12 +192,12 @@ std::vector<int32_t> firings_of(const std::vector<Block>& blocks, const Survey& 
 
 }  // namespace
 
-void find_firings_by_order(const Survey& survey, const Lasers& lasers, Sensor& sensor) {
+void find_firings_by_order(const Measurements& measured, const Lasers& lasers, Sensor& sensor) {
   Tracks& tracks = sensor.tracks;
-  Rows rows = in_row_order(survey, tracks);
-  const std::vector<Angle> offsets = find_offsets(rows, lasers, survey.step, sensor);
-  const std::vector<Block> blocks = split_into_blocks(survey, rows, lasers, offsets, sensor);
-  const std::vector<int32_t> firings = firings_of(blocks, survey);
+  Rows rows = in_row_order(measured, tracks);
+  const std::vector<Angle> offsets = find_offsets(rows, lasers, measured.step, sensor);
+  const std::vector<Block> blocks = split_into_blocks(measured, rows, lasers, offsets, sensor);
+  const std::vector<int32_t> firings = firings_of(blocks, measured);
   Array<int32_t> firing_of_row = std::move(rows.azimuths);  // Its memory is of no other use now.
   for (size_t i = 0; i < blocks.size(); ++i) {
     const auto end = i + 1 < blocks.size() ? firing_of_row.begin() + blocks[i + 1].first_row : firing_of_row.end();

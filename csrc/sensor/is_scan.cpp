@@ -19,6 +19,7 @@ constexpr size_t kFewestWindows = 24;
 constexpr int32_t kLongestLag = 200;  // Rows from a beam's shot to its next.
 constexpr int32_t kWindow = 2 * kLongestLag + 32;
 constexpr int kTriplesOfWindow = 24;
+constexpr int32_t kRowsBetweenTriples = 4;
 constexpr int kQuarters = 4;  // Each must have the sign, so that two scans from two places do not pass for one.
 
 constexpr double kRough = 0.05;       // Of the distance between beams: how far a rough point lies off its path.
@@ -79,6 +80,7 @@ std::vector<Bend> edges_among(std::vector<Bend> bends) {
   return bends;
 }
 
+// The bends of an excerpt's beams, as seen from an origin.
 class Beams {
  public:
   Beams(const Excerpt& excerpt, const Vector& origin) : rays_(excerpt, origin) {
@@ -92,7 +94,7 @@ class Beams {
         follow(row, number * window, quarter);
         ++triples_[quarter];
         ++taken;
-        row -= 4;
+        row -= kRowsBetweenTriples;
       }
     }
   }

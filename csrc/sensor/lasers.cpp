@@ -48,8 +48,9 @@ Lasers lasers_by_attribute(const Cloud& cloud, const Array<uint8_t>& valid) {
   size_t row = first_missed;
   while (row < cloud.count && (valid[row] || lasers[row] == lasers[first_missed])) ++row;
   const bool are_alike = row == cloud.count;
-  for (row = first_missed; are_alike && row < cloud.count; ++row)
+  for (row = first_missed; are_alike && row < cloud.count; ++row) {
     lasers[row] = valid[row] ? lasers[row] : kUnknownLaser;
+  }
   return renumbered(std::move(lasers));
 }
 
@@ -75,7 +76,7 @@ int firing_length(const Points& points, const Array<uint8_t>& valid, const std::
       counts[lag - 1] += valid[row - lag];
     }
   }
-  // Against the farthest of the shorter lags: along a ring, or in a survey, distance only grows with the lag.
+  // Against the farthest of the shorter lags: along a ring, or in a measured, distance only grows with the lag.
   int best = 1;
   double least = sums[0] / counts[0];
   double farthest = least;
@@ -126,12 +127,17 @@ std::vector<int32_t> firing_sequence(const Lasers& lasers, int laser_count) {
   return sequence;
 }
 
+std::vector<int> places_of(const std::vector<int32_t>& sequence) {
+  std::vector<int> places(sequence.size());
+  for (size_t place = 0; place < sequence.size(); ++place) places[sequence[place]] = int(place);
+  return places;
+}
+
 void complete_by_sequence(const View& view, const std::vector<int32_t>& sequence, Lasers& lasers) {
   const int count = int(sequence.size());
   auto unknown = std::find(lasers.begin(), lasers.end(), kUnknownLaser);
   if (unknown == lasers.end()) return;
-  std::vector<int> places(count);
-  for (int place = 0; place < count; ++place) places[sequence[place]] = place;
+  const std::vector<int> places = places_of(sequence);
   const auto level_of = [&, up = view.mount.axes()[2]](size_t row) {
     return (point_at(view.points, row) - view.mount.origin).unit().dot(up);
   };

@@ -28,6 +28,9 @@ int firing_length(const Points& points, const Array<uint8_t>& valid, const std::
 // The lasers in the order in which they fire, from any one of them on.
 std::vector<int32_t> firing_sequence(const Lasers& lasers, int laser_count);
 
+// Each laser's place in such a sequence.
+std::vector<int> places_of(const std::vector<int32_t>& sequence);
+
 // Gives each row of unknown laser one of those that fire between its neighbours.
 void complete_by_sequence(const View& view, const std::vector<int32_t>& sequence, Lasers& lasers);
 

@@ -13,11 +13,12 @@ constexpr double kLeastGain = 0.93;  // A round that leaves more of the miss tha
 // What is likely before any pair is seen, in metres and radians. It holds back what the pairs do not show.
 constexpr double kLikelyChange[kPoseTerms] = {0.3, 0.3, 0.3, 0.02, 0.02};
 constexpr double kLikelyHeight = 0.03;
-constexpr float kMostShift = 20;
-constexpr float kMostTurn = 0.5;
+constexpr float kMostShift = 20;      // Metres.
+constexpr float kMostTurn = 0.5;      // Radians.
+constexpr size_t kUsualPercent = 70;  // Of the pairs miss by less than the usual miss.
 
 // A point as the sensor sees it under the calibration so far.
-struct Sighting {
+struct Observation {
   Triple<float> beam;
   float nearness;  // One over the range.
   float time;
@@ -28,19 +29,20 @@ struct Sighting {
   }
 };
 
-struct Evidence {
-  Sighting earlier, later;
+// How far the two shots of a pair are from having one elevation.
+struct Residual {
+  Observation earlier, later;
   float reach;  // Turns a difference of sines into a distance from the cone.
 
   float miss() const { return (later.beam.z - earlier.beam.z) * reach; }
 };
 
 // Times that go by azimuth come closer with each call.
-std::vector<Evidence> sight(Pairs& pairs, const Calibration& calibration) {
+std::vector<Residual> measure_residuals(Pairs& pairs, const Calibration& calibration) {
   const std::array<Vector, 3> axes = calibration.mount.axes();
   const double inverse_scale = 1 / calibration.mount.scale;
   const bool solves_time = calibration.is_timed_by_azimuth && !calibration.motion.is_still();
-  const auto sighting = [&](const Vector& point, float& time, int ring) {
+  const auto observe = [&](const Vector& point, float& time, int ring) {
     const Vector offset = (point - calibration.mount.origin) * inverse_scale;
     const Triple<float> mounted = Vector{axes[0].dot(offset), axes[1].dot(offset), axes[2].dot(offset)}.as<float>();
     Triple<float> seen = calibration.motion.to_sensor(mounted, time);
@@ -50,23 +52,23 @@ std::vector<Evidence> sight(Pairs& pairs, const Calibration& calibration) {
     }
     seen.z -= calibration.lasers[ring].height;
     const float nearness = 1 / (seen.length() + 1e-9f);
-    return Sighting{seen * nearness, std::min(nearness, 1e3f), time};
+    return Observation{seen * nearness, std::min(nearness, 1e3f), time};
   };
-  std::vector<Evidence> evidence;
-  evidence.reserve(pairs.size());
+  std::vector<Residual> residuals;
+  residuals.reserve(pairs.size());
   for (Pair& pair : pairs) {
-    const Sighting earlier = sighting(pair.earlier, pair.times[0], pair.ring);
-    const Sighting later = sighting(pair.later, pair.times[1], pair.ring);
-    evidence.push_back({earlier, later, 1 / (earlier.nearness + later.nearness)});
+    const Observation earlier = observe(pair.earlier, pair.times[0], pair.ring);
+    const Observation later = observe(pair.later, pair.times[1], pair.ring);
+    residuals.push_back({earlier, later, 1 / (earlier.nearness + later.nearness)});
   }
-  return evidence;
+  return residuals;
 }
 
-double usual_miss(const std::vector<Evidence>& evidence) {
+double usual_miss(const std::vector<Residual>& residuals) {
   std::vector<float> misses;
-  misses.reserve(evidence.size());
-  for (const Evidence& each : evidence) misses.push_back(std::abs(each.miss()));
-  return quantile(misses, 70);
+  misses.reserve(residuals.size());
+  for (const Residual& each : residuals) misses.push_back(std::abs(each.miss()));
+  return quantile(misses, kUsualPercent);
 }
 
 void move(Motion& pose, const double* change) {
@@ -85,10 +87,10 @@ void move(Mount& mount, const double* change) {
   mount.spin_about(ahead * pose.pitch - left * pose.roll + up);
 }
 
-// One step of Gauss and Newton. `kPoses` counts the mount and the speed. Each ring's height is an unknown
+// One Gauss-Newton step. `kPoses` counts the mount and the speed. Each ring's height is an unknown
 // too, but meets no other ring's, so the heights are eliminated first.
 template <int kPoses>
-void improve(const Pairs& pairs, const std::vector<Evidence>& evidence, double usual, Calibration& calibration) {
+void improve(const Pairs& pairs, const std::vector<Residual>& residuals, double usual, Calibration& calibration) {
   constexpr int kTerms = kPoses * kPoseTerms;
   using Row = typename LeastSquares<kTerms>::Row;
   struct Height {
@@ -98,7 +100,7 @@ void improve(const Pairs& pairs, const std::vector<Evidence>& evidence, double u
   LeastSquares<kTerms> fit;
   std::vector<Height> heights(calibration.lasers.size());
   for (size_t i = 0; i < pairs.size(); ++i) {
-    const auto& [earlier, later, reach] = evidence[i];
+    const auto& [earlier, later, reach] = residuals[i];
     std::array<float, kPoseTerms> before = earlier.slopes();
     std::array<float, kPoseTerms> after = later.slopes();
     const double rise = (after[2] - before[2]) * reach;
@@ -108,7 +110,7 @@ void improve(const Pairs& pairs, const std::vector<Evidence>& evidence, double u
       after[term % kPoseTerms] *= later.time;
       before[term % kPoseTerms] *= earlier.time;
     }
-    const double miss = evidence[i].miss();
+    const double miss = residuals[i].miss();
     const double weight = robust_weight(miss / (4 * usual));
     fit.add(slopes, -miss, weight);
     Height& height = heights[pairs[i].ring];
@@ -139,12 +141,12 @@ void improve(const Pairs& pairs, const std::vector<Evidence>& evidence, double u
 
 double fit_cones(Pairs pairs, Freedom freedom, int most_rounds, Calibration& calibration) {
   constexpr decltype(&improve<0>) kImprovers[] = {improve<0>, improve<1>, improve<2>};
-  std::vector<Evidence> evidence = sight(pairs, calibration);
-  double usual = usual_miss(evidence);
+  std::vector<Residual> residuals = measure_residuals(pairs, calibration);
+  double usual = usual_miss(residuals);
   for (int round = 0; round < most_rounds && usual > kLeastMiss; ++round) {
-    kImprovers[int(freedom)](pairs, evidence, usual, calibration);
-    evidence = sight(pairs, calibration);
-    const double before = std::exchange(usual, usual_miss(evidence));
+    kImprovers[int(freedom)](pairs, residuals, usual, calibration);
+    residuals = measure_residuals(pairs, calibration);
+    const double before = std::exchange(usual, usual_miss(residuals));
     if (usual > kLeastGain * before) break;
   }
   return usual;

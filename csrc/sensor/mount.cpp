@@ -13,10 +13,12 @@ constexpr double kSteadyElevation = 9e-4;  // Radians.
 constexpr double kLeastTurn = 1e-4;        // Radians. Closer shots are two returns of one.
 constexpr double kSurelySteady = 0.99;     // Of the pairs.
 constexpr double kMostlySteady = 0.8;
+constexpr double kClearlySteadier = 0.01;
 constexpr double kJumpStrides = 8;  // A pair this many times as far apart as usual lies across an edge.
 constexpr size_t kFewestJumps = 12;
 constexpr size_t kLongestLines = 24;  // Whose crossings are tried first.
 constexpr int kRounds = 6;
+constexpr double kUsualMiss = 0.55;  // Of the median, since many lines are of two beams.
 
 struct Line {
   Vector point, direction;
@@ -55,8 +57,9 @@ Vector best_crossing(const std::vector<Line>& lines) {
   for (size_t first = 0; first < count; ++first) {
     for (const size_t apart : {1, 5}) {
       Crossing crossing;
-      for (const Line& line : {lines[first], lines[(first + apart) % count]})
+      for (const Line& line : {lines[first], lines[(first + apart) % count]}) {
         crossing.add(line.point, line.direction, 1);
+      }
       const Vector place = crossing.place();
       double cost = 0;
       for (const Line& line : lines) cost += rough_log2(line.squared_miss(place) + 1e-30);
@@ -94,18 +97,18 @@ Vector spin_axis(const Pairs& pairs, const Vector& origin) {
 
 }  // namespace
 
-double clockwise_lead(const Mount& mount, const Pairs& pairs) {
+double clockwise_majority(const Mount& mount, const Pairs& pairs) {
   const std::array<Vector, 3> axes = mount.axes();
-  double votes = 0;
+  double balance = 0;
   double count = 1;
   for (const Pair& pair : pairs) {
     const Vector before = (pair.earlier - mount.origin).unit();
     const Vector after = (pair.later - mount.origin).unit();
     const double turn = before.dot(axes[0]) * after.dot(axes[1]) - before.dot(axes[1]) * after.dot(axes[0]);
-    votes += (turn < -kLeastTurn) - (turn > kLeastTurn);
+    balance += (turn < -kLeastTurn) - (turn > kLeastTurn);
     count += std::abs(turn) > kLeastTurn;
   }
-  return votes / count;
+  return balance / count;
 }
 
 double steadiness(const Mount& mount, const Pairs& pairs) {
@@ -141,7 +144,7 @@ std::optional<Vector> crossing_of_beams(const Pairs& pairs) {
   std::vector<double> misses(lines.size());
   for (int round = 0; round < kRounds; ++round) {
     for (size_t i = 0; i < lines.size(); ++i) misses[i] = std::sqrt(lines[i].squared_miss(place)) / blur(lines[i]);
-    const double usual = 0.55 * median(misses) + 1e-30;
+    const double usual = kUsualMiss * median(misses) + 1e-30;
     Crossing crossing;
     for (const Line& line : lines) {
       const double miss = std::sqrt(line.squared_miss(place)) / blur(line);
@@ -162,9 +165,9 @@ Mount locate(const Pairs& pairs, double metre, bool is_in_own_frame) {
     Mount found = mount;
     found.origin = *origin;
     found.spin_about(spin_axis(pairs, *origin));
-    if (steadiness(found, pairs) > std::max(steady + 0.01, kMostlySteady)) mount = found;
+    if (steadiness(found, pairs) > std::max(steady + kClearlySteadier, kMostlySteady)) mount = found;
   }
-  mount.is_clockwise = clockwise_lead(mount, pairs) > 0;
+  mount.is_clockwise = clockwise_majority(mount, pairs) > 0;
   return mount;
 }
 

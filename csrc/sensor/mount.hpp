@@ -27,7 +27,7 @@ double steadiness(const Mount& mount, const Pairs& pairs);
 std::optional<Vector> crossing_of_beams(const Pairs& pairs);
 
 // The share of the pairs that turn toward falling azimuth, less the share that turn the other way.
-double clockwise_lead(const Mount& mount, const Pairs& pairs);
+double clockwise_majority(const Mount& mount, const Pairs& pairs);
 
 // The cloud's own frame, unless another explains the pairs better. `metre` is in the cloud's unit.
 Mount locate(const Pairs& pairs, double metre, bool is_in_own_frame = false);

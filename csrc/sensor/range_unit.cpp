@@ -42,13 +42,11 @@ RangeUnit find_range_unit(const Tracks& shots, const Array<float>& ranges, doubl
 
     RangeUnit unit{tenths, size, {}};
     for (ring = 0; ring < shots.ring_count(); ++ring) {
-      Heading<float> sum{0, 0};
+      MeanPhase phase;
       for (const uint32_t i : Sample(shots.length(ring), kShotsOfRing)) {
-        const auto [sine, cosine] =
-            heading(Angle(int64_t(fraction(ranges[shots.starts[ring] + i], size) * kAnglesPerTurn)));
-        sum = {sum.sine + sine, sum.cosine + cosine};
+        phase.add(fraction(ranges[shots.starts[ring] + i], size));
       }
-      unit.phases.push_back(float(arctangent(sum.sine, sum.cosine)) * kTurnsPerAngle * size);
+      unit.phases.push_back(float(phase.angle()) * kTurnsPerAngle * size);
     }
     return unit;
   }

@@ -1,6 +1,5 @@
 // The rotor's azimuth at each firing, once the firings are known.
 #include <algorithm>
-#include <numeric>
 
 #include "fields/sample.hpp"
 #include "sensor/firings.hpp"
@@ -19,6 +18,7 @@ struct Reading {
 
   Angle mean() const { return turned(first, Angle(sum / weight)); }
 
+  // Returns whether the angle agrees with those before.
   bool add(Angle angle, float own_weight, float most_apart) {
     const auto apart = float(between(first, angle));
     if (std::abs(apart) < most_apart && weight > 0) {
@@ -33,17 +33,17 @@ struct Reading {
 };
 
 // The laser's angles, against the firings that other rings have shown.
-void fit_angles(const Survey& survey, const Tracks& tracks, int ring, const std::vector<Reading>& readings,
+void fit_angles(const Measurements& measured, const Tracks& tracks, int ring, const std::vector<Reading>& readings,
                 Laser& laser) {
   const int32_t first = tracks.starts[ring];
   const int32_t end = tracks.starts[ring + 1];
-  const Shots& shots = survey.shots;
+  const Shots& shots = measured.shots;
   std::vector<Angle> offsets, elevations;
   Angle reference = 0;
   int32_t farthest = first;
   for (int32_t entry = first, stride = (end - first) / kSampledShots + 1; entry < end; ++entry) {
     if (shots.ranges[entry] > shots.ranges[farthest]) farthest = entry;
-    if (shots.ranges[entry] <= survey.near / 2) continue;
+    if (shots.ranges[entry] <= measured.near / 2) continue;
     elevations.push_back(shots.elevations[entry]);
     const Reading& reading = readings[tracks.firings[entry]];
     if (reading.weight > 0) {
@@ -63,7 +63,7 @@ void fit_angles(const Survey& survey, const Tracks& tracks, int ring, const std:
   for (int32_t apart = 0; apart < tracks.firing_count; ++apart) {
     for (const int32_t firing : {own - apart, own + apart}) {
       if (firing < 0 || firing >= tracks.firing_count || readings[firing].weight == 0) continue;
-      const Angle rotor = turned(readings[firing].mean(), int64_t{own - firing} * survey.step);
+      const Angle rotor = turned(readings[firing].mean(), int64_t{own - firing} * measured.step);
       laser.azimuth = between(rotor, shots.azimuths[farthest]);
       return;
     }
@@ -128,45 +128,44 @@ bool sort_by_firing(Tracks& tracks, bool& has_moved) {
   return is_dense_enough(tracks.ring_count(), tracks.firing_count, firings.size());
 }
 
-double fit_rotor(const Survey& survey, Sensor& sensor) {
+double fit_rotor(const Measurements& measured, Sensor& sensor) {
   const Tracks& tracks = sensor.tracks;
   Calibration& calibration = sensor.calibration;
-  sensor.reaches.assign(tracks.firing_count, 0);
-  const Array<float>& ranges = survey.shots.ranges;
+  sensor.farthest_ranges.assign(tracks.firing_count, 0);
+  const Array<float>& ranges = measured.shots.ranges;
   std::vector<int> fullness(tracks.ring_count());
   for (int ring = 0; ring < tracks.ring_count(); ++ring) {
-    for (size_t i = 0; i < tracks.length(ring); i += 16)
-      fullness[ring] += ranges[tracks.starts[ring] + i] > survey.near;
+    for (size_t i = 0; i < tracks.length(ring); i += 16) {
+      fullness[ring] += ranges[tracks.starts[ring] + i] > measured.near;
+    }
   }
-  std::vector<int> rings(tracks.ring_count());
-  std::iota(rings.begin(), rings.end(), 0);
-  std::stable_sort(rings.begin(), rings.end(), [&](int a, int b) { return fullness[a] > fullness[b]; });
+  const auto rings = sorted_rings(tracks.ring_count(), [&](int a, int b) { return fullness[a] > fullness[b]; });
 
   std::vector<Reading> readings(tracks.firing_count);
-  const float near = survey.near / 2;
-  const float far = kFarShare * survey.near;
-  const float most_apart = float(survey.step) / 3;
-  const float slop = survey.slop / kRadiansPerAngle;
+  const float near = measured.near / 2;
+  const float far = kFarShare * measured.near;
+  const float most_apart = float(measured.step) / 3;
+  const float most_error = measured.most_error / kRadiansPerAngle;
   size_t agreeing = 0;
   size_t count = 1;
   for (const int ring : rings) {
     Laser& laser = calibration.lasers[ring];
     laser.azimuth = 0;
-    fit_angles(survey, tracks, ring, readings, laser);
+    fit_angles(measured, tracks, ring, readings, laser);
     const Angle offset = laser.azimuth;
     const Angle elevation = laser.elevation;
     for (int32_t entry = tracks.starts[ring], end = tracks.starts[ring + 1]; entry < end; ++entry) {
-      if (ranges[entry] <= near || magnitude(between(elevation, survey.shots.elevations[entry])) > kAstray) continue;
+      if (ranges[entry] <= near || magnitude(between(elevation, measured.shots.elevations[entry])) > kAstray) continue;
       const float reach = std::min(ranges[entry], far);
-      const Angle rotor = between(offset, survey.shots.azimuths[entry]);
-      agreeing += readings[tracks.firings[entry]].add(rotor, reach * reach, most_apart + slop / reach);
-      float& farthest = sensor.reaches[tracks.firings[entry]];
+      const Angle rotor = between(offset, measured.shots.azimuths[entry]);
+      agreeing += readings[tracks.firings[entry]].add(rotor, reach * reach, most_apart + most_error / reach);
+      float& farthest = sensor.farthest_ranges[tracks.firings[entry]];
       farthest = std::max(farthest, ranges[entry]);
       ++count;
     }
   }
-  for (const int ring : rings) fit_angles(survey, tracks, ring, readings, calibration.lasers[ring]);
-  unwrap(readings, survey.step, calibration);
+  for (const int ring : rings) fit_angles(measured, tracks, ring, readings, calibration.lasers[ring]);
+  unwrap(readings, measured.step, calibration);
   return double(agreeing) / double(count);
 }
 

@@ -14,7 +14,8 @@ constexpr float kUsualHeight = 0.25f;    // Metres by which a laser may sit abov
 constexpr float kUsualTravel = 1.5f;     // Metres that a sensor may move in a turn.
 constexpr Angle kStagger = degrees(14);  // How far from the others a ring may start.
 constexpr size_t kShortestRun = 3;
-constexpr int kVoteBits = 8;  // Votes for where rings start are counted in 2^8 sectors.
+constexpr int kSectorBits = 8;  // Where rings start is looked for among 2^8 sectors.
+constexpr int64_t kEighthTurn = 1 << 29;
 
 // A step of elevation before a row, and how many times larger it is than one laser could explain.
 struct Step {
@@ -46,16 +47,16 @@ std::vector<Step> steps_of_elevation(const View& view) {
 
 // The azimuth that most steps pass. KITTI's is straight ahead, and is preferred.
 Angle start_of_rings(const View& view, const std::vector<Step>& steps) {
-  constexpr int kSectors = 1 << kVoteBits;
-  int votes[kSectors] = {};
+  constexpr int kSectors = 1 << kSectorBits;
+  int passes[kSectors] = {};
   for (const Step& step : steps) {
-    const int first = (uint32_t(view.shots().azimuths[step.before]) >> (32 - kVoteBits)) + kSectors;
+    const int first = (uint32_t(view.shots().azimuths[step.before]) >> (32 - kSectorBits)) + kSectors;
     const int64_t advance = advance_between(view.shots().azimuths[step.before], view.shots().azimuths[step.row]);
-    const int sectors = std::min(int(std::max<int64_t>(advance, 0) >> (32 - kVoteBits)) + 3, kSectors);
-    for (int i = 0; i < sectors; ++i) ++votes[(first + i) % kSectors];
+    const int sectors = std::min(int(std::max<int64_t>(advance, 0) >> (32 - kSectorBits)) + 3, kSectors);
+    for (int i = 0; i < sectors; ++i) ++passes[(first + i) % kSectors];
   }
-  const int* most = std::max_element(votes, votes + kSectors);
-  return 5 * votes[0] >= 4 * *most ? 0 : Angle(uint32_t(most - votes) << (32 - kVoteBits));
+  const int* most = std::max_element(passes, passes + kSectors);
+  return 5 * passes[0] >= 4 * *most ? 0 : Angle(uint32_t(most - passes) << (32 - kSectorBits));
 }
 
 // The rows at which the azimuth passes `start`, each moved to the largest step near it.
@@ -70,7 +71,7 @@ std::vector<int32_t> first_rows(const View& view, const std::vector<Step>& steps
     if (ranges[row] == 0) continue;
     const int64_t past = uint32_t(between(start, azimuths[row]));
     const int64_t advance = past - std::exchange(last, past);
-    if (magnitude(advance) < 1 << 29) continue;
+    if (magnitude(advance) < kEighthTurn) continue;
     // A step back over the start is no new turn.
     if (advance > (int64_t{1} << 32) - kStagger && row - firsts.back() < int32_t(kShortestRun)) last -= advance;
     if (advance > 0) continue;

@@ -17,10 +17,12 @@ constexpr double kHopeless = 0.5;     // and below which pairs are of no one las
 constexpr double kSharpBands = 0.98;  // Share of the rows in bands of elevation, from which the sensor stood still.
 constexpr double kSomeBands = 0.2;    // Of a sample, in bands of elevation. Without them or a lag, there is no sensor.
 constexpr double kClearBands = 0.6;
-constexpr double kClearLead = 0.8;    // Of the pairs, that turn the way the sensor does.
-constexpr size_t kSmallCloud = 8000;  // Rows. Such a cloud may span less than its lasers are apart.
+constexpr double kClearMajority = 0.8;  // Of the pairs, that turn the way the sensor does.
+constexpr size_t kSmallCloud = 8000;    // Rows. Such a cloud may span less than its lasers are apart.
 constexpr int kFewestLasers = 8;
-constexpr int kUsualFiring = 128;   // Rows.
+constexpr int kUsualFiring = 128;      // Rows.
+constexpr double kLeastMetres = 0.05;  // Between two rows of a scan, usually.
+constexpr double kMostMetres = 300;
 constexpr double kUsualMetres = 8;  // The usual range of a cloud whose unit is evidently not what it says.
 constexpr size_t kAlignedPairs = 2000;
 
@@ -44,9 +46,10 @@ double find_metre(const Cloud& cloud, const Points& points, const std::vector<in
   }
   const double metre = 1 / metres_per_unit(cloud)[2];
   const double span = median(spans);
-  return span > 0.05 * metre && span < 300 * metre ? metre : span / kUsualMetres;
+  return span > kLeastMetres * metre && span < kMostMetres * metre ? metre : span / kUsualMetres;
 }
 
+// Tries each way to tell the lasers apart, from the surest on, until one gives a sensor.
 class Search {
  public:
   Search(const Cloud& cloud, const Points& points, const Array<uint8_t>& valid, Effort effort)
@@ -75,10 +78,10 @@ class Search {
       if (std::optional<Sensor> sensor = by_period(view, lag)) return sensor;
     }
     // Firings of many lengths show no lag, or a false one.
-    if (std::optional<Sensor> sensor = by_elevation(view, steady < kHopeless ? std::max(lag, kUsualFiring) : lag))
-      return sensor;
-    return steady > kPeriodic || lag < kFewestLasers || valid_.size() < kSmallCloud ? std::nullopt
-                                                                                    : in_another_frame(lag);
+    const int likely_lag = steady < kHopeless ? std::max(lag, kUsualFiring) : lag;
+    if (std::optional<Sensor> sensor = by_elevation(view, likely_lag)) return sensor;
+    if (steady > kPeriodic || lag < kFewestLasers || valid_.size() < kSmallCloud) return std::nullopt;
+    return in_another_frame(lag);
   }
 
  private:
@@ -102,7 +105,7 @@ class Search {
     const Pairs pairs = pairs_by_laser(lasers);
     Mount mount = locate(pairs, own_frame_.scale);
     if (steadiness(mount, pairs) < kHopeless) return std::nullopt;
-    const bool is_jumbled = !comes_by_ring(lasers) && clockwise_lead(mount, pairs) > -kClearLead;
+    const bool is_jumbled = !comes_by_ring(lasers) && clockwise_majority(mount, pairs) > -kClearMajority;
     if (is_jumbled) mount.is_clockwise = turns_clockwise(mount);
     return calibrate(View(points_, valid_, mount), mount, std::move(lasers), effort_);
   }
@@ -115,7 +118,7 @@ class Search {
     for (size_t i = apart; i < rows_.size(); i += 4) {
       pairs.push_back({point_at(points_, rows_[i - apart]), point_at(points_, rows_[i])});
     }
-    return clockwise_lead(mount, pairs) > 0;
+    return clockwise_majority(mount, pairs) > 0;
   }
 
   std::optional<Sensor> by_period(const View& view, int lag) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -22,7 +23,17 @@ inline bool is_dense_enough(int64_t rings, int64_t firings, size_t rows) {
   return cells <= std::min(kMostCellsOfRow * int64_t(rows) + kSpareCells, kMostCells);
 }
 
-// A cloud's rows ring by ring, missed shots included. An *entry* is a place in this list.
+// The rings' numbers, in the order that `is_before` gives two of them.
+template <class IsBefore>
+std::vector<int32_t> sorted_rings(int count, IsBefore is_before) {
+  std::vector<int32_t> rings(count);
+  std::iota(rings.begin(), rings.end(), 0);
+  std::stable_sort(rings.begin(), rings.end(), is_before);
+  return rings;
+}
+
+// A ring's *track* is its rows in the order of time, missed shots included. These are all of them, one after the other,
+// and an *entry* is a place in that list.
 struct Tracks {
   int ring_count() const { return int(starts.size()) - 1; }
   size_t length(int ring) const { return starts[ring + 1] - starts[ring]; }
@@ -71,10 +82,10 @@ struct Calibration {
 struct Sensor {
   Tracks tracks;  // Rings are numbered from the top down.
   RowOrder order = RowOrder::by_ring;
-  std::vector<int32_t> sequence;  // The rings in the order of the rows.
-  Calibration calibration;        // Its lengths are about metres.
-  std::vector<float> reaches;     // The range of each firing's farthest shot.
-  float usual_range = 0;          // Likewise.
+  std::vector<int32_t> sequence;       // The rings in the order of the rows.
+  Calibration calibration;             // Its lengths are about metres.
+  std::vector<float> farthest_ranges;  // The range of each firing's farthest shot.
+  float usual_range = 0;               // The median of all shots.
 };
 
 // How closely a sensor is fitted.

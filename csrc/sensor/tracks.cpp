@@ -11,8 +11,9 @@ namespace sgpc {
 namespace {
 
 constexpr size_t kSampledRows = 200;
-constexpr double kSameBeam = 1e-5;  // Radians.
-constexpr float kLongestRing = 2;   // Turns.
+constexpr double kSameBeam = 1e-5;    // Radians.
+constexpr float kLongestRing = 2;     // Turns.
+constexpr float kSameSurface = 0.3f;  // The share by which two ranges on it may differ.
 constexpr Angle kNearSeam = degrees(5);
 constexpr Angle kStagger = degrees(20);  // How far before the others a ring may start.
 
@@ -53,7 +54,7 @@ int32_t entry_past_seam(const View& view, const Tracks& tracks, const Array<floa
   for (int32_t entry = std::max(past, first + 1); entry < end && times[entry - 1] < 0.5f + reach; ++entry) {
     const float step = times[entry] - times[entry - 1];
     const float stretch = view.shots().ranges[tracks.rows[entry]] / view.shots().ranges[tracks.rows[entry - 1]];
-    if (step < 0 && std::abs(stretch - 1) < 0.3f) return entry;
+    if (step < 0 && std::abs(stretch - 1) < kSameSurface) return entry;
   }
   return past;
 }
@@ -84,7 +85,7 @@ bool comes_by_ring(const Lasers& lasers) {
     same += lasers[row] == lasers[row + 1];
     ++count;
   }
-  return 10 * same > 8 * count;
+  return 5 * same > 4 * count;
 }
 
 void list_tracks(const View& view, Lasers& lasers, Sensor& sensor) {
@@ -94,7 +95,10 @@ void list_tracks(const View& view, Lasers& lasers, Sensor& sensor) {
   sensor.order = is_by_ring ? RowOrder::by_ring : RowOrder::by_firing;
   if (is_by_ring) {
     int16_t last = 0;
-    for (int16_t& laser : lasers) last = laser = laser == kUnknownLaser ? last : laser;
+    for (int16_t& laser : lasers) {
+      laser = laser == kUnknownLaser ? last : laser;
+      last = laser;
+    }
   } else {
     sensor.sequence = firing_sequence(lasers, count);
     complete_by_sequence(view, sensor.sequence, lasers);
@@ -119,13 +123,10 @@ void list_tracks(const View& view, Lasers& lasers, Sensor& sensor) {
     for (int32_t i = 1; i < length; ++i) rows[i] = row + i;
   });
   if (!is_by_ring) return;
-  sensor.sequence.resize(count);
-  std::iota(sensor.sequence.begin(), sensor.sequence.end(), 0);
   const auto first_row = [&](int ring) {
     return tracks.rows[std::min<size_t>(tracks.starts[ring], lasers.size() - 1)];
   };
-  std::stable_sort(sensor.sequence.begin(), sensor.sequence.end(),
-                   [&](int a, int b) { return first_row(a) < first_row(b); });
+  sensor.sequence = sorted_rings(count, [&](int a, int b) { return first_row(a) < first_row(b); });
 }
 
 bool number_columns(const Points& points, Tracks& tracks) {
@@ -141,8 +142,9 @@ bool number_columns(const Points& points, Tracks& tracks) {
   }
   if (8 * later_returns > int(kSampledRows)) return false;
   tracks.firing_count = width;
-  for (auto first = tracks.firings.begin(); first != tracks.firings.end(); first += width)
+  for (auto first = tracks.firings.begin(); first != tracks.firings.end(); first += width) {
     std::iota(first, first + width, 0);
+  }
   return true;
 }
 
@@ -186,10 +188,8 @@ Array<float> time_by_azimuth(const View& view, Tracks& tracks, Calibration& cali
 
 void number_from_top(Sensor& sensor) {
   const std::vector<Laser> lasers = sensor.calibration.lasers;
-  std::vector<int32_t> from_top(lasers.size());
-  std::iota(from_top.begin(), from_top.end(), 0);
-  std::stable_sort(from_top.begin(), from_top.end(),
-                   [&](int a, int b) { return lasers[a].elevation > lasers[b].elevation; });
+  const auto is_higher = [&](int a, int b) { return lasers[a].elevation > lasers[b].elevation; };
+  const std::vector<int32_t> from_top = sorted_rings(int(lasers.size()), is_higher);
   if (std::is_sorted(from_top.begin(), from_top.end())) return;
 
   const Tracks& old = sensor.tracks;

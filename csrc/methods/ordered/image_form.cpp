@@ -81,7 +81,7 @@ double depth_tolerance(const Picture& picture, const ChunkSource& source, const 
 }
 
 // The image as it decodes.
-struct Image {
+struct DecodedImage {
   Raster raster = Raster::of_runs(0);  // Of the cloud's rows.
   Plane depths;
   Array<uint8_t> valid;
@@ -100,25 +100,26 @@ Plane code_pixels(Stream& stream, const Picture& picture, const Raster& raster, 
   Plane plane = code_field(stream, {depth, tolerance, copy}, raster, context, networks);
 
   Points points;
-  const Array<double>& depths = points.axes[picture.camera.axes[0]] =
-      load_reals(stream.is_writing() ? copy : depth, part.count);
+  Array<double>& depths = points.axes[picture.camera.axes[0]];
+  depths = load_reals(stream.is_writing() ? copy : depth, part.count);
   for (int direction = 0; direction < 2; ++direction) {
     const int axis = picture.camera.axes[1 + direction];
     points.axes[axis] = project(picture, direction, depths);
-    FieldContext near;
-    near.estimates = points.axes[axis].data();
-    if (is_exact) code_field(stream, {part.points[axis]}, raster, near, networks);
+    FieldContext projected;
+    projected.estimates = points.axes[axis].data();
+    if (is_exact) code_field(stream, {part.points[axis]}, raster, projected, networks);
   }
   if (!is_exact) store_points(points, part);
   return plane;
 }
 
 // All but the patches.
-Image code_image(Parts& parts, const Cloud& cloud, Picture& picture, double tolerance, const Networks& networks) {
+DecodedImage code_image(Parts& parts, const Cloud& cloud, Picture& picture, double tolerance,
+                        const Networks& networks) {
   const Pinhole& camera = picture.camera;
   code_camera(parts.layout, picture.camera, cloud.count);
   const size_t pixels = size_t(camera.width) * camera.height;
-  Image image;
+  DecodedImage image;
   image.raster = raster_of(camera, pixels, [](size_t) { return true; });
   picture.has_point.resize(pixels);
   FieldContext names;
@@ -147,12 +148,12 @@ Image code_image(Parts& parts, const Cloud& cloud, Picture& picture, double tole
   return image;
 }
 
-void code_fields(Parts& parts, const Cloud& cloud, const Image& image, const ChunkOptions& options) {
+void code_fields(Parts& parts, const Cloud& cloud, const DecodedImage& image, const ChunkOptions& options) {
   if (!has_fields(cloud)) return;
-  Plane kinds(image.raster.size());
-  for (size_t row = 0; row < cloud.count; ++row) kinds[image.raster.cells[row]] = !image.valid[row];
+  Plane is_missed(image.raster.size());
+  for (size_t row = 0; row < cloud.count; ++row) is_missed[image.raster.cells[row]] = !image.valid[row];
   AttributeCoder fields(cloud, parts.labels, parts.attributes, options.attribute_tolerances, options.networks);
-  fields.code_rest({&image.raster, guide_or_null(image.depths), &kinds, &image.points});
+  fields.code_rest({&image.raster, guide_or_null(image.depths), &is_missed, &image.points});
 }
 
 }  // namespace
@@ -164,7 +165,8 @@ std::optional<Points> encode_as_image(Parts& parts, const Cloud& cloud, const Ch
   if (!picture) return {};
   // One tolerance serves all rows, and so it is the tightest.
   const double radius = radius_of(options.bounds[0]);
-  Image image = code_image(parts, cloud, *picture, depth_tolerance(*picture, source, cloud, radius), options.networks);
+  DecodedImage image =
+      code_image(parts, cloud, *picture, depth_tolerance(*picture, source, cloud, radius), options.networks);
   const Array<int32_t> wrong = rows_beyond(source.points, image.points, image.valid, {kUnbounded, radius});
   if (wrong.size() * kRowsPerPatch > cloud.count) return {};
   code_patches(parts.points, cloud, wrong, options.networks, image.points);
@@ -175,7 +177,7 @@ std::optional<Points> encode_as_image(Parts& parts, const Cloud& cloud, const Ch
 void decode_as_image(Parts& parts, const Cloud& cloud, const ChunkOptions& options) {
   expect(has_free_floats(cloud), "an image's points must be floats without a grid");
   Picture picture;
-  Image image = code_image(parts, cloud, picture, 0, options.networks);
+  DecodedImage image = code_image(parts, cloud, picture, 0, options.networks);
   code_patches(parts.points, cloud, {}, options.networks, image.points);
   code_fields(parts, cloud, image, options);
 }

@@ -11,12 +11,13 @@ constexpr size_t kFewestRows = 4096;
 constexpr size_t kFewestPairs = 16;
 constexpr size_t kPairSample = 96;
 constexpr size_t kFitSample = 1024;
-constexpr size_t kLineChanges = 15;  // That the distance between lines is measured on.
-constexpr double kMostOff = 0.1;     // Of a pixel.
+constexpr size_t kLineChanges = 15;      // That the distance between lines is measured on.
+constexpr double kMostOff = 0.1;         // Of a pixel.
+constexpr double kLeastLineStep = 0.25;  // Of a pixel's width.
 constexpr int kShortestSide = 16;
 
 // A row's place in the plane at depth 1.
-struct View {
+struct Projection {
   const ChunkSource& source;
   std::array<int, 3> axes;
 
@@ -26,7 +27,7 @@ struct View {
 };
 
 // The step from a row to the next, or 0 unless nearly all are the same and run along a line.
-double find_pixel_step(const View& view) {
+double find_pixel_step(const Projection& view) {
   std::vector<double> across, down;
   for (const uint32_t row : Sample(view.source.valid.size() - 1, kPairSample)) {
     if (!view.is_seen(row) || !view.is_seen(row + 1)) continue;
@@ -43,27 +44,31 @@ double find_pixel_step(const View& view) {
   return 4 * regular > 3 * across.size() ? step : 0;
 }
 
-double find_line_step(const View& view, double pixel_step) {
+double find_line_step(const Projection& view, double pixel_step) {
   std::vector<double> steps;
   std::optional<double> last;
   for (size_t row = 0; row < view.source.valid.size() && steps.size() < kLineChanges; ++row) {
     if (!view.is_seen(row)) continue;
     const double place = view.along(1, row);
-    if (last && std::abs(place - *last) > 0.25 * std::abs(pixel_step)) steps.push_back(place - *last);
+    if (last && std::abs(place - *last) > kLeastLineStep * std::abs(pixel_step)) steps.push_back(place - *last);
     last = place;
   }
   return steps.empty() ? 0 : median(steps);
 }
 
 // Numbers the pixels of a sample from each to the next, and fits a line through them.
-std::optional<Lens> fit_lens(const View& view, int direction, double step) {
+std::optional<Lens> fit_lens(const Projection& view, int direction, double step) {
   std::vector<double> places;
   for (const uint32_t row : Sample(view.source.valid.size(), kFitSample)) {
     if (view.is_seen(row)) places.push_back(view.along(direction, row) / step);
   }
   std::sort(places.begin(), places.end());
   if (places.size() < kFewestPairs || !(places.back() - places.front() < kMostImageSide)) return {};
-  double pixel = 0, pixels = 0, squares = 0, sum = 0, products = 0;
+  double pixel = 0;
+  double pixels = 0;  // This and the next three are the sums of a linear fit.
+  double squares = 0;
+  double sum = 0;
+  double products = 0;
   for (size_t i = 0; i < places.size(); ++i) {
     pixel += i ? nearest(places[i] - places[i - 1]) : 0;
     pixels += pixel;
@@ -78,7 +83,7 @@ std::optional<Lens> fit_lens(const View& view, int direction, double step) {
 }
 
 // Each point's column and line, which may be negative yet. Returns false if one lies between pixels.
-bool place_points(const View& view, Picture& picture, Array<int32_t> (&pixels)[2]) {
+bool place_points(const Projection& view, Picture& picture, Array<int32_t> (&pixels)[2]) {
   const size_t count = view.source.valid.size();
   const uint8_t* valid = view.source.valid.data();
   for (int direction = 0; direction < 2; ++direction) {
@@ -106,7 +111,8 @@ bool frame_points(const Array<uint8_t>& valid, const Array<int32_t> (&pixels)[2]
   const auto count = int64_t(valid.size());
   const int64_t first = std::find(valid.begin(), valid.end(), 1) - valid.begin();
   const int64_t last = valid.rend() - std::find(valid.rbegin(), valid.rend(), 1) - 1;
-  int32_t left = INT32_MAX, right = INT32_MIN;
+  int32_t left = INT32_MAX;
+  int32_t right = INT32_MIN;
   for (int64_t row = first; row <= last; ++row) {
     left = valid[row] ? std::min(left, columns[row]) : left;
     right = valid[row] ? std::max(right, columns[row]) : right;
@@ -139,12 +145,13 @@ bool frame_points(const Array<uint8_t>& valid, const Array<int32_t> (&pixels)[2]
     const int64_t pixel = (lines[row] - top) * width + columns[row] - left;
     const bool is_in_place = camera.keeps_missed ? pixel == camera.first_pixel + row : pixel > before;
     if (!is_in_place || pixel >= width * height) return false;
-    picture.has_point[before = pixel] = 1;
+    picture.has_point[pixel] = 1;
+    before = pixel;
   }
   return true;
 }
 
-std::optional<Picture> find_in_view(const View& view) {
+std::optional<Picture> find_in_view(const Projection& view) {
   const double pixel_step = find_pixel_step(view);
   const double line_step = pixel_step ? find_line_step(view, pixel_step) : 0;
   if (line_step == 0) return {};

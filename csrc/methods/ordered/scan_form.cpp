@@ -32,12 +32,12 @@ void code_other_points(Stream& stream, const Cloud& cloud, const ChunkSource* so
 
 void code_fields(Parts& parts, const Cloud& cloud, const Scan& scan, const ChunkOptions& options) {
   if (!has_fields(cloud)) return;
-  Plane kinds(scan.raster.size());
+  Plane is_no_shot(scan.raster.size());
   for (size_t row = 0; row < cloud.count; ++row) {
-    if (scan.groups[row] < kFirstShotGroup) kinds[scan.raster.cells[row]] = 1;
+    if (scan.groups[row] < kFirstShotGroup) is_no_shot[scan.raster.cells[row]] = 1;
   }
   AttributeCoder fields(cloud, parts.labels, parts.attributes, options.attribute_tolerances, options.networks);
-  fields.code_rest({&scan.raster, &scan.ranges, &kinds, &scan.points, &scan.rings, &scan.firings});
+  fields.code_rest({&scan.raster, &scan.ranges, &is_no_shot, &scan.points, &scan.rings, &scan.firings});
 }
 
 // Whether the points alone take fewer bytes as paths than `size`.

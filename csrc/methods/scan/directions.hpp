@@ -34,9 +34,9 @@ class CorrectionCoder {
   // Writes or reads those of a ring of `count` shots.
   template <class Coder>
   void code(Coder& coder, Corrections& corrections, size_t count) {
-    const size_t total = totals_.code(coder, corrections.size());
+    const uint64_t total = totals_.code(coder, corrections.size());
     expect(total <= count, "a ring has too many corrections");
-    corrections.resize(total);
+    corrections.resize(size_t(total));
     int64_t next = 0;
     for (Correction& correction : corrections) {
       const int64_t gap = gaps_.code(coder, correction.shot - next);
@@ -49,14 +49,15 @@ class CorrectionCoder {
       last_axes_ = turns + 2 * rises - 1;
       correction.across = turns ? across_.code_nonzero(coder, correction.across) : 0;
       correction.upward = rises ? upward_[turns].code_nonzero(coder, correction.upward) : 0;
-      lasted_ = correction.lasts = lasts_[lasted_][is_close].code(coder, correction.lasts);
+      correction.lasts = lasts_[lasted_][is_close].code(coder, correction.lasts);
+      lasted_ = correction.lasts;
     }
   }
 
  private:
   NumberModel totals_, gaps_{5}, across_, upward_[2];
   BitModel turns_[3], rises_[3], lasts_[2][2];
-  int last_axes_ = 0;
+  int last_axes_ = 0;  // That the last correction turned: 0 across, 1 upward, 2 both.
   bool lasted_ = true;
 };
 

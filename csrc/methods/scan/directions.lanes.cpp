@@ -14,6 +14,9 @@ constexpr int32_t kWorthCorrecting = 2 * kErrorUnits;
 constexpr size_t kBlock = 64;    // Shots that are first looked at together.
 constexpr int kLookedAhead = 8;  // Shots, spread over about as many as the last correction held for.
 constexpr int kLongestStride = 12;
+constexpr float kLongestPull = 3;       // Lateral steps. Shots ahead that are farther off pull no harder.
+constexpr float kWorthTurning = 0.75f;  // A turn toward the shots ahead must leave less of their error than this.
+constexpr float kSmallError = 0.25f;    // Squared. Under this, a shot's elevation is left as it is.
 
 struct Offset {
   Angle across = 0, upward = 0;
@@ -30,9 +33,10 @@ int64_t lateral_unit(const RingShots& ring, size_t shot) {
   return 1 + int64_t(kLateralStep / kRadiansPerAngle * tolerance / (std::abs(ring.shots.ranges[shot]) + tolerance));
 }
 
-class Tracker {
+// Walks along a ring, and corrects it wherever its errors have added up to what a correction costs.
+class CorrectionFinder {
  public:
-  Tracker(const RingShots& ring, const Shots& measured, size_t first)
+  CorrectionFinder(const RingShots& ring, const Shots& measured, size_t first)
       : ring_(ring),
         ranges_(measured.ranges.data() + first),
         azimuths_(measured.azimuths.data() + first),
@@ -46,7 +50,10 @@ class Tracker {
       const size_t count = std::min(kBlock, ring_.count - shot);
       alignas(64) int32_t excesses[kBlock];
       int32_t whole = excess;
-      SGPC_VECTOR_LOOP for (size_t i = 0; i < count; ++i) whole += excesses[i] = excess_of(shot + i, offset);
+      SGPC_VECTOR_LOOP for (size_t i = 0; i < count; ++i) {
+        excesses[i] = excess_of(shot + i, offset);
+        whole += excesses[i];
+      }
       if (whole < kWorthCorrecting) {
         excess = whole;
         shot += count;
@@ -56,8 +63,10 @@ class Tracker {
       for (; excess + *own < kWorthCorrecting; ++shot) excess += *own++;
       const size_t held = shot - (corrections.empty() ? 0 : corrections.back().shot);
       const Correction correction = choose(shot, offset, clamped<size_t>(held / kLookedAhead, 1, kLongestStride));
-      if (correction.lasts) offset = offset.moved(correction, lateral_unit(ring_, shot));
-      if (correction.lasts) excess = 0;
+      if (correction.lasts) {
+        offset = offset.moved(correction, lateral_unit(ring_, shot));
+        excess = 0;
+      }
       if (correction.across || correction.upward) corrections.push_back(correction);
       ++shot;
     }
@@ -107,7 +116,7 @@ class Tracker {
       for (size_t i = shot + 1; i < end; i += stride) cost += std::min(lateral_error(i, tried), 1.f);
       return cost;
     };
-    const float reach = 3 * float(unit);  // Shots that are farther from this one pull no harder.
+    const float reach = kLongestPull * float(unit);
     float across = 0;
     float upward = 0;
     float count = 1;
@@ -119,12 +128,14 @@ class Tracker {
     if (!ahead.across && !ahead.upward && lateral_error(shot, offset) <= room(shot)) return {};
     const Offset moved = offset.moved(ahead, unit);
     const float cost = cost_ahead(offset);
-    const bool gains = cost_ahead(moved) < 0.75f * cost;
+    const bool gains = cost_ahead(moved) < kWorthTurning * cost;
     if (gains && lateral_error(shot, moved) <= room(shot)) return ahead;
     if (lateral_error(shot, offset) <= room(shot)) return {};
 
     Correction own{int32_t(shot), steps(own_across), steps(own_upward)};
-    if (lateral_error(shot, offset.moved({0, own.across, 0}, unit)) <= std::min(room(shot), 0.25f)) own.upward = 0;
+    if (lateral_error(shot, offset.moved({0, own.across, 0}, unit)) <= std::min(room(shot), kSmallError)) {
+      own.upward = 0;
+    }
     own.lasts = cost_ahead(offset.moved(own, unit)) < cost;
     return own;
   }
@@ -139,7 +150,7 @@ class Tracker {
 
 template <>
 Corrections find_corrections<kTarget>(const RingShots& ring, const Shots& measured, size_t first) {
-  return Tracker(ring, measured, first).run();
+  return CorrectionFinder(ring, measured, first).run();
 }
 
 template <>

@@ -14,7 +14,11 @@ constexpr double kSmallest = 1e-30;  // Predictions and parameters below this ar
 constexpr double kLargest = 1e6;     // Of a beam's parameters.
 constexpr int32_t kLargestFloat = 0x7F7FFFFF;
 constexpr int kScales = 12;  // By how many powers of two a coordinate is smaller than its point's range.
-constexpr int kPhases = 4;   // Where between two floats a prediction lies.
+constexpr int kMostUnitTenths = 1000;
+constexpr int kMostTicks = 1 << 20;
+constexpr int kPhaseShift =
+    27;                     // Below it are the bits of a float64 that are finer than a quarter of a float32's step.
+constexpr int kPhases = 4;  // Where between two floats a prediction lies.
 
 // Floats as integers in the same order, with -0 before 0.
 int32_t rank_of(float value) {
@@ -42,6 +46,7 @@ class SmallNumber {
   SymbolModel symbols_;
 };
 
+// A float32, as how many floats it lies from a prediction.
 class CoordinateCoder {
  public:
   template <class Coder>
@@ -50,7 +55,7 @@ class CoordinateCoder {
     const int32_t nearest_rank = rank_of(float(predicted));
     // Misses are counted away from zero, as the bits that a float32 drops are.
     const int sign = predicted < 0 ? -1 : 1;
-    const int phase = load_unaligned<int64_t>(&predicted) >> 27 & (kPhases - 1);
+    const int phase = load_unaligned<int64_t>(&predicted) >> kPhaseShift & (kPhases - 1);
     const int scale = clamped(exponent_of(range) - exponent_of(predicted), 0, kScales - 1);
     const int64_t wanted = (int64_t{rank_of(float(value))} - nearest_rank) * sign;
     const int64_t miss = near_[scale][phase].code(coder, wanted, [&] { return far_.code(coder, wanted, scale); });
@@ -74,8 +79,8 @@ double code_parameter(Stream& stream, double value, bool has_tail) {
 }
 
 void code_parameters(Stream& stream, Arithmetic& arithmetic, const Tracks& shots) {
-  arithmetic.unit_tenths = stream.uint(arithmetic.unit_tenths, 1000, "a sensor's unit of range");
-  arithmetic.ticks_in_turn = stream.uint(arithmetic.ticks_in_turn - 1, 1 << 20, "a sensor's ticks") + 1;
+  arithmetic.unit_tenths = stream.uint(arithmetic.unit_tenths, kMostUnitTenths, "a sensor's unit of range");
+  arithmetic.ticks_in_turn = stream.uint(arithmetic.ticks_in_turn - 1, kMostTicks, "a sensor's ticks") + 1;
   arithmetic.rounding = stream.uint(arithmetic.rounding, 2, "a driver's rounding");
   arithmetic.has_rough_azimuths = stream.flag(arithmetic.has_rough_azimuths, "a driver's azimuths");
   arithmetic.beams.resize(shots.ring_count());
@@ -96,9 +101,9 @@ void code_parameters(Stream& stream, Arithmetic& arithmetic, const Tracks& shots
 }
 
 struct Models {
-  CoordinateCoder height, smaller, larger;
+  CoordinateCoder height, smaller, larger;  // z, and then x and y by their sizes.
   IntegerModel<> far_ticks;
-  BitModel repeats;
+  BitModel repeats;  // Whether a later return at the range of the one before is its copy.
 };
 
 template <class Coder>

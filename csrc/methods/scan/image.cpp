@@ -8,12 +8,15 @@
 namespace sgpc {
 namespace {
 
+// Few long rings are cut into sectors, each a lane of its own, so that they fill vectors.
 constexpr int kWantedLanes = 32;
 constexpr int kShortestSector = 700;  // Columns. A lane costs about 5 bytes.
 constexpr size_t kShotsOfSector = 2000;
 
+constexpr int kWidestShift = 512;  // Columns.
+
 std::vector<int32_t> shifts_of(const Calibration& calibration, int firing_count) {
-  const int widest = std::min(firing_count / 4, 512);
+  const int widest = std::min(firing_count / 4, kWidestShift);
   std::vector<int32_t> shifts;
   for (const Laser& laser : calibration.lasers) {
     shifts.push_back(int32_t(within(nearest(double(laser.azimuth) / calibration.step), double(widest))));
@@ -24,17 +27,17 @@ std::vector<int32_t> shifts_of(const Calibration& calibration, int firing_count)
 }
 
 // For each return, the cells that have it.
-std::vector<Mask> draw_returns(const Image& image, const Tracks& tracks, const Mask& blank) {
+std::vector<Mask> masks_of_returns(const Image& image, const Tracks& tracks, const Mask& blank) {
   std::vector<Mask> returns{blank};
   for (int ring = 0; ring < tracks.ring_count(); ++ring) {
-    Mask::Pen pen(returns[0].ring(ring));
+    Mask::Writer writer(returns[0].ring(ring));
     const int32_t shift = image.column_of(ring, 0);
     size_t number = 0;
     int32_t last = -1;
     for (int32_t entry = tracks.starts[ring], end = tracks.starts[ring + 1]; entry < end; ++entry) {
       const int32_t column = tracks.firings[entry] + shift;
       number = std::exchange(last, column) == column ? number + 1 : 0;
-      pen.draw(column);
+      writer.set(column);
       if (number == 0) continue;
       if (number == returns.size()) returns.push_back(blank);
       returns[number].ring(ring)[column / Mask::kBlock] |= uint16_t(1 << column % Mask::kBlock);
@@ -89,7 +92,7 @@ void Image::code_firings(Stream& stream, const Tracks* written, size_t count, Tr
       fired.ring(ring)[block] = uint16_t(below(first + firing_count_) & ~below(first));
     }
   }
-  std::vector<Mask> returns = written ? draw_returns(*this, *written, blank_mask()) : std::vector<Mask>();
+  std::vector<Mask> returns = written ? masks_of_returns(*this, *written, blank_mask()) : std::vector<Mask>();
   returns.resize(stream.uint(returns.size() - 1, kMostReturns - 1, "the number of later returns") + 1, blank_mask());
   for (size_t number = 0; number < returns.size(); ++number) {
     code_mask(stream, returns[number], number ? returns[number - 1] : fired);
@@ -105,6 +108,33 @@ void Image::code_firings(Stream& stream, const Tracks* written, size_t count, Tr
   occupied_ = std::move(returns[0]);
 }
 
+Mask Image::mask_of_group(const Tracks& tracks, const Array<uint8_t>& groups, uint8_t group) const {
+  Mask mask = blank_mask();
+  const int32_t* firings = tracks.firings.data();
+  for (int ring = 0; ring < rings_; ++ring) {
+    Mask::Writer writer(mask.ring(ring));
+    const int32_t shift = shifts_[ring];
+    for (int32_t entry = tracks.starts[ring], end = tracks.starts[ring + 1]; entry < end; ++entry) {
+      const bool is_member = groups[entry] == group && !(later_returns_ && tracks.is_later_return(ring, entry));
+      writer.set(firings[entry] + shift, is_member);
+    }
+  }
+  return mask;
+}
+
+void Image::flip_groups(const Tracks& tracks, const Mask& mask, uint8_t flipped, Array<uint8_t>& groups) const {
+  const int32_t* firings = tracks.firings.data();
+  uint8_t* of_entries = groups.data();
+  for (int ring = 0; ring < rings_; ++ring) {
+    const uint16_t* bits = mask.ring(ring);
+    const int32_t shift = shifts_[ring];
+    for (int32_t entry = tracks.starts[ring], end = tracks.starts[ring + 1]; entry < end; ++entry) {
+      const uint32_t column = firings[entry] + shift;
+      of_entries[entry] ^= uint8_t((bits[column / Mask::kBlock] >> column % Mask::kBlock & 1) * flipped);
+    }
+  }
+}
+
 void Image::code_groups(Stream& stream, const Tracks& tracks, Array<uint8_t>& groups) const {
   static_assert(kFirstShotGroup + kMostShotGroups == 64);
   uint64_t used = 0;
@@ -117,30 +147,14 @@ void Image::code_groups(Stream& stream, const Tracks& tracks, Array<uint8_t>& gr
 
   // Each group but the last takes its cells from those that are left.
   Mask left = occupied_;
-  const int32_t* firings = tracks.firings.data();
   for (uint8_t group = 0; group < last_group; ++group) {
     if (!(used >> group & 1)) continue;
-    Mask own = blank_mask();
-    for (int ring = 0; ring < rings_ && stream.is_writing(); ++ring) {
-      Mask::Pen pen(own.ring(ring));
-      for (int32_t entry = tracks.starts[ring], end = tracks.starts[ring + 1], shift = shifts_[ring]; entry < end;
-           ++entry) {
-        pen.draw(firings[entry] + shift,
-                 groups[entry] == group && !(later_returns_ && tracks.is_later_return(ring, entry)));
-      }
-    }
+    Mask own = stream.is_writing() ? mask_of_group(tracks, groups, group) : blank_mask();
     code_mask(stream, own, left);
     for (int ring = 0; ring < rings_; ++ring) {
       for (int block = 0; block < own.blocks; ++block) left.ring(ring)[block] &= uint16_t(~own.ring(ring)[block]);
-      if (stream.is_writing()) continue;
-      const uint16_t* bits = own.ring(ring);
-      uint8_t* found = groups.data();
-      for (int32_t entry = tracks.starts[ring], end = tracks.starts[ring + 1], shift = shifts_[ring]; entry < end;
-           ++entry) {
-        const uint32_t column = firings[entry] + shift;
-        found[entry] ^= uint8_t((bits[column / Mask::kBlock] >> column % Mask::kBlock & 1) * (group ^ last_group));
-      }
     }
+    if (!stream.is_writing()) flip_groups(tracks, own, group ^ last_group, groups);
   }
   if (later_returns_ == 0) return;
 
@@ -152,8 +166,9 @@ void Image::code_groups(Stream& stream, const Tracks& tracks, Array<uint8_t>& gr
     }
   };
   Column changes;
-  if (stream.is_writing())
+  if (stream.is_writing()) {
     for_each_later_return([&](int32_t entry) { changes.push_back(groups[entry] - groups[entry - 1]); });
+  }
   code_column(stream, changes, later_returns_);
   const int64_t* change = changes.data();
   for_each_later_return([&](int32_t entry) { groups[entry] = uint8_t(plus(groups[entry - 1], *change++) & 63); });
@@ -190,11 +205,14 @@ Raster Image::raster_of(const Tracks& tracks) const {
     const RingCells cells(raster, ring);
     int number = 0;
     int32_t last = -1;
-    for (int32_t entry = tracks.starts[ring], end = tracks.starts[ring + 1], shift = shifts_[ring]; entry < end;
-         ++entry) {
+    const int32_t shift = shifts_[ring];
+    for (int32_t entry = tracks.starts[ring], end = tracks.starts[ring + 1]; entry < end; ++entry) {
       number = std::exchange(last, firings[entry]) == firings[entry] ? number + 1 : 0;
-      if (number < returns) put(tracks.rows[entry], cells.at((last + shift) * returns + number));
-      if (number >= returns) spare_rows.push_back(tracks.rows[entry]);
+      if (number < returns) {
+        put(tracks.rows[entry], cells.at((last + shift) * returns + number));
+      } else {
+        spare_rows.push_back(tracks.rows[entry]);
+      }
     }
   }
   int64_t place = int64_t{fills_holes ? 0 : rings_} * columns;

@@ -32,7 +32,7 @@ class Image {
  public:
   Image(const Calibration& calibration, int firing_count);
 
-  // Writes which firings of each ring have rows, and how many, or reads that into `tracks`, but for their rows.
+  // Writes which firings of each ring have rows, and how many, or reads that into the firings of `read`.
   void code_firings(Stream& stream, const Tracks* written, size_t count, Tracks& read);
 
   // Writes or reads each entry's group. It comes after `code_firings`.
@@ -47,16 +47,22 @@ class Image {
   int32_t column_of(int ring, int32_t firing) const { return firing + shifts_[ring]; }
   size_t later_returns() const { return later_returns_; }
   // Then they fill holes of the raster, and are coded like any shot.
-  bool has_few_later_returns() const { return later_returns_ <= std::min(first_returns_ / 512, holes()); }
+  bool has_few_later_returns() const { return later_returns_ <= std::min(first_returns_ / kFewLaterReturns, holes()); }
 
  private:
+  static constexpr size_t kFewLaterReturns = 512;  // At most one for so many first returns.
+
   Mask blank_mask() const { return Mask(rings_, columns_); }
+  // The cells whose first return is in the group.
+  Mask mask_of_group(const Tracks& tracks, const Array<uint8_t>& groups, uint8_t group) const;
+  // Flips the bits `flipped` in the group of each entry whose cell is in the mask. That needs no branch.
+  void flip_groups(const Tracks& tracks, const Mask& mask, uint8_t flipped, Array<uint8_t>& groups) const;
 
   size_t holes() const { return size_t(rings_) * columns_ - first_returns_; }
 
   int rings_, firing_count_, columns_;
   std::vector<int32_t> shifts_;
-  Mask occupied_;
+  Mask occupied_;  // The cells that have a first return.
   size_t first_returns_ = 0, later_returns_ = 0;
 };
 

@@ -56,6 +56,7 @@ class FreePlaces {
  private:
   static uint64_t below(int32_t place) { return (uint64_t{1} << place % 64) - 1; }
 
+  // Without a call, which the built-in makes on processors that may lack the instruction.
   static int32_t ones(uint64_t bits) {
     bits -= bits >> 1 & 0x5555555555555555;
     bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
@@ -69,50 +70,63 @@ class FreePlaces {
 int class_of_length(int64_t length) { return (length > 1) + (length > 3) + (length > 11); }
 int class_of_jump(int64_t jump) { return (jump > -24) + (jump > -4) + (jump > 0) + (jump > 3) + (jump > 24); }
 
+constexpr int kLengthClasses = 4;
+constexpr int kJumpClasses = 6;
+
 struct Models {
-  IntegerModel<4 * 6> jumps, lengths;
+  IntegerModel<kLengthClasses * kJumpClasses> jumps, lengths;
 };
+
+// Takes the run that starts at `row`, and returns its length.
+int32_t take_run(const Array<int32_t>& places, int32_t row, FreePlaces& free) {
+  const auto count = int32_t(places.size());
+  const int32_t first = row;
+  do {
+    int32_t place = places[row++];
+    free.take(place);
+    while (row < count && places[row] == places[row - 1] + 1) ++row;
+    while (place < places[row - 1]) place += free.take_after(place, places[row - 1] - place);
+  } while (row < count && places[row] == free.moved(places[row - 1], 1));
+  return row - first;
+}
+
+// Gives the rows after `row` and before `end` the next free places.
+void fill_run(Array<int32_t>& places, int32_t row, int32_t end, FreePlaces& free) {
+  int32_t place = places[row++];
+  free.take(place);
+  while (row < end) {
+    place = free.moved(place, 1);
+    expect(place >= 0, "a run of a scan's rows has no room");
+    free.take(place);
+    places[row++] = place;
+    for (int32_t straight = free.take_after(place, end - row); straight > 0; --straight) places[row++] = ++place;
+  }
+}
 
 template <class Coder>
 void code_runs(Coder& coder, Array<int32_t>& places) {
   const auto count = int32_t(places.size());
   const auto models = std::make_unique<Models>();
   FreePlaces free(count);
-  int32_t place = -1;
-  int context = 0;
-  int last_length = 0;
+  int length_class = 0;  // Of the run before, as is the next.
+  int jump_class = 0;
   for (int32_t row = 0; row < count;) {
-    const bool is_near = Coder::kEncoding && row > 0 && std::abs(places[row] - place) <= kLongestJump;
-    const int64_t jump = models->jumps.code(coder, is_near ? free.distance(place, places[row]) : 0, context);
+    const int32_t last = row > 0 ? places[row - 1] : -1;
+    const bool is_near = Coder::kEncoding && row > 0 && std::abs(places[row] - last) <= kLongestJump;
+    int64_t jump = is_near ? free.distance(last, places[row]) : 0;
+    jump = models->jumps.code(coder, jump, length_class * kJumpClasses + jump_class);
+    jump_class = class_of_jump(jump);
     expect(jump == 0 || row > 0, "a scan's first row has no place");
-    place = jump ? free.moved(place, jump) : int32_t(code_raw(coder, places[row], bit_length(count)));
-    expect(free.has(place), "two rows of a scan have one place");
+    places[row] = jump ? free.moved(last, jump) : int32_t(code_raw(coder, places[row], bit_length(count)));
+    expect(free.has(places[row]), "two rows of a scan have one place");
 
-    int64_t more = 0;
-    if constexpr (Coder::kEncoding) {
-      free.take(place);
-      const int32_t first = ++row;
-      while (row < count && places[row] == free.moved(place, 1)) {
-        free.take(place = places[row++]);
-        int32_t straight = 0;
-        while (row + straight < count && places[row + straight] == place + 1 + straight) ++straight;
-        for (row += straight; place < places[row - 1];) place += free.take_after(place, places[row - 1] - place);
-      }
-      more = row - first;
-    }
-    more = models->lengths.code(coder, more, last_length * 6 + class_of_jump(jump));
-    if constexpr (!Coder::kEncoding) {
-      expect(more >= 0 && more < count - row, "a run of a scan's rows is too long");
-      free.take(places[row++] = place);
-      for (const auto end = int32_t(row + more); row < end;) {
-        place = places[row++] = free.moved(place, 1);
-        expect(place >= 0, "a run of a scan's rows has no room");
-        free.take(place);
-        for (int32_t straight = free.take_after(place, end - row); straight > 0; --straight) places[row++] = ++place;
-      }
-    }
-    last_length = class_of_length(more + 1);
-    context = last_length * 6 + class_of_jump(jump);
+    int64_t more = Coder::kEncoding ? take_run(places, row, free) - 1 : 0;
+    more = models->lengths.code(coder, more, length_class * kJumpClasses + jump_class);
+    expect(more >= 0 && more < count - row, "a run of a scan's rows is too long");
+    const auto end = int32_t(row + 1 + more);
+    if (!Coder::kEncoding) fill_run(places, row, end, free);
+    length_class = class_of_length(end - row);
+    row = end;
   }
 }
 

@@ -25,11 +25,11 @@ class Mask {
   bool at(int number, uint32_t column) const { return ring(number)[column / kBlock] >> column % kBlock & 1; }
 
   // Sets the bits of a ring in rising order of their columns.
-  class Pen {
+  class Writer {
    public:
-    explicit Pen(uint16_t* ring) : ring_(ring) {}
+    explicit Writer(uint16_t* ring) : ring_(ring) {}
 
-    void draw(uint32_t column, bool bit = true) {
+    void set(uint32_t column, bool bit = true) {
       bits_ = (column / kBlock == block_ ? bits_ : 0) | uint32_t{bit} << column % kBlock;
       block_ = column / kBlock;
       ring_[block_] = uint16_t(bits_);

@@ -25,13 +25,12 @@ std::vector<int32_t> code_sequence(Stream& stream, std::vector<int32_t> sequence
   return sequence;
 }
 
-// Each ring may start at any column, and wraps around.
-void place_by_ring(Stream& stream, const Image& image, const Tracks& tracks, const std::vector<int32_t>& sequence,
-                   Array<int32_t>& places) {
+// The column at which each ring's rows start, before they wrap around. KITTI starts them halfway through the sweep.
+Column find_cuts(const Image& image, const Tracks& tracks) {
   const auto firings = tracks.firings.begin();
   Column cuts;
   int64_t last_cut = 0;
-  for (int ring = 0; ring < tracks.ring_count() && stream.is_writing(); ++ring) {
+  for (int ring = 0; ring < tracks.ring_count(); ++ring) {
     const int32_t* rows = &tracks.rows[0] + tracks.starts[ring];
     const size_t first = std::is_sorted_until(rows, rows + tracks.length(ring)) - rows;
     // Any column in the gap before the first row would do.
@@ -40,6 +39,13 @@ void place_by_ring(Stream& stream, const Image& image, const Tracks& tracks, con
     if (is_cut) last_cut = clamped<int64_t>(last_cut, column(first - 1) + 1, column(first));
     cuts.push_back(is_cut ? last_cut : 0);
   }
+  return cuts;
+}
+
+void place_by_ring(Stream& stream, const Image& image, const Tracks& tracks, const std::vector<int32_t>& sequence,
+                   Array<int32_t>& places) {
+  const auto firings = tracks.firings.begin();
+  Column cuts = stream.is_writing() ? find_cuts(image, tracks) : Column();
   code_column(stream, cuts, tracks.ring_count());
   int32_t place = 0;
   for (const int32_t ring : sequence) {
@@ -53,7 +59,7 @@ void place_by_ring(Stream& stream, const Image& image, const Tracks& tracks, con
   }
 }
 
-// `returns` is how many blocks of rows a firing has.
+// `kReturns` is how many blocks of rows a firing has.
 template <int kReturns>
 void place_by_firing(const Tracks& tracks, const std::vector<int32_t>& sequence, Array<int32_t>& places) {
   const auto for_each_entry = [&](auto visit) {

@@ -16,8 +16,8 @@ struct Precision {
   };
 
   const Group& of(uint8_t group) const { return groups[group - kFirstShotGroup]; }
-  bool is_even() const { return groups.size() == 1; }
-  bool is_exact() const { return is_even() && groups[0].is_exact; }
+  bool has_one_group() const { return groups.size() == 1; }
+  bool is_exact() const { return has_one_group() && groups[0].is_exact; }
 
   std::vector<Group> groups;
   double tightest = 0;  // In the cloud's unit.

@@ -52,7 +52,7 @@ Plane code_range_plane(Stream& stream, Raster& raster, const Tracks& shots, cons
   const size_t count = shots.rows.size();
   Array<int32_t> cells(count);
   for (size_t i = 0; i < count; ++i) cells[i] = raster.cells[shots.rows[i]];
-  // The other rows are holes for now.
+  // The other rows are holes for now. They are listed without a branch, which needs one spare place.
   Array<int32_t> others(raster.row_count() - count + 1);
   for (size_t row = 0, found = 0; found + 1 < others.size(); ++row) {
     others[found] = int32_t(row);
@@ -79,10 +79,13 @@ void code_range_planes(Stream& stream, const Image& image, const Tracks& shots, 
   const size_t count = shots.rows.size();
   steps.resize(count);
   Plane plane;
-  // A later return is coded from the one before it, if that is of its group.
   uint64_t used = 0;
   for (const uint8_t group : groups) used |= uint64_t{1} << group;
-  Array<int32_t> later;
+  // A cell's later shots of a group are coded from its first.
+  struct LaterShot {
+    int32_t entry, first;
+  };
+  Array<LaterShot> later;
   for (; used; used &= used - 1) {
     const int group = __builtin_ctzll(used);
     Raster raster = image.blank_raster();
@@ -96,7 +99,7 @@ void code_range_planes(Stream& stream, const Image& image, const Tracks& shots, 
       for (int32_t entry = shots.starts[ring], end = shots.starts[ring + 1]; entry < end; ++entry) {
         if (groups[entry] != group) continue;
         if (std::exchange(last_firing, shots.firings[entry]) == shots.firings[entry]) {
-          later.insert(later.end(), {entry, entries[taken - 1]});
+          later.push_back({entry, entries[taken - 1]});
           continue;
         }
         raster.cells[taken] = cells.at(last_firing + shift);
@@ -111,10 +114,12 @@ void code_range_planes(Stream& stream, const Image& image, const Tracks& shots, 
     for (int32_t i = 0; !is_writing && i < taken; ++i) steps[entries[i]] = as_range(plane[raster.cells[i]]);
   }
   Column changes;
-  for (size_t i = 0; is_writing && i < later.size(); i += 2) changes.push_back(steps[later[i]] - steps[later[i + 1]]);
-  code_column(stream, changes, later.size() / 2);
-  for (size_t i = 0; !is_writing && i < later.size(); i += 2) {
-    steps[later[i]] = as_range(plus(steps[later[i + 1]], changes[i / 2]));
+  for (size_t i = 0; is_writing && i < later.size(); ++i) {
+    changes.push_back(steps[later[i].entry] - steps[later[i].first]);
+  }
+  code_column(stream, changes, later.size());
+  for (size_t i = 0; !is_writing && i < later.size(); ++i) {
+    steps[later[i].entry] = as_range(plus(steps[later[i].first], changes[i]));
   }
 }
 

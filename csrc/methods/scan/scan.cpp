@@ -41,7 +41,7 @@ class ScanCoder {
     if (!cloud_.attributes.empty()) number_rows(tracks);
     scan_.groups = shots_.keep_shots(tracks, precision_);
     for (Array<double>& axis : scan_.points.axes) axis.resize(cloud_.count);
-    size_t other_bytes = order_.written().size() + stream_.written().size();
+    size_t direction_bytes = order_.written().size() + stream_.written().size();  // All but the ranges.
 
     const RangeUnit unit = find_unit();
     std::optional<Arithmetic> arithmetic = find_arithmetic(unit, calibration);
@@ -56,12 +56,12 @@ class ScanCoder {
       code_steps(image, tracks, steps);
       const size_t before = stream_.written().size();
       code_block(stream_, [&](auto& coder) { code_directions(coder, sweeps, scale, steps); });
-      other_bytes += stream_.written().size() - before;
+      direction_bytes += stream_.written().size() - before;
       code_what_is_missed(stream_, cloud_, exact_rows(), scan_.points, networks_);
       round_to_storable(scan_.points, cloud_);
     }
-    other_bytes -= std::min(other_bytes, kBytesOfRing * rings + kBytesOfSensor);
-    scan_.direction_bits = 8. * double(other_bytes) / double(shots_.groups.size() + 1);
+    direction_bytes -= std::min(direction_bytes, kBytesOfRing * rings + kBytesOfSensor);
+    scan_.direction_bits = 8. * double(direction_bytes) / double(shots_.groups.size() + 1);
     return std::move(scan_);
   }
 
@@ -95,13 +95,13 @@ class ScanCoder {
     const Array<float>& ranges = shots_.measured.ranges;
     Array<int32_t> steps(ranges.size());
     const float per_step = 1 / scale.step;
-    for (int ring = 0; ring < tracks.ring_count() && precision_.is_even(); ++ring) {
+    for (int ring = 0; ring < tracks.ring_count() && precision_.has_one_group(); ++ring) {
       const float start = 0.5f - scale.biases[ring] * per_step;
       for (int32_t i = tracks.starts[ring], end = tracks.starts[ring + 1]; i < end; ++i) {
         steps[i] = int32_t(ranges[i] * per_step + start);
       }
     }
-    for (size_t i = 0; i < steps.size() && !precision_.is_even(); ++i) {
+    for (size_t i = 0; i < steps.size() && !precision_.has_one_group(); ++i) {
       steps[i] = int32_t(ranges[i] * per_step / tolerance_of(i) + 0.5f);
     }
     return steps;
@@ -112,7 +112,7 @@ class ScanCoder {
     const Tracks& shots = *shots_.tracks;
     const bool has_fields = cloud_.labels || !cloud_.attributes.empty();
     const bool is_short = has_short_rings(shots);
-    const bool has_one_plane = !is_short && precision_.is_even() && image.has_few_later_returns();
+    const bool has_one_plane = !is_short && precision_.has_one_group() && image.has_few_later_returns();
     if (has_fields || has_one_plane) scan_.raster = image.raster_of(all);
     if (has_one_plane) {
       scan_.ranges = code_range_plane(stream_, scan_.raster, shots, scan_.groups, steps, networks_);
@@ -123,6 +123,7 @@ class ScanCoder {
     }
     if (has_one_plane || !has_fields) return;
 
+    // The fields get ranges in the finest steps, filled in where a cell has no shot.
     Plane rows(scan_.raster.size(), -1);
     scan_.ranges.assign(rows.size(), 0);
     for (size_t i = 0; i < steps.size(); ++i) {
@@ -147,14 +148,15 @@ class ScanCoder {
     auto& [ranges, azimuths, elevations] = expected.shots;
     for (int ring = 0; ring < tracks.ring_count(); ++ring) {
       const size_t first = tracks.starts[ring];
-      const size_t count = expected.count = tracks.length(ring);
+      const size_t count = tracks.length(ring);
+      expected.count = count;
       expected.shots.resize(count);
       expected.tolerances.assign(count, precision_.is_exact() ? kExactLeeway : 1);
       smooth(scale.smoothing, steps.data() + first, count, ranges.data());
       const float step = scale.step;
       const float bias = scale.biases[ring];
       for (float& range : ranges) range = range * step + bias;
-      for (size_t i = 0; i < count && !precision_.is_even(); ++i) {
+      for (size_t i = 0; i < count && !precision_.has_one_group(); ++i) {
         expected.tolerances[i] = tolerance_of(first + i);
         ranges[i] *= expected.tolerances[i];
       }

@@ -21,8 +21,9 @@ void keep(const Array<T>& from, const Array<int32_t>& entries, Array<T>& to) {
 
 Sweeps::Sweeps(const Calibration& calibration) : calibration(calibration) {
   firing_times_.resize(calibration.motion.is_still() ? 0 : calibration.rotor.size());
-  for (size_t i = 0; i < firing_times_.size(); ++i)
+  for (size_t i = 0; i < firing_times_.size(); ++i) {
     firing_times_[i] = within(calibration.time_of(int32_t(i), int(firing_times_.size())), kLongestTime);
+  }
 }
 
 Sweep Sweeps::of(const Tracks& tracks, int ring) {
@@ -92,7 +93,8 @@ Array<uint8_t> ShotList::keep_shots(const Tracks& all, const Precision& precisio
   kept_ = {{0}, {}, {}, all.firing_count};
   for (int ring = 0; ring < all.ring_count(); ++ring) {
     for (int32_t entry = all.starts[ring], end = all.starts[ring + 1]; entry < end; ++entry) {
-      const uint8_t group = group_of_row[rows[entry]] = own[entry];
+      const uint8_t group = own[entry];
+      group_of_row[rows[entry]] = group;
       shots[count] = entry;
       count += group >= kFirstShotGroup;
     }

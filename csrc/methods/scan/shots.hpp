@@ -1,4 +1,4 @@
-// The rows of a scan that are shots, and between them and their points.
+// The rows of a scan that are shots, and their ranges and directions as an encoder measures them.
 #pragma once
 
 #include "methods/scan/precision.hpp"
