@@ -54,7 +54,8 @@ def run_folder(
     line = ", ".join(f"{counted(count, 'file')} {state}" for state, count in counts.items() if count)
     if done:
         line += ": " + (contents(done) if verb == "verified" else _figures(done, verb == "encoded"))
-    say(f"{source}{f' -> {target}' if target and verb != 'verified' else ''}: {line}", _capped(notes + _grouped(done)))
+    title = f"{source} -> {target}" if target and verb != "verified" else source
+    say(f"{title}: {line}", _capped(notes + _grouped(done)))
     if failed:
         sys.exit(1)
 
@@ -77,7 +78,7 @@ def _grouped(done: list[Outcome]) -> list[str]:
 
 def contents(outcomes: list[Outcome]) -> str:
     frames = sum(outcome.frames for outcome in outcomes)
-    parts = [counted(frames, "frame")] * (frames != len(outcomes))
+    parts = [counted(frames, "frame")] if frames != len(outcomes) else []
     parts.append(counted(sum(outcome.points for outcome in outcomes), "point"))
     by_kind: dict[tuple[str, str | None], list[Any]] = {}
     for method, tolerance, unit in (promise for outcome in outcomes for promise in outcome.promises):
@@ -99,4 +100,5 @@ def _capped(notes: list[str]) -> list[str]:
     """None may go untold, and the closing line must stay readable."""
     for note in notes[MOST_NOTES:]:
         print(f"sgpc: note: {printable(note)}", file=sys.stderr)
-    return notes[:MOST_NOTES] + [f"more notes above: {len(notes) - MOST_NOTES:,}"] * (len(notes) > MOST_NOTES)
+    more = len(notes) - MOST_NOTES
+    return [*notes[:MOST_NOTES], f"more notes above: {more:,}"] if more > 0 else notes

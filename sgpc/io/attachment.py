@@ -12,8 +12,8 @@ from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.io import notes
 from sgpc.io.forms import LINE, has_form
+from sgpc.io.numbers import row_hashes
 
-MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # Odd, with its bits well spread.
 POINTS, LABELS, ATTRIBUTE = "points", "labels", "attribute "  # Keys of a fingerprint; the last precedes a name.
 FORM = ([LINE], [range(1 << 40)], {str: (int, int)})  # Names, sizes of the parts, and the fingerprint's checksums.
 
@@ -39,7 +39,8 @@ class Fingerprint:
             with np.errstate(invalid="ignore"):  # Widening a signalling NaN would warn.
                 numbers = np.ascontiguousarray(values, "<f8")
             in_order, in_any_order = self.checksums.get(key, (0, 0))
-            self.checksums[key] = [zlib.crc32(numbers.data, in_order), (in_any_order + _sum_of_hashes(numbers)) % 2**64]
+            in_any_order += int(row_hashes([numbers], len(numbers)).sum())
+            self.checksums[key] = [zlib.crc32(numbers.data, in_order), in_any_order % 2**64]
 
     def passing(self, batches: Iterable[PointCloud]) -> Iterator[PointCloud]:
         """Adds each batch as it goes by."""
@@ -75,13 +76,3 @@ class Attachment:
         names, sizes, checksums = values
         parts = [body[start:stop] for start, stop in pairwise(accumulate(sizes, initial=0))]
         return cls(names, parts, Fingerprint(checksums))
-
-
-def _sum_of_hashes(numbers: np.ndarray) -> int:
-    """One hash for each row."""
-    hashes = np.zeros(len(numbers), np.uint64)
-    for bits in np.atleast_2d(numbers.view("<u8").T):
-        hashes ^= bits
-        for _ in range(2):
-            hashes = (hashes ^ (hashes >> np.uint64(32))) * MULTIPLIER
-    return int(hashes.sum())

@@ -12,6 +12,7 @@ from sgpc.io.table import Columns
 RGB = ("red", "green", "blue")
 SPELLINGS = (RGB, ("r", "g", "b"), ("rf", "gf", "bf"), ("diffusered", "diffusegreen", "diffuseblue"))
 SIGNED_OFFSET = 2048  # PTS has intensities from -2048 to 2047. PDAL adds the same.
+TO_16_BITS = 257  # Takes 255 to 65535. Some writers of LAS multiply 8-bit colour by 256 instead, or by 1.
 INTENSITY = ("intensity", "i", "remission", "reflectance")
 
 
@@ -33,7 +34,7 @@ def as_8_bits(export: Export) -> Export:
     if full is None:
         return export
     if export.origin == "las" and full != 1 and (factor := _widening_factor(export, full)):
-        las = export.description.las | ({} if factor == 257 else {"colour_factor": int(factor)})
+        las = export.description.las | ({} if factor == TO_16_BITS else {"colour_factor": int(factor)})
         export = replace(export, description=replace(export.description, las=las))
         return export.replaced(RGB, lambda block: {name: (block[name] // factor).astype("u1") for name in RGB})
     return _rescaled(export, RGB, full, np.dtype("u1"), 255)
@@ -44,9 +45,8 @@ def as_16_bits(export: Export) -> Export:
     export = as_channels(export)
     if (full := _full_scale(export, RGB)) is not None:
         factor = export.description.las.get("colour_factor")
-        export = _rescaled(
-            export, RGB, full, np.dtype("u2"), 255 * factor if full == 255 and factor in (1, 256) else 65535
-        )
+        white = 255 * factor if full == 255 and factor in (1, 256) else 65535
+        export = _rescaled(export, RGB, full, np.dtype("u2"), white)
     name = export.find(*INTENSITY[:3])
     if name is None or export.fields[name].ndim != 1:
         return export
@@ -83,8 +83,8 @@ def packed(export: Export) -> Export:
 
 
 def _widening_factor(export: Export, full: int) -> np.uint16 | None:
-    """Writers of LAS multiply 8-bit colour by 1, 256 or 257. None if this colour has more bits."""
-    factors = map(np.uint16, (1,) if full == 255 else (257, 256))
+    """What the writer of a LAS file multiplied 8-bit colour by. None if this colour has more bits."""
+    factors = map(np.uint16, (1,) if full == 255 else (TO_16_BITS, 256))
     return next((f for f in factors if not any((b[name] % f).any() for b in export.blocks() for name in RGB)), None)
 
 
@@ -131,7 +131,8 @@ def _full_scale(export: Export, names: Sequence[str]) -> int | None:
         return None
     low, high = finite_range(export, names)
     is_float = any(export.fields[name].dtype.kind == "f" for name in names)
-    return None if low < 0 else next((full for full in (1, 255, 65535)[not is_float :] if high <= full), None)
+    scales = (1, 255, 65535) if is_float else (255, 65535)
+    return None if low < 0 else next((full for full in scales if high <= full), None)
 
 
 def _rescaled(export: Export, names: Sequence[str], full: int, dtype: np.dtype, top: int) -> Export:
@@ -141,7 +142,8 @@ def _rescaled(export: Export, names: Sequence[str], full: int, dtype: np.dtype, 
 
     def survives(values: np.ndarray) -> bool:
         if full > 1:
-            return cast_exactly(values, np.uint16) is not None and (top >= full or not (values % np.uint16(257)).any())
+            is_whole = cast_exactly(values, np.uint16) is not None
+            return is_whole and (top >= full or not (values % np.uint16(TO_16_BITS)).any())
         return np.array_equal((levels(values) / top).astype(values.dtype), values)
 
     is_exact = all(survives(block[name]) for block in export.blocks() for name in names)

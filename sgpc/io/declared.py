@@ -13,6 +13,8 @@ from sgpc.io.names import PACKED_COLOURS, find_axes
 from sgpc.io.numbers import as_declared, cast_exactly, smallest_integer_type, whole_range
 
 MAX_HEADER = 1 << 24  # Bytes.
+LONGEST_FIRST_LINE = 200  # Bytes, in which a carriage return alone shows that lines end so.
+LONGEST_RETURN_LINE = 1 << 12  # Bytes that are read to find the end of such a line.
 BLOCK_LINES = 1 << 13
 COLOURS = ("red", "green", "blue", "alpha")  # Their declared type says which value is white.
 
@@ -22,8 +24,9 @@ def header_lines(file: BinaryIO) -> Iterator[str]:
     first = file.readline(MAX_HEADER)
     file.seek(0)
     # Points in binary may start with either byte, so only the first line can tell how lines end.
-    ends_with_return = b"\r" in first.rstrip(b"\r\n")[:200]
-    while (start := file.tell()) < MAX_HEADER and (data := file.readline(1 << 12 if ends_with_return else MAX_HEADER)):
+    ends_with_return = b"\r" in first.rstrip(b"\r\n")[:LONGEST_FIRST_LINE]
+    longest = LONGEST_RETURN_LINE if ends_with_return else MAX_HEADER
+    while (start := file.tell()) < MAX_HEADER and (data := file.readline(longest)):
         if ends_with_return:
             data = data.partition(b"\r")[0]
             file.seek(start + len(data) + 1)

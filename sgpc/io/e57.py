@@ -21,9 +21,17 @@ from sgpc.io.table import BLOCK
 CARTESIAN = ("cartesianX", "cartesianY", "cartesianZ")
 SPHERICAL = ("sphericalRange", "sphericalAzimuth", "sphericalElevation")
 USUAL_NAMES = {
-    **{"colorRed": "red", "colorGreen": "green", "colorBlue": "blue", "timeStamp": "time"},
-    **{"rowIndex": "row", "columnIndex": "column", "returnIndex": "return_index", "returnCount": "number_of_returns"},
-    **{"nor:normalX": "nx", "nor:normalY": "ny", "nor:normalZ": "nz"},
+    "colorRed": "red",
+    "colorGreen": "green",
+    "colorBlue": "blue",
+    "timeStamp": "time",
+    "rowIndex": "row",
+    "columnIndex": "column",
+    "returnIndex": "return_index",
+    "returnCount": "number_of_returns",
+    "nor:normalX": "nx",
+    "nor:normalY": "ny",
+    "nor:normalZ": "nz",
 }
 POSE = ("translation/x", "translation/y", "translation/z", "rotation/w", "rotation/x", "rotation/y", "rotation/z")
 NOT_COMMENTS = ("pose/", "cartesianBounds/", "sphericalBounds/", "indexBounds/")  # Other rows would make them wrong.

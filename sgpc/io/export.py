@@ -69,7 +69,10 @@ class Export:
             made = dict(zip(unique([*others, *made])[len(others) :], made.values(), strict=True))
             result: dict[str, np.ndarray] = {}
             for name, values in block.items():
-                result |= made if name == first else {} if name in names else {name: values}
+                if name == first:
+                    result |= made
+                elif name not in names:
+                    result[name] = values
             return result
 
         return self.mapped(spliced) if names else self
@@ -172,9 +175,12 @@ class Export:
     def name_what_is_left(self, path: Path, fields: Iterable[str] = ()) -> None:
         """For a format with no room for notes."""
         left = [*fields, *(f"the {name}" for name in ("pose", "stamp", "shape") if name in self.notes)]
-        left += ["the CRS"] * ("crs" in self.description.las)
-        left += ["the table of classes"] * (not isinstance(self.notes.get("schema", ""), str))
-        left += ["the comments"] * bool(self.description.comments)
+        if "crs" in self.description.las:
+            left.append("the CRS")
+        if not isinstance(self.notes.get("schema", ""), str):
+            left.append("the table of classes")
+        if self.description.comments:
+            left.append("the comments")
         if left:
             warn(f"{path.name} has no room for {', '.join(left)}; .ply, .pcd and .las do")
 

@@ -8,6 +8,7 @@ from sgpc.io.numbers import whole_range
 SAMPLE = 1 << 16  # Rows.
 SORTED_ROWS = 16  # A column of fewer rows may rise by chance.
 FARTHEST = 1e8  # No coordinate is so large, but seconds since 1970 or 1980 are.
+UNIT_SLACK = 1e-3  # How far the length of a normal, as text rounds it, may be from 1.
 
 
 def usual_names(columns: list[np.ndarray]) -> list[str]:
@@ -16,11 +17,11 @@ def usual_names(columns: list[np.ndarray]) -> list[str]:
     if len(rest) == 1:
         rest = ["intensity"]
     elif len(rest) == 3 and len(columns[0]):
-        values = np.column_stack(_sample(columns[3:])).clip(-1e9, 1e9)
+        values = np.column_stack(_sample(columns[3:])).clip(-FARTHEST, FARTHEST)  # Squares must not overflow.
         ends = whole_range(values)
         if ends and ends[0] == 0 and 1 < ends[1] <= 255:
             rest = ["red", "green", "blue"]
-        elif np.allclose(np.linalg.norm(values, axis=1), 1, atol=1e-3):
+        elif np.allclose(np.linalg.norm(values, axis=1), 1, atol=UNIT_SLACK):
             rest = ["nx", "ny", "nz"]
     return ["x", "y", "z", *rest]
 
@@ -38,13 +39,12 @@ def check_axes_come_first(columns: list[np.ndarray]) -> None:
     start = next((at for at in range(1, len(columns) - 2) if not any(is_whole[at : at + 3])), None)
     if start and all(is_whole[:start]):
         # After three whole coordinates, small fractions are a colour or a normal.
-        is_small = start >= 3 and not (np.abs(sample[start : start + 3]) > 1.001).any()
+        is_small = start >= 3 and not (np.abs(sample[start : start + 3]) > 1 + UNIT_SLACK).any()
         if not is_small:
             layout = {1: "id", 2: "row,column", 3: "red,green,blue"}.get(start, ",".join(["n"] * start))
-            raise FormatError(
-                f"its first {'column looks like point numbers' if start == 1 else f'{start} columns are whole numbers'}"
-                f", and x, y and z may follow; state a layout, such as '{layout},x,y,z' and any other columns"
-            )
+            first = "column looks like point numbers" if start == 1 else f"{start} columns are whole numbers"
+            advice = f"state a layout, such as '{layout},x,y,z' and any other columns"
+            raise FormatError(f"its first {first}, and x, y and z may follow; {advice}")
     if _counts_up(sample[0]) and not (_counts_up(sample[1]) and _counts_up(sample[2])):
         raise FormatError(
             "its first column rises like point numbers or times; state a layout, such as 'id,x,y,z', 'time,x,y,z' or "

@@ -10,6 +10,7 @@ import numpy as np
 
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
+from sgpc.io.names import unique
 from sgpc.io.numbers import cast_exactly
 from sgpc.io.places import Place, Readable, Stream, Url, is_url, locate
 from sgpc.schema import BUILT_IN
@@ -17,6 +18,7 @@ from sgpc.schema import BUILT_IN
 LIDARSEG = "_lidarseg.bin"
 CHALLENGE_BACKGROUND = range(11, 17)  # Its highest classes, some of which are in every scan.
 SAMPLE = 1 << 20  # Labels looked at to recognise a schema.
+KNOWN_SHARE = 0.95  # Of those labels, so many must be of its classes.
 Named = TypeVar("Named", Path, Url)
 
 
@@ -78,7 +80,7 @@ def attach(batches: Iterator[PointCloud], file: Place, count: int) -> Iterator[P
             labels, added["instance"] = labels.astype(np.uint16), (labels >> 16).astype(np.uint16)
         attributes = dict(cloud.attributes)
         for name, column in added.items():
-            attributes[name + "_2" * (name in attributes)] = column
+            attributes[unique([*attributes, name])[-1]] = column
         yield replace(cloud, labels=labels, schema=schema, attributes=attributes)
 
 
@@ -89,10 +91,11 @@ def _load(file: Place) -> np.ndarray:
         dtype = np.dtype("<u4" if suffix == ".label" else "u1")
         if size % dtype.itemsize:
             raise FormatError(f"{file.name} is not a label file: its {size} bytes are not whole labels of 4 bytes")
-        return (
-            np.memmap(file, dtype, "r") if size and isinstance(file, Path) else np.frombuffer(file.read_bytes(), dtype)
-        )
-    from sgpc.io import arrays, rows  # Here, since they would slow `import sgpc`.
+        if size and isinstance(file, Path):
+            return np.memmap(file, dtype, "r")
+        return np.frombuffer(file.read_bytes(), dtype)
+    from sgpc.io import rows  # Here, since they would slow `import sgpc`.
+    from sgpc.io.arrays import reader as arrays
 
     try:
         if suffix == ".npy":
@@ -117,4 +120,4 @@ def _is_semantickitti(classes: np.ndarray) -> bool:
     """Other data sets, such as RELLIS-3D, use the same file layout with classes of their own."""
     counts = np.bincount(classes, minlength=1 << 16)[1:]
     known = counts[[known.id - 1 for known in BUILT_IN["semantickitti"].classes if known.id]]
-    return bool(known.sum() >= 0.95 * counts.sum())
+    return bool(known.sum() >= KNOWN_SHARE * counts.sum())

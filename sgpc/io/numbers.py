@@ -1,9 +1,13 @@
-"""Whether numbers survive another type."""
+"""Whether numbers survive another type, and a hash of them."""
+
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from sgpc.errors import FormatError
+
+MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # Odd, with its bits well spread.
 
 
 def cast_exactly(values: np.ndarray, dtype: DTypeLike) -> np.ndarray | None:
@@ -41,3 +45,14 @@ def whole_range(values: np.ndarray) -> tuple[int, int] | None:
 def joined_range(ranges: list[tuple[int, int] | None]) -> tuple[int, int] | None:
     whole = [limits for limits in ranges if limits]
     return (min(low for low, _ in whole), max(high for _, high in whole)) if len(whole) == len(ranges) else None
+
+
+def row_hashes(fields: Iterable[np.ndarray], count: int) -> np.ndarray:
+    """(count,) uint64, of the bits of each row. Files store sums of these, so they must never change."""
+    hashes = np.zeros(count, np.uint64)
+    for values in fields:
+        for bits in np.atleast_2d(values.view(f"u{values.itemsize}").T):
+            hashes ^= bits
+            for _ in range(2):
+                hashes = (hashes ^ (hashes >> np.uint64(32))) * MULTIPLIER
+    return hashes

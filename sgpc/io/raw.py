@@ -5,29 +5,27 @@ from pathlib import Path
 
 import numpy as np
 
-from sgpc.cloud import PointCloud
+from sgpc.cloud import METRES_PER_UNIT, PointCloud
 from sgpc.errors import FormatError
 from sgpc.io import colour, label_files
 from sgpc.io.description import Description
 from sgpc.io.export import Export, warn
 from sgpc.io.names import parse_layout
 from sgpc.io.outgoing import exporting
-from sgpc.io.places import Place, read_array
+from sgpc.io.places import Place
+from sgpc.io.raw_layout import is_plausible
 from sgpc.io.table import Table, on_disk, to_records
 
 KITTI, NUSCENES = "x,y,z,intensity", "x,y,z,intensity,ring"
 SPELLINGS = {"intensity": colour.INTENSITY, "ring": ("ring", "channel", "laserid")}
 MAX_ROUNDING = 1e-4  # Of a value cast to float32, in its own unit: coordinates within 2 km of the origin pass.
-PIECES, PIECE_ROWS = 8, 480  # The sample that confirms a usual layout. Each number of PERIODS divides a piece.
-PERIODS = (2, 3, 4, 5)  # Rows of the usual layout that one wider record may be taken for.
-UNLIKE = 0.3  # The greatest gap between two columns' cumulative distributions, above which they are different things.
-SAME_FIRING = np.radians(20)  # Azimuths of neighbouring shots differ by less.
+GRID_SHARE = 0.01  # Of a grid's step. After less rounding, its values are still plain to see.
 
 
 def open_file(place: Place, layout: str | None) -> Table:
     record = _record(layout or _usual_layout(place))
     count, rest = divmod(place.stat().st_size, record.itemsize)
-    if rest or (layout is None and not _is_plausible(place, record.itemsize // 4)):
+    if rest or (layout is None and not is_plausible(place, record.itemsize // 4)):
         fault = f"its {place.stat().st_size} bytes are not whole" if rest else "its numbers do not look like"
         raise FormatError(
             f"{fault} {record.itemsize}-byte records of {layout or _usual_layout(place)}; "
@@ -89,9 +87,9 @@ def _rounding(export: Export, name: str, dtype: np.dtype, path: Path) -> float:
         return 0
     if dtype.kind == "f":
         change = max(np.fmax.reduce(np.abs(v.astype(dtype) - v), initial=0) for v in export.column(name))
-        if name in export.axes and "grid" in export.notes and change < min(export.notes["grid"][0]) / 100:
-            return 0  # The grid's own values are still plain to see.
-        if change <= (MAX_ROUNDING / 1e5 if export.notes.get("unit") == "deg" else MAX_ROUNDING):
+        if name in export.axes and "grid" in export.notes and change < GRID_SHARE * min(export.notes["grid"][0]):
+            return 0
+        if change <= (MAX_ROUNDING / METRES_PER_UNIT["deg"] if export.notes.get("unit") == "deg" else MAX_ROUNDING):
             return change
     raise FormatError(f"{path.name} holds {name} as {dtype.name}, which would change it; write .ply, .pcd or .las")
 
@@ -102,45 +100,3 @@ def _usual_layout(place: Place) -> str:
 
 def _record(layout: str) -> np.dtype:
     return np.dtype([(name, "<f4" if dtype is None else dtype) for name, dtype in parse_layout(layout).items()])
-
-
-def _is_plausible(place: Place, width: int) -> bool:
-    """Whether the file reads as rows of `width` float32 with an intensity in the fourth, and in no other way."""
-    count = place.stat().st_size // (4 * width)
-    step = max(count // PIECES // PIECE_ROWS, 1) * PIECE_ROWS
-    with place.open("rb", 0) as file:
-        starts = range(0, max(count, 1), step)[: 2 * PIECES]
-        pieces = [read_array(file, 4 * width * at, "<f4", width * min(PIECE_ROWS, count - at)) for at in starts]
-    values = np.concatenate(pieces)
-    values = np.where(np.isfinite(values), values, np.float32(0)).astype(np.float64)
-    sizes = np.abs(values[values != 0])
-    if (values[3::width] < 0).any() or ((sizes < 1e-20) | (sizes > 1e12)).sum() > 0.01 * len(sizes):
-        return False  # Other number types, read as float32, are of absurd sizes.
-    if len(values) < 16 * width:
-        return True
-    # A number is most like the one that is a row before it. Interleaved lasers make two rows back a little closer.
-    change = {lag: np.abs(values[lag:] - values[:-lag]).mean() for lag in range(3, 12)}
-    if any(change[lag] < change[width] * (0.7 if lag % width else 0.05) for lag in change):
-        return False
-    return not _is_part_of_wider_rows(values.reshape(-1, width))
-
-
-def _is_part_of_wider_rows(rows: np.ndarray) -> bool:
-    """Every second row, say, is unlike the others. Interleaved lasers are too, but they point the same way."""
-    is_shot = np.count_nonzero(rows[:, :3], axis=1) > 0
-    turns = np.diff(np.arctan2(rows[:, 1], rows[:, 0]))[is_shot[1:] & is_shot[:-1]]
-    if not len(turns) or np.median(np.cos(turns)) > np.cos(SAME_FIRING):
-        return False
-    for period in PERIODS:
-        is_first = np.arange(len(rows)) % period == 0
-        first, others = rows[is_first & is_shot], rows[~is_first & is_shot]
-        if min(len(first), len(others)) >= 100 and max(map(_distribution_gap, first.T, others.T)) > UNLIKE:
-            return True
-    return False
-
-
-def _distribution_gap(first: np.ndarray, second: np.ndarray) -> float:
-    """Kolmogorov and Smirnov's statistic."""
-    both = np.concatenate([first, second])
-    below = [np.searchsorted(np.sort(values), both, "right") / len(values) for values in (first, second)]
-    return float(np.abs(below[0] - below[1]).max())

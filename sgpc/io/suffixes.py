@@ -11,7 +11,7 @@ class Format(NamedTuple):
 LAS = Format("sgpc.io.las.reader", "sgpc.io.las.writer")
 TEXT = Format("sgpc.io.text.reader", "sgpc.io.text.writer")
 RAW = Format("sgpc.io.raw", "sgpc.io.raw")
-ARRAYS = Format("sgpc.io.arrays", "sgpc.io.arrays")
+ARRAYS = Format("sgpc.io.arrays.reader", "sgpc.io.arrays.writer")
 E57 = Format("sgpc.io.e57", None)
 FORMATS = {
     **dict.fromkeys((".las", ".laz"), LAS),

@@ -50,14 +50,6 @@ class Url(RangedFile):
     def is_symlink(self) -> bool:
         return False
 
-    def is_relative_to(self, folder: object) -> bool:
-        return isinstance(folder, Url) and self.parts[: len(folder.parts)] == folder.parts
-
-    def relative_to(self, folder: "Url") -> Path:
-        if not self.is_relative_to(folder):
-            raise ValueError(f"{self} is not in {folder}")
-        return Path(*self.parts[len(folder.parts) :])
-
     def with_name(self, name: str) -> "Url":
         return self.parent / name
 

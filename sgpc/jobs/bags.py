@@ -169,10 +169,8 @@ def _write(
         rewrite(bag, staged, renamed, named_change, job.threads, tick)
         for inside in other_files(bag, source):
             copies.copy(source / inside, staged / inside, job, tick)
-        outcome.source_size, outcome.target_size = (
-            listing.size_of(inputs),
-            listing.size_of(listing.all_files(staged.parent)),
-        )
+        outcome.source_size = listing.size_of(inputs)
+        outcome.target_size = listing.size_of(listing.all_files(staged.parent))
         outcome.was_done = job.resume and _is_same(staged, target)
         if outcome.was_done and staged.is_dir():
             shutil.rmtree(staged)

@@ -40,11 +40,12 @@ def _archive(path: Location, job: Job) -> Facts:
         if job.frame is None and not (is_url(path) and archive.is_finished):
             check_archive(archive)
         stamps = [stamp for stamp in archive.stamps if stamp is not None]
-        facts = {"size": path.stat().st_size, "frames": len(archive), "finished": archive.is_finished}
-        facts |= {"first_stamp": min(stamps, default=None), "last_stamp": max(stamps, default=None)}  # type: ignore[dict-item]
+        facts: Facts = {"size": path.stat().st_size, "frames": len(archive), "finished": archive.is_finished}
+        facts |= {"first_stamp": min(stamps, default=None), "last_stamp": max(stamps, default=None)}
         if not (chosen := frames_of(archive, job.frame)):
             return facts
-        info, graph = archive.info(chosen[0]), archive.info(chosen[0]).graph
+        info = archive.info(chosen[0])
+        graph = info.graph
         return {
             **facts,
             "frame": chosen[0],

@@ -34,9 +34,8 @@ def plan_encoding(source: Location, target: Path, job: Job) -> Plan:
     paths = bag_names.outside(paths, bags) + bags
     tasks = _tasks(source, paths, target, encoded_name, reasons)
     copies_rest = not (job.only_clouds or _is_in_place(source, target))
-    tasks = [
-        task._replace(work=file_work.encode_or_copy if copies_rest else file_work.encode_or_leave) for task in tasks
-    ]
+    work = file_work.encode_or_copy if copies_rest else file_work.encode_or_leave
+    tasks = [task._replace(work=work) for task in tasks]
     if job.topic is None:
         tasks = [_on_whole_bag(task) if listing.is_bag(task.source) else task for task in tasks]
     others = _others(source, tasks, target, job)
@@ -107,10 +106,8 @@ def plan_verification(folder: Location, originals: Location | None, job: Job) ->
         copied = (folder / path.parent / copies.archived_name(path) for path in others)
         tasks += [Task(copies.verify_copy, originals / path, copy) for path, copy in zip(others, copied, strict=True)]
         return Plan(tasks, [], job)
-    clouds = {
-        *listing.clouds_and_reasons(originals, job)[0],
-        *listing.used_files(bag_names.raw_bags_in(originals), None),
-    }
+    bag_files = listing.used_files(bag_names.raw_bags_in(originals), None)
+    clouds = {*listing.clouds_and_reasons(originals, job)[0], *bag_files}
     tasks += [Task(file_work.report_missing, originals / path, None) for path in others if originals / path in clouds]
     left = [] if is_in_place else [path for path in others if originals / path not in clouds]
     return Plan(tasks, _naming("not stored, so keep", left), job)
@@ -156,10 +153,8 @@ def _tasks(
     paths = [path for path in paths if not listing.is_earlier_output(listing.relative(path, source), source, target)]
     if not paths:
         raise FormatError("; ".join([f"{source} holds no cloud file", *reasons[:1]]))
-    return [
-        Task(file_work.transfer_file, path, target / listing.relative(path, source).parent / name(path))
-        for path in paths
-    ]
+    outputs = [target / listing.relative(path, source).parent / name(path) for path in paths]
+    return [Task(file_work.transfer_file, path, output) for path, output in zip(paths, outputs, strict=True)]
 
 
 def _others(

@@ -1,7 +1,6 @@
 """The posed frames or the tiles of several inputs as one map."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext
 from pathlib import Path
 
 from sgpc import io
@@ -26,22 +25,30 @@ def merge(sources: list[Location], target: Path, voxel: float | None, job: Job, 
         check_exists(source)
     check_output(target, job.force, *sources)
     sources = [path for source in sources for path in _archives_or_itself(source)]
-    outcome, files, frame_counts = Outcome(sources[0], target), list[Location](), dict[int, int]()
-
+    outcome, files = Outcome(sources[0], target), list[Location]()
+    frame_counts: dict[int, int] = {}  # By the number of the input, so that a second pass counts nothing twice.
     with noting([]):
         tiles = _tiles(sources, job)
 
-    def frames() -> Iterator[PointCloud]:
-        for done, source in enumerate([None] if tiles else sources):
-            with opened(source, job, target) if source else nullcontext(tile_sets.joined(tiles, job)) as given:
-                check_output(target, job.force, *given.files)
-                files.extend(given.files)
-                for number, scan in enumerate(given.scans):
-                    tick((done + number / max(given.frames, 1)) / (1 if tiles else len(sources)))
-                    frame_counts[done] = number + 1
-                    yield from edited(scan, job).batches()
+    def inputs() -> Iterator[Input]:
+        if tiles:
+            yield tile_sets.joined(tiles, job)
+            return
+        for source in sources:
+            with opened(source, job, target) as given:
+                yield given
 
-    world = Input(iter([Scan(lambda: (thinned if tiles else map_batches)(frames(), voxel))]), 1, files)
+    def frames() -> Iterator[PointCloud]:
+        for done, given in enumerate(inputs()):
+            check_output(target, job.force, *given.files)
+            files.extend(given.files)
+            for number, scan in enumerate(given.scans):
+                tick((done + number / max(given.frames, 1)) / (1 if tiles else len(sources)))
+                frame_counts[done] = number + 1
+                yield from edited(scan, job).batches()
+
+    join = thinned if tiles else map_batches
+    world = Input(iter([Scan(lambda: join(frames(), voxel))]), 1, files)
     with noting(outcome.notes):
         deliver(world, target, Job(encoding=job.encoding, threads=job.threads, force=job.force), outcome)
     outcome.frames = sum(frame_counts.values())

@@ -105,9 +105,8 @@ def _by_name(rows: list[Row], names: list[str], quantity: Quantity) -> list[list
         own = next((named[key] for key in _keys(name) if key in named), None)
         if own is None:
             like = next((row for row in rows if _key(row[1][:1]) in _keys(name)), rows[0] if rows else None)
-            raise FormatError(
-                f"has no line with {quantity.what} for {name}" + (f", but {_quoted(like)}" if like else "")
-            )
+            nearest = f", but {_quoted(like)}" if like else ""
+            raise FormatError(f"has no line with {quantity.what} for {name}{nearest}")
         if any(values != own[0] for values in own):
             raise FormatError(f"has {len(own)} lines for {name}, and they differ")
         found.append(own[0])

@@ -108,7 +108,7 @@ def _losses(salvage: Salvage, saved: list[list[Entry]]) -> list[str]:
         kept = [entry.type for entry in entries]
         hidden = sum(gap.size for gap in frame.gaps if gap.type is None)
         if not entries:
-            gone.append(name + f" with whatever else {hidden:,} damaged bytes held" * bool(hidden))
+            gone.append(f"{name} with whatever else {hidden:,} damaged bytes held" if hidden else name)
         elif not frame.has_end or kept.count(Type.CHUNK) < len(frame.chunks) or _may_be_chunks(frame.gaps):
             partial.append(f"{name} ({kept.count(Type.CHUNK):,} of its chunks are saved)")
         if entries and Type.GRAPH not in kept and any(item.type == Type.GRAPH for item in frame.records + frame.gaps):
@@ -116,8 +116,11 @@ def _losses(salvage: Salvage, saved: list[list[Entry]]) -> list[str]:
         is_numbered &= not frame.may_hide_frames
     losses = {"gone:": gone, "gone: a part of": partial, "gone: the scene graph of": without_graph}
     notes = [f"{title} {some(names)}" for title, names in losses.items() if names]
-    notes += ["gone: a custom model, so decoding needs --model"] * any(gap.type == Type.MODEL for gap in salvage.gaps)
-    return notes + ["gone: the refinement, so only the coarse base is saved"] * salvage.has_refinement
+    if any(gap.type == Type.MODEL for gap in salvage.gaps):
+        notes.append("gone: a custom model, so decoding needs --model")
+    if salvage.has_refinement:
+        notes.append("gone: the refinement, so only the coarse base is saved")
+    return notes
 
 
 def _may_be_chunks(gaps: list[Gap]) -> bool:

@@ -41,7 +41,8 @@ def as_point_cloud2(data: bytes, ros_version: int, message_type: str) -> tuple[A
     except (struct.error, UnicodeDecodeError):
         raise FormatError("it is damaged, or is not a CustomMsg") from None
     step, points = STEPS[ros_version], data[end + SCAN.size :]
-    if abs(len(points) - count * step) > 3 * (ros_version == 2) or (ros_version == 2 and data[:2] != CDR[:2]):
+    slack = 3 if ros_version == 2 else 0  # Bytes. A message of ROS 2 may be padded to a multiple of 4.
+    if abs(len(points) - count * step) > slack or (ros_version == 2 and data[:2] != CDR[:2]):
         raise FormatError("it is damaged, or is not a CustomMsg")
     rows = np.frombuffer(points.ljust(count * step, b"\0"), np.uint8, count * step)  # The last has no padding.
     types = typestore(ros_version).types

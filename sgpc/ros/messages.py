@@ -10,16 +10,14 @@ import numpy as np
 
 from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
-from sgpc.io import pcl
-from sgpc.io.export import Export, warn
-from sgpc.io.names import find_axes, unique
+from sgpc.io.export import warn
+from sgpc.io.names import find_axes
 from sgpc.io.outgoing import exporting
-from sgpc.io.table import MAX_PADDING, Table, fields_of, in_memory, to_records
-from sgpc.ros import definitions
+from sgpc.io.table import Table, fields_of, in_memory, to_records
+from sgpc.ros import definitions, layouts
 from sgpc.ros.definitions import POINT_CLOUD, typestore
 from sgpc.ros.envelope import Envelope
 
-DATATYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8", "i8", "u8", "b1"), 1))
 SECOND = 10**9
 SECONDS = {1: (range(2**32), "1970 to 2106"), 2: (range(-(2**31), 2**31), "1901 to 2038")}  # By the version of ROS.
 MAX_BYTES = 1 << 32
@@ -30,20 +28,25 @@ def from_message(message: Any, *, labels: str | None = None) -> PointCloud:
     if not hasattr(message, "point_step"):
         raise TypeError(f"expected a PointCloud2 message, not {type(message).__name__}")
     height, width, step = int(message.height), int(message.width), int(message.point_step)
-    fields, row_padding = _fields(message), _row_padding(message)
+    fields, row_padding = layouts.fields_in(message), layouts.row_padding_in(message)
     header, time = message.header, message.header.stamp
-    envelope = Envelope(header.frame_id, fields, "", step, row_padding, bool(message.is_bigendian))
-    envelope = envelope._replace(is_dense=bool(message.is_dense), seq=int(getattr(header, "seq", 0)))
-    envelope = envelope._replace(ros_version=1 if hasattr(header, "seq") else 2)
+    envelope = Envelope(
+        frame_id=header.frame_id,
+        fields=fields,
+        point_step=step,
+        row_padding=row_padding,
+        is_bigendian=bool(message.is_bigendian),
+        is_dense=bool(message.is_dense),
+        seq=int(getattr(header, "seq", 0)),
+        ros_version=1 if hasattr(header, "seq") else 2,
+    )
     seconds, nanoseconds = (time.sec, time.nanosec) if hasattr(time, "sec") else (time.secs, time.nsecs)
-
     seconds = int(seconds) % 2**32 if envelope.ros_version == 1 else int(seconds)  # rosbags reads them as signed.
-
     if not fields and not height * width:  # As a node publishes when it has nothing to show.
         cloud = PointCloud(np.empty((0, 3), np.float32))
     else:
-        columns = fields_of(_rows(message, envelope))
-        table = Table(None, height * width, in_memory(columns), notes={"shape": [height, width] * (height > 1)})
+        columns = fields_of(layouts.rows_in(message, envelope))
+        table = Table(None, height * width, in_memory(columns), notes={"shape": [height, width]} if height > 1 else {})
         (cloud,) = table.batches(sys.maxsize, labels)
         taken = {*find_axes(columns), *cloud.attributes}
         envelope = envelope._replace(label=next((name for name in columns if name not in taken), ""))
@@ -57,16 +60,21 @@ def to_message(cloud: PointCloud, message_type: Any = None, *, frame_id: str | N
     """
     envelope = Envelope.of(cloud)
     with exporting(iter([cloud]), None) as export:
-        own = _in_own_layout(export, envelope)
-        export, envelope = (own, envelope) if own else _in_new_layout(export, envelope)
-        data = np.concatenate([to_records(block, _record(envelope)).view(np.uint8) for block in export.blocks()])
+        own = layouts.in_own_layout(export, envelope)
+        export, envelope = (own, envelope) if own else layouts.in_new_layout(export, envelope)
+        record = layouts.record_of(envelope)
+        data = np.concatenate([to_records(block, record).view(np.uint8) for block in export.blocks()])
     height, width = cloud.shape or (1, len(cloud))
-    row_step = width * envelope.point_step + envelope.row_padding * (height > 1)
+    row_padding = envelope.row_padding if height > 1 else 0
+    row_step = width * envelope.point_step + row_padding
     if height * row_step >= MAX_BYTES:
         raise FormatError(f"a message holds less than 4 GiB, but these {len(cloud)} points take more")
-    data = _padded(data, height, envelope.row_padding * (height > 1))
+    data = layouts.padded(data, height, row_padding)
     values = {
-        **{"height": int(height), "width": int(width), "point_step": envelope.point_step, "row_step": int(row_step)},
+        "height": int(height),
+        "width": int(width),
+        "point_step": envelope.point_step,
+        "row_step": int(row_step),
         "is_bigendian": envelope.is_bigendian,
         "is_dense": envelope.is_dense and bool(np.isfinite(cloud.points).all()),
     }
@@ -84,16 +92,17 @@ def original_data(cloud: PointCloud, described: Any) -> np.ndarray | None:
     """The `data` of the message that the cloud came from. None if it no longer has the `described` rows and fields."""
     envelope = Envelope.of(cloud)
     height, width = int(described.height), int(described.width)
-    if (len(cloud), envelope.fields, envelope.point_step) != (height * width, _fields(described), described.point_step):
+    is_same_layout = envelope.fields == layouts.fields_in(described) and envelope.point_step == described.point_step
+    if len(cloud) != height * width or not is_same_layout:
         return None
     if not envelope.fields:
         return None if len(cloud) else np.empty(0, np.uint8)
-    record, columns = _record(envelope), _columns(cloud, envelope)
+    record, columns = layouts.record_of(envelope), layouts.named_columns(cloud, envelope)
     if set(columns) != set(record.names or ()) or (height > 1 and len(cloud) and cloud.shape != (height, width)):
         return None
     if height * (width * record.itemsize + envelope.row_padding) >= MAX_BYTES:
         raise FormatError("a message holds less than 4 GiB, but this one's rows take more")
-    return _padded(to_records(columns, record).view(np.uint8), height, envelope.row_padding)
+    return layouts.padded(to_records(columns, record).view(np.uint8), height, envelope.row_padding)
 
 
 def check_reversible(message: Any, cloud: PointCloud) -> None:
@@ -101,11 +110,11 @@ def check_reversible(message: Any, cloud: PointCloud) -> None:
     envelope = Envelope.of(cloud)
     if not len(cloud):
         return
-    record = _record(envelope)
+    record = layouts.record_of(envelope)
     if len({record[axis] for axis in find_axes(record.names or ())}) > 1:
         raise FormatError("its x, y and z are of different types")
     if cloud.labels is not None and record[envelope.label].kind == "f":
-        values = _rows(message, envelope)[envelope.label]
+        values = layouts.rows_in(message, envelope)[envelope.label]
         if values.tobytes() != cloud.labels.astype(values.dtype).tobytes():
             raise FormatError(f"its field {envelope.label} does not come back from whole numbers")
 
@@ -132,93 +141,6 @@ def _time(cloud: PointCloud, ros_version: int) -> tuple[int, int]:
     if seconds not in allowed:
         raise FormatError(f"ROS {ros_version} holds times from {years}, but the cloud's stamp is {cloud.stamp} ns")
     return seconds, nanoseconds
-
-
-def _fields(message: Any) -> tuple[tuple[str, int, int, int], ...]:
-    return tuple((field.name, int(field.offset), int(field.datatype), int(field.count)) for field in message.fields)
-
-
-def _row_padding(message: Any) -> int:
-    """The size of the data decides, since drivers put 0 or the size of the whole cloud into `row_step`."""
-    height, width, step = int(message.height), int(message.width), int(message.point_step)
-    size, row_step = len(message.data), int(message.row_step)
-    if size == height * width * step:
-        return 0
-    if size != height * row_step or row_step < width * step:
-        raise FormatError(f"the message has {size} bytes, but {height} x {width} points of {step} bytes each")
-    return row_step - width * step
-
-
-def _rows(message: Any, envelope: Envelope) -> np.ndarray:
-    data, row_size = message.data, int(message.width) * envelope.point_step
-    data = np.asarray(data, np.uint8) if isinstance(data, list | np.ndarray) else np.frombuffer(data, np.uint8)
-    rows = data.reshape(int(message.height), row_size + envelope.row_padding)[:, :row_size]
-    return np.ascontiguousarray(rows).reshape(-1).view(_record(envelope))
-
-
-def _padded(data: np.ndarray, height: int, row_padding: int) -> np.ndarray:
-    if not (row_padding and height):
-        return data
-    return np.pad(data.reshape(height, len(data) // height), ((0, 0), (0, row_padding))).reshape(-1)
-
-
-def _columns(cloud: PointCloud, envelope: Envelope) -> dict[str, np.ndarray]:
-    """By the names that they had in the message."""
-    axes = find_axes(_record(envelope).names or ())
-    labels = {} if cloud.labels is None else {envelope.label: cloud.labels}
-    return {**dict(zip(axes, cloud.points.T, strict=True)), **labels, **cloud.attributes}
-
-
-def _record(envelope: Envelope) -> np.dtype:
-    """Without the fields that only mark padding."""
-    names, formats, offsets = [], [], []
-    for name, offset, datatype, count in envelope.fields:
-        if datatype not in DATATYPES:
-            raise FormatError(f"field {name} has the unknown datatype {datatype}")
-        dtype = np.dtype("<>"[envelope.is_bigendian] + DATATYPES[datatype])
-        if not 0 <= offset <= envelope.point_step - dtype.itemsize * max(count, 1) < 1 << 24:
-            raise FormatError(f"field {name} at offset {offset} does not fit a point of {envelope.point_step} bytes")
-        if name != "_":
-            names.append(name or "field")
-            formats.append((dtype, (count,) * (count > 1)))  # Some drivers leave the count at 0.
-            offsets.append(offset)
-    find_axes(names)
-    record = np.dtype({"names": unique(names), "formats": formats, "offsets": offsets, "itemsize": envelope.point_step})
-    if _packed_size(record) > 4 * record.itemsize:  # A little overlap is normal, as of rgb with r, g and b.
-        raise FormatError(f"its {len(names)} fields overlap in a point of {record.itemsize} bytes")
-    return record
-
-
-def _packed_size(record: np.dtype) -> int:
-    return sum(record[name].itemsize for name in record.names or ())
-
-
-def _in_own_layout(export: Export, envelope: Envelope) -> Export | None:
-    if not envelope.fields:
-        return None
-    record = _record(envelope)
-    if max(record.itemsize - _packed_size(record), envelope.row_padding) > MAX_PADDING:
-        return None
-    names = dict(zip(export.axes, find_axes(record.names or ()), strict=True))
-    export = export.renamed(names | ({export.label: envelope.label} if export.label and envelope.label else {}))
-    is_same = set(export.fields) == set(record.names or ()) and all(
-        record[name].shape == values.shape[1:] and export.fits(name, record[name].base.newbyteorder("="))
-        for name, values in export.fields.items()
-    )
-    return export if is_same else None
-
-
-def _in_new_layout(export: Export, envelope: Envelope) -> tuple[Export, Envelope]:
-    export = pcl.in_usual_form(export).without_64_bit_integers("PointCloud2")
-    export = export.renamed({name: name.encode(errors="replace").decode() or "field" for name in export.fields})
-    numbers = {code: number for number, code in DATATYPES.items()}
-    fields, offset = [], 0
-    for name, values in export.fields.items():
-        offset += -offset % values.itemsize
-        fields.append((name, offset, numbers[values.dtype.str[1:]], values.shape[1] if values.ndim == 2 else 1))
-        offset += fields[-1][3] * values.itemsize
-    step = offset + -offset % max(values.itemsize for values in export.fields.values())
-    return export, envelope._replace(fields=tuple(fields), point_step=step, row_padding=0, is_bigendian=False)
 
 
 def _for_ros(message_type: Any, cloud: PointCloud, envelope: Envelope, values: dict[str, Any], data: Any) -> Any:

@@ -124,3 +124,12 @@ def test_a_box_fetches_no_more_than_the_ends_of_other_tiles(run, server, survey)
     run("encode tiles site/tiles")
     run(f"decode {server.url}/tiles clip.laz --box 500250,5500000,500300,5500050")
     assert len(sgpc.read("clip.laz")) and max(server.sent["0.las.sgpc"], server.sent["2.las.sgpc"]) <= 4096
+
+
+def test_bench_and_view_take_urls_too(run, server, scan):
+    pytest.importorskip("matplotlib")
+    sgpc.write("site/a.ply", scan())
+    run(f"bench {server.url}/a.ply --codecs zstd-fast --tolerances 0 --json a.json")
+    assert "a.ply" in Path("a.json").read_text()
+    run("encode site/a.ply a.sgpc --tolerance 0.1")
+    assert "wrote a.png" in run(f"view a.sgpc a.png --against {server.url}/a.ply").out

@@ -4,6 +4,7 @@ import pytest
 
 import sgpc
 from sgpc import FormatError, NotStoredWarning, io
+from sgpc.io import origins
 from sgpc.io.summary import summarise
 
 POINTS = np.random.default_rng(0).uniform(-9, 9, (50, 3)).astype(np.float32)
@@ -72,7 +73,7 @@ def test_a_spherical_scan_with_an_image_and_a_crs(tmp_path):
     with pytest.warns(NotStoredWarning, match="images"):
         summary, cloud = summarise(tmp_path / "a.e57"), io.read(tmp_path / "a.e57")
     assert cloud.points == pytest.approx(np.array([[0, 2, 0], [0, 0, 3]]))
-    assert "UTM zone 32N" in summary.crs
+    assert "UTM zone 32N" in origins.crs_of(summary.fields.source)
 
 
 def test_real_e57_files_read_as_in_pye57(data):

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from sgpc import PointCloud, io
+from sgpc.io import origins
 from sgpc.io.summary import summarise
 
 NAMES = ["a.las", "a.laz", "a.copc.laz", "a.ply", "a.pcd", "a.bin", "a.npy", "a.npz", "a b.csv"]
@@ -79,7 +80,7 @@ def test_a_surveys_summary_fetches_only_its_header(server, survey):
     wkt = laspy.VLR("LASF_Projection", 2112, record_data=b'LOCAL_CS["site"]\0')
     las = laspy.read(survey("in.laz", 6, 30_000, evlrs=[wkt]))
     summary = summarise(f"{server.url}/in.laz")
-    assert (summary.point_count, summary.crs) == (30_000, 'LOCAL_CS["site"]')
+    assert (summary.point_count, origins.crs_of(summary.fields.source)) == (30_000, 'LOCAL_CS["site"]')
     assert summary.bounds.tolist() == [las.xyz.min(axis=0).tolist(), las.xyz.max(axis=0).tolist()]
     assert server.sent < 70_000
 
@@ -87,7 +88,7 @@ def test_a_surveys_summary_fetches_only_its_header(server, survey):
 def test_any_formats_summary_leaves_out_missed_shots(made):
     summary = summarise(made("a.csv", "x,y,z,v\n1.5,-2,3,0\nnan,99,99,0\n4,5,-6,0\n"))
     assert (summary.point_count, summary.bounds.tolist()) == (3, [[1.5, -2, -6], [4, 5, 3]])
-    assert (summary.crs, list(summary.fields.attributes)) == (None, ["v"])
+    assert (origins.crs_of(summary.fields.source), list(summary.fields.attributes)) == (None, ["v"])
 
 
 def test_folders_are_listed(server, made, tmp_path):

@@ -19,7 +19,7 @@ from sgpc.io.table import Columns, Table, fields_of, in_memory, on_disk
 
 MAX_LZF_RATIO = 88  # Three bytes stand for at most 264.
 PAGE = 1 << 16  # PCL pads binary files by up to one page of memory.
-ENCODINGS = ("binary", "ascii", "binary_compressed")
+SAMPLE = 1 << 16  # Characters of text, which tell how a packed colour is written.
 
 
 def open_file(place: Place, layout: None) -> Table:
@@ -28,11 +28,10 @@ def open_file(place: Place, layout: None) -> Table:
         start = file.tell()
     record, padding = header.record()
     encoding = "".join(header.entries["DATA"]).lower()
-    if encoding not in ENCODINGS:
-        raise FormatError(f"its DATA is {encoding!r}, not one of {', '.join(ENCODINGS)}")
-    read = {"ascii": _read_text, "binary": _read_binary}.get(encoding, _read_compressed)(
-        place, start, record, header.count
-    )
+    readers = {"binary": _read_binary, "ascii": _read_text, "binary_compressed": _read_compressed}
+    if encoding not in readers:
+        raise FormatError(f"its DATA is {encoding!r}, not one of {', '.join(readers)}")
+    read = readers[encoding](place, start, record, header.count)
     noted, comments = notes.from_comments(header.comments)
     style: dict[str, Any] = {"encoding": encoding}
     if encoding == "binary" and (gaps := _gaps(record, padding)):
@@ -82,7 +81,7 @@ def _read_text(place: Place, start: int, record: np.dtype, count: int) -> Callab
     with place.open("rb") as file:
         file.seek(start)
         text = declared.body_text(file)
-        first = text.readlines(1 << 16)
+        first = text.readlines(SAMPLE)
         sample = [line.split() for line in first if line.strip()]
         # A packed colour that is declared as a float is often written as the integer with the same bits.
         types, column = {}, 0
@@ -109,9 +108,8 @@ def _read_compressed(place: Place, start: int, record: np.dtype, count: int) -> 
         if stored > place.stat().st_size - start - 8:
             raise FormatError("it is cut off inside its compressed points")
         block = file.read(stored)
-    names = [
-        name for name in record.names or () if size == count * record.itemsize or not re.fullmatch(r"_(_\d+)?", name)
-    ]
+    has_padding = size == count * record.itemsize
+    names = [name for name in record.names or () if has_padding or not re.fullmatch(r"_(_\d+)?", name)]
     if size != count * (row_size := sum(record[name].itemsize for name in names)):
         raise FormatError(f"its header says {count} points, but it holds {size // max(row_size, 1)}")
     try:

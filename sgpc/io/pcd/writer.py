@@ -49,10 +49,10 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
 def _compress(export: Export) -> bytes:
     import lzf
 
-    data = b"".join(
-        v.astype(v.dtype.newbyteorder("<")).tobytes() for name in export.fields for v in export.column(name)
-    )
-    block = lzf.compress(data, len(data) + len(data) // 16 + 64) if data else b""
+    columns = (values for name in export.fields for values in export.column(name))
+    data = b"".join(values.astype(values.dtype.newbyteorder("<")).tobytes() for values in columns)
+    room = len(data) + len(data) // 16 + 64  # More than LZF makes of any bytes.
+    block = lzf.compress(data, room) if data else b""
     return struct.pack("<II", len(block), len(data)) + block
 
 
@@ -89,7 +89,11 @@ def _header(export: Export, record: np.dtype, encoding: str) -> str:
         "SIZE": [dtype.base.itemsize for dtype in types],
         "TYPE": [dtype.base.kind.upper() for dtype in types],
         "COUNT": [dtype.itemsize // dtype.base.itemsize for dtype in types],
-        **{"WIDTH": [width], "HEIGHT": [height], "VIEWPOINT": words, "POINTS": [export.count], "DATA": [encoding]},
+        "WIDTH": [width],
+        "HEIGHT": [height],
+        "VIEWPOINT": words,
+        "POINTS": [export.count],
+        "DATA": [encoding],
     }
     comments = [".PCD v0.7 - Point Cloud Data file format", *export.description.comments, *notes.to_comments(noted)]
     lines = [f"# {text}" for text in comments] + [" ".join(map(str, [key, *entries[key]])) for key in entries]

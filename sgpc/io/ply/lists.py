@@ -14,6 +14,7 @@ from sgpc.io.table import MAX_COLUMNS, Columns, fields_of
 
 LENGTH = "_length"  # Ends the name of the field that says how much of a padded array is each point's list.
 MAX_PADDED = 1 << 28  # Items of such an array.
+LONGEST_LENGTH = 18  # Digits.
 Row = list[bytes]  # The items of each property.
 
 
@@ -23,7 +24,9 @@ def text_rows(lines: Iterable[str], element: Element) -> Iterator[Row]:
         for each in element.properties:
             length = 1
             if each.length_type:
-                length, at = int(word) if (word := b"".join(words[at : at + 1])[:18]).isdigit() else len(words), at + 1
+                word = b"".join(words[at : at + 1])[:LONGEST_LENGTH]
+                length = int(word) if word.isdigit() else len(words)  # Too long, so that the row is refused.
+                at += 1
             row.append(b" ".join(words[at : at + length]))
             at += length
         if at != len(words):

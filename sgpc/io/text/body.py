@@ -34,13 +34,13 @@ class Body:
     def __init__(self, place: Place, preamble: Preamble, first_lines: list[str], names: list[str] | None) -> None:
         self.remarks: list[str] = []  # The comments and counts between the rows.
         self._place, self._preamble, self._has_names = place, preamble, names is not None
-        self._separator = self._swapped(preamble.dialect.separator)
-        self._delimiter = None if self._separator == " " else self._separator
+        separator = self._swapped(preamble.dialect.separator)
+        self._delimiter = None if separator == " " else separator
         sample = [preamble.dialect.split(line) for line in first_lines[preamble.first_row :] if preamble.is_row(line)]
-        filled = max(_filled(row) for row in [*sample, names or []])
-        self._width = max(min(filled, max(len(row) for row in [*sample[:1], names or []])), 3) if sample else 0
+        self._width = _width(sample, names or [])
         self._names = [*(names or []), *[""] * self._width]
         self._axes = [self._names.index(axis) for axis in find_axes(names)] if names else [0, 1, 2]
+        # The distinct cells of each column in the first rows, and the columns that have words or gaps there.
         self._samples = [{self._swapped(row[at]) for row in sample if at < len(row)} for at in range(self._width)]
         others = [at for at in range(self._width) if at not in self._axes]
         self._text = {at for at in others if any(map(cells.is_text, self._samples[at]))}
@@ -177,6 +177,14 @@ class Body:
                 if self._preamble.is_row(line) and is_faulty(line, row := self._preamble.dialect.split(line)):
                     raise FormatError(f"line {number} has {fault(row)}")
         raise FormatError(f"a line has {fault([])}")
+
+
+def _width(sample: list[list[str]], names: list[str]) -> int:
+    """That of the header or the first row, less columns at the end that are empty in all the first rows."""
+    if not sample:
+        return 0
+    filled = max(map(_filled, [*sample, names]))
+    return max(min(filled, max(len(sample[0]), len(names))), 3)
 
 
 def _filled(row: list[str]) -> int:

@@ -12,6 +12,7 @@ MISSING = ("", "na", "n/a", "#n/a", "null", "none", "-")
 INTEGER = re.compile(r"[+-]?[0-9]{1,20}")
 PADDED = re.compile(r"0[0-9]+")
 GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,'\s][0-9]{3})+(\.[0-9]*)?")  # In thousands.
+WIDEST = 64  # Padded numbers have fewer digits.
 NUMERIC_NAMES = (*colour.INTENSITY, *colour.RGB, *colour.SPELLINGS[1], *LABEL_NAMES)
 NAME_LIKE = re.compile(  # Of a column in which whole numbers and words are all names.
     r"p|d|pt|pnt|no|nr|num|point|punkt|.*(id|name|code|nr|no|number)|(desc|note|remark|comment|feature|station|mark).*"
@@ -69,9 +70,8 @@ def interpret(name: str, codes: np.ndarray, distinct: list[str]) -> Column | str
     numbers: list[Any] = list(map(as_number, distinct))
     if None not in numbers:
         width = min(map(len, distinct))
-        is_padded = width < 64 and all(
-            c.isascii() and c.isdigit() and c == c.lstrip("0").zfill(width) for c in distinct
-        )
+        is_digits = all(cell.isascii() and cell.isdigit() for cell in distinct)
+        is_padded = is_digits and width < WIDEST and all(cell == cell.lstrip("0").zfill(width) for cell in distinct)
         if is_padded or not holds_names(name):
             cells = np.array(numbers, object)
             values, rests = rows.exact_numbers(cells, cells.astype(np.float64))

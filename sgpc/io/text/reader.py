@@ -18,6 +18,8 @@ from sgpc.io.text.cells import Column
 from sgpc.io.text.dialect import COUNT, NUMBER, is_comment, read_preamble
 
 SAMPLE = 200  # Lines from which the dialect is worked out.
+SAMPLE_CHARACTERS = 1 << 14  # From which a file in a folder is judged to be a cloud.
+DIGIT_SHARE = 0.25  # Of those, if the file cannot be read as a table.
 BY_SUFFIX = {
     (".xyzrgb", 6): "red green blue",
     (".xyzn", 6): "nx ny nz",
@@ -65,12 +67,12 @@ def looks_like_points(place: Place, layout: str | None) -> bool:
     if re.fullmatch(r"poses?|calib.*|times(tamps)?|readme.*|licen[cs]e.*", place.stem.lower()):
         return False
     with open_text(place) as file:
-        text = file.read(1 << 14)
+        text = file.read(SAMPLE_CHARACTERS)
     lines = text.splitlines(keepends=True)
     try:
         preamble = read_preamble(lines, list(parse_layout(layout or "x,y,z")))
     except FormatError:  # A faulty cloud is listed all the same, so that reading it names the fault.
-        return bool(layout) and sum(map(str.isdigit, text)) > len(text) / 4
+        return bool(layout) and sum(map(str.isdigit, text)) > DIGIT_SHARE * len(text)
     cells = [cell for line in lines[preamble.first_row :] for cell in preamble.dialect.split(line)]
     is_numeric = 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in cells) > len(cells)
     return preamble.names is not None or (bool(layout) and is_numeric and preamble.first_row <= len(lines) / 2)

@@ -36,7 +36,8 @@ def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
         top = [as_text(line) if dialect.separator != " " else line for line in comments]
         if dialect.header is not None:
             top.append(dialect.header + dialect.separator.join(map(dialect.quoted, names)))
-        top += [str(export.count)] * dialect.has_count
+        if dialect.has_count:
+            top.append(str(export.count))
         file.write("".join(line + dialect.newline for line in top).encode(errors="surrogateescape"))
         cells = {
             name: [dialect.quoted(w).encode(errors="surrogateescape") for w in table] for name, table in words.items()
@@ -57,7 +58,7 @@ def _usual_form(export: Export, suffix: str) -> tuple[Dialect, Export, list[str]
         if len(rgb) == 3 and not intensity:  # PDAL takes no colour without it.
             export = export.mapped(lambda block: {**block, "intensity": np.zeros(len(block["x"]), np.uint8)})
             intensity = "intensity"
-        wanted = ([intensity] if intensity else []) + rgb * (len(rgb) == 3)
+        wanted = ([intensity] if intensity else []) + (rgb if len(rgb) == 3 else [])
     elif suffix in (".xyzrgb", ".xyzn"):
         normals = [export.find(f"n{axis}", f"normal{axis}") for axis in "xyz"]
         wanted = rgb if suffix == ".xyzrgb" else list(filter(None, normals))

@@ -8,6 +8,7 @@ import numpy as np
 from sgpc.cloud import PointCloud
 from sgpc.frames.info import Info
 from sgpc.io.names import PACKED_COLOURS
+from sgpc.io.numbers import row_hashes
 from sgpc.jobs.verification.promises import (
     Batches,
     BrokenError,
@@ -23,13 +24,16 @@ from sgpc.tolerance import as_tolerance
 
 CANDIDATES = 1, 8, 64  # Neighbours tried, for the points that the fewer did not satisfy.
 CELL = 2  # A merged point takes its label from its cell, whose diagonal is this many tolerances.
-MIX = np.uint64(0x9E3779B97F4A7C15)
+MOST_PAIRS = 1 << 20  # Of a point and a candidate, in memory at once.
+HALO_MARGIN = 1e-6  # In the cloud's unit, so that rounding keeps no partner out of a tile.
+GREATEST_STRETCH = 1e9  # Of an axis whose bound is 0, or far below the others'.
 
 
 def check_partners(originals: Batches, decoded: Batches, info: Info, threads: int, is_subset: bool = False) -> Measured:
     """With `is_subset`, the file may lack any of the original's points."""
     tolerance, measured = as_tolerance(info.tolerance), Measured()
-    for box, original, cloud in paired_tiles(originals, decoded, np.nextafter(CELL * tolerance.reach, math.inf) + 1e-6):
+    halo = np.nextafter(CELL * tolerance.reach, math.inf) + HALO_MARGIN
+    for box, original, cloud in paired_tiles(originals, decoded, halo):
         exact = [name for name in original.attributes if not tolerance.attributes.get(name)]
         compared = exact if info.keeps_every_point else []
         original_keys, keys = (_keys(side, compared, original.labels is not None) for side in (original, cloud))
@@ -46,9 +50,8 @@ def check_partners(originals: Batches, decoded: Batches, info: Info, threads: in
         if info.keeps_every_point and not is_subset:
             forward.require(own_rows, fault, (original_keys, keys))
         for name in original.attributes.keys() - set(compared) if len(rows) else ():
-            _check_range(
-                name, original.attributes[name], cloud.attributes[name][rows], tolerance.attributes.get(name, 0)
-            )
+            allowed = tolerance.attributes.get(name, 0)
+            _check_range(name, original.attributes[name], cloud.attributes[name][rows], allowed)
         measured.points += len(own_rows)
     if info.keeps_every_point and not is_subset and measured.points != info.point_count:
         raise BrokenError(f"the original has {measured.points:,} valid points, and the file {info.point_count:,}")
@@ -62,7 +65,8 @@ class _Search:
         self._bounds, self._other_bounds = distances(own, info), distances(other, info) if is_lenient else None
         # Under a bound per axis, near means near in units of each axis's bound.
         axes = np.array(self._tolerance.axes or (1.0, 1.0, 1.0))
-        self._scale = (axes.max() or 1) / np.maximum(axes, (axes.max() or 1) * 1e-9)
+        laxest = axes.max() or 1
+        self._scale = laxest / np.maximum(axes, laxest / GREATEST_STRETCH)
 
     def require(self, rows: np.ndarray, fault: str, keys: Iterable[np.ndarray] = (), slack: float = 1) -> float:
         """The largest distance to a partner, which has the same key if there are `keys` for both sides."""
@@ -72,7 +76,7 @@ class _Search:
         own, other = self._places(keys) if len(self._other) else (self._own.points, self._other.points)
         for k in CANDIDATES if len(other) else ():
             failed = []
-            for part in np.array_split(rows, math.ceil(len(rows) * k / 2**20)) if len(rows) else ():
+            for part in np.array_split(rows, math.ceil(len(rows) * k / MOST_PAIRS)) if len(rows) else ():
                 found = knn(other, own[part], min(k, len(other)), threads=self._threads)[1]
                 offsets = differences(self._own.points[part, None], self._other.points[found])
                 bounds = self._bounds[part, None]
@@ -101,8 +105,8 @@ class _Search:
         ]
         if not keys:
             return places
-        kinds, ranks = np.unique(np.concatenate(keys), return_inverse=True)
-        sites = np.stack(np.unravel_index(ranks, (math.ceil(len(kinds) ** (1 / 3)) + 1,) * 3), axis=1)
+        distinct, ranks = np.unique(np.concatenate(keys), return_inverse=True)
+        sites = np.stack(np.unravel_index(ranks, (math.ceil(len(distinct) ** (1 / 3)) + 1,) * 3), axis=1)
         shifts = sites * (4 * CELL * self._tolerance.reach or 1.0)
         return [places[0] + shifts[: len(places[0])], places[1] + shifts[len(places[0]) :]]
 
@@ -113,12 +117,8 @@ def _inside(cloud: PointCloud, box: np.ndarray) -> np.ndarray:
 
 def _keys(cloud: PointCloud, names: list[str], with_labels: bool) -> np.ndarray:
     """(N,) a hash of each row's label and named attributes."""
-    keys = np.zeros(len(cloud), np.uint64)
     labels = [cloud.labels] if with_labels and cloud.labels is not None else []
-    for values in (*labels, *(cloud.attributes[name] for name in names)):
-        for column in np.atleast_2d(values.view(f"u{values.itemsize}").T):
-            keys = (keys ^ keys >> np.uint64(29)) * MIX + column
-    return keys
+    return row_hashes([*labels, *(cloud.attributes[name] for name in names)], len(cloud))
 
 
 def _check_range(name: str, original: np.ndarray, decoded: np.ndarray, allowed: float) -> None:

@@ -67,11 +67,9 @@ class Bag:
             return self.others[0].name
         if self.metadata.get("custom_data"):
             return f"the custom_data of {folders.METADATA}"
-        return (
-            "messages that are each compressed"
-            if str(self.metadata.get("compression_mode")).lower() == "message"
-            else None
-        )
+        if str(self.metadata.get("compression_mode")).lower() == "message":
+            return "messages that are each compressed"
+        return None
 
 
 def write_folder(folder: Path, parts: Iterable[Part], metadata: dict[str, Any]) -> None:

@@ -125,7 +125,8 @@ def write_metadata(folder: Path, parts: list[Tally], original: dict[str, Any]) -
     is_by_file = parts[0].name.endswith(ZSTD)
     metadata = {"version": version, "compression_format": "", "compression_mode": "", "ros_distro": "", **original}
     if is_by_file != (str(metadata["compression_mode"]).lower() == "file"):
-        metadata |= {"compression_format": "zstd" * is_by_file, "compression_mode": "FILE" * is_by_file}
+        metadata["compression_format"] = "zstd" if is_by_file else ""
+        metadata["compression_mode"] = "FILE" if is_by_file else ""
     metadata.setdefault("custom_data", None)
     metadata |= {
         "storage_identifier": "sqlite3" if parts[0].name.removesuffix(ZSTD).endswith(".db3") else "mcap",

@@ -84,12 +84,9 @@ def write(path: Path, header: Header, channels: Iterable[Channel], records: Iter
             for channel in channels:
                 id_of(channel)
             for record in records:
-                if (
-                    isinstance(record, Metadata)
-                    and record.name == METADATA_NAME
-                    and METADATA_KEY in dict(record.values)
-                ):
-                    _add_metadata(database, dict(record.values)[METADATA_KEY])
+                values = dict(record.values) if isinstance(record, Metadata) and record.name == METADATA_NAME else {}
+                if METADATA_KEY in values:
+                    _add_metadata(database, values[METADATA_KEY])
                 else:
                     message = plain_message(record, ".db3")
                     row = (id_of(message.channel), message.log_time, message.data)

@@ -1,4 +1,4 @@
-"""NumPy's `.npy` and `.npz`."""
+"""`.npy` and `.npz` to columns."""
 
 import re
 import tokenize
@@ -9,25 +9,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from sgpc import limits
-from sgpc.cloud import PointCloud
 from sgpc.errors import FormatError
 from sgpc.io import headerless, notes
 from sgpc.io.attachment import Attachment
 from sgpc.io.description import Description
-from sgpc.io.export import Export
 from sgpc.io.names import NoPointsError, parse_layout, plain, unique
-from sgpc.io.outgoing import exporting
 from sgpc.io.places import Place
-from sgpc.io.table import MAX_COLUMNS, Columns, Table, fields_of, in_memory, to_records
+from sgpc.io.table import MAX_COLUMNS, Columns, Table, fields_of, in_memory
 
 POINT_NAMES = ("points", "xyz", "coords", "coord", "coordinates", "positions", "pos", "vertices", "arr0")
 NOTES = "sgpc"  # The array of a .npz that holds them, as one string.
 MAX_HEADER = 1 << 20  # Bytes.
+WIDEST_LIKELY = 64  # Columns. Three or four rows of more are rather a transposed cloud.
 ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
@@ -49,32 +46,6 @@ def open_file(place: Place, layout: str | None) -> Table:
 
 def count_points(place: Place, layout: str | None) -> int | None:
     return len(_as_rows(load(place))[0]) if isinstance(place, Path) and place.suffix.lower() == ".npy" else None
-
-
-def write_file(path: Path, batches: Iterator[PointCloud]) -> None:
-    """A `.npy` is a matrix for bare points or if it came as one, and else an array with named fields."""
-    with exporting(batches, path) as export:
-        if path.suffix.lower() == ".npz":
-            _write_archive(path, export)
-            return
-        shape = tuple(export.notes.pop("shape", [export.count]))
-        dtype = export.fields[export.axes[0]].dtype
-        was_matrix = export.style("numpy").get("is_matrix") and list(export.fields) == list(export.description.fields)
-        if len(export.fields) == 3 or (was_matrix and all(export.fits(name, dtype) for name in export.fields)):
-            order = list(export.fields) if was_matrix else export.axes
-            shape, blocks = (
-                (*shape, len(order)),
-                (np.column_stack([b[name] for name in order]) for b in export.blocks()),
-            )
-        else:
-            export = export.in_own_types() if export.origin == "numpy" else export.respelled({})
-            dtype = np.dtype(
-                [(name or "field", values.dtype, values.shape[1:]) for name, values in export.fields.items()]
-            )
-            blocks = (to_records(dict(zip(dtype.names or (), b.values(), strict=True)), dtype) for b in export.blocks())
-        with path.open("wb") as file:
-            _write_array(file, shape, dtype, blocks)
-        export.name_what_is_left(path)
 
 
 @contextmanager
@@ -105,7 +76,7 @@ def _as_rows(array: np.ndarray) -> tuple[np.ndarray, list[int] | None]:
     if depth not in (1, 2) or (array.dtype.names is None and not 3 <= array.shape[-1] <= MAX_COLUMNS):
         hint = "; save its transpose" if array.ndim == 2 and 3 <= len(array) < array.shape[1] else ""
         raise FormatError(f"its array has shape {array.shape}, not one row of x, y, z and more for each point{hint}")
-    if depth == 1 and array.ndim == 2 and len(array) in (3, 4) and array.shape[1] > 64:
+    if depth == 1 and array.ndim == 2 and len(array) in (3, 4) and array.shape[1] > WIDEST_LIKELY:
         raise FormatError(f"its array has shape {array.shape}, so its points seem to be columns; save its transpose")
     if depth == 1:
         return array, None
@@ -150,9 +121,8 @@ def _load_archive(place: Place) -> tuple[dict[str, np.ndarray], dict[str, bytes]
     with _explained(), place.open("rb", 1 << 22) as file, zipfile.ZipFile(file) as archive:
         members = archive.infolist()
         # NumPy uses no other compression, and others can expand a millionfold.
-        if any(
-            m.header_offset not in range(place.stat().st_size) or m.compress_type not in ZIP_METHODS for m in members
-        ):
+        offsets = range(place.stat().st_size)
+        if any(m.header_offset not in offsets or m.compress_type not in ZIP_METHODS for m in members):
             raise zipfile.BadZipFile("its directory is damaged, or it is compressed with another method than deflate")
         for member in members:
             with archive.open(member) as stored:
@@ -175,11 +145,10 @@ def _open_archive(place: Place, layout: str | None) -> Table:
     if key is not None:
         rows, shape = _as_rows(arrays.pop(key))
         columns = _columns(rows, _column_names(rows, layout))
-        noted |= {"shape": shape} if shape else {}
         if shape:
-            arrays = {
-                k: v.reshape(len(rows), *v.shape[2:]) if list(v.shape[:2]) == shape else v for k, v in arrays.items()
-            }
+            noted["shape"] = shape
+            organised = [name for name, values in arrays.items() if list(values.shape[:2]) == shape]
+            arrays |= {name: arrays[name].reshape(len(rows), *arrays[name].shape[2:]) for name in organised}
     lengths = [len(v) for k, v in (columns or arrays).items() if v.ndim and (columns or plain(k) == "x")]
     count = lengths[0] if lengths else 0
     fields = {name: values for name, values in arrays.items() if values.shape[:1] == (count,) and _is_numbers(values)}
@@ -190,45 +159,10 @@ def _open_archive(place: Place, layout: str | None) -> Table:
         raise NoPointsError(f"it has no array named points, xyz or x; its arrays are {', '.join(arrays) or 'none'}")
     named = dict(zip(unique([*columns, *fields]), [*columns.values(), *fields.values()], strict=True))
     names = sorted(others)
-    attachment = (
-        Attachment([_member_name(name) for name in names], [others[name] for name in names]) if others else None
-    )
+    attachment = Attachment([member_name(name) for name in names], [others[name] for name in names]) if others else None
     return Table("numpy", count, in_memory(named), Description(style={"key": key}), noted, attachment)
 
 
-def _write_archive(path: Path, export: Export) -> None:
-    key = _member_name(export.style("numpy").get("key", ""))
-    key = key if plain(key) in POINT_NAMES else "points"
-    export = export.renamed({name: _member_name(name) for name in export.fields})
-    export = export.renamed({name: f"{name}_2" for name in (key, NOTES) if name in export.fields})
-    if export.label and export.origin != "numpy" and "labels" not in export.fields:
-        export = export.renamed({export.label: "labels"})
-    with zipfile.ZipFile(path, "w") as archive:
-        with archive.open(f"{key}.npy", "w", force_zip64=True) as file:
-            blocks = (np.column_stack([block[axis] for axis in export.axes]) for block in export.blocks())
-            _write_array(file, (export.count, 3), export.fields[export.axes[0]].dtype, blocks)
-        for name in (name for name in export.fields if name not in export.axes):
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
-                empty = export.fields[name]
-                _write_array(file, (export.count, *empty.shape[1:]), empty.dtype, export.column(name))
-        if attachment := export.description.attachment:
-            for name, data in zip(attachment.names, attachment.parts, strict=False):
-                archive.writestr(unique([*archive.namelist(), _member_name(name)])[-1], data)
-        if noted := export.all_notes():
-            with archive.open(f"{NOTES}.npy", "w") as file:
-                np.save(file, notes.to_json(noted))
-
-
-def _member_name(name: str) -> str:
+def member_name(name: str) -> str:
     """One that ZIP can hold, and that no tool unpacks as a path."""
     return re.sub(r"[\0\r\n/\\\ud800-\udfff]", "_", name[:1000])
-
-
-def _write_array(file: Any, shape: tuple[int, ...], dtype: np.dtype, blocks: Iterator[np.ndarray]) -> None:
-    """NumPy's own header writers take Latin-1 names only."""
-    header = ascii({"descr": np.lib.format.dtype_to_descr(dtype), "fortran_order": False, "shape": shape})
-    version = 1 if len(header) < 65_000 else 2
-    header += " " * (-(len(header) + 9 + 2 * version) % 64) + "\n"
-    file.write(np.lib.format.magic(version, 0) + len(header).to_bytes(2 * version, "little") + header.encode())
-    for block in blocks:
-        file.write(block.astype(dtype, copy=False).tobytes())
