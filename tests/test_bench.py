@@ -113,3 +113,10 @@ def test_bad_options_are_named(tmp_path, options, message):
     options = {name: tmp_path / value if name == "json" else value for name, value in options.items()}
     with pytest.raises(ValueError, match=message):
         bench([tmp_path / "a.ply"], **options)
+
+
+def test_lengths_in_the_table_have_no_exponent(tmp_path, capsys):
+    sgpc.write(tmp_path / "a.ply", cloud_at(count=50))
+    bench([tmp_path / "a.ply"], codecs=["zstd-fast"], tolerances=["0.9996,1000"], json=tmp_path / "out.json")
+    rows = [line.split()[:2] for line in capsys.readouterr().out.splitlines() if "zstd-fast" in line]
+    assert rows == [["1", "m"], ["1000", "m"]]
