@@ -46,7 +46,9 @@ def alike(batches: Iterable[PointCloud]) -> Iterator[PointCloud]:
         expected = expected or found
         for name, value in found.items():
             if value != expected[name]:
-                raise ValueError(f"the batches of a frame must have the same {name}, not {expected[name]} and {value}")
+                raise ValueError(
+                    f"clouds that go into one frame must have the same {name}, not {expected[name]} and {value}"
+                )
         yield cloud
     if expected is None:
         raise ValueError("a frame needs at least one cloud, which may be empty")
