@@ -153,7 +153,7 @@ void bind_frames(py::module_& module) {
   module.def("errors_per_axis", [](double distance, std::array<double, 3> axes) {
     return Bound{distance, axes}.per_axis();
   });
-  module.def("guess_octree_tolerance", of_cloud(guess_octree_tolerance));
+  module.def("guess_octree_tolerance", of_cloud(estimate_octree_tolerance));
   bind_chunks(module);
   bind_splitter(module);
 }

@@ -45,7 +45,8 @@ Graph to_graph(const py::tuple& table) {
     const auto is_class = [&](int64_t index) { return index >= -1 && index < int64_t(graph.classes.size()); };
     require(is_class(node.class_index) && is_class(node.stands_on), "a node has no class");
     for (size_t a = 0; a < 3; ++a) {
-      require(node.turn[a] >= -kTurnUnit && node.turn[a] <= kTurnUnit && node.low[a] <= node.high[a], "not a box");
+      require(node.rotation[a] >= -kRotationUnit && node.rotation[a] <= kRotationUnit && node.low[a] <= node.high[a],
+              "not a box");
     }
   }
   return graph;

@@ -32,7 +32,7 @@ double ChunkSplitter::finest() const {
 }
 
 double ChunkSplitter::guess_distance(double max_bytes) const {
-  return cloud().count ? guess_octree_tolerance(cloud(), max_bytes) : 1;
+  return cloud().count ? estimate_octree_tolerance(cloud(), max_bytes) : 1;
 }
 
 Base ChunkSplitter::base(double distance) const {

@@ -86,7 +86,8 @@ struct Moments {
   SGPC_HOST_DEVICE void merge(const Moments& other) {
     if (other.count == 0) return;
     if (count == 0) origin = other.origin;
-    const Vec3 shift = other.origin - origin, shifted_sum = other.sum + shift * double(other.count);
+    const Vec3 shift = other.origin - origin;
+    const Vec3 shifted_sum = other.sum + shift * double(other.count);
     for (int row = 0; row < 3; ++row) products[row] = products[row] + other.products[row];
     add_products(shift, shifted_sum);
     add_products(other.sum, shift);
@@ -118,9 +119,11 @@ SGPC_HOST_DEVICE inline void decorrelate(double (&matrix)[3][3], Vec3 (&axes)[3]
   if (!(fabs(coupling) > DBL_EPSILON * (fabs(matrix[p][p]) + fabs(matrix[q][q])))) return;
   const double ratio = (matrix[q][q] - matrix[p][p]) / (2 * coupling);
   const double tangent = (ratio < 0 ? -1 : 1) / (fabs(ratio) + sqrt(ratio * ratio + 1));
-  const double cosine = 1 / sqrt(tangent * tangent + 1), sine = tangent * cosine;
+  const double cosine = 1 / sqrt(tangent * tangent + 1);
+  const double sine = tangent * cosine;
   const int r = 3 - p - q;
-  const double with_p = matrix[r][p], with_q = matrix[r][q];
+  const double with_p = matrix[r][p];
+  const double with_q = matrix[r][q];
   matrix[p][p] -= tangent * coupling;
   matrix[q][q] += tangent * coupling;
   matrix[p][q] = matrix[q][p] = 0;
@@ -141,12 +144,14 @@ SGPC_HOST_DEVICE inline Axes principal_axes(const Moments& moments) {
     decorrelate(matrix, axes, 0, 2);
     decorrelate(matrix, axes, 1, 2);
   }
-  int most = 0, least = 2;
+  int most = 0;
+  int least = 2;
   for (int axis = 0; axis < 3; ++axis) {
     if (matrix[axis][axis] > matrix[most][most]) most = axis;
     if (matrix[axis][axis] < matrix[least][least]) least = axis;
   }
-  const Vec3 u = axes[most] * (axes[most].x < 0 ? -1 : 1), w = axes[least] * (axes[least].z < 0 ? -1 : 1);
+  const Vec3 u = axes[most] * (axes[most].x < 0 ? -1 : 1);
+  const Vec3 w = axes[least] * (axes[least].z < 0 ? -1 : 1);
   return {u, cross(w, u), w};
 }
 
@@ -156,7 +161,8 @@ SGPC_HOST_DEVICE inline Axes upright_axes(const Moments& moments) {
   moments.covariance(matrix);
   Vec3 axes[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
   decorrelate(matrix, axes, 0, 1);
-  const Vec3 widest = axes[matrix[1][1] > matrix[0][0]], u = widest * (widest.x < 0 ? -1 : 1);
+  const Vec3 widest = axes[matrix[1][1] > matrix[0][0]];
+  const Vec3 u = widest * (widest.x < 0 ? -1 : 1);
   return {u, cross(axes[2], u), axes[2]};
 }
 
@@ -176,7 +182,10 @@ struct Span {
   }
 
   // `other` has the same origin and axes.
-  SGPC_HOST_DEVICE void merge(const Span& other) { low = lowest(low, other.low), high = highest(high, other.high); }
+  SGPC_HOST_DEVICE void merge(const Span& other) {
+    low = lowest(low, other.low);
+    high = highest(high, other.high);
+  }
 
   // Wider by the rounding error, so that it contains every point added.
   SGPC_HOST_DEVICE Box box() const {

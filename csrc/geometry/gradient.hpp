@@ -41,8 +41,9 @@ void run(const GradientJob<T>& job, Launcher& launcher) {
       if (job.point_gradient) accumulate(job.point_gradient + 3 * point + axis, -scale * offset[axis]);
     }
   };
-  if (job.query_count)
-    launcher.each(job.batches * job.query_count, body, job.query_count * blocks(16384, job.query_count));
+  if (job.query_count == 0) return;
+  constexpr int64_t kQueriesPerTask = 16384;  // Rounded up to whole batches.
+  launcher.each(job.batches * job.query_count, body, job.query_count * blocks(kQueriesPerTask, job.query_count));
 }
 
 }  // namespace sgpc::geometry

@@ -14,6 +14,11 @@ namespace {
 constexpr int kQueriesPerTask = 1024;
 constexpr int kPointsPerThread = 4096;  // Fewer are done before a thread has started.
 
+// Fewer points are sorted by fewer bits of their keys.
+constexpr int kFewPoints = 256;
+constexpr int kManyPoints = 8192;
+constexpr double kLeastSide = 1e-30;  // Points within it count as in one place.
+
 template <class T>
 struct Loops {
   decltype(&Packets<Target::baseline, T>::keys) keys;
@@ -41,7 +46,8 @@ class Arranged {
   // The absent ones come last.
   void load(const T* xyz, const uint8_t* mask, int64_t batch, int32_t count) {
     points_ = uninitialised<Point<T>>(count);
-    int32_t front = 0, back = count;
+    int32_t front = 0;
+    int32_t back = count;
     for (int32_t row = 0; row < count; ++row) {
       const auto point = Point<T>::load(xyz, mask, batch * count, row);
       points_[point.present() ? front++ : --back] = point;
@@ -98,14 +104,18 @@ class Arranged {
     uint32_t* keys = keys_.get() + begin;
     const int32_t count = end - begin;
     const Bounds<T> bounds = Bounds<T>::none().add(points, 0, count);
-    if (bounds.half_side() < T(1e-30)) {
+    if (bounds.half_side() < T(kLeastSide)) {
       std::fill_n(keys, count, 0);
       return false;
     }
     loops_.keys(points, count, bounds, keys);
-    count < 256    ? sort_by_top<6, 1>(points, keys, count)
-    : count < 8192 ? sort_by_top<9, 2>(points, keys, count)
-                   : sort_by_top<10, 3>(points, keys, count);
+    if (count < kFewPoints) {
+      sort_by_top<6, 1>(points, keys, count);
+    } else if (count < kManyPoints) {
+      sort_by_top<9, 2>(points, keys, count);
+    } else {
+      sort_by_top<10, 3>(points, keys, count);
+    }
     return true;
   }
 
@@ -114,17 +124,19 @@ class Arranged {
   static void sort_by_top(Point<T>* points, uint32_t* keys, int32_t count) {
     constexpr uint32_t kValues = 1 << DigitBits;
     const auto entries = uninitialised<uint64_t>(2 * size_t(count));
-    uint64_t *from = entries.get(), *to = from + count;
+    uint64_t* from = entries.get();
+    uint64_t* to = from + count;
     uint32_t starts[Digits][kValues] = {};
     for (int32_t i = 0; i < count; ++i) {
       const uint32_t key = keys[i] >> (kKeyBits - Digits * DigitBits);
       from[i] = uint64_t(key) << 32 | uint32_t(i);
       for (int digit = 0; digit < Digits; ++digit) ++starts[digit][(key >> digit * DigitBits) % kValues];
     }
-    for (int digit = 0; digit < Digits; ++digit, std::swap(from, to)) {
+    for (int digit = 0; digit < Digits; ++digit) {
       uint32_t* next = starts[digit];
       std::exclusive_scan(next, next + kValues, next, 0u);
       for (int32_t i = 0; i < count; ++i) to[next[(from[i] >> (32 + digit * DigitBits)) % kValues]++] = from[i];
+      std::swap(from, to);
     }
     const auto sorted = uninitialised<Point<T>>(count);
     for (int32_t i = 0; i < count; ++i) {
@@ -145,8 +157,11 @@ template <class T>
 void answer_batch(const KnnJob<T>& job, const Loops<T>& loops, int64_t batch, int threads) {
   Arranged<T> sides[] = {Arranged<T>(loops), Arranged<T>(loops)};
   parallel_for(job.searches_itself() ? 1 : 2, 1, threads, [&](size_t is_queries, size_t) {
-    is_queries ? sides[1].load(job.queries, job.query_mask, batch, job.query_count)
-               : sides[0].load(job.points, job.point_mask, batch, job.point_count);
+    if (is_queries) {
+      sides[1].load(job.queries, job.query_mask, batch, job.query_count);
+    } else {
+      sides[0].load(job.points, job.point_mask, batch, job.point_count);
+    }
     if (job.indexed) sides[is_queries].arrange(!is_queries);
   });
   const Tree<T> tree = sides[0].tree();

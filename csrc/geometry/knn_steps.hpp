@@ -33,7 +33,8 @@ struct Pyramid {
   // Adds the items at both ends that fill no entry of the next level, and leaves the range in that level.
   template <class Item>
   SGPC_BODY static void add_ends(Bounds<T>& around, const Item* items, int64_t& begin, int64_t& end) {
-    const int64_t inner_begin = blocks(begin, kFanIn), inner_end = end / kFanIn;
+    const int64_t inner_begin = blocks(begin, kFanIn);
+    const int64_t inner_end = end / kFanIn;
     around.add(items, begin, lesser(inner_begin * kFanIn, end)).add(items, greater(inner_end * kFanIn, begin), end);
     begin = inner_begin;
     end = inner_end;
@@ -53,15 +54,21 @@ const Bounds<T>* fill_levels(const Item* items, int64_t batches, int64_t count, 
 
 // Where a key goes when kMergeWays sorted runs of `width` become one: after all that sort before it in any of them.
 SGPC_BODY int64_t merged_place(const uint64_t* keys, int64_t count, int64_t width, int64_t at) {
-  const int64_t own = at & ~(width - 1), first = at & ~(kMergeWays * width - 1);
+  const int64_t own = at & ~(width - 1);
+  const int64_t first = at & ~(kMergeWays * width - 1);
   int64_t place = first + at - own;
   for (int64_t run = first; run < lesser(first + kMergeWays * width, count); run += width) {
     if (run == own) continue;
     const uint64_t limit = keys[at] + (run < own);  // Equal keys keep their order.
-    int32_t low = 0, high = int32_t(lesser(width, count - run));
+    int32_t low = 0;
+    int32_t high = int32_t(lesser(width, count - run));
     while (low < high) {
       const int32_t middle = low + (high - low) / 2;
-      keys[run + middle] < limit ? low = middle + 1 : high = middle;
+      if (keys[run + middle] < limit) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
     }
     place += low;
   }
@@ -78,7 +85,8 @@ const Node<T>* tree_nodes(const Pyramid<T>& pyramid, const uint64_t* all_keys, L
     const int64_t batch = i / count;
     const uint64_t* keys = all_keys + batch * count;
     const int32_t own = int32_t(i % count);
-    int32_t begin = 0, end = count;
+    int32_t begin = 0;
+    int32_t end = count;
     while (own != 0) {
       if (end - begin <= kLeafSize) return;
       const int32_t middle = split(keys, begin, end);
@@ -86,7 +94,8 @@ const Node<T>* tree_nodes(const Pyramid<T>& pyramid, const uint64_t* all_keys, L
       (own < middle ? end : begin) = middle;
     }
     for (int child = 0; child < (own ? 2 : 1); ++child) {
-      const int32_t from = child ? own : begin, to = child || !own ? end : own;
+      const int32_t from = child ? own : begin;
+      const int32_t to = child || !own ? end : own;
       const bool is_leaf = to - from <= kLeafSize;
       nodes[2 * i + child] = {pyramid.bounds(batch, from, to), is_leaf ? uint32_t(from) : 2u * split(keys, from, to),
                               is_leaf ? uint32_t(to - from) : 0u};
@@ -109,19 +118,24 @@ Tree<T> arrange(const T* xyz, const uint8_t* mask, int64_t batches, int32_t coun
 
   Bounds<T>* levels = launcher.template allocate<Bounds<T>>(batches * (count / (Pyramid<T>::kFanIn - 1) + 16));
   const Bounds<T>* bounds = fill_levels(points, batches, count, levels, launcher);
-  uint64_t *keys = launcher.template allocate<uint64_t>(2 * total), *next_keys = keys + total;
-  int32_t *rows = launcher.template allocate<int32_t>(2 * total), *next_rows = rows + total;
+  uint64_t* keys = launcher.template allocate<uint64_t>(2 * total);
+  uint64_t* next_keys = keys + total;
+  int32_t* rows = launcher.template allocate<int32_t>(2 * total);
+  int32_t* next_rows = rows + total;
   launcher.each(total, [=] SGPC_HOST_DEVICE(int64_t i) {
     const Bounds<T> around = bounds[i / count];
     keys[i] = points[i].present() ? hilbert_key<uint64_t, 20>(points[i], around, around.half_side()) : 1ull << 60;
     rows[i] = points[i].row;
   });
-  for (int64_t width = 1; width < count; width *= kMergeWays, std::swap(keys, next_keys), std::swap(rows, next_rows)) {
+  for (int64_t width = 1; width < count; width *= kMergeWays) {
     launcher.each(total, [=] SGPC_HOST_DEVICE(int64_t i) {
-      const int64_t first = i - i % count, place = first + merged_place(keys + first, count, width, i - first);
+      const int64_t first = i - i % count;
+      const int64_t place = first + merged_place(keys + first, count, width, i - first);
       next_keys[place] = keys[i];
       next_rows[place] = rows[i];
     });
+    std::swap(keys, next_keys);
+    std::swap(rows, next_rows);
   }
   launcher.each(total,
                 [=] SGPC_HOST_DEVICE(int64_t i) { points[i] = Point<T>::load(xyz, mask, i - i % count, rows[i]); });
@@ -143,12 +157,14 @@ struct WarpLanes : OneLane<T> {
 // Up to Size neighbours are held in registers; with Size 0, any number in memory.
 template <int Size, class T, class Launcher>
 void answer(const KnnJob<T>& job, const Tree<T>& trees, const Point<T>* queries, Launcher& launcher) {
-  const int64_t padded = blocks(job.query_count, kWarpSize) * kWarpSize, total = job.batches * padded;
+  const int64_t padded = blocks(job.query_count, kWarpSize) * kWarpSize;
+  const int64_t total = job.batches * padded;
   T* spare_distances = Size ? nullptr : launcher.template allocate<T>(total * job.k);
   int32_t* spare_rows = Size ? nullptr : launcher.template allocate<int32_t>(total * job.k);
   launcher.each(total, [=] SGPC_HOST_DEVICE(int64_t i) {
     using Lanes = std::conditional_t<Size == 0, OneLane<T>, WarpLanes<T>>;
-    const int64_t batch = i / padded, first = batch * job.query_count;
+    const int64_t batch = i / padded;
+    const int64_t first = batch * job.query_count;
     const Point<T> point = queries[first + lesser<int64_t>(i % padded, job.query_count - 1)];
     const int64_t before = batch * trees.count;
     const Tree<T> tree{trees.points + before, trees.nodes ? trees.nodes + 2 * before : nullptr, trees.count};

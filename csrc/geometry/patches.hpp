@@ -52,7 +52,7 @@ void add_by_group(const FitJob<T>& job, Total* totals, Launcher& launcher) {
     for (int64_t row = slice * slice_size; row < lesser((slice + 1) * slice_size, job.point_count); ++row) {
       const Vec3 point = Vec3::from(job.points + 3 * row);
       const int64_t group = job.groups[row];
-      const bool is_finite = dot(point, {}) == 0;
+      const bool is_finite = dot(point, {}) == 0;  // Infinity times 0 is NaN.
       if (group < 0 || group >= groups || !is_finite) continue;
       if (group != held) {
         own[held] = total;
@@ -130,7 +130,8 @@ SGPC_BODY bool may_overlap(const Box& box, const Bounds<T>& bounds) {
 template <class T, class Launcher>
 void run(const PatchJob<T>& job, Launcher& launcher) {
   const int64_t slice_size = greater<int64_t>(64, blocks(job.point_count, 2048));
-  const int64_t slices = blocks(job.point_count, slice_size), pairs = job.boxes.count * slices;
+  const int64_t slices = blocks(job.point_count, slice_size);
+  const int64_t pairs = job.boxes.count * slices;
   Bounds<T>* bounds = launcher.template allocate<Bounds<T>>(slices);
   int64_t* ranks = launcher.template allocate<int64_t>(pairs);
   launcher.each(slices, [=] SGPC_HOST_DEVICE(int64_t slice) {
@@ -141,7 +142,8 @@ void run(const PatchJob<T>& job, Launcher& launcher) {
     bounds[slice] = around;
   });
   launcher.each(pairs, [=] SGPC_HOST_DEVICE(int64_t i) {
-    const int64_t patch = i / slices, begin = i % slices * slice_size;
+    const int64_t patch = i / slices;
+    const int64_t begin = i % slices * slice_size;
     const bool is_near = may_overlap(job.boxes.load(patch), bounds[i % slices]);
     ranks[i] = is_near ? visit_slice(job, patch, begin, begin + slice_size) : 0;
   });

@@ -106,18 +106,20 @@ SGPC_BODY void scan(const Point<T>* points, int32_t count, const Query<Lanes>& q
 
 template <class T, class Lanes, int Size>
 SGPC_BODY void search(const Tree<T>& tree, const Query<Lanes>& query, Nearest<Lanes, Size>& nearest) {
-  uint32_t waiting[kMaxDepth], at = 0;
+  uint32_t waiting[kMaxDepth];
+  uint32_t at = 0;
   int depth = 0;
   while (true) {
-    const uint32_t first = tree.nodes ? tree.nodes[at].first : 0,
-                   count = tree.nodes ? tree.nodes[at].count : tree.count;
+    const uint32_t first = tree.nodes ? tree.nodes[at].first : 0;
+    const uint32_t count = tree.nodes ? tree.nodes[at].count : tree.count;
     if (count || !tree.nodes) {
       scan(tree.points + first, count, query, nearest);
     } else {
       const auto worst = nearest.distances[nearest.last()];
       const auto left = query.squared_distance(tree.nodes[first].bounds);
       const auto right = query.squared_distance(tree.nodes[first + 1].bounds);
-      const uint32_t want_left = Lanes::below(left, worst), want_right = Lanes::below(right, worst);
+      const uint32_t want_left = Lanes::below(left, worst);
+      const uint32_t want_right = Lanes::below(right, worst);
       if (want_left | want_right) {
         const int for_left = Lanes::count(Lanes::below(left, right) & want_left);
         const bool right_first = Lanes::count(Lanes::below(right, left) & want_right) > for_left;

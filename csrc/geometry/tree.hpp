@@ -40,7 +40,8 @@ struct alignas(16) Point {
   int32_t row;
 
   SGPC_BODY static Point load(const T* xyz, const uint8_t* mask, int64_t first, int32_t row) {
-    const T *p = xyz + 3 * (first + row), nan = T(NAN);
+    const T* p = xyz + 3 * (first + row);
+    const T nan = T(NAN);
     const bool present = (!mask || mask[first + row]) && p[0] * 0 + p[1] * 0 + p[2] * 0 == 0;
     return present ? Point{p[0], p[1], p[2], row} : Point{nan, nan, nan, row};
   }
@@ -91,7 +92,8 @@ struct Tree {
 // Where the sorted keys [begin, end) are cut into two children: at their highest differing bit, or else in the middle.
 template <class Key>
 SGPC_BODY int32_t split(const Key* keys, int32_t begin, int32_t end) {
-  const Key first = keys[begin], last = keys[end - 1];
+  const Key first = keys[begin];
+  const Key last = keys[end - 1];
   if (first == last) return begin + (end - begin) / 2;
   for (int32_t size = end - begin; size > 1; size -= size / 2) {
     const Key key = keys[begin + size / 2];
@@ -110,7 +112,9 @@ SGPC_BODY uint32_t spread_bits(uint32_t v) {
 
 // Mirrors x below `bit` if `axis` has that bit, and otherwise exchanges the two below it.
 SGPC_BODY void turn_octant(uint32_t& x, uint32_t& axis, int bit) {
-  const uint32_t below = (1u << bit) - 1, mirror = 0u - (axis >> bit & 1), exchange = (x ^ axis) & below & ~mirror;
+  const uint32_t below = (1u << bit) - 1;
+  const uint32_t mirror = 0u - (axis >> bit & 1);
+  const uint32_t exchange = (x ^ axis) & below & ~mirror;
   x ^= (below & mirror) | exchange;
   axis ^= exchange;
 }
@@ -119,12 +123,17 @@ SGPC_BODY void turn_octant(uint32_t& x, uint32_t& axis, int bit) {
 // transform, which has no branches). Bits is at most 10 for a 32-bit key and 20 for a 64-bit one.
 template <class Key, int Bits, class T>
 SGPC_BODY Key hilbert_key(const Point<T>& point, const Bounds<T>& bounds, T half_side) {
-  const T last = T((1 << Bits) - 1), scale = last / half_side;
+  const T last = T((1 << Bits) - 1);
+  const T scale = last / half_side;
   uint32_t x = int32_t(lesser(last, (point.x / 2 - bounds.low[0] / 2) * scale));
   uint32_t y = int32_t(lesser(last, (point.y / 2 - bounds.low[1] / 2) * scale));
   uint32_t z = int32_t(lesser(last, (point.z / 2 - bounds.low[2] / 2) * scale));
   SGPC_UNROLL
-  for (int bit = Bits - 1; bit > 0; --bit) turn_octant(x, x, bit), turn_octant(x, y, bit), turn_octant(x, z, bit);
+  for (int bit = Bits - 1; bit > 0; --bit) {
+    turn_octant(x, x, bit);
+    turn_octant(x, y, bit);
+    turn_octant(x, z, bit);
+  }
   Key key = 0;
   for (int shift = 0; shift < Bits; shift += 10) {
     const uint32_t part =

@@ -3,11 +3,11 @@
 
 namespace sgpc::graph {
 
-// Boxes are only turned where the lattice's steps are equal.
+// Boxes are only rotated where the lattice's steps are equal.
 NodeBox box_of(const Graph& graph, size_t row) {
   const Node& node = graph.nodes[row];
   const auto& [origin, step] = graph.lattice;
-  NodeBox box{{}, {}, Axes(node.turn).axis};
+  NodeBox box{{}, {}, Axes(node.rotation).axis};
   for (size_t a = 0; a < 3; ++a) {
     double steps = 0;
     // In the order in which release 0.1 summed them, for the same last bit.

@@ -30,8 +30,8 @@ std::vector<ClassTraits> traits_of(const Classes& classes, const Schema& schema)
   std::vector<ClassTraits> traits(classes.size(), {kUnknownLayer, false});
   for (const SemanticClass& known : schema.classes) {
     const int32_t index = indices.find(uint64_t(known.id));
-    if (index != IndexMap::kMissing)
-      traits[index] = {Layer(known.layer), known.layer == kTerrain || is_shapeless(known)};
+    if (index == IndexMap::kMissing) continue;
+    traits[index] = {Layer(known.layer), known.layer == kTerrain || is_shapeless(known)};
   }
   return traits;
 }
@@ -48,7 +48,7 @@ Analysis analyse(const Scene& scene, const Classes& classes, const std::vector<C
   for (const ClassTraits& each : traits) found.layers.push_back(each.layer);
   found.voxels = sorted_by_key(SGPC_DISPATCH(gather_voxels)(scene, classes, traits));
   found.regions = grow_regions(found.voxels, found.layers, kLeastPoints);
-  guess_layers(found.voxels, found.regions, found.layers);
+  infer_layers(found.voxels, found.regions, found.layers);
   return found;
 }
 
@@ -76,23 +76,23 @@ void split_infrastructure(std::vector<Region>& regions, const std::vector<int64_
   }
 }
 
-// The node of "other" and a remainder for each class. That of a terrain class is turned with its largest region.
-std::vector<Node> remainders(const Analysis& found, bool may_turn) {
+// The node of "other" and a remainder for each class. That of a terrain class is rotated like its largest region.
+std::vector<Node> remainders(const Analysis& found, bool may_rotate) {
   std::vector<const Region*> largest(found.layers.size());
   for (const Region& region : found.regions) {
     const Region*& best = largest[region.class_index()];
     if (!best || region.point_count > best->point_count) best = &region;
   }
-  std::vector<Node> nodes = {{-1, 1, -1, 0, {}, {}, {}}};
+  std::vector<Node> nodes = {Node::remainder(-1)};
   for (size_t index = 0; index < largest.size(); ++index) {
-    const bool turns = may_turn && found.layers[index] == kTerrain && largest[index];
-    nodes.push_back({int64_t(index), 1, -1, 0, turns ? fit_turn(*largest[index], kTerrain) : Int3{}, {}, {}});
+    const bool is_rotated = may_rotate && found.layers[index] == kTerrain && largest[index];
+    nodes.push_back(Node::remainder(int64_t(index), is_rotated ? fit_rotation(*largest[index], kTerrain) : Int3{}));
   }
   return nodes;
 }
 
 void enclose(const Region& region, double margin, Node& node) {
-  const Axes axes(node.turn);
+  const Axes axes(node.rotation);
   Bounds<double> bounds;
   for (const Voxel* voxel : region.voxels) {
     Vec3 low = axes.along(voxel->middle());
@@ -138,8 +138,8 @@ Graph fit(const Cloud& cloud, bool zeros_are_missed, double margin) {
   const double finest_step = *std::min_element(lattice.step.begin(), lattice.step.end());
   const Ground ground(found.voxels, found.layers);
   for (const Region& region : found.regions) {
-    const Int3 turn = lattice.is_cubic() ? fit_turn(region, Layer(found.layers[region.class_index()])) : Int3{};
-    nodes.push_back({int64_t(region.class_index()), 0, ground.under(region), 0, turn, {}, {}});
+    const Int3 rotation = lattice.is_cubic() ? fit_rotation(region, Layer(found.layers[region.class_index()])) : Int3{};
+    nodes.push_back(Node::box(int64_t(region.class_index()), ground.under(region), rotation));
     enclose(region, std::min(kMaxMargin, margin / finest_step) + kVoxelRounding, nodes.back());
   }
   put_in_order(nodes);
@@ -150,12 +150,13 @@ std::vector<ClassLayer> class_layers(const Cloud& cloud, bool zeros_are_missed) 
   const Scene scene(cloud, zeros_are_missed, choose_lattice(cloud, zeros_are_missed));
   const auto [common, rare] = SGPC_DISPATCH(take_census)(scene);
   const std::vector<ClassTraits> traits = traits_of(common, cloud.schema);
-  const bool must_guess =
+  const bool must_infer =
       std::any_of(traits.begin(), traits.end(), [](auto each) { return each.layer == kUnknownLayer; });
-  const std::vector<int64_t> guessed = must_guess ? analyse(scene, common, traits).layers : std::vector<int64_t>();
+  const std::vector<int64_t> inferred = must_infer ? analyse(scene, common, traits).layers : std::vector<int64_t>();
   std::vector<ClassLayer> layers;
-  for (size_t i = 0; i < common.size(); ++i)
-    layers.push_back({common[i], int(must_guess ? guessed[i] : traits[i].layer)});
+  for (size_t i = 0; i < common.size(); ++i) {
+    layers.push_back({common[i], int(must_infer ? inferred[i] : traits[i].layer)});
+  }
   const std::vector<ClassTraits> rare_traits = traits_of(rare, cloud.schema);
   for (size_t i = 0; i < rare.size(); ++i) layers.push_back({rare[i], int(std::max(rare_traits[i].layer, kTerrain))});
   return layers;

@@ -5,7 +5,12 @@
 #include <cstdint>
 #include <vector>
 
+#include "util/portable.hpp"
+
 namespace sgpc::graph {
+
+// Its top bits are the best mixed.
+SGPC_INLINE uint64_t hashed(uint64_t key) { return (key ^ key >> 29) * 0x9E3779B97F4A7C15u; }
 
 class IndexMap {
  public:
@@ -32,7 +37,7 @@ class IndexMap {
 
  private:
   size_t slot_of(uint64_t key) const {
-    size_t slot = size_t((key ^ key >> 29) * 0x9E3779B97F4A7C15u >> shift_);
+    size_t slot = size_t(hashed(key) >> shift_);
     while (slots_[slot] != kMissing && keys_[slots_[slot]] != key) slot = (slot + 1) & (slots_.size() - 1);
     return slot;
   }
@@ -43,9 +48,11 @@ class IndexMap {
     for (size_t i = 0; i < keys_.size(); ++i) slots_[slot_of(keys_[i])] = int32_t(i);
   }
 
-  std::vector<int32_t> slots_ = std::vector<int32_t>(1 << 10, kMissing);
+  static constexpr int kFirstBits = 10;
+
+  std::vector<int32_t> slots_ = std::vector<int32_t>(1 << kFirstBits, kMissing);
   std::vector<uint64_t> keys_;
-  int shift_ = 64 - 10;
+  int shift_ = 64 - kFirstBits;
 };
 
 }  // namespace sgpc::graph

@@ -11,7 +11,8 @@ constexpr double kLongestSide = 1e300;
 
 // The reach is some spacings of the points, or a share of a small scene's longest side if that is more.
 constexpr double kSpacingsPerReach = 4;
-constexpr double kReachesPerSide = 30, kLeastReachesPerSide = 16;
+constexpr double kReachesPerSide = 30;
+constexpr double kLeastReachesPerSide = 16;
 
 constexpr int kStepBits = 3;     // Significant bits of a step.
 constexpr int kOriginShift = 7;  // The origin is a multiple of about 2^this steps.
@@ -39,7 +40,8 @@ Points valid_points(const Cloud& cloud, size_t stride, bool zeros_are_missed) {
 
 // The middle of the values, and how far they spread without their tails.
 struct Spread {
-  double middle = 0, size = 0;
+  double middle = 0;
+  double size = 0;
 };
 
 Spread spread_of(Array<double>& values) {

@@ -64,7 +64,7 @@ void measure_heights(const std::vector<Voxel>& voxels, std::vector<Evidence>& ev
 
 }  // namespace
 
-void guess_layers(const std::vector<Voxel>& voxels, const std::vector<Region>& regions, std::vector<int64_t>& layers) {
+void infer_layers(const std::vector<Voxel>& voxels, const std::vector<Region>& regions, std::vector<int64_t>& layers) {
   if (std::find(layers.begin(), layers.end(), kUnknownLayer) == layers.end()) return;
   std::vector<Evidence> evidence(layers.size());
   measure_flatness(voxels, evidence);

@@ -7,7 +7,8 @@
 namespace sgpc::graph {
 namespace {
 
-constexpr size_t kLeastGridSide = 4, kMaxGridSide = 32;
+constexpr size_t kLeastGridSide = 4;  // Cells.
+constexpr size_t kMaxGridSide = 32;
 constexpr size_t kRowsPerTask = 1024 * kBlockRows;
 
 void fill_grid(BoxGrid& grid, const std::vector<int32_t>& rows, const std::vector<Box>& boxes) {
@@ -55,7 +56,7 @@ Channel channel_of(const Array<Number>& values, NumberType type) {
 
 }  // namespace
 
-Box::Box(const Node& node) : axes(node.turn) {
+Box::Box(const Node& node) : axes(node.rotation) {
   std::copy(node.low.begin(), node.low.end(), own.low.begin());
   std::copy(node.high.begin(), node.high.end(), own.high.begin());
 }

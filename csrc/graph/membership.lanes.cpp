@@ -9,10 +9,10 @@ namespace {
 struct Batch {
   Doubles axes[3][kVectors];
 
-  SGPC_INLINE Batch along(const Axes& turned) const {
+  SGPC_INLINE Batch along(const Axes& rotated) const {
     Batch result;
     SGPC_UNROLLED for (int i = 0; i < 3; ++i) {
-      const Vec3& axis = turned.axis[i];
+      const Vec3& axis = rotated.axis[i];
       SGPC_UNROLLED for (int v = 0; v < kVectors; ++v) {
         result.axes[i][v] = axis[0] * axes[0][v] + axis[1] * axes[1][v] + axis[2] * axes[2][v];
       }
@@ -51,9 +51,9 @@ SGPC_INLINE Lanes search_boxes(const Membership& membership, const BoxGrid& grid
   for_each_value(cells, lanes, [&](int64_t cell, Lanes left) {
     for (int32_t at = grid.starts[size_t(cell)]; left && at < grid.starts[size_t(cell) + 1]; ++at) {
       const Box& box = membership.boxes[grid.rows[at]];
-      const Batch turned = batch.along(box.axes);
-      const Lanes inside = left & lanes_inside(turned, box.own);
-      found(grid.rows[at], inside, turned);
+      const Batch rotated = batch.along(box.axes);
+      const Lanes inside = left & lanes_inside(rotated, box.own);
+      found(grid.rows[at], inside, rotated);
       left &= ~inside;
     }
     outside |= left;

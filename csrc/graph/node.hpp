@@ -18,12 +18,12 @@ using Classes = std::vector<WideInteger>;  // Ids. Labels are compared with thei
 
 enum Layer : int64_t { kUnknownLayer, kTerrain, kInfrastructure, kObjects, kAgents };
 
-constexpr double kReach = 4;           // Points of a class this close belong together.
-constexpr double kMaxSteps = 1 << 30;  // Positions are clamped to this.
-constexpr int64_t kTurnUnit = 128;     // The real part of a node's quaternion.
-constexpr size_t kMaxClasses = 255;    // The points of rarer ones go to the "other" node.
-constexpr size_t kMaxBoxes = 4096;     // Remainders not counted.
-constexpr int kMaxStepExponent = 990;  // Keeps a step, its inverse and 2^32 steps finite.
+constexpr double kReach = 4;            // Steps. Points of a class this close belong together.
+constexpr double kMaxSteps = 1 << 30;   // Positions are clamped to this.
+constexpr int64_t kRotationUnit = 128;  // The real part of a node's quaternion.
+constexpr size_t kMaxClasses = 255;     // The points of rarer ones go to the "other" node.
+constexpr size_t kMaxBoxes = 4096;      // Remainders not counted.
+constexpr int kMaxStepExponent = 990;   // Keeps a step, its inverse and 2^32 steps finite.
 
 inline double dot(const Vec3& a, const Vec3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 
@@ -34,11 +34,12 @@ struct Lattice {
   bool is_cubic() const { return step[0] == step[1] && step[1] == step[2]; }
 };
 
-// A box's three axes, from the quaternion (kTurnUnit, turn). One exact division each, so the same on every machine.
+// A box's three axes, from the quaternion (kRotationUnit, rotation). One exact division each, so the same on every
+// machine.
 struct Axes {
-  explicit Axes(const Int3& turn) {
-    const int64_t w = kTurnUnit;
-    const auto [x, y, z] = turn;
+  explicit Axes(const Int3& rotation) {
+    const int64_t w = kRotationUnit;
+    const auto [x, y, z] = rotation;
     const Int3 scaled[3] = {{w * w + x * x - y * y - z * z, 2 * (x * y + w * z), 2 * (x * z - w * y)},
                             {2 * (x * y - w * z), w * w - x * x + y * y - z * z, 2 * (y * z + w * x)},
                             {2 * (x * z + w * y), 2 * (y * z - w * x), w * w - x * x - y * y + z * z}};
@@ -74,8 +75,16 @@ struct Node {
   int64_t is_remainder;  // Takes its class's points wherever they lie.
   int64_t stands_on;     // The index of a terrain class, or -1.
   int64_t point_count;
-  Int3 turn;
+  Int3 rotation;   // The imaginary part of its quaternion.
   Int3 low, high;  // Along the box's own axes, from the lattice's origin.
+
+  // Both are still without points and sides.
+  static Node box(int64_t class_index, int64_t stands_on = -1, const Int3& rotation = {}) {
+    return {class_index, 0, stands_on, 0, rotation, {}, {}};
+  }
+  static Node remainder(int64_t class_index, const Int3& rotation = {}) {
+    return {class_index, 1, -1, 0, rotation, {}, {}};
+  }
 };
 
 }  // namespace sgpc::graph

@@ -45,9 +45,9 @@ float sixth_root(float value) {
   uint32_t bits;
   std::memcpy(&bits, &square_root, 4);
   bits = bits / 3 + 709'921'077;  // A third of the exponent, with its bias restored: a rough cube root.
-  float guess;
-  std::memcpy(&guess, &bits, 4);
-  return (2 * guess + square_root / (guess * guess)) / 3;
+  float root;
+  std::memcpy(&root, &bits, 4);
+  return (2 * root + square_root / (root * root)) / 3;  // One step of Newton's method.
 }
 
 // The count times the geometric mean of the three deviations. `scale` is metres a unit.
@@ -127,7 +127,8 @@ class Cutter {
   // Moves the points below the cut to the front, and gives the first of the others.
   size_t divide(const Piece& piece) {
     Point* spare = spare_.get() + piece.begin;
-    size_t below = piece.begin, above = 0;
+    size_t below = piece.begin;
+    size_t above = 0;
     for (size_t i = piece.begin; i < piece.end; ++i) {
       const Point point = points_[i];
       const bool is_below = point[piece.axis] < piece.at;
@@ -189,7 +190,10 @@ class Cutter {
 };
 
 void add_leaves(std::vector<Piece>& pieces, std::vector<Piece*>& leaves) {
-  for (Piece& piece : pieces) piece.halves.empty() ? leaves.push_back(&piece) : add_leaves(piece.halves, leaves);
+  for (Piece& piece : pieces) {
+    if (piece.halves.empty()) leaves.push_back(&piece);
+    add_leaves(piece.halves, leaves);
+  }
 }
 
 // Makes most of the cuts that best_cuts will take, on several threads: those that must be, then some of the best.
@@ -223,7 +227,8 @@ std::vector<Patch> best_cuts(Cutter& cutter, std::vector<Piece>& roots, double b
   std::priority_queue<std::pair<double, size_t>> queue;
   double spent = 0;
   const auto place = [&](size_t index, Piece& piece) {
-    (index < pieces.size() ? pieces[index] : pieces.emplace_back()) = &piece;
+    if (index == pieces.size()) pieces.emplace_back();
+    pieces[index] = &piece;
     if (piece.worth > 0) queue.push({piece.worth, index});
   };
   for (Piece& root : roots) {
@@ -263,7 +268,8 @@ std::vector<Patch> cut_patches(const Point* points, const int32_t* groups, size_
 
   Cutter cutter(sorted, count, options);
   std::vector<Piece> roots;
-  for (size_t group = 0, begin = 0; group < group_count; begin = ends[group++]) {
+  for (size_t group = 0; group < group_count; ++group) {
+    const size_t begin = group ? ends[group - 1] : 0;
     if (begin < ends[group]) roots.push_back(cutter.piece(double(group), begin, ends[group], 0));
   }
   split_ahead(cutter, roots, options, count);

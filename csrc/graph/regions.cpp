@@ -17,7 +17,7 @@ bool within_reach(const Bounds<float>& a, const Bounds<float>& b) {
   float squared = 0;
   for (size_t axis = 0; axis < 3; ++axis) {
     const float gap = std::max(a.low[axis] - b.high[axis], b.low[axis] - a.high[axis]);
-    squared += (gap + std::abs(gap)) * gap / 2;
+    squared += (gap + std::abs(gap)) * gap / 2;  // 0 where they overlap, without a branch.
   }
   return squared <= kReach * kReach;
 }
@@ -30,7 +30,10 @@ class Forest {
   void join(uint32_t a, uint32_t b) {
     const uint32_t first = root(a);
     const uint32_t second = root(b);
-    parents_[a] = parents_[b] = parents_[std::max(first, second)] = std::min(first, second);
+    const uint32_t common = std::min(first, second);
+    parents_[std::max(first, second)] = common;
+    parents_[a] = common;
+    parents_[b] = common;
   }
 
   // Each voxel's set, numbered by their first voxels.
@@ -43,7 +46,10 @@ class Forest {
  private:
   uint32_t root(uint32_t index) {
     index = parents_[parents_[index]];
-    while (parents_[index] != index) index = parents_[index] = parents_[parents_[index]];
+    while (parents_[index] != index) {
+      parents_[index] = parents_[parents_[index]];
+      index = parents_[index];
+    }
     return index;
   }
 

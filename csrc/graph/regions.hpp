@@ -33,6 +33,6 @@ std::vector<Region> grow_regions(const std::vector<Voxel>& voxels, const std::ve
                                  const std::array<size_t, kAgents + 1>& least_points);
 
 // Replaces each kUnknownLayer, in one entry for each class, by what the class's shape suggests.
-void guess_layers(const std::vector<Voxel>& voxels, const std::vector<Region>& regions, std::vector<int64_t>& layers);
+void infer_layers(const std::vector<Voxel>& voxels, const std::vector<Region>& regions, std::vector<int64_t>& layers);
 
 }  // namespace sgpc::graph

@@ -19,7 +19,8 @@ Channel from_row(Channel channel, size_t row) {
 template <>
 void load_positions<kTarget>(const Scene& scene, size_t first, Block& block) {
   Cloud rows;
-  rows.count = block.count = std::min(kBlockRows, scene.count - first);
+  block.count = std::min(kBlockRows, scene.count - first);
+  rows.count = block.count;
   for (size_t a = 0; a < 3; ++a) rows.points[a] = from_row(scene.points[a], first);
   auto& [x, y, z] = block.positions;
   load_points_into<kTarget>(rows, {x, y, z});
@@ -38,6 +39,7 @@ void load_positions<kTarget>(const Scene& scene, size_t first, Block& block) {
       const Longs size = Longs(*vectors[a]) & INT64_MAX;
       largest = size > largest ? size : largest;
     }
+    // Neither all zeros nor infinite.
     const Longs is_valid = ((largest - 1) & INT64_MAX) < kInfinityBits - 1;
     SGPC_UNROLLED for (size_t a = 0; a < 3; ++a) {
       const Doubles steps = lower(higher((*vectors[a] - origin[a]) * scale[a], -limit), limit);
@@ -48,7 +50,8 @@ void load_positions<kTarget>(const Scene& scene, size_t first, Block& block) {
 
 template <>
 void load_labels<kTarget>(const Scene& scene, size_t first, bool with_instances, Block& block) {
-  const size_t count = block.count = std::min(kBlockRows, scene.count - first);
+  const size_t count = std::min(kBlockRows, scene.count - first);
+  block.count = count;
   if (scene.labels) load_integers_into<kTarget>(from_row(*scene.labels, first), count, block.class_ids);
   std::fill(block.class_ids + (scene.labels ? count : 0), block.class_ids + kBlockRows, 0);
   if (with_instances && scene.instances) {

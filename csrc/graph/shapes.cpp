@@ -18,12 +18,12 @@ constexpr double kNearPlane = 0.75 * kReach;  // and one this close goes with it
 constexpr double kMinPlaneShare = 0.3;        // Of the voxels that are left, for one plane.
 constexpr double kMinPlanarShare = 0.8;       // Of a region's voxels, for all its planes.
 
-// Yaws are the z of a turn. The search takes coarse ones first, and then halves its stride.
-constexpr int64_t kEighthTurn = 53;  // kTurnUnit * tan(22.5 degrees). A box's symmetry makes more needless.
+// A yaw is the z of a rotation. The search takes coarse ones first, and then halves its stride.
+constexpr int64_t kEighthTurn = 53;  // kRotationUnit * tan(22.5 degrees). A box's symmetry makes more needless.
 constexpr int64_t kCoarseStride = 16;
-constexpr double kNarrowestTurned = 1.5 * kReach;  // The yaw of a narrower region tells nothing.
-constexpr double kNarrowestFine = 12 * kReach;     // A narrower region gets only even yaws.
-constexpr double kAreaCost = 0.002;                // Of a box's ground area, against a point's distance from a side.
+constexpr double kNarrowestRotated = 1.5 * kReach;  // The yaw of a narrower region tells nothing.
+constexpr double kNarrowestFine = 12 * kReach;      // A narrower region gets only even yaws.
+constexpr double kAreaCost = 0.002;                 // Of a box's ground area, against a point's distance from a side.
 constexpr double kTiltGain = 0.5;  // A tilted box costs more bits, so it must have this share of the volume or less.
 constexpr double kPadding = kReach / 2;  // On each side's length, so that flat boxes have volumes to compare.
 
@@ -92,7 +92,7 @@ Bounds<double> bounds_along(const Axes& axes, const std::vector<Vec3>& points) {
 }
 
 // The yaw that brings the points closest to the sides. The least area would put a car's visible sides on a diagonal.
-Int3 upright_turn(const std::vector<Vec3>& points, int64_t finest_stride) {
+Int3 upright_rotation(const std::vector<Vec3>& points, int64_t finest_stride) {
   int64_t best = 0;
   double least = INFINITY;
   const auto attempt = [&](int64_t yaw) {
@@ -117,7 +117,7 @@ Int3 upright_turn(const std::vector<Vec3>& points, int64_t finest_stride) {
 }
 
 // The smallest rotation that has one axis along `direction`, and another level.
-Int3 turn_towards(const Vec3& direction) {
+Int3 rotation_towards(const Vec3& direction) {
   const Vec3 level = unit(cross({0, 0, 1}, direction));
   Matrix axes = {direction, level, cross(direction, level)};
   for (size_t a : {2, 1, 0}) {
@@ -126,15 +126,15 @@ Int3 turn_towards(const Vec3& direction) {
     if (axes[a][a] < 0) axes[a] = minus({}, axes[a]);
   }
   axes[0] = cross(axes[1], axes[2]);
-  const double scale = kTurnUnit / std::max(1 + axes[0][0] + axes[1][1] + axes[2][2], 1.0);
+  const double scale = kRotationUnit / std::max(1 + axes[0][0] + axes[1][1] + axes[2][2], 1.0);
   const auto part = [&](size_t i, size_t j) {
-    return std::clamp<int64_t>(std::llround(scale * (axes[i][j] - axes[j][i])), -kTurnUnit, kTurnUnit);
+    return std::clamp<int64_t>(std::llround(scale * (axes[i][j] - axes[j][i])), -kRotationUnit, kRotationUnit);
   };
   return {part(1, 2), part(2, 0), part(0, 1)};
 }
 
-double volume(const Int3& turn, const std::vector<Vec3>& points) {
-  const Bounds<double> box = bounds_along(Axes(turn), points);
+double volume(const Int3& rotation, const std::vector<Vec3>& points) {
+  const Bounds<double> box = bounds_along(Axes(rotation), points);
   return (box.size(0) + kPadding) * (box.size(1) + kPadding) * (box.size(2) + kPadding);
 }
 
@@ -164,19 +164,19 @@ std::vector<Region> split_into_planes(const Region& region) {
   return parts;
 }
 
-Int3 fit_turn(const Region& region, Layer layer) {
+Int3 fit_rotation(const Region& region, Layer layer) {
   if (region.voxels.size() < 3) return {};
   const std::vector<Vec3> points = middles(region);
   const float width = std::max(region.bounds.size(0), region.bounds.size(1));
-  Int3 best = width < kNarrowestTurned ? Int3{} : upright_turn(points, width < kNarrowestFine ? 2 : 1);
+  Int3 best = width < kNarrowestRotated ? Int3{} : upright_rotation(points, width < kNarrowestFine ? 2 : 1);
   if (layer == kAgents || layer == kTerrain) return best;
   const Spread spread(points);
   double least = kTiltGain * volume(best, points);
-  for (const Int3& turn : {turn_towards(spread.normal), turn_towards(spread.axis)}) {
-    const double tilted = volume(turn, points);
+  for (const Int3& rotation : {rotation_towards(spread.normal), rotation_towards(spread.axis)}) {
+    const double tilted = volume(rotation, points);
     if (tilted >= least) continue;
     least = tilted;
-    best = turn;
+    best = rotation;
   }
   return best;
 }

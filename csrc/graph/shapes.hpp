@@ -1,4 +1,4 @@
-// Planes, cylinders and upright boxes, fitted to regions.
+// The planes in a region, and the rotation of its box.
 #pragma once
 
 #include "graph/regions.hpp"
@@ -9,6 +9,6 @@ namespace sgpc::graph {
 std::vector<Region> split_into_planes(const Region& region);
 
 // The rotation of a region's box: upright, unless a plane's normal or a cylinder's axis gives a far smaller box.
-Int3 fit_turn(const Region& region, Layer layer);
+Int3 fit_rotation(const Region& region, Layer layer);
 
 }  // namespace sgpc::graph

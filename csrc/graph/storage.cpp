@@ -8,10 +8,14 @@ namespace sgpc::graph {
 namespace {
 
 constexpr int64_t kMaxCorner = int64_t{1} << 32;  // Steps.
-constexpr int kFloatDigits = 53, kLeastExponent = -1074, kOverflowExponent = 1024;
+
+// Of float64.
+constexpr int kFloatDigits = 53;
+constexpr int kLeastExponent = -1074;
+constexpr int kOverflowExponent = 1024;
 
 // The table's columns. The first three come once for each axis.
-enum Column { kTurn = 0, kMiddle = 3, kSize = 6, kCount = 9, kGround, kColumns };
+enum Column { kRotation = 0, kMiddle = 3, kSize = 6, kCount = 9, kGround, kColumns };
 
 // An odd integer and a power of two, or a lone zero.
 double code_float(Stream& stream, double number) {
@@ -58,7 +62,7 @@ std::vector<int64_t> grounds_of(const Graph& graph) {
 // Makes the nodes, with no geometry yet, and returns the number of boxes.
 size_t read_classes(Stream& stream, size_t class_count, Graph& graph) {
   size_t box_count = 0;
-  graph.nodes.push_back({-1, 1, -1, 0, {}, {}, {}});
+  graph.nodes.push_back(Node::remainder(-1));
   for (int64_t index = 0; index < int64_t(class_count); ++index) {
     read_class_id(stream, graph.classes);
     const auto entry = stream.uint(size_t(), 8 * kMaxBoxes + 7, "a class's entry");
@@ -69,8 +73,8 @@ size_t read_classes(Stream& stream, size_t class_count, Graph& graph) {
     expect(fits, "a class has the wrong nodes for its layer");
     box_count += boxes;
     expect(box_count <= kMaxBoxes, "it has over 4096 boxes");
-    graph.nodes.insert(graph.nodes.end(), boxes, {index, 0, -1, 0, {}, {}, {}});
-    if (has_remainder) graph.nodes.push_back({index, 1, -1, 0, {}, {}, {}});
+    graph.nodes.insert(graph.nodes.end(), boxes, Node::box(index));
+    if (has_remainder) graph.nodes.push_back(Node::remainder(index));
   }
   return box_count;
 }
@@ -89,8 +93,8 @@ Graph read_graph(Stream stream) {
     for (size_t a = 0; a < 3; ++a) {
       const int64_t middle = columns[kMiddle + a][row];
       const int64_t size = columns[kSize + a][row];
-      node.turn[a] = columns[kTurn + a][row];
-      expect(std::abs(node.turn[a]) <= kTurnUnit, "a rotation is out of range");
+      node.rotation[a] = columns[kRotation + a][row];
+      expect(std::abs(node.rotation[a]) <= kRotationUnit, "a rotation is out of range");
       expect(size >= 0 && size <= kMaxCorner && std::abs(middle) <= kMaxCorner, "a box is out of range");
       node.low[a] = middle - size / 2;
       node.high[a] = node.low[a] + size;
@@ -117,7 +121,7 @@ std::string dump(const Graph& graph) {
     if (node.class_index >= 0) entries[size_t(node.class_index)] += node.is_remainder ? 4 : 8;
     for (size_t a = 0; a < 3; ++a) {
       const int64_t size = node.high[a] - node.low[a];
-      columns[kTurn + a].push_back(node.turn[a]);
+      columns[kRotation + a].push_back(node.rotation[a]);
       columns[kMiddle + a].push_back(node.low[a] + size / 2);
       columns[kSize + a].push_back(size);
     }

@@ -98,7 +98,8 @@ void find_keys(const Block& block, Located& located) {
     const int32_t group = located.groups[row];
     uint32_t fields[3];
     SGPC_UNROLLED for (int a = 0; a < 3; ++a) {
-      const auto position = located.positions[row][a] = float(block.positions[a][row]);
+      const auto position = float(block.positions[a][row]);
+      located.positions[row][a] = position;
       fields[a] = uint32_t(int32_t(position * float(1 / kReach) + kFieldSize / 2) >> (group & 1));
     }
     located.positions[row][3] = 0;
@@ -132,11 +133,13 @@ class VoxelTable {
     uint32_t next = next_;
     for (size_t i = 0; i < located.count; ++i) {
       const size_t row = located.rows[i];
-      const uint64_t key = entries[0].key = located.keys[row];  // So an empty slot matches.
+      const uint64_t key = located.keys[row];
+      entries[0].key = key;  // So an empty slot matches.
       size_t slot = hashed(key) >> shift;
       while (entries[slots[slot]].key != key) slot = (slot + 1) & mask;
       const uint32_t is_new = slots[slot] == 0;
-      Entry& entry = entries[slots[slot] |= next & (0 - is_new)];
+      slots[slot] |= next & (0 - is_new);
+      Entry& entry = entries[slots[slot]];
       next += is_new;
       const Corner position = *reinterpret_cast<const Corner*>(located.positions[row]);
       entry.key = key;
@@ -151,8 +154,6 @@ class VoxelTable {
   const Entry* end() const { return entries_.data() + next_; }
 
  private:
-  static uint64_t hashed(uint64_t key) { return (key ^ key >> 29) * 0x9E3779B97F4A7C15u; }
-
   void make_room(size_t more) {
     entries_.resize(std::max(entries_.size(), next_ + more));
     if (kLeastSlotsPerVoxel * (next_ + more) <= slots_.size()) return;
@@ -193,8 +194,8 @@ std::vector<Voxel> gather_voxels<kTarget>(const Scene& scene, const Classes& cla
   for (const auto& [low, high, key, row_count] : table) {
     const uint16_t index = groups.class_of(key >> 3 * kKeyFieldBits);
     const uint32_t point_count = row_count * (traits[index].layer == kTerrain ? kTerrainStride : 1);
-    voxels.push_back(
-        {key, {{low[0], low[1], low[2]}, {high[0], high[1], high[2]}}, point_count, index, traits[index].is_wide});
+    const Bounds<float> bounds = {{low[0], low[1], low[2]}, {high[0], high[1], high[2]}};
+    voxels.push_back({key, bounds, point_count, index, traits[index].is_wide});
   }
   return voxels;
 }

@@ -1,2 +1,2 @@
-sgpc_sources(octree.cpp contents.cpp curve.cpp hints.cpp folding.cpp proposals.lanes.cpp reach.lanes.cpp divide.cpp
-             guess.cpp split.cpp)
+sgpc_sources(octree.cpp contents.cpp curve.cpp block_stats.cpp folding.cpp proposals.lanes.cpp reach.lanes.cpp divide.cpp
+             estimate.cpp split.cpp)

@@ -35,8 +35,9 @@ Array<int32_t> typical_rows(const Cells& cells, const Array<int64_t>& classes) {
     if (classes.empty() || 2 * std::count_if(first, last, is_like_first) >= last - first) continue;
 
     by_class.clear();
-    for (const Member* member = first; member < last; ++member)
+    for (const Member* member = first; member < last; ++member) {
       by_class.emplace_back(classes[member->row], member->row);
+    }
     std::sort(by_class.begin(), by_class.end());
     for (size_t begin = 0, end = 0, most = 0; begin < by_class.size(); begin = end) {
       while (end < by_class.size() && by_class[end].first == by_class[begin].first) ++end;
@@ -60,8 +61,9 @@ Filling code_centres(Parts& parts, const Tree& tree, const Cloud& fields, const 
 
 // `fields` has a row for each cell.
 Filling code_folded(Parts& parts, const Tree& tree, const Cloud& fields, size_t most, const ChunkOptions& options) {
-  if (has_fields(fields))
+  if (has_fields(fields)) {
     code_fields_along_curve(parts, fields, tree.lattice.centres(tree.cells.keys, fields), options);
+  }
   return code_folding(parts.layout, tree, fields, most, options.networks);
 }
 

@@ -13,6 +13,9 @@ namespace sgpc {
 namespace {
 
 constexpr size_t kSampledRows = 1024;
+// Of a cell of the curve. Within these, its inverse is finite.
+constexpr double kLeastWidth = 0x1p-1000;
+constexpr double kMostWidth = 0x1p1000;
 constexpr size_t kFewestOnCurve = 32;  // Fewer points in one cell of the curve are just sorted.
 
 class CurveSort {
@@ -31,7 +34,7 @@ class CurveSort {
       const Points points = take_points(points_, unsorted);
       const Extent extent = SGPC_DISPATCH(extent_of)(points);
       const double width = extent.longest_side() / (1 << (kMostLevels - 1));
-      if (width > 0x1p-1000 && width < 0x1p1000) {
+      if (width > kLeastWidth && width < kMostWidth) {
         const Cells cells = group_by_key(SGPC_DISPATCH(locate_points)(points, extent.least, {width, width, width}));
         for (size_t i = 0; i < count; ++i) rows[i] = unsorted[cells.members[i].row];
         for (size_t cell = 0; cell < cells.size(); ++cell) sort(rows + cells.starts[cell], cells.count_in(cell));

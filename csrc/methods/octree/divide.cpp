@@ -14,6 +14,7 @@ namespace {
 
 constexpr size_t kUsualChunk = 1 << 18;  // Rows. Larger chunks are hardly smaller, and leave threads idle.
 constexpr int kMostCutsForSpan = 3;      // What still spans too many cells after these is stored without a tree.
+constexpr size_t kMostUneven = 10;       // A cut that leaves under one row in so many on a side is made by row instead.
 constexpr size_t kSampledRows = 1001;
 constexpr size_t kLoadedRows = 8192;  // At a time, so that a map's points are never all in float64.
 
@@ -75,7 +76,7 @@ class Divider {
     const auto axis = int(std::max_element(sides.begin(), sides.end()) - sides.begin());
     const double middle = percentile(rows, axis, 50);
     auto halves = partition(rows, [&](int32_t row) { return coordinate(row, axis) < middle; });
-    const bool is_mostly_one_place = 10 * std::min(halves.first.size(), halves.second.size()) < rows.size();
+    const bool is_mostly_one_place = kMostUneven * std::min(halves.first.size(), halves.second.size()) < rows.size();
     if (is_mostly_one_place) halves = partition(rows, [&](int32_t row) { return row < rows[rows.size() / 2]; });
     rows = Rows();
     add_halved(std::move(halves.first));

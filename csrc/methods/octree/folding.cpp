@@ -30,7 +30,10 @@ void code_unfolded(Stream& stream, Array<uint8_t>& sizes) {
   const size_t count = stream.uint(gaps.size(), sizes.size(), "the number of unfolded cells");
   if (count > 0) code_counts(stream, gaps, count, sizes.size() - 1);
   size_t cell = 0;
-  for (const int64_t gap : gaps) sizes[cell += gap] = 0;
+  for (const int64_t gap : gaps) {
+    cell += gap;
+    sizes[cell] = 0;
+  }
 }
 
 Filling place_points(const Level& level, const Proposals& proposals, const Array<uint8_t>& sizes,
@@ -46,9 +49,9 @@ Filling place_points(const Level& level, const Proposals& proposals, const Array
 Filling code_folding(Stream& stream, const Tree& tree, const Cloud& cloud, size_t most, const Networks& networks) {
   const Cells& cells = tree.cells;
   const Viewpoint view = tree.lattice.viewpoint(cloud);
-  const Hints hints = code_hints(stream, cells, view);
+  const BlockStats stats = code_block_stats(stream, cells, view);
   const Level level(cells.keys);
-  const Proposals proposals = SGPC_DISPATCH(propose_points)(level, hints, cells, view, networks);
+  const Proposals proposals = SGPC_DISPATCH(propose_points)(level, stats, cells, view, networks);
 
   int bias = stream.is_writing() ? choose_bias(proposals, most) : 0;
   bias = kMostBias - stream.uint(kMostBias - bias, kMostBias - kLeastBias, "the bias of its densities");

@@ -18,8 +18,8 @@ namespace {
 constexpr size_t kFewestCellsForPaths = 4096;
 constexpr double kLongestUsefulStep = 1. / 16;  // From a row to the next, over the cloud's middle side.
 constexpr size_t kSampledSteps = 255;
-constexpr double kWorthNoTree =
-    0.9;  // Of the tree's size. A tree is preferred, since a base can share its upper levels.
+// Of the tree's size. A tree is preferred, since a base can share its upper levels.
+constexpr double kWorthNoTree = 0.9;
 
 bool may_gain_from_paths(const Tree& tree, const Points& points) {
   if (tree.lattice.has_sensor || tree.cells.size() < std::max(points.size() / 2, kFewestCellsForPaths)) return false;
@@ -64,14 +64,16 @@ Outcome encode_as_tree(Tree& tree, const Cloud& cloud, const ChunkOptions& optio
 
 Outcome encode_octree(const Cloud& cloud, const ChunkOptions& options, Parts& parts) {
   const Array<uint8_t>& bound_of_row = options.bound_of_row;
-  const Bound& bound =
-      options.bounds[bound_of_row.empty() ? 0 : *std::min_element(bound_of_row.begin(), bound_of_row.end())];
+  const size_t tightest = bound_of_row.empty() ? 0 : *std::min_element(bound_of_row.begin(), bound_of_row.end());
+  const Bound& bound = options.bounds[tightest];
   Points points = load_points(cloud);
   if (std::optional<Tree> tree = grow_tree(points, cloud, bound)) {
-    const auto encode = may_gain_from_paths(*tree, points) ? encode_the_smaller : encode_as_tree;
+    const bool tries_paths = may_gain_from_paths(*tree, points);
     points = {};
-    return encode(*tree, cloud, options, parts);
+    return tries_paths ? encode_the_smaller(*tree, cloud, options, parts)
+                       : encode_as_tree(*tree, cloud, options, parts);
   }
+  // No tree keeps the bound.
   ChunkOptions one_bound = options;
   one_bound.bounds = {bound};
   one_bound.bound_of_row.clear();

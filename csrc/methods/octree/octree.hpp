@@ -18,6 +18,6 @@ Outcome encode_octree(const Cloud& cloud, const ChunkOptions& options, Parts& pa
 void decode_octree(Parts& parts, const ChunkOptions& options, const Cloud& cloud, Stream* base = nullptr);
 
 // About the tolerance at which a whole cloud, missed shots and all, takes `max_bytes`.
-double guess_octree_tolerance(const Cloud& cloud, double max_bytes);
+double estimate_octree_tolerance(const Cloud& cloud, double max_bytes);
 
 }  // namespace sgpc

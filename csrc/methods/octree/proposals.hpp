@@ -3,7 +3,7 @@
 
 #include "entropy/integers.hpp"
 #include "entropy/networks.hpp"
-#include "methods/octree/hints.hpp"
+#include "methods/octree/block_stats.hpp"
 #include "methods/tree/level.hpp"
 
 namespace sgpc {
@@ -12,7 +12,7 @@ constexpr int kLargestSet = 16;
 constexpr int kProposedPoints = 2 * kLargestSet - 1;
 
 // A point in a cell has a byte for each of x, y and z, from the lowest. It is in the middle of that 256th of the width.
-using Spot = int32_t;
+using PackedPoint = int32_t;
 
 // A density is 16 log2 of the points that a cell is expected to hold, from 0 to 255. A chunk's bias is added to each:
 // more points than a cell holds still lie nearer to those that it does hold. With the least, every cell gives one.
@@ -24,16 +24,16 @@ SGPC_INLINE int set_size(int density, int bias) { return 1 << clamped((density +
 
 struct Proposals {
   Array<uint8_t> densities;
-  // A cell has the sets that some bias would give it, from the smallest. kLargestSet spare spots follow the last.
-  Array<Spot> spots;
-  Array<int32_t> first_spots;
+  // A cell has the sets that some bias would give it, from the smallest. kLargestSet spare points follow the last.
+  Array<PackedPoint> packed;
+  Array<int32_t> set_starts;
 
-  const Spot* set(size_t cell, int size) const { return &spots[first_spots[cell] + size - 1]; }
+  const PackedPoint* set(size_t cell, int size) const { return &packed[set_starts[cell] + size - 1]; }
 };
 
 // Only training reads the members of `cells`.
 template <Target>
-Proposals propose_points(const Level& level, const Hints& hints, const Cells& cells, const Viewpoint& view,
+Proposals propose_points(const Level& level, const BlockStats& stats, const Cells& cells, const Viewpoint& view,
                          const Networks& networks);
 
 // `sizes` are those of the sets that the cells would give. Sets it to 0, for the cell's centre, wherever a point would

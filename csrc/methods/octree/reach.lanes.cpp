@@ -1,7 +1,7 @@
 // The encoder's check that folded points keep the bound, both ways. Lengths are in 2048ths of a cell, in which the
-// middles of places and of spots are whole numbers, so that floats are exact.
+// middles of places and of packed points are whole numbers, so that floats are exact.
 
-#include "methods/octree/spots.hpp"
+#include "methods/octree/set_points.hpp"
 
 namespace sgpc {
 namespace {
@@ -17,11 +17,11 @@ class PointSet {
   SGPC_INLINE PointSet(const Proposals& proposals, size_t cell, int size)
       : vectors_(size > kWidth ? size / kWidth : 1) {
     for (int v = 0; v < vectors(); ++v) {
-      const Spots spots(proposals, cell, size, v * kWidth);
+      const SetPoints packed(proposals, cell, size, v * kWidth);
       // Spare lanes are out of every member's reach, and need none.
       const Ints is_spare = v * kWidth + lane_numbers() >= size + (size == 0);
       SGPC_UNROLLED for (int axis = 0; axis < 3; ++axis) {
-        axes_[v][axis] = to_floats(is_spare ? ints(4 * kCellWidth) : spots.along(axis) * (kCellWidth / kSpotSteps));
+        axes_[v][axis] = to_floats(is_spare ? ints(4 * kCellWidth) : packed.along(axis) * (kCellWidth / kPointSteps));
       }
       is_reached_[v] = is_spare;
     }
@@ -56,7 +56,7 @@ class PointSet {
   Ints is_reached_[kMostVectors];
 };
 
-enum class Verdict { holds, leans_on_others, fails };
+enum class Verdict { holds, needs_neighbours, fails };
 
 class ReachCheck {
  public:
@@ -69,7 +69,7 @@ class ReachCheck {
     for (int32_t member = cells_.starts[cell]; member < cells_.starts[cell + 1]; ++member) {
       if (points.meets(cells_.members[member])) continue;
       if (!neighbours_reach(cell, cells_.members[member])) return Verdict::fails;
-      verdict = Verdict::leans_on_others;
+      verdict = Verdict::needs_neighbours;
     }
     return points.are_all_reached() || reaches_neighbours(cell, points) ? verdict : Verdict::fails;
   }
@@ -107,24 +107,24 @@ class ReachCheck {
 template <>
 void enforce_reach<kTarget>(const Level& level, const Proposals& proposals, const Cells& cells, Array<uint8_t>& sizes) {
   const ReachCheck check(level, proposals, cells, sizes);
-  Array<uint8_t> leans(cells.size());
+  Array<uint8_t> needs_neighbours(cells.size());
   Array<int32_t> doubtful;
   const auto judge = [&](size_t cell) {
     const Verdict verdict = check.judge(cell);
-    leans[cell] = verdict == Verdict::leans_on_others;
+    needs_neighbours[cell] = verdict == Verdict::needs_neighbours;
     if (verdict != Verdict::fails) return;
-    // A cell that falls back to its centre takes away points that its neighbours may have leaned on.
+    // A cell that falls back to its centre takes away points that its neighbours may have needed.
     sizes[cell] = 0;
     for (int neighbour = 0; neighbour < kAdjacent; ++neighbour) {
       const int32_t other = level.neighbour(cell, neighbour);
-      if (other >= 0 && leans[other]) doubtful.push_back(other);
+      if (other >= 0 && needs_neighbours[other]) doubtful.push_back(other);
     }
   };
   for (size_t cell = 0; cell < cells.size(); ++cell) judge(cell);
   while (!doubtful.empty()) {
     const int32_t cell = doubtful.back();
     doubtful.pop_back();
-    if (leans[cell]) judge(cell);
+    if (needs_neighbours[cell]) judge(cell);
   }
 }
 

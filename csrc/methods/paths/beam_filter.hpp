@@ -11,7 +11,7 @@ namespace sgpc {
 inline namespace SGPC_LANES {
 
 constexpr float kTiny = 1e-12f;       // Keeps what decays from going subnormal.
-constexpr float kFarthest = 1 << 24;  // Steps. Moves and misses stop here, so that their squares stay finite.
+constexpr float kFarthest = 1 << 24;  // Steps. Moves and residuals stop here, so that their squares stay finite.
 
 SGPC_INLINE Floats within(Floats values, float limit) { return clamp(values, -limit, limit); }
 
@@ -20,13 +20,13 @@ struct Drifts {
   static constexpr int kCount = 3;  // The offset's, the speed's and the third term's.
 
   float rates[kCount];  // Variance gained in a tick.
-  float turn = 0;       // Radians a tick by which a conical scanner's sweep bends.
+  float turn_rate = 0;  // Radians a tick by which a conical scanner's sweep bends.
   float spread = 0;     // Beams from afar fan out, so the slope grows by this for each step swept.
 };
 
 // What one vector of lanes has seen of `Drifts` since they last changed.
 struct DriftEvidence {
-  Ints votes[Drifts::kCount];  // A rate is too low if the corrections to its term keep their sign.
+  Ints signs[Drifts::kCount];  // 1 for each correction to a term that kept its sign, and -1 for each that did not.
   Floats turned, time;         // By how much the speed has turned, and over how many ticks.
   Floats wavered;              // The same, with turns to either side adding up.
   Floats pull, weight;         // Sums for a least-squares step of the spread.
@@ -41,7 +41,7 @@ class BeamFilter {
   // The filter must be all zeros.
   void start() {
     offset_offset_ = floats(1);
-    speed_speed_ = floats(1e4f);
+    speed_speed_ = floats(kFirstSpeedVariance);
     third_third_ = floats(1);
     since_line_[0] = floats(1);
   }
@@ -67,7 +67,7 @@ class BeamFilter {
     if constexpr (kRadial) {
       for (int i = 0; i < 3; ++i) forecast.sweeps[i] = speed_[i] * t;
     } else {
-      const Floats half = within(t * (0.5f * drifts.turn), kMostHalfTurn);
+      const Floats half = within(t * (0.5f * drifts.turn_rate), kMostHalfTurn);
       // A rotation by nearly twice `half`, which keeps lengths.
       const Floats per_length = 1.f / (1.f + half * half);
       const Floats cosine = is_jump ? since_line_[0] : (1.f - half * half) * per_length;
@@ -86,7 +86,8 @@ class BeamFilter {
     }
   }
 
-  // Fills in the moves and the variance. `per_noise` is 1 over the squared miss, at variance 1, that counts as a jump.
+  // Fills in the moves and the variance. `per_noise` is 1 over the squared residual, at variance 1, that counts as a
+  // jump.
   SGPC_INLINE void predict(Forecast& forecast, Floats per_noise, const Drifts& drifts) {
     const Ints is_jump = forecast.is_jump;
     const Floats t = forecast.ticks;
@@ -98,7 +99,7 @@ class BeamFilter {
       if constexpr (!kRadial) {
         third_[i] += drifts.spread * sweep;
         fanned_[i] += sweep;
-        speed_[i] += speed_[i] * within(drifts.spread * z, 0.25f);
+        speed_[i] += speed_[i] * within(drifts.spread * z, kMostSpeedChange);
       }
       forecast.moves[i] = within(offset_[i] + sweep + third_[i] * z, kFarthest);
       if constexpr (kRadial) speed_[i] += third_[i] * t;
@@ -109,7 +110,8 @@ class BeamFilter {
     const Floats half_way = offset_offset_ + t * offset_speed_ + z * offset_third_;
     offset_speed_ += t * speed_speed_ + z * speed_third_;
     offset_third_ += t * speed_third_ + z * third_third_;
-    const Floats drift = is_jump ? floats(kJumpVariance) : drifts.rates[0] * (time + kLeastTime) + 1e-7f * z * z;
+    const Floats drift =
+        is_jump ? floats(kJumpVariance) : drifts.rates[0] * (time + kLeastTime) + kDriftPerDepth * z * z;
     offset_offset_ = max(half_way + t * offset_speed_ + z * offset_third_, Floats{}) + drift;
     if constexpr (kRadial) {
       const Floats before = speed_third_;
@@ -120,14 +122,14 @@ class BeamFilter {
     forecast.variance = offset_offset_ + forecast.point_noise;
   }
 
-  // Returns the squared miss over its variance. One far beyond the noise is taken for a jump, which also casts doubt on
-  // the speed and the third term.
-  SGPC_INLINE Floats correct(const Forecast& forecast, const Floats (&misses)[3], Floats per_noise,
+  // Returns the squared residual over its variance. One far beyond the noise is taken for a jump, which also casts
+  // doubt on the speed and the third term.
+  SGPC_INLINE Floats correct(const Forecast& forecast, const Floats (&residuals)[3], Floats per_noise,
                              const Drifts& drifts, Ints is_active, DriftEvidence& evidence) {
     const Floats t = forecast.ticks;
     const Floats z = forecast.lever;
     Floats square{};
-    for (int i = kFirstAxis; i < 3; ++i) square += misses[i] * misses[i];
+    for (int i = kFirstAxis; i < 3; ++i) square += residuals[i] * residuals[i];
     const Floats jump = max(square * per_noise - forecast.variance, Floats{});
     const Floats inverse = 1.f / (forecast.variance + jump);
     const Floats to_speed = within(offset_speed_ * inverse, kMostGain);
@@ -135,17 +137,17 @@ class BeamFilter {
 
     if constexpr (!kRadial) {
       const Floats squared_speed = speed_[1] * speed_[1] + speed_[2] * speed_[2];
-      const Floats turned = to_speed * (speed_[1] * misses[2] - speed_[2] * misses[1]) / (squared_speed + 1.f);
+      const Floats turned = to_speed * (speed_[1] * residuals[2] - speed_[2] * residuals[1]) / (squared_speed + 1.f);
       const Ints is_telling = (abs(turned) < kMostCorrection) & (t > 0);
-      const Floats whole_turn = is_telling ? turned + drifts.turn * t : Floats{};
+      const Floats whole_turn = is_telling ? turned + drifts.turn_rate * t : Floats{};
       evidence.turned += whole_turn;
       evidence.wavered += abs(whole_turn);
       evidence.time += is_telling ? t : Floats{};
     }
     Floats agreements[Drifts::kCount] = {};
     for (int i = kFirstAxis; i < 3; ++i) {
-      const Floats scaled = forecast.is_jump ? Floats{} : misses[i] * inverse;
-      const Floats corrections[] = {scaled, to_speed * misses[i], to_third * misses[i]};
+      const Floats scaled = forecast.is_jump ? Floats{} : residuals[i] * inverse;
+      const Floats corrections[] = {scaled, to_speed * residuals[i], to_third * residuals[i]};
       const Floats effects[] = {scaled, scaled * t, scaled * z};
       SGPC_UNROLLED for (int k = 0; k < Drifts::kCount; ++k) {
         agreements[k] += effects[k] * traces_[k][i];
@@ -155,7 +157,7 @@ class BeamFilter {
       speed_[i] = within(speed_[i] + corrections[1], kFarthest);
       third_[i] += corrections[2];
       if constexpr (!kRadial) {
-        const Floats shift = misses[i] - scaled;
+        const Floats shift = residuals[i] - scaled;
         const Floats effect = fanned_[i] * z;
         third_[i] += drifts.spread * shift;
         evidence.pull += effect * scaled;
@@ -165,14 +167,17 @@ class BeamFilter {
       third_[i] = within(third_[i], kMostThird);
     }
     SGPC_UNROLLED for (int k = 0; k < Drifts::kCount; ++k) {
-      evidence.votes[k] +=
-          ((agreements[k] < -kLeastAgreement) - (agreements[k] > kLeastAgreement)) & is_active & ~forecast.is_jump;
+      // A comparison gives -1 where it holds.
+      const Ints sign = (agreements[k] < -kLeastAgreement) - (agreements[k] > kLeastAgreement);
+      evidence.signs[k] += sign & is_active & ~forecast.is_jump;
     }
 
     const Floats doubt = (forecast.is_jump ? Floats{} : jump) / (1.f + 4.f * t * t + 0.01f * z * z);
     const Floats third_doubt = 0.01f * min(1e-4f * z * z, floats(1));
-    speed_speed_ = clamp(speed_speed_ + doubt * min(t * t, floats(1)) - to_speed * offset_speed_, 1e-9f, 1e12f);
-    third_third_ = clamp(third_third_ + doubt * third_doubt - to_third * offset_third_, 1e-14f, 1e6f);
+    const Floats speed_variance = speed_speed_ + doubt * min(t * t, floats(1)) - to_speed * offset_speed_;
+    const Floats third_variance = third_third_ + doubt * third_doubt - to_third * offset_third_;
+    speed_speed_ = clamp(speed_variance, kLeastSpeedVariance, kMostSpeedVariance);
+    third_third_ = clamp(third_variance, kLeastThirdVariance, kMostThirdVariance);
     // Rounding must not take the correlation past 1.
     const Floats most = sqrt(speed_speed_ * third_third_);
     speed_third_ = min(max(speed_third_ + (kTiny - to_speed * offset_third_), -most), most);
@@ -183,6 +188,13 @@ class BeamFilter {
   }
 
  private:
+  static constexpr float kFirstSpeedVariance = 1e4f;
+  static constexpr float kLeastSpeedVariance = 1e-9f;
+  static constexpr float kMostSpeedVariance = 1e12f;
+  static constexpr float kLeastThirdVariance = 1e-14f;
+  static constexpr float kMostThirdVariance = 1e6f;
+  static constexpr float kDriftPerDepth = 1e-7f;    // The offset's variance, for a squared step in depth.
+  static constexpr float kMostSpeedChange = 0.25f;  // The share by which one change in depth may change the speed.
   static constexpr float kJumpVariance = 1e7f;
   static constexpr float kJumpDoubt = 10;    // Of the speed, which may have turned around.
   static constexpr float kLeastTime = 0.1f;  // The returns of one pulse drift apart as if by so many ticks.
@@ -194,6 +206,7 @@ class BeamFilter {
   static constexpr float kTraceMemory[Drifts::kCount] = {0, 0.8f, 0.95f};
 
   Floats offset_[3], speed_[3], third_[3];
+  // The covariance of each pair of terms.
   Floats offset_offset_, offset_speed_, offset_third_, speed_speed_, speed_third_, third_third_;
   Floats traces_[Drifts::kCount][3];  // Of the recent corrections to each term.
   Floats since_line_[2];              // The cosine and sine of the bend since the last jump.

@@ -18,7 +18,8 @@ class TurnModel {
   SGPC_INLINE int code(Coder& coder, int turn, int missed, BeamQueue<History>& queue) {
     uint8_t& next = queue.beam_of(-1).note.next;
     const bool is_unusual = unusual_[last_kind_][next][missed > 0].code(coder, turn <= kNewBeam);
-    const int kind = !is_unusual ? kForward : new_[last_kind_][next].code(coder, turn == kNewBeam) ? kNew : kBackward;
+    int kind = kForward;
+    if (is_unusual) kind = new_[last_kind_][next].code(coder, turn == kNewBeam) ? kNew : kBackward;
     if (last_kind_ != kBackward) next = uint8_t(kind);
     last_kind_ = kind;
     if (kind == kNew) return kNewBeam;

@@ -33,14 +33,9 @@ class BeamQueue {
   // A few beams may all miss, and more than once.
   int most_turn() const { return std::max(size_, kLeastMostTurn); }
 
-  Beam& beam_of(int turn) {
-    if (turn < 0) return at(size_ + turn);
-    return at(turn <= size_ ? turn - 1 : (turn - 1) % size_);
-  }
+  Beam& beam_of(int turn) { return at(turn < 0 ? size_ + turn : place_of(turn)); }
   // How often the beam has fired since its last shot, if it takes this turn.
-  int32_t rounds_of(int turn) {
-    return beam_of(turn).misses + (turn < 0 ? 0 : turn <= size_ ? 1 : (turn - 1) / size_ + 1);
-  }
+  int32_t rounds_of(int turn) { return beam_of(turn).misses + (turn < 0 ? 0 : laps_of(turn) + 1); }
 
   // Gives `row` to the beam of this turn, and returns that beam. Those that have been silent too long are dropped.
   SGPC_INLINE Beam& take(int turn, int32_t row) {
@@ -49,12 +44,12 @@ class BeamQueue {
       for (int place = size_ + turn; place + 1 < size_; ++place) at(place) = at(place + 1);
       --size_;
     } else if (turn > 0) {
-      const int place = turn <= size_ ? turn - 1 : (turn - 1) % size_;
-      const int laps = turn <= size_ ? 0 : (turn - 1) / size_;
+      const int place = place_of(turn);
+      const int laps = laps_of(turn);
       for (int other = 0; other < size_ && laps; ++other) at(other).misses += laps;
       for (int passed = 0; passed < place; ++passed) {
         Beam beam = pop();
-        if (++beam.misses <= kMostMisses && row - beam.row < cue::kMostLag) at(size_++) = beam;
+        if (++beam.misses <= kMostMisses && row - beam.row < timing::kMostLag) at(size_++) = beam;
       }
       pop();
     } else if (size_ == kCapacity) {
@@ -69,6 +64,10 @@ class BeamQueue {
   static constexpr int kCapacity = 256;
   static constexpr int kLeastMostTurn = 8;
   static constexpr int kMostMisses = 12;
+
+  // A turn from the front may go round a short queue several times. Most do not, and need no division.
+  int place_of(int turn) const { return turn <= size_ ? turn - 1 : (turn - 1) % size_; }
+  int laps_of(int turn) const { return turn <= size_ ? 0 : (turn - 1) / size_; }
 
   Beam& at(int place) { return beams_[uint32_t(front_ + place) % kCapacity]; }
   const Beam& pop() {

@@ -21,13 +21,13 @@ Groups code_in_order(Parts& parts, const Cloud& cloud, ChunkSource* source, cons
   AttributeCoder fields(cloud, parts.labels, parts.attributes, options.attribute_tolerances, options.networks);
   const Pulses pulses = fields.code_pulses();
   Groups coded = code_groups(parts.points, cloud, source, options.bounds, pulses, options.networks);
-  // Only a sensor's own points tell its ranges and angles.
-  const bool are_points_telling = !cloud.grid && !cloud.attributes.empty();
+  // Attributes can be predicted from ranges and angles, but points on a grid are not in a sensor's frame.
+  const bool fields_use_points = !cloud.grid && !cloud.attributes.empty();
   if (coded.points.size() == 0 && source) coded.points = std::move(source->points);
-  if (coded.points.size() == 0 && are_points_telling) coded.points = load_points(cloud);
+  if (coded.points.size() == 0 && fields_use_points) coded.points = load_points(cloud);
   const Paths& paths = coded.paths;
   if (has_fields(cloud)) {
-    fields.code_rest({&paths.raster, &paths.depths, &paths.kinds, are_points_telling ? &coded.points : nullptr});
+    fields.code_rest({&paths.raster, &paths.depths, &paths.kinds, fields_use_points ? &coded.points : nullptr});
   }
   return coded;
 }
@@ -41,8 +41,11 @@ double try_order(const Cloud& cloud, const ChunkOptions& options, RowAt row_at) 
     for (size_t i = 0; i < kTrialPiece; ++i) rows.push_back(row_at(piece * kTrialPiece + i));
   }
   const OwnedCloud sample = take_rows(cloud, rows);
-  const ChunkOptions quick = {
-      {options.networks.model, true}, options.zeros_are_missed, {options.bounds[0]}, {}, options.attribute_tolerances};
+  ChunkOptions quick;
+  quick.networks = {options.networks.model, true};
+  quick.zeros_are_missed = options.zeros_are_missed;
+  quick.bounds = {options.bounds[0]};
+  quick.attribute_tolerances = options.attribute_tolerances;
   ChunkSource source = prepare_source(sample, quick);
   Parts parts;
   parts.attributes.resize(cloud.attributes.size());
@@ -64,8 +67,9 @@ Points encode_by_time(Parts& parts, const Cloud& cloud, const Array<int32_t>& ro
                       const ChunkOptions& options) {
   const OwnedCloud sorted = take_rows(cloud, rows);
   ChunkOptions sorted_options = options;
-  for (size_t i = 0; i < options.bound_of_row.size(); ++i)
+  for (size_t i = 0; i < options.bound_of_row.size(); ++i) {
     sorted_options.bound_of_row[i] = options.bound_of_row[rows[i]];
+  }
   ChunkSource sorted_source = prepare_source(sorted, sorted_options);
   const Groups coded = code_in_order(parts, sorted, &sorted_source, sorted_options);
   code_time_order(parts.layout, rows, coded.paths.raster, options.networks);

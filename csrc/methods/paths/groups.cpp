@@ -10,15 +10,15 @@ namespace sgpc {
 namespace {
 
 constexpr int kGroups = kFirstBound + kMostBounds;
-constexpr int32_t kMissedKind = 15;  // For fields.
+constexpr int32_t kMissedContext = 15;  // The context of a missed shot's fields.
 
-// What the groups tell about the fields of a whole chunk.
+// Joins the groups' depths, contexts and links, from which the whole chunk's fields are predicted.
 class Merger {
  public:
   explicit Merger(size_t count) : up_(count, -1), side_(count, -1) {
     whole_.raster = Raster::of_runs(count);
     whole_.depths.resize(whole_.raster.size());
-    whole_.kinds.assign(whole_.raster.size(), kMissedKind);
+    whole_.kinds.assign(whole_.raster.size(), kMissedContext);
   }
 
   void add(const Paths& part, const Array<int32_t>& rows) {

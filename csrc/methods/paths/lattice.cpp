@@ -13,19 +13,26 @@
 namespace sgpc {
 namespace {
 
-using CodeSteps = std::function<void(Lattice&)>;
+using CodeSteps = std::function<void(LatticePoints&)>;
 using Fields = std::array<Field, 3>;
 
+constexpr int kNoAxis = 3;
 constexpr size_t kSampleRows = 128;
+constexpr double kLargestBase = 0x1p51;   // With a 32-bit number added, float64 still holds it exactly.
 constexpr double kStepsPerStride = 4096;  // Of the lattice on which exact floats are first placed.
 constexpr double kLeastLastPlaces = 8;    // And the least size of its step, in the floats' last places.
 
-enum class Kind {
-  fields,           // Each axis is a field of the cloud's type.
-  grid,             // The grid's own numbers.
-  grid_fields,      // Each axis is a field of the grid's numbers, which takes a coarser step.
-  fields_and_rest,  // Fields within a tolerance, and then what they miss of each float.
+enum class Form {
+  fields,             // Each axis is a field of the cloud's type.
+  grid,               // The grid's own numbers.
+  grid_fields,        // Each axis is a field of the grid's numbers, which takes a coarser step.
+  fields_then_exact,  // Fields within a tolerance, and then each exact float from that estimate.
 };
+
+template <class T>
+bool are_zeros(const std::array<T, 3>& values) {
+  return values == std::array<T, 3>{};
+}
 
 // Each field makes its integers around the next, so that the innermost has all three.
 void code_fields(Stream& stream, const Fields& fields, size_t count, const CodeSteps& code_steps) {
@@ -43,11 +50,11 @@ GridAxis grid_axis(const Cloud& cloud, int axis, int64_t base) {
 }
 
 // Returns false if a point is off the grid, or too far from the others.
-bool find_grid_numbers(const Cloud& cloud, Lattice& numbers, std::array<int64_t, 3>& bases) {
+bool find_grid_numbers(const Cloud& cloud, LatticePoints& numbers, std::array<int64_t, 3>& bases) {
   for (int axis = 0; axis < 3; ++axis) {
     const Channel& channel = cloud.points[axis];
     const double first = (load_unaligned<double>(channel.data) - cloud.grid->offset[axis]) / cloud.grid->scale[axis];
-    if (!(std::abs(first) < 0x1p51)) return false;
+    if (!(std::abs(first) < kLargestBase)) return false;
     bases[axis] = std::abs(first) > 0x1p31 ? int64_t(first) : 0;
     numbers[axis].resize(cloud.count);
     if (!SGPC_DISPATCH(to_grid)(channel, cloud.count, grid_axis(cloud, axis, bases[axis]), numbers[axis].data())) {
@@ -58,7 +65,7 @@ bool find_grid_numbers(const Cloud& cloud, Lattice& numbers, std::array<int64_t,
 }
 
 // Whether an axis seems to use only every second step of its grid, or fewer.
-bool skips_steps(const Lattice& numbers) {
+bool skips_steps(const LatticePoints& numbers) {
   return std::any_of(numbers.begin(), numbers.end(), [](const Array<int32_t>& axis) {
     int64_t factor = 0;
     for (const uint32_t row : Sample(axis.size(), kSampleRows)) factor = std::gcd(factor, int64_t{axis[row]} - axis[0]);
@@ -67,13 +74,13 @@ bool skips_steps(const Lattice& numbers) {
 }
 
 // `target` is a decoder's cloud, or an encoder's points as they decode.
-void code_grid(Stream& stream, Kind kind, Lattice& numbers, std::array<int64_t, 3> bases,
+void code_grid(Stream& stream, Form form, LatticePoints& numbers, std::array<int64_t, 3> bases,
                const std::array<int64_t, 3>& steps, size_t count, const Cloud& target, const CodeSteps& code_steps) {
   for (int64_t& base : bases) base = stream.sint(base);
-  if (kind == Kind::grid) {
+  if (form == Form::grid) {
     code_steps(numbers);
   } else {
-    Lattice decoded;
+    LatticePoints decoded;
     Fields fields;
     for (int axis = 0; axis < 3; ++axis) {
       numbers[axis].resize(count);
@@ -113,12 +120,12 @@ double first_pass_tolerance(const Cloud& cloud, const std::array<double, 3>& err
   return step * kLeastLastPlaces < stride ? step / 2 : 0;
 }
 
-// What `near` misses of each of the cloud's floats.
-void code_rest(Stream& stream, const Cloud& cloud, const Cloud& near, const Networks& networks) {
+// The cloud's exact floats, with `near` as their estimates.
+void code_exact(Stream& stream, const Cloud& cloud, const Cloud& near, const Networks& networks) {
   const Raster raster = Raster::of_runs(cloud.count);
   for (int axis = 0; axis < 3; ++axis) {
     Array<double> estimates = load_reals(near.points[axis], cloud.count);
-    // A float's last place grows with its exponent, and what is missed counts fewer of them.
+    // The larger a float, the fewer of its last places it is from its estimate. So its exponent is the context.
     Plane exponents(raster.size());
     for (size_t row = 0; row < cloud.count; ++row) {
       if (!std::isfinite(estimates[row])) estimates[row] = 0;
@@ -169,44 +176,45 @@ std::array<double, 3> allowed_errors(const Cloud& cloud, const Bound& bound) {
 
 }  // namespace
 
-OwnedCloud code_lattice(Stream& stream, const Cloud& cloud, const Bound& bound, const Networks& networks,
-                        const CodeSteps& code_steps) {
+OwnedCloud code_on_lattice(Stream& stream, const Cloud& cloud, const Bound& bound, const Networks& networks,
+                           const CodeSteps& code_steps) {
   const bool has_grid = cloud.grid && cloud.point_type() == NumberType::f64;
-  Lattice numbers;
-  std::array<int64_t, 3> bases = {}, steps = {};
-  std::array<double, 3> errors = {};
+  LatticePoints numbers;
+  std::array<int64_t, 3> bases = {};
+  std::array<int64_t, 3> steps = {};  // How far each axis may be off, on a grid.
+  std::array<double, 3> errors = {};  // And without one.
   double first_pass = 0;
-  Kind kind = Kind::fields;
+  Form form = Form::fields;
   if (stream.is_writing() && has_grid && find_grid_numbers(cloud, numbers, bases)) {
-    if (bound.per_axis() != errors) steps = whole_steps(bound, load_points(cloud), cloud.grid);
-    kind = steps != decltype(steps){} || skips_steps(numbers) ? Kind::grid_fields : Kind::grid;
+    if (!are_zeros(bound.per_axis())) steps = whole_steps(bound, load_points(cloud), cloud.grid);
+    form = !are_zeros(steps) || skips_steps(numbers) ? Form::grid_fields : Form::grid;
   } else if (stream.is_writing()) {
     errors = allowed_errors(cloud, bound);
     first_pass = first_pass_tolerance(cloud, errors);
-    kind = first_pass > 0 ? Kind::fields_and_rest : Kind::fields;
+    form = first_pass > 0 ? Form::fields_then_exact : Form::fields;
   }
-  kind = stream.uint(kind, int(Kind::fields_and_rest), "the kind of a lattice");
+  form = stream.uint(form, int(Form::fields_then_exact), "the kind of a lattice");
 
-  if (kind == Kind::fields_and_rest) {
+  if (form == Form::fields_then_exact) {
     expect(is_float(cloud.point_type()), "its integers are coded as floats");
     const OwnedCloud near = allocate_like(cloud, cloud.count);
     code_own_type(stream, stream.is_writing() ? cloud : near, {first_pass, first_pass, first_pass}, near, code_steps);
-    code_rest(stream, cloud, near, networks);
+    code_exact(stream, cloud, near, networks);
     return {};
   }
-  const bool is_lossy = steps != decltype(steps){} || errors != decltype(errors){};
+  const bool is_lossy = !are_zeros(steps) || !are_zeros(errors);
   OwnedCloud decoded = is_lossy ? allocate_like(cloud, cloud.count) : OwnedCloud();
   const Cloud& target = stream.is_writing() ? decoded : cloud;
-  if (kind != Kind::fields) {
+  if (form != Form::fields) {
     expect(has_grid, "a lattice is on a grid that the cloud lacks");
-    code_grid(stream, kind, numbers, bases, steps, cloud.count, target, code_steps);
+    code_grid(stream, form, numbers, bases, steps, cloud.count, target, code_steps);
     return decoded;
   }
   code_own_type(stream, cloud, errors, decoded, code_steps);
   if (is_float(cloud.point_type())) {
     const auto loosest = int(std::max_element(errors.begin(), errors.end()) - errors.begin());
-    const int axis = stream.uint(is_lossy ? loosest : 3, 3, "the axis that moves a point off the origin");
-    if (axis < 3) move_off_origin(target, axis);
+    const int axis = stream.uint(is_lossy ? loosest : kNoAxis, kNoAxis, "the axis that moves a point off the origin");
+    if (axis != kNoAxis) move_off_origin(target, axis);
   }
   return decoded;
 }

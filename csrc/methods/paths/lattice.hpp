@@ -10,11 +10,11 @@
 namespace sgpc {
 
 // Points in steps, axis by axis. The origin stays where it is, unless the points are too far from it.
-using Lattice = std::array<Array<int32_t>, 3>;
+using LatticePoints = std::array<Array<int32_t>, 3>;
 
 // Writes the points of `cloud` within `bound`, or reads them into it, around `code_steps`, which writes or reads the
 // lattice. An encoder gets the points as they decode, or no rows if they are exact.
-OwnedCloud code_lattice(Stream& stream, const Cloud& cloud, const Bound& bound, const Networks& networks,
-                        const std::function<void(Lattice&)>& code_steps);
+OwnedCloud code_on_lattice(Stream& stream, const Cloud& cloud, const Bound& bound, const Networks& networks,
+                           const std::function<void(LatticePoints&)>& code_steps);
 
 }  // namespace sgpc

@@ -7,9 +7,9 @@ namespace sgpc {
 namespace {
 
 constexpr size_t kSampleRows = 128;
-constexpr int kMostStrideBits =
-    16;  // Of the usual step from a point to the next, so that far longer ones are in reach.
-constexpr uint64_t kNearOrigin = 1 << 30;
+// Of the usual stride from a point to the next, so that far longer ones are still in reach.
+constexpr int kMostStrideBits = 16;
+constexpr uint64_t kNearOrigin = 1 << 30;  // Steps. Nearer points need no base.
 
 // A number is `((high << 32) + step + base) << shift | low`, modulo 2^64.
 struct Split {
@@ -58,8 +58,8 @@ void widen(const Array<int32_t>& steps, const Column& highs, Split split, Column
 }  // namespace
 
 void code_narrowed(Stream& stream, const std::array<Column*, 3>& columns, size_t count,
-                   const std::function<void(Lattice&)>& code_steps) {
-  Lattice lattice;
+                   const std::function<void(LatticePoints&)>& code_steps) {
+  LatticePoints lattice;
   Split splits[3];
   Column highs[3];
   for (int axis = 0; axis < 3; ++axis) {

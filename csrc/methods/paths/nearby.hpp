@@ -91,8 +91,8 @@ class NearbyTable {
 
  private:
   static constexpr int kMostBits = 16;
-  static constexpr int kWords = 3;  // Of an entry: its place, height and cell.
-  static constexpr int32_t kNowhere = INT32_MIN + 0x8000;
+  static constexpr int kWords = 3;                         // Of an entry: its place, height and cell.
+  static constexpr int32_t kNowhere = INT32_MIN + 0x8000;  // The packed place that is farthest from 0.
 
   // Cells that are neighbours along x stay neighbours in memory.
   SGPC_INLINE Ints slot_of(Place place) const {

@@ -12,6 +12,7 @@ namespace {
 constexpr size_t kSampleRows = 1024;
 constexpr size_t kMostRays = 192;  // The roughest of the sample.
 constexpr int kRounds = 8;
+constexpr size_t kUsualPercentile = 30;  // Of the distances. Many rays come of noise, and pass nowhere near.
 constexpr double kClearlyBetter = 1.15;  // How many times nearer the rays must pass to an origin than to 0.
 constexpr double kFarthest = 1 << 28;    // Steps.
 
@@ -19,21 +20,21 @@ struct Ray {
   Vector point, direction;
   double roughness;  // Over the point's range from the cloud's origin.
 
-  double miss(const Vector& place) const {
+  double distance_from(const Vector& place) const {
     const Vector apart = point - place;
     return (apart - direction * direction.dot(apart)).length();
   }
 };
 
-double usual_miss(const std::vector<Ray>& rays, const Vector& place) {
-  std::vector<double> misses;
-  for (const Ray& ray : rays) misses.push_back(ray.miss(place));
-  return quantile(misses, 30) + 1;
+double usual_distance(const std::vector<Ray>& rays, const Vector& place) {
+  std::vector<double> distances;
+  for (const Ray& ray : rays) distances.push_back(ray.distance_from(place));
+  return quantile(distances, kUsualPercentile) + 1;
 }
 
 }  // namespace
 
-Origin find_origin(const Lattice& lattice, const Array<int32_t>& lags) {
+Origin find_origin(const LatticePoints& lattice, const Array<int32_t>& lags) {
   const size_t count = lattice[0].size();
   if (count < kSampleRows) return {};
   const auto point = [&](size_t row) {
@@ -55,17 +56,18 @@ Origin find_origin(const Lattice& lattice, const Array<int32_t>& lags) {
 
   Vector origin;
   for (int round = 0; round < kRounds; ++round) {
-    const double usual = usual_miss(rays, origin);
+    const double usual = usual_distance(rays, origin);
     Crossing crossing;
-    for (const Ray& ray : rays) crossing.add(ray.point, ray.direction, robust_weight(ray.miss(origin) / usual));
+    for (const Ray& ray : rays)
+      crossing.add(ray.point, ray.direction, robust_weight(ray.distance_from(origin) / usual));
     origin = crossing.place();
     if (!(origin.length() < kFarthest)) return {};
   }
-  if (kClearlyBetter * usual_miss(rays, origin) > usual_miss(rays, {})) return {};
+  if (kClearlyBetter * usual_distance(rays, origin) > usual_distance(rays, {})) return {};
   return {int32_t(nearest(origin.x)), int32_t(nearest(origin.y)), int32_t(nearest(origin.z))};
 }
 
-void move_lattice(Lattice& lattice, const Origin& from, const Origin& to) {
+void move_lattice(LatticePoints& lattice, const Origin& from, const Origin& to) {
   for (int axis = 0; axis < 3 && from != to; ++axis) {
     const uint32_t move = uint32_t(to[axis]) - uint32_t(from[axis]);
     for (int32_t& value : lattice[axis]) value = int32_t(uint32_t(value) + move);

@@ -5,8 +5,8 @@
 #include "entropy/amounts.hpp"
 #include "fields/column.hpp"
 #include "fields/sample.hpp"
-#include "methods/paths/cues.hpp"
 #include "methods/paths/settings.hpp"
+#include "methods/paths/timing.hpp"
 
 namespace sgpc {
 namespace {
@@ -14,8 +14,8 @@ namespace {
 constexpr size_t kFewestRows = 24;  // Of a walk. Fewer are three columns.
 constexpr size_t kSampleRows = 512;
 // In bits a point.
-constexpr double kMostAxesGain = 1;  // Over plain differences. A walk that gains more is not doubted.
-constexpr double kWorthOfLinks = 0.5;
+constexpr double kMostAxesGain = 1;    // Over plain differences. If a walk gains more, no other mode is tried.
+constexpr double kWorthOfLinks = 0.5;  // What the fields save by the neighbours that a walk finds.
 
 enum class Mode { walk, axes, columns };
 
@@ -40,8 +40,8 @@ void clear_holes(Paths& paths) {
   fill_holes(paths.depths, raster);
 }
 
-void code_walk(Stream& stream, Lattice& lattice, size_t count, const PathContext& context, const Networks& networks,
-               Paths& paths) {
+void code_walk(Stream& stream, LatticePoints& lattice, size_t count, const PathContext& context,
+               const Networks& networks, Paths& paths) {
   PathPlan plan = stream.is_writing() ? plan_paths(lattice, context, networks.is_fast) : PathPlan();
   PathSettings& settings = plan.settings;
   const Predecessors before = code_turns(stream, plan.tracks.turns, count, context.rows);
@@ -53,11 +53,11 @@ void code_walk(Stream& stream, Lattice& lattice, size_t count, const PathContext
   code_plan(stream, plan);
 
   Raster& raster = paths.raster;
-  Array<int32_t> cues(count);
-  const int longest_lag =
-      make_cues(raster, PointPulses(context, settings.has_fine_times), before, settings.ticks, cues);
-  paths.kinds = raster.scatter(cues);
-  const bool has_lines = PointPulses(context, false).has_times() && before.lags.empty() && !settings.is_radial;
+  Array<int32_t> timings(count);
+  const PointPulses pulses(context, settings.has_fine_times);
+  const int longest_lag = make_timings(raster, pulses, before, settings.ticks, timings);
+  paths.kinds = raster.scatter(timings);
+  const bool has_lines = context.has_pulses() && before.lags.empty() && !settings.is_radial;
   std::array<Plane, 3> axes;
   for (int i = 0; i < 3; ++i) {
     axes[i] = stream.is_writing() ? raster.scatter(lattice[settings.axes[i]]) : Plane(raster.size());
@@ -68,8 +68,8 @@ void code_walk(Stream& stream, Lattice& lattice, size_t count, const PathContext
     raster.up.resize(raster.size());
     raster.side.resize(raster.size());
   }
-  SGPC_DISPATCH(walk_paths)
-  (stream, {settings, networks, raster, axes, paths.kinds, paths.depths, longest_lag, has_lines});
+  const PathWalk job = {settings, networks, raster, axes, paths.kinds, paths.depths, longest_lag, has_lines};
+  SGPC_DISPATCH(walk_paths)(stream, job);
   for (int i = 0; i < 3 && !stream.is_writing(); ++i) lattice[settings.axes[i]] = raster.gather<int32_t>(axes[i]);
   move_lattice(lattice, {}, plan.origin);
   if (!settings.is_radial) paths.depths = std::move(axes[0]);
@@ -77,7 +77,7 @@ void code_walk(Stream& stream, Lattice& lattice, size_t count, const PathContext
 }
 
 // Each axis from the rows before and from the axes before it, with no beam.
-void code_axes(Stream& stream, Lattice& lattice, const Networks& networks, Paths& paths) {
+void code_axes(Stream& stream, LatticePoints& lattice, const Networks& networks, Paths& paths) {
   const Raster& raster = paths.raster;
   std::array<Plane, 3> planes;
   AmountContext context;
@@ -91,7 +91,7 @@ void code_axes(Stream& stream, Lattice& lattice, const Networks& networks, Paths
   paths.kinds.resize(raster.size());
 }
 
-void code_in_mode(Stream& stream, Mode mode, Lattice& lattice, size_t count, const PathContext& context,
+void code_in_mode(Stream& stream, Mode mode, LatticePoints& lattice, size_t count, const PathContext& context,
                   const Networks& networks, Paths& paths) {
   paths.raster = Raster::of_runs(count);
   switch (stream.uint(mode, int(Mode::columns), "how a path is coded")) {
@@ -106,7 +106,7 @@ void code_in_mode(Stream& stream, Mode mode, Lattice& lattice, size_t count, con
 }
 
 // About the bits a point that its differences from the point before take.
-double estimate_differences(const Lattice& lattice) {
+double estimate_differences(const LatticePoints& lattice) {
   double bits = 0;
   for (const Array<int32_t>& axis : lattice) {
     ErrorCost cost;
@@ -117,7 +117,7 @@ double estimate_differences(const Lattice& lattice) {
 }
 
 // A walk, unless it finds so little of a beam that a plainer mode does better.
-void write_lattice(Stream& stream, Lattice& lattice, const PathContext& context, const Networks& networks,
+void write_lattice(Stream& stream, LatticePoints& lattice, const PathContext& context, const Networks& networks,
                    Paths& paths) {
   const size_t count = lattice[0].size();
   if (count < kFewestRows) return code_in_mode(stream, Mode::columns, lattice, count, context, networks, paths);
@@ -125,7 +125,6 @@ void write_lattice(Stream& stream, Lattice& lattice, const PathContext& context,
   code_in_mode(best, Mode::walk, lattice, count, context, networks, paths);
   const double plain_bits = estimate_differences(lattice);
   const auto bits_of = [&](const Stream& part) { return 8 * double(part.written().size()) / double(count); };
-  // A walk also finds neighbours for the fields.
   double least = bits_of(best) - (paths.raster.up.empty() ? 0 : kWorthOfLinks);
   for (const Mode mode : {Mode::axes, Mode::columns}) {
     if (least + (mode == Mode::axes ? kMostAxesGain : 0) < plain_bits) break;
@@ -146,7 +145,7 @@ Paths code_paths(Stream& stream, const Cloud& cloud, const Bound& bound, const P
                  const Networks& networks) {
   Paths paths;
   if (cloud.count == 0) return paths;
-  OwnedCloud decoded = code_lattice(stream, points_only(cloud), bound, networks, [&](Lattice& lattice) {
+  OwnedCloud decoded = code_on_lattice(stream, points_only(cloud), bound, networks, [&](LatticePoints& lattice) {
     if (stream.is_writing()) return write_lattice(stream, lattice, context, networks, paths);
     code_in_mode(stream, {}, lattice, cloud.count, context, networks, paths);
   });

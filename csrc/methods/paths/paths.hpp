@@ -15,6 +15,8 @@ struct PathContext {
   const Pulses* pulses = nullptr;
   const Array<int32_t>* rows = nullptr;  // If the points are some of a chunk's, their rows in it.
   bool has_fields = false;               // Whether anything will be predicted from the points.
+
+  bool has_pulses() const { return pulses && !pulses->counts.empty(); }
 };
 
 struct Paths {

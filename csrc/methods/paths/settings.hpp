@@ -1,7 +1,7 @@
 // The encoder's choices for a walk along paths, and their syntax.
 #pragma once
 
-#include "methods/paths/aims.hpp"
+#include "methods/paths/directions.hpp"
 #include "methods/paths/origin.hpp"
 #include "methods/paths/paths.hpp"
 #include "methods/paths/walk.hpp"
@@ -15,10 +15,10 @@ struct PathPlan {
 };
 
 // Chooses where the beams come from and how they take turns. It moves the lattice, so that they come from 0.
-PathPlan plan_paths(Lattice& lattice, const PathContext& context, bool is_fast);
+PathPlan plan_paths(LatticePoints& lattice, const PathContext& context, bool is_fast);
 
 // Chooses the rest of the settings. `lags` may be empty.
-void measure_paths(const Lattice& lattice, const Array<int32_t>& lags, PathSettings& settings);
+void measure_paths(const LatticePoints& lattice, const Array<int32_t>& lags, PathSettings& settings);
 
 // All but the turns.
 void code_plan(Stream& stream, PathPlan& plan);

@@ -10,17 +10,18 @@
 
 namespace sgpc {
 
-// A cue is what both sides know of a cell before its point. The low four bits are the kind of `Pulses`.
-namespace cue {
+// The bits of a point's timing, which both sides know before the point. The low four are as in `Pulses`.
+namespace timing {
 constexpr int32_t kIsLast = 1;     // It is its pulse's last return.
 constexpr int32_t kAfterLast = 2;  // The row before is one.
-constexpr int32_t kKind = 15;
+constexpr int kReturnShift = 2;    // Then two bits of its return number.
+constexpr int32_t kReturnBits = 15;
 constexpr int32_t kIsJump = 16;  // The beam may be anywhere, as on a new scan line.
 constexpr int kLagShift = 5;     // The point before on the same beam is so many steps back in the lane.
 constexpr int32_t kMostLag = 255;
 // The rest are the top bits of a float32: how long ago that point was shot, in usual gaps between pulses.
 constexpr int32_t kTime = ~0x1FFF;
-}  // namespace cue
+}  // namespace timing
 
 constexpr int32_t kLargestSetting = 1 << 28;
 
@@ -45,7 +46,7 @@ struct PathWalk {
   const Networks& networks;
   Raster& raster;              // The large size links its cells to near points.
   std::array<Plane, 3>& axes;  // In the walk's order. Step 0 is given, and a decoder gets the others.
-  Plane& cues;                 // They come back as the kinds for fields.
+  Plane& timings;              // They are replaced by the contexts of the fields.
   Plane& ranges;               // Radial: gets each point's, in steps.
   int longest_lag;
   bool has_lines;  // Jumps begin scan lines, and their ticks say by how much a line took longer than the one before.

@@ -14,12 +14,12 @@ class DriftLearner {
 
   template <class Lanes>
   void learn(Array<Lanes>& vectors, int lanes, Drifts& drifts) {
-    int32_t votes[Drifts::kCount] = {};
+    int32_t signs[Drifts::kCount] = {};
     double pull = 0;
     for (int lane = 0; lane < lanes; ++lane) {
       const DriftEvidence& evidence = vectors[lane / kWidth].evidence;
-      for (int k = 0; k < Drifts::kCount; ++k) votes[k] += evidence.votes[k][lane % kWidth];
-      // The last lane may have run out of points, and is not heard here.
+      for (int k = 0; k < Drifts::kCount; ++k) signs[k] += evidence.signs[k][lane % kWidth];
+      // The last lane may have run out of points, so its sums are left out.
       if (lane + 1 == lanes && lane > 0) break;
       pull += evidence.pull[lane % kWidth];
       turned_ += evidence.turned[lane % kWidth];
@@ -32,20 +32,22 @@ class DriftLearner {
     turned_ = turned_ * kMemory + kTiny;
     wavered_ = wavered_ * kMemory + kTiny;
     const double turn = within(turned_ / time_, kMostTurn);
-    drifts.turn = std::abs(turn) > kLeastTurn && std::abs(turned_) > wavered_ / 2 ? float(turn) : 0;
+    const bool is_conical = std::abs(turn) > kLeastTurn && std::abs(turned_) > wavered_ / 2;
+    drifts.turn_rate = is_conical ? float(turn) : 0;
     certainty_ = certainty_ * kMemory + kLeastWeight;
     drifts.spread = float(within(drifts.spread + pull / certainty_, kMostSpread) + kTiny);
-    const float per_vote = kVoteGain / std::sqrt(float(lanes));
+    // A rate is too low if the corrections to its term keep their sign.
+    const float per_sign = kSignGain / std::sqrt(float(lanes));
     for (int k = 0; k < Drifts::kCount; ++k) {
-      const float factor = 1 + per_vote * float(std::abs(votes[k]));
-      const float rate = votes[k] > 0 ? drifts.rates[k] * factor : drifts.rates[k] / factor;
+      const float factor = 1 + per_sign * float(std::abs(signs[k]));
+      const float rate = signs[k] > 0 ? drifts.rates[k] * factor : drifts.rates[k] / factor;
       drifts.rates[k] = clamped(rate, kLeastRates[k], kMostRates[k]);
     }
     if (Lanes::kRadial) drifts.rates[2] = std::max(drifts.rates[2], kLeastJerk * drifts.rates[1]);
   }
 
  private:
-  static constexpr float kVoteGain = 0.04f;
+  static constexpr float kSignGain = 0.04f;
   static constexpr float kLeastRates[] = {1e-3f, 1e-5f, 1e-9f};
   static constexpr float kMostRates[] = {10, 1e6f, 1e2f};
   // The acceleration's least drift over the speed's, which would otherwise take all the blame for a bend.
@@ -72,11 +74,11 @@ class BeamHistory {
       : steps_(longest_lag > 1 ? 1 << bit_length(longest_lag - 1) : 0), words_(steps_ * vectors * kWords) {}
 
   // Keeps `beam` as that of the step before `step`, and then gives each lane the one from its lag.
-  SGPC_INLINE void follow_lags(Beam& beam, int step, int vector, Ints cues) {
+  SGPC_INLINE void follow_lags(Beam& beam, int step, int vector, Ints timings) {
     if (steps_ == 0) return;
     int32_t* own = &words_[vector * steps_ * kWords];
     std::memcpy(own + ((step - 1) & (steps_ - 1)) * kWords, &beam, sizeof beam);
-    const Ints lag = max(cues >> cue::kLagShift & cue::kMostLag, ints(1));
+    const Ints lag = max(timings >> timing::kLagShift & timing::kMostLag, ints(1));
     if (!any(lag != lag[0])) {
       std::memcpy(&beam, own + ((step - lag[0]) & (steps_ - 1)) * kWords, sizeof beam);
       return;
@@ -102,9 +104,11 @@ void walk(Stream& stream, const PathWalk& job) {
   const int lanes = raster.lanes;
   const int32_t first_cell = raster.cell(0, 0);
   const float per_place = float(4 << kPlaceBits) / float(job.settings.cell_size);
+  const Scales scales = {float(job.settings.range), per_place, {job.axes[1][first_cell], job.axes[2][first_cell]}};
+  const Drifts first_drifts = {{0.3f, 1e-2f, Projection::kRadial ? 1e-4f : 1e-8f}};
   WalkState state = {job,
-                     {float(job.settings.range), per_place, {job.axes[1][first_cell], job.axes[2][first_cell]}},
-                     {{0.3f, 1e-2f, Projection::kRadial ? 1e-4f : 1e-8f}},
+                     scales,
+                     first_drifts,
                      NearbyTable(kLarge ? raster.row_count() : 0),
                      LaneNetwork(DepthModel<kLarge>::kShape, job.networks),
                      LaneNetwork(AcrossModel<kLarge>::kShape, job.networks)};
@@ -130,7 +134,7 @@ void walk(Stream& stream, const PathWalk& job) {
   for (int step = 1; step < raster.steps; ++step) {
     const int32_t cell = raster.cell(step, 0);
     each_vector([&](Lanes& own, int lane) {
-      history.follow_lags(own.beam, step, lane / kWidth, load(&job.cues[cell + lane]));
+      history.follow_lags(own.beam, step, lane / kWidth, load(&job.timings[cell + lane]));
       own.predict_depth(state, cell + lane, lane);
     });
     code(depths, &Lanes::depth_request, state.depth_network);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "methods/tree/lattice.hpp"
 
@@ -10,6 +11,8 @@ namespace {
 
 constexpr double kAlignedBelow = 8;       // Steps of a grid. Under this tolerance, cells are made of whole steps.
 constexpr double kFarthestCell = 0x1p40;  // From zero. Float64 still places a point well inside such a cell.
+constexpr double kLargestHalf = 65504;
+constexpr double kLargestDouble = 0x1p500;
 constexpr double kLargestInteger = 0x1p50;
 constexpr double kArithmeticError = 0x1p-49;  // Of locating a point and placing it again, over the largest coordinate.
 
@@ -18,6 +21,8 @@ constexpr double kSensorReach = 120;  // Metres.
 constexpr double kSteepestUp = 0.45;
 constexpr double kSteepestDown = -0.7;
 constexpr size_t kSensorSample = 256;  // Rows.
+constexpr double kShareInSight = 0.75;
+constexpr size_t kRowsPerLowPoint = 10;  // It also sees the ground below it.
 
 bool looks_like_a_scan(const Points& points, const Cloud& cloud) {
   if (cloud.unit == Unit::degrees) return false;
@@ -33,7 +38,7 @@ bool looks_like_a_scan(const Points& points, const Cloud& cloud) {
     in_sight += flat < reach && z < kSteepestUp * flat && z > kSteepestDown * flat;
     below += z < 0;
   }
-  return 4 * in_sight > 3 * rows.size() && 10 * below > rows.size();
+  return in_sight > kShareInSight * rows.size() && kRowsPerLowPoint * below > rows.size();
 }
 
 // The largest power of two that divides every coordinate, if it is over `finest`. Voxels have one, in floats too.
@@ -78,9 +83,10 @@ Lattice lattice_of_widths(const Cloud& cloud, const Bound& bound, const Extent& 
   const bool has_axes = *std::min_element(bound.axes.begin(), bound.axes.end()) < kUnbounded;
   lattice.shape = has_axes ? CellShape::bricks : CellShape::cubes;
   for (int axis = 0; axis < 3; ++axis) {
-    const double width = std::min(has_axes ? 2 * bound.per_axis()[axis] : bound.distance / kHalfDiagonal, kWidest);
-    const double largest =
-        width + (has_axes ? std::max(-extent.least[axis], extent.most[axis]) : extent.largest_size());
+    const double wanted = has_axes ? 2 * bound.per_axis()[axis] : bound.distance / kHalfDiagonal;
+    const double width = std::min(wanted, kWidest);
+    const double farthest = has_axes ? std::max(-extent.least[axis], extent.most[axis]) : extent.largest_size();
+    const double largest = width + farthest;
     const double rounding = resolution_at(largest, cloud) + kArithmeticError * largest;
     lattice.sizes[axis] = float(std::max(width * kSafety * kSafety - rounding, 0.));
   }
@@ -130,8 +136,9 @@ bool centres_keep(const Tree& tree, const Points& points, const Cloud& cloud, co
 
 // Of a coordinate in a tree. Float64 holds such integers with room to spare, and the squares of such floats.
 double largest_storable(NumberType type) {
-  if (type == NumberType::f16) return 65504;
-  return type == NumberType::f32 ? 0x1.fffffep127 : is_float(type) ? 0x1p500 : kLargestInteger;
+  if (type == NumberType::f16) return kLargestHalf;
+  if (type == NumberType::f32) return std::numeric_limits<float>::max();
+  return is_float(type) ? kLargestDouble : kLargestInteger;
 }
 
 }  // namespace

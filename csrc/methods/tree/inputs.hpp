@@ -9,8 +9,8 @@ namespace sgpc {
 inline namespace SGPC_LANES {
 
 constexpr int kWindowInputs = 128;
-constexpr int kSightInputs = 12;
-constexpr int kCellInputs = kWindowInputs + kSightInputs;
+constexpr int kSensorInputs = 12;
+constexpr int kCellInputs = kWindowInputs + kSensorInputs;
 constexpr int kTrue = 32;  // An input that says yes. One that says no is 0.
 
 // One number for each lane of a block.
@@ -48,7 +48,7 @@ class LaneCells {
   SGPC_INLINE void set_inputs(LaneNetwork& network, int lane, const Viewpoint& view) const {
     set_window_inputs(network, lane);
     if (view.has_sensor) return set_sensor_inputs(network, lane, view);
-    const Ints nothing[kSightInputs] = {};
+    const Ints nothing[kSensorInputs] = {};
     network.set_inputs(lane, nothing, kWindowInputs);
   }
 
@@ -71,7 +71,7 @@ class LaneCells {
     const Ints height_in_cells = companded<16>(z * 0.25f);
     // On level ground, rings lie farther apart as this grows.
     const Ints log_ring_gap = (to_log(range * range / (abs(z) + 0.5f)) >> (kLogBits - 3)) - 64;
-    const Ints inputs[kSightInputs] = {
+    const Ints inputs[kSensorInputs] = {
         has_sensor,
         log_width,
         log_range,

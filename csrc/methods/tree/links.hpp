@@ -12,11 +12,9 @@ struct Links {
   Plane kinds;    // 0 to 15: how far the previous point is, times 4, plus how far the nearer link is.
 };
 
+// Both sides must pass the same `points`: decoded ones.
 template <Target>
 Links link_nearest(const Points& points);
-
-// Both sides must pass the same `points`: decoded ones.
-Links link_points(const Points& points);
 
 // Writes or reads the labels and attributes of a cloud whose rows follow a space-filling curve through `points`.
 void code_fields_along_curve(Parts& parts, const Cloud& cloud, const Points& points, const ChunkOptions& options);

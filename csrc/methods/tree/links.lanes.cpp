@@ -53,8 +53,9 @@ template <>
 Links link_nearest<kTarget>(const Points& points) {
   const size_t count = points.size();
   const std::array<Array<float>, 3> axes = scaled_axes(points);
-  Array<int32_t> up(count + kLaneGroup), side(up.size()), previous_logs(up.size()), up_logs(up.size()),
-      shares(up.size());
+  const size_t padded = count + kLaneGroup;
+  Array<int32_t> up(padded), side(padded), shares(padded);
+  Array<int32_t> previous_logs(padded), up_logs(padded);  // Of squared distances.
   for (size_t row = 0; row < count; row += kWidth) {
     const float* x = &axes[0][kTried + row];
     const float* y = &axes[1][kTried + row];
@@ -86,13 +87,14 @@ Links link_nearest<kTarget>(const Points& points) {
   int64_t sum = 0;
   for (size_t row = 0; row < count; ++row) sum += up_logs[row];
   const auto usual = int32_t(sum / int64_t(count));
+  Array<int32_t>& contexts = up_logs;  // In place.
   for (size_t row = 0; row < count; ++row) {
-    up_logs[row] = 4 * distance_class(previous_logs[row] - usual) + distance_class(up_logs[row] - usual);
+    contexts[row] = 4 * distance_class(previous_logs[row] - usual) + distance_class(up_logs[row] - usual);
   }
   Links links{Raster::of_runs(count), {}};
   links.raster.link(up, side);
   links.raster.shares = links.raster.scatter(shares);
-  links.kinds = links.raster.scatter(up_logs);
+  links.kinds = links.raster.scatter(contexts);
   return links;
 }
 

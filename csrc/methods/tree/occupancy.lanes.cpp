@@ -4,7 +4,7 @@
 #include "methods/tree/occupancy.hpp"
 
 #include "fields/scalar.hpp"
-#include "methods/tree/trail.hpp"
+#include "methods/tree/surface_fit.hpp"
 
 namespace sgpc {
 namespace {
@@ -18,22 +18,22 @@ constexpr int kEarlier[] = {
 constexpr int kEarlierWords = 3;
 constexpr int kGrowthInputs = 4;
 constexpr int kFirstGrowth = kCellInputs + 32 * kEarlierWords;
-constexpr int kFirstTrail = kFirstGrowth + kGrowthInputs;
+constexpr int kFirstFit = kFirstGrowth + kGrowthInputs;
 
 // A child's logit is the sum of its own output, one for each earlier sibling that is there, one if there is none, and
 // one if there are several. These are where each kind of output begins.
 constexpr int kAfterSibling = 8;
 constexpr int kAfterNone = kAfterSibling + 28;  // For children 1 to 6. The last child is certain then.
 constexpr int kAfterSeveral = kAfterNone + 6;   // For children 2 to 7.
-constexpr NetworkShape kShape = {"occupancy", "occupancy", kFirstTrail + kTrailInputs, {80, 64, 48}, kAfterSeveral + 6};
+constexpr NetworkShape kShape = {"occupancy", "occupancy", kFirstFit + kFitInputs, {80, 64, 48}, kAfterSeveral + 6};
 
 // A cell at the edge of a run has fewer coded neighbours, so short runs cost bits. Few lanes cost time.
 constexpr size_t kShortestRun = 32;
 constexpr size_t kShortestRunOfMany = 128;
 
 int count_lanes(size_t cells) {
-  return cells < kMostTreeLanes * kShortestRunOfMany ? int(clamped<size_t>(cells / kShortestRun, 1, kMostTreeLanes / 2))
-                                                     : kMostTreeLanes;
+  if (cells >= kMostTreeLanes * kShortestRunOfMany) return kMostTreeLanes;
+  return int(clamped<size_t>(cells / kShortestRun, 1, kMostTreeLanes / 2));
 }
 
 // An encoder stops where nearly every cell has one child and one leaf, and the network saves next to nothing on the 3
@@ -43,7 +43,8 @@ constexpr double kWorthwhileBits = 2.9;
 
 constexpr int kGrowthBits = 16;  // Below the point, in a mean number of children.
 
-constexpr int32_t kWhole = 1 << 16;  // The range coder's probability of 1.
+constexpr int32_t kWhole = 1 << 16;                         // The range coder's probability of 1.
+constexpr int32_t kChanceOfAnother = kWhole - kWhole / 16;  // Level under the network.
 
 // Each lane's bit is 1 with the probability in `ones`. They are hard to foresee, so there is no branch on them.
 SGPC_INLINE void code_bits(Encoder& coder, LaneValues& bits, LaneValues& ones, int lanes) {
@@ -71,7 +72,7 @@ class LevelCoder {
     occupancy.resize(count);
     spent_ = 0;
     for (size_t lane = 0; lane * steps < count; ++lane) {
-      for (int step = -kTrailReach; step < kTrailReach; ++step) trail_.put(step, int(lane), level, lane * steps + step);
+      for (int step = -kFitReach; step < kFitReach; ++step) fit_.put(step, int(lane), level, lane * steps + step);
     }
     size_t children = 0;
     for (int step = 0; step < int(steps); ++step) {
@@ -80,15 +81,16 @@ class LevelCoder {
         const size_t cell = lane * steps + step;
         level.prefetch(cell);
         cells_.put(lane, level, cell);
-        trail_.put(step + kTrailReach, lane, level, cell + kTrailReach);
+        fit_.put(step + kFitReach, lane, level, cell + kFitReach);
         put_earlier(lane, neighbours[cell]);
         wanted_[lane] = occupancy[cell];
       }
       for (int lane = 0; lane < lanes; lane += kWidth) set_inputs(step, lane, view);
       network_.run(lanes);
       code_children(coder, lanes);
-      for (int lane = 0; lane < lanes; lane += kWidth)
-        trail_.refine(step, lane, coded_.vector(lane), siblings_.vector(lane));
+      for (int lane = 0; lane < lanes; lane += kWidth) {
+        fit_.refine(step, lane, coded_.vector(lane), siblings_.vector(lane));
+      }
       for (int lane = 0; lane < lanes; ++lane) {
         expect(coded_[lane] != 0, "a cell of its tree has no child");
         known_[lane * steps + step + 1] = uint8_t(coded_[lane]);
@@ -108,14 +110,16 @@ class LevelCoder {
     const uint8_t* known = known_.data();
     SGPC_UNROLLED for (int word = 0; word < kEarlierWords; ++word) {
       uint32_t bytes = 0;
-      SGPC_UNROLLED for (int i = 0; i < 4; ++i) bytes |= uint32_t{known[neighbours.numbers[kEarlier[4 * word + i]]]}
-                                                         << 8 * i;
+      SGPC_UNROLLED for (int i = 0; i < 4; ++i) {
+        const uint32_t occupancy = known[neighbours.numbers[kEarlier[4 * word + i]]];
+        bytes |= occupancy << 8 * i;
+      }
       earlier_[word][lane] = int32_t(bytes);
     }
   }
 
   SGPC_INLINE void set_inputs(int step, int lane, const Viewpoint& view) {
-    trail_.set_inputs(network_, step, lane, kFirstTrail);
+    fit_.set_inputs(network_, step, lane, kFirstFit);
     cells_.set_inputs(network_, lane, view);
     SGPC_UNROLLED for (int word = 0; word < kEarlierWords; ++word) {
       set_bit_inputs<8>(network_, lane, Uints(earlier_[word].vector(lane)), kCellInputs + 32 * word);
@@ -194,7 +198,7 @@ class LevelCoder {
   int64_t spent_ = 0;  // Bits of this level, with kLogBits below the point. Only an encoder counts them.
 
   LaneCells cells_;
-  Trail trail_;
+  SurfaceFit fit_;
   LaneValues costs_;  // Each cell's part of `spent_`.
   LaneValues earlier_[kEarlierWords];
   LaneValues quick_growth_, slow_growth_;
@@ -214,10 +218,11 @@ void code_occupancy<kTarget>(Stream& stream, std::vector<Occupancy>& levels, con
     for (bool goes_on = true; goes_on;) {
       if (done > 0) level.descend(levels[done - 1]);
       const double bits = model.code(coder, level, levels[done], view.coarser(int(levels.size() - done)));
-      const size_t children = count_children(levels[done++]);
+      const size_t children = count_children(levels[done]);
+      ++done;
       expect(children <= most, "its tree has more cells than it has points");
       const bool is_lonely = children > kLonely * most && level.size() > kLonely * kLonely * children;
-      goes_on = done < levels.size() && coder.bit(!is_lonely || bits < kWorthwhileBits, kWhole - kWhole / 16);
+      goes_on = done < levels.size() && coder.bit(!is_lonely || bits < kWorthwhileBits, kChanceOfAnother);
     }
   });
   levels.resize(done);

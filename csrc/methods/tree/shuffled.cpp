@@ -62,7 +62,8 @@ TreeOrder code_shuffled(Tree& tree, const Points* original, const Cloud& cloud, 
   TreeOrder order{take_points(tree.lattice.centres(tree.cells.keys, cloud), cell_of), tree.cells.rows()};
   order.rows.resize(cloud.count);
   code_block(parts.layout, [&](auto& coder) { code_order(coder, order.rows); });
-  for (int axis = 0; axis < 3 && is_float(cloud.point_type()) && tree.lattice.shape == CellShape::steps; ++axis) {
+  if (!is_float(cloud.point_type()) || tree.lattice.shape != CellShape::steps) return order;
+  for (int axis = 0; axis < 3; ++axis) {
     code_signs_of_zeros(parts.points, order.points.axes[axis], order.rows, original ? &original->axes[axis] : nullptr);
   }
   return order;

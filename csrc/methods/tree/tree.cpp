@@ -35,7 +35,9 @@ void code_last_levels(Stream& stream, Keys& keys, int levels, size_t most, const
   if (stream.is_writing()) most = keys.size();
   Keys branches = keys;
   std::vector<Occupancy> occupancy(levels);
-  for (int level = levels; stream.is_writing() && level-- > 0;) occupancy[level] = ascend(branches);
+  if (stream.is_writing()) {
+    for (int level = levels - 1; level >= 0; --level) occupancy[level] = ascend(branches);
+  }
   expect(depth_of(branches) + levels <= kMostLevels, "its tree is too deep");
   if (levels > 0) SGPC_DISPATCH(code_occupancy)(stream, occupancy, branches, most, view, networks);
   const int plain = levels - int(occupancy.size());
@@ -65,7 +67,9 @@ Array<int32_t> code_cell_of_points(Stream& stream, const Array<int32_t>& starts,
     return cell_of;
   }
   Column extras(cells);
-  for (size_t cell = 0; stream.is_writing() && cell < cells; ++cell) extras[cell] = starts[cell + 1] - starts[cell] - 1;
+  if (stream.is_writing()) {
+    for (size_t cell = 0; cell < cells; ++cell) extras[cell] = starts[cell + 1] - starts[cell] - 1;
+  }
   code_counts(stream, extras, cells, count - cells);
   auto next = cell_of.begin();
   for (size_t cell = 0; cell < cells; ++cell) next = std::fill_n(next, extras[cell] + 1, int32_t(cell));

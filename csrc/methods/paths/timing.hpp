@@ -1,4 +1,4 @@
-// What a walk knows of each point beforehand: its kind of return, and how long ago its beam last fired.
+// A point's timing, which a walk knows beforehand: which return it is, and how long ago its beam last fired.
 #pragma once
 
 #include "methods/paths/beams.hpp"
@@ -10,7 +10,7 @@ namespace sgpc {
 class PointPulses {
  public:
   PointPulses(const PathContext& context, bool wants_fine_times) : rows_(context.rows) {
-    if (!context.pulses || context.pulses->counts.empty()) return;
+    if (!context.has_pulses()) return;
     is_fine_ = wants_fine_times && !context.pulses->ticks.empty();
     times_ = is_fine_ ? context.pulses->ticks.data() : context.pulses->counts.data();
     kinds_ = context.pulses->kinds.data();
@@ -24,8 +24,8 @@ class PointPulses {
   }
 
  private:
-  static constexpr int32_t kFineTicks = 64;
-  static constexpr int32_t kSingleReturn = cue::kIsLast + cue::kAfterLast + 4;
+  static constexpr int32_t kFineTicks = 64;  // In a pulse.
+  static constexpr int32_t kSingleReturn = timing::kIsLast + timing::kAfterLast + (1 << timing::kReturnShift);
 
   size_t row(size_t point) const { return rows_ ? (*rows_)[point] : point; }
 
@@ -40,8 +40,8 @@ bool are_fine_times_better(const PathContext& context, const Predecessors& befor
 
 int32_t usual_ticks(const PointPulses& pulses, const Predecessors& before, size_t count);
 
-// Fills one cue a point, and returns the longest lag among them.
-int make_cues(const Raster& raster, const PointPulses& pulses, const Predecessors& before, int32_t usual_ticks,
-              Array<int32_t>& cues);
+// Fills one timing a point, and returns the longest lag among them.
+int make_timings(const Raster& raster, const PointPulses& pulses, const Predecessors& before, int32_t usual_ticks,
+                 Array<int32_t>& timings);
 
 }  // namespace sgpc

@@ -1,7 +1,6 @@
-#include "methods/paths/cues.hpp"
+#include "methods/paths/timing.hpp"
 
 #include <cmath>
-#include <utility>
 
 #include "cloud/numbers.hpp"
 #include "fields/sample.hpp"
@@ -48,31 +47,35 @@ int32_t usual_ticks(const PointPulses& pulses, const Predecessors& before, size_
   return median(sample);
 }
 
-int make_cues(const Raster& raster, const PointPulses& pulses, const Predecessors& before, int32_t usual_ticks,
-              Array<int32_t>& cues) {
+int make_timings(const Raster& raster, const PointPulses& pulses, const Predecessors& before, int32_t usual_ticks,
+                 Array<int32_t>& timings) {
   const int64_t gap = std::max(kLongestGap * pulses.ticks_per_pulse(), kLongestUsualGaps * usual_ticks);
   const auto longest_gap = int32_t(std::min<int64_t>(gap, INT32_MAX - 1));
   const float per_gap = 1 / float(usual_ticks);
+  // The top bits of a float32, rounded.
   const auto time_of = [=](int32_t ticks) {
     const float gaps = float(ticks) * per_gap;
-    return (load_unaligned<int32_t>(&gaps) + (~cue::kTime + 1) / 2) & cue::kTime;
+    return (load_unaligned<int32_t>(&gaps) + (~timing::kTime + 1) / 2) & timing::kTime;
   };
-  const auto cue_of = [=](size_t point, int32_t lag, int32_t ticks) {
-    const int32_t time = ticks < -longest_gap || ticks > longest_gap ? cue::kIsJump : time_of(ticks);
-    return pulses.kind(point) | lag << cue::kLagShift | time;
+  const auto timing_of = [=](size_t point, int32_t lag, int32_t ticks) {
+    const int32_t time = ticks < -longest_gap || ticks > longest_gap ? timing::kIsJump : time_of(ticks);
+    return pulses.kind(point) | lag << timing::kLagShift | time;
   };
 
-  // Fills the cues of one lane's rows after the first.
+  // Fills the timings of one lane's rows after the first.
   const auto follow_one_beam = [&](size_t first, size_t end) {
     for (size_t point = first + 1; point < end; ++point) {
-      cues[point] = cue_of(point, 1, pulses.has_times() ? pulses.ticks(point, point - 1) : 1);
+      timings[point] = timing_of(point, 1, pulses.has_times() ? pulses.ticks(point, point - 1) : 1);
     }
+    // A jump gets the time by which its scan line took longer than the one before.
     size_t line_start = first;
     uint32_t line_ticks = 0;
     for (size_t point = first + 1; point < end; ++point) {
-      if (!(cues[point] & cue::kIsJump)) continue;
-      const auto ticks = uint32_t(pulses.ticks(point, std::exchange(line_start, point)));
-      cues[point] |= time_of(int32_t(ticks - std::exchange(line_ticks, ticks)));
+      if (!(timings[point] & timing::kIsJump)) continue;
+      const auto ticks = uint32_t(pulses.ticks(point, line_start));
+      timings[point] |= time_of(int32_t(ticks - line_ticks));
+      line_start = point;
+      line_ticks = ticks;
     }
   };
   int longest_lag = 1;
@@ -82,20 +85,25 @@ int make_cues(const Raster& raster, const PointPulses& pulses, const Predecessor
       // A shot follows the first return of the one before, and not a further one.
       if (!pulses.has_times() && lag > 0 && before.rounds[point - lag] == 0) lag += before.lags[point - lag];
       // A beam that has no point in this lane yet, or none lately, takes over from the row before.
-      if (lag == 0 || lag > cue::kMostLag || size_t(lag) > point - first) {
-        cues[point] = cue_of(point, 1, INT32_MAX);
+      if (lag == 0 || lag > timing::kMostLag || size_t(lag) > point - first) {
+        timings[point] = timing_of(point, 1, INT32_MAX);
       } else {
         const int32_t ticks = pulses.has_times() ? pulses.ticks(point, point - lag) : before.rounds[point];
-        // No time has passed for a further return.
-        cues[point] = cue_of(point, lag, ticks) & (pulses.has_times() || ticks ? -1 : ~cue::kAfterLast);
+        timings[point] = timing_of(point, lag, ticks);
+        const bool is_further_return = !pulses.has_times() && ticks == 0;
+        if (is_further_return) timings[point] &= ~timing::kAfterLast;
         longest_lag = std::max(longest_lag, lag);
       }
     }
   };
-  for (size_t first = 0; first < cues.size(); first += raster.steps) {
-    const size_t end = std::min(first + raster.steps, cues.size());
-    cues[first] = pulses.kind(first);
-    before.lags.empty() ? follow_one_beam(first, end) : follow_turns(first, end);
+  for (size_t first = 0; first < timings.size(); first += raster.steps) {
+    const size_t end = std::min(first + raster.steps, timings.size());
+    timings[first] = pulses.kind(first);
+    if (before.lags.empty()) {
+      follow_one_beam(first, end);
+    } else {
+      follow_turns(first, end);
+    }
   }
   return longest_lag;
 }

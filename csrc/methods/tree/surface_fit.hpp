@@ -1,5 +1,5 @@
 // Where points lie many cells apart, a window is empty, but the cells just before and after one in Morton order still
-// show the surface or the line that it lies on. For *.lanes.cpp files.
+// show the surface or the line that it lies on. A normal distribution is fitted to them. For *.lanes.cpp files.
 #pragma once
 
 #include "methods/tree/inputs.hpp"
@@ -8,16 +8,16 @@ namespace sgpc {
 inline namespace SGPC_LANES {
 
 constexpr int kMostTreeLanes = 32;
-constexpr int kTrailInputs = 16;
-constexpr int kTrailReach = 8;  // Cells each way.
+constexpr int kFitInputs = 16;
+constexpr int kFitReach = 8;  // Cells each way.
 
 // Each lane's cells around the one that it is at. A cell's position is its centre until its children are known.
-class Trail {
+class SurfaceFit {
  public:
-  // For steps from -kTrailReach. A cell outside the level is too far away to count.
+  // For steps from -kFitReach. A cell outside the level is too far away to count.
   SGPC_INLINE void put(int step, int lane, const Level& level, size_t cell) {
     SGPC_UNROLLED for (int axis = 0; axis < 3; ++axis) {
-      at(step, axis)[lane] = cell < level.size() ? float(level.coordinate(cell, axis)) : -4.f * (1 << kMostLevels);
+      at(step, axis)[lane] = cell < level.size() ? float(level.coordinate(cell, axis)) : kFarAway;
     }
   }
 
@@ -34,25 +34,25 @@ class Trail {
 
   SGPC_INLINE void set_inputs(LaneNetwork& network, int step, int lane, int first) {
     // The near cells count most. `scale` is the harmonic mean of the squared distances.
-    Floats squares[2 * kTrailReach];
+    Floats squares[2 * kFitReach];
     Floats nearness{};
-    for (int other = 0; other < 2 * kTrailReach; ++other) {
+    for (int other = 0; other < 2 * kFitReach; ++other) {
       const Vector offset = offset_of(other, step, lane);
       squares[other] = offset[0] * offset[0] + offset[1] * offset[1] + offset[2] * offset[2];
       nearness += from_log(-to_log(squares[other] + 1.f));
     }
-    const Floats scale = float(2 * kTrailReach) / nearness;
+    const Floats scale = float(2 * kFitReach) / nearness;
 
     Moments moments;
     Vector level_counts{};  // Of the cells that are about level with this one along each axis,
     Vector level_sums{};    // and of their offsets.
-    for (int other = 0; other < 2 * kTrailReach; ++other) {
+    for (int other = 0; other < 2 * kFitReach; ++other) {
       const Vector offset = offset_of(other, step, lane);
       const Ints log_weight = to_log(scale) - to_log(scale + squares[other]);
       moments.add(offset, log_weight > kLeastLogWeight ? from_log(2 * log_weight) : Floats{});
-      const float trust = other < kTrailReach ? 1.f : 0.5f;
+      const float trust = other < kFitReach ? 1.f : 0.5f;  // Later cells are known only by their centres.
       SGPC_UNROLLED for (int axis = 0; axis < 3; ++axis) {
-        const Floats counted = abs(offset[axis]) < 1.1f ? floats(trust) : Floats{};
+        const Floats counted = abs(offset[axis]) < kLevelWithin ? floats(trust) : Floats{};
         level_counts[axis] += counted;
         level_sums[axis] += counted * offset[axis];
       }
@@ -65,7 +65,7 @@ class Trail {
     const auto level_count = [&](int axis) { return rounded(level_counts[axis] * 5.f) - 24; };
     const auto level_side = [&](int axis) { return rounded(level_sums[axis] / (level_counts[axis] + 1.f) * 96.f); };
     const Ints log_scale = (to_log(scale) >> (kLogBits - 2)) - 16;
-    const Ints inputs[kTrailInputs] = {
+    const Ints inputs[kFitInputs] = {
         pull(0), pull(1),        pull(2),        sharpness(0),   sharpness(1),  sharpness(2),  tilt(0),       tilt(1),
         tilt(2), level_count(0), level_count(1), level_count(2), level_side(0), level_side(1), level_side(2), log_scale,
     };
@@ -74,6 +74,8 @@ class Trail {
 
  private:
   static constexpr int kSteps = 32;  // That are kept. A power of two.
+  static constexpr float kFarAway = -4.f * (1 << kMostLevels);
+  static constexpr float kLevelWithin = 1.1f;  // Cells.
   static constexpr int32_t kLeastLogWeight = -(6 << kLogBits);
 
   using Vector = std::array<Floats, 3>;
@@ -145,10 +147,11 @@ class Trail {
 
   // The earlier cells come first.
   SGPC_INLINE Vector offset_of(int other, int step, int lane) {
-    const int other_step = step - kTrailReach + other + (other >= kTrailReach);
+    const int other_step = step - kFitReach + other + (other >= kFitReach);
     Vector offset;
-    SGPC_UNROLLED for (int axis = 0; axis < 3; ++axis) offset[axis] =
-        load(at(other_step, axis) + lane) - load(at(step, axis) + lane);
+    SGPC_UNROLLED for (int axis = 0; axis < 3; ++axis) {
+      offset[axis] = load(at(other_step, axis) + lane) - load(at(step, axis) + lane);
+    }
     return offset;
   }
 

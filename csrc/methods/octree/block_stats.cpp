@@ -1,4 +1,4 @@
-#include "methods/octree/hints.hpp"
+#include "methods/octree/block_stats.hpp"
 
 #include <cmath>
 
@@ -10,7 +10,7 @@
 namespace sgpc {
 namespace {
 
-constexpr int kHintedFrom = 48;        // Points in a block.
+constexpr int kFewestPoints = 48;      // Of a block that stores its statistics.
 constexpr double kRoundsUpFrom = 0.7;  // Of an offset's step. Smaller offsets are cheaper, so they get more.
 constexpr int kMostDensity = 15;
 constexpr int kMostOffset = kOffsetSteps / 2;
@@ -29,7 +29,8 @@ std::vector<Block> find_blocks(const Keys& keys, Keys& block_keys) {
         block.spread[axis] += place * place;
       }
     }
-    const int32_t count = block.cell_count = int32_t(cell) - block.first_cell;
+    const int32_t count = int32_t(cell) - block.first_cell;
+    block.cell_count = count;
     for (int axis = 0; axis < 3; ++axis) {
       const int32_t sum = block.middle[axis];
       block.spread[axis] = 256 * (block.spread[axis] * count - sum * sum) / (count * count);
@@ -46,7 +47,7 @@ int density_of(int32_t points, int32_t cells) {
 void measure(Block& block, const Cells& cells) {
   const int32_t first = cells.starts[block.first_cell];
   const int32_t count = cells.starts[block.first_cell + block.cell_count] - first;
-  if (count < kHintedFrom) return;
+  if (count < kFewestPoints) return;
   block.density = density_of(count, block.cell_count);
   std::array<int64_t, 3> sums{};
   for (int32_t member = first; member < first + count; ++member) {
@@ -59,7 +60,7 @@ void measure(Block& block, const Cells& cells) {
 }
 
 // Each decision's logit is a sum of biases, one for each context, which learn as they go.
-class HintCoder {
+class StatsCoder {
  public:
   // `before` are the blocks next to this one along x and y, or null. `range` is the class of its distance.
   template <class Coder>
@@ -83,17 +84,18 @@ class HintCoder {
     return (spread > 2) + (spread > 25) + (spread > 51) + (spread > 128);
   }
 
-  // In unary, from the least that a hinted block of its size can have.
+  // In unary, from the least that a block of its size can store.
   template <class Coder>
   void code_density(Coder& coder, Block& block, const std::array<const Block*, 2>& before, int range) {
     const int size = size_class(block);
-    const int least = density_of(kHintedFrom, block.cell_count);
+    const int least = density_of(kFewestPoints, block.cell_count);
     int density = 0;
     while (density < kMostDensity) {
       const int next = std::max(density + 1, least);
       const auto beside = [&](int axis) -> int32_t& {
         const Block* other = before[axis];
-        const int context = !other ? 0 : other->density == 0 ? 1 : 4 + clamped(other->density - next, -2, 2);
+        int context = 0;
+        if (other) context = other->density == 0 ? 1 : 4 + clamped(other->density - next, -2, 2);
         return density_by_neighbour_[axis][density > 0][context];
       };
       const bool is_more = code_by_votes<kSlowness>(
@@ -151,35 +153,35 @@ int range_class(Key block, const Viewpoint& view) {
 
 }  // namespace
 
-Hints code_hints(Stream& stream, const Cells& cells, const Viewpoint& view) {
+BlockStats code_block_stats(Stream& stream, const Cells& cells, const Viewpoint& view) {
   Keys block_keys;
-  Hints hints{0, find_blocks(cells.keys, block_keys)};
+  BlockStats stats{0, find_blocks(cells.keys, block_keys)};
   bool has_any = false;
   if (stream.is_writing()) {
-    hints.usual_density = int32_t(0.5 + 4 * rough_log2(double(cells.members.size()) / cells.size()));
-    for (Block& block : hints.blocks) {
+    stats.usual_density = int32_t(0.5 + 4 * rough_log2(double(cells.members.size()) / cells.size()));
+    for (Block& block : stats.blocks) {
       measure(block, cells);
       has_any |= block.density > 0;
     }
   }
-  const int header = stream.uint(2 * hints.usual_density + has_any, 255, "the usual density");
-  hints.usual_density = header / 2;
-  if (header % 2 == 0) return hints;
+  const int header = stream.uint(2 * stats.usual_density + has_any, 255, "the usual density");
+  stats.usual_density = header / 2;
+  if (header % 2 == 0) return stats;
 
   const Level level(block_keys);
   const Viewpoint block_view = view.coarser(kBlockLevels);
-  HintCoder model;
+  StatsCoder model;
   code_block(stream, [&](auto& coder) {
     for (size_t index = 0; index < level.size(); ++index) {
       const auto block_at = [&](int neighbour) {
         const int32_t other = level.neighbour(index, neighbour);
-        return other < 0 ? nullptr : &hints.blocks[other];
+        return other < 0 ? nullptr : &stats.blocks[other];
       };
-      model.code(coder, hints.blocks[index], {block_at(adjacent(-1, 0, 0)), block_at(adjacent(0, -1, 0))},
+      model.code(coder, stats.blocks[index], {block_at(adjacent(-1, 0, 0)), block_at(adjacent(0, -1, 0))},
                  range_class(block_keys[index], block_view));
     }
   });
-  return hints;
+  return stats;
 }
 
 }  // namespace sgpc

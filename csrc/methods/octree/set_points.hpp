@@ -7,20 +7,20 @@
 namespace sgpc {
 inline namespace SGPC_LANES {
 
-constexpr int kSpotSteps = 512;  // In a cell's width. Spots and the centre are whole numbers of them.
+constexpr int kPointSteps = 512;  // In a cell's width. Packed points and the centre are whole numbers of them.
 
-class Spots {
+class SetPoints {
  public:
   // Points `first` and on of the set of `size`. Lanes past its end are not of the set. A size of 0 is the centre.
-  SGPC_INLINE Spots(const Proposals& proposals, size_t cell, int size, int first)
-      : spots_(load(proposals.set(cell, size + (size == 0)) + first)), is_centre_(ints(-(size == 0))) {}
+  SGPC_INLINE SetPoints(const Proposals& proposals, size_t cell, int size, int first)
+      : packed_(load(proposals.set(cell, size + (size == 0)) + first)), is_centre_(ints(-(size == 0))) {}
 
   SGPC_INLINE Ints along(int axis) const {
-    return is_centre_ ? ints(kSpotSteps / 2) : 2 * (spots_ >> 8 * axis & 255) + 1;
+    return is_centre_ ? ints(kPointSteps / 2) : 2 * (packed_ >> 8 * axis & 255) + 1;
   }
 
  private:
-  Ints spots_;
+  Ints packed_;
   Ints is_centre_;
 };
 

@@ -14,6 +14,7 @@ namespace {
 
 constexpr double kFinestShare = 1. / 2048;  // The trial's tolerance, over the cloud's middle side.
 
+// What the parts of a file usually take.
 constexpr double kBitsPerChild = 0.72;
 constexpr double kBitsPerParent = 2.35;
 constexpr double kBitsPerLabel = 0.25;
@@ -37,7 +38,7 @@ std::vector<double> bits_by_level(Keys keys, double bits_per_leaf) {
 
 }  // namespace
 
-double guess_octree_tolerance(const Cloud& cloud, double max_bytes) {
+double estimate_octree_tolerance(const Cloud& cloud, double max_bytes) {
   Points points = load_points(cloud);
   const Array<uint8_t> is_valid = valid_rows(points, zeros_are_missed(cloud));
   Array<int32_t> rows;
