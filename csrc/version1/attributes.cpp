@@ -25,7 +25,7 @@ bool is_wanted(const Attribute& attribute) {
   return std::any_of(attribute.channels.begin(), attribute.channels.end(), [](auto& each) { return each.data; });
 }
 
-Kinds low_bytes(const Numbers& numbers) { return {numbers.begin(), numbers.end()}; }
+ContextIds low_bytes(const Numbers& numbers) { return {numbers.begin(), numbers.end()}; }
 
 Array<double> ranges_of(const Points& points) {
   const auto& [x, y, z] = points.axes;
@@ -59,10 +59,11 @@ void FieldChain::set_attribute(size_t index, const Numbers& values) {
 const Numbers& FieldChain::labels() {
   if (!output.cloud.labels || !labels_.empty()) return labels_;
   FieldHints hints{{}, networks};
-  for (const Rows& up : ups)
-    hints.choices.push_back(neighbours(data_or_null(up), data_or_null(side), data_or_null(kinds)));
+  for (const Rows& up : ups) {
+    hints.choices.push_back(neighbours(data_or_null(up), data_or_null(side), data_or_null(context_ids)));
+  }
   Decoded field = read_field(parts.labels, count, output.cloud.labels->type, hints);
-  label_kinds_ = low_bytes(field.coded);
+  label_ids_ = low_bytes(field.coded);
   labels_ = std::move(field.values);
   return labels_;
 }
@@ -110,13 +111,13 @@ Numbers FieldChain::read_channel(size_t index, NumberType type) {
     expect(factor >= 0 && std::isfinite(factor), "an attribute's factor is out of range");
     if (factor > 0) {
       for (double& estimate : estimates) estimate *= factor;
-      const Choice choice = Choice().with_kinds(data_or_null(kinds)).centred();
+      const Choice choice = Choice().with_context_ids(data_or_null(context_ids)).centred();
       return read_field(stream, count, type, {{choice}, networks, &estimates}).values;
     }
   }
   Decoded field = read_field(stream, count, type, {choices(), networks, nullptr, is_clock(name)});
   if (!field.coded.empty()) {
-    recent_kinds_ = low_bytes(field.coded);
+    recent_ids_ = low_bytes(field.coded);
     recent_[1] = std::exchange(recent_[0], std::move(field.coded));
   }
   return std::move(field.values);
@@ -138,14 +139,14 @@ Choices FieldChain::choices() const {
   const int64_t* guide = networks ? data_or_null(surface) : nullptr;
   Choices choices;
   for (const Rows& up : ups) {
-    choices.push_back(neighbours(data_or_null(up), data_or_null(side), data_or_null(kinds)).with_guides(guide));
+    choices.push_back(neighbours(data_or_null(up), data_or_null(side), data_or_null(context_ids)).with_guides(guide));
   }
   const Choice first = choices[0];
-  const Choice by_label = label_kinds_.empty() ? first : first.with_kinds(label_kinds_.data());
-  if (!label_kinds_.empty()) choices.push_back(by_label);
+  const Choice by_label = label_ids_.empty() ? first : first.with_context_ids(label_ids_.data());
+  if (!label_ids_.empty()) choices.push_back(by_label);
   if (!recent_[0].empty()) {
     choices.push_back(first.with_guides(recent_[0].data(), guide));
-    choices.push_back(first.with_kinds(recent_kinds_.data()));
+    choices.push_back(first.with_context_ids(recent_ids_.data()));
   }
   if (!recent_[1].empty()) choices.push_back(first.with_guides(recent_[0].data(), recent_[1].data()));
   if (!centimetres_.empty()) choices.push_back(by_label.with_guides(centimetres_.data()).only_for(Form::levels));

@@ -22,7 +22,7 @@ class FieldChain {
 
   std::vector<Rows> ups = {Rows()};  // The encoder chose among these for each field.
   Rows side;
-  Kinds kinds;
+  ContextIds context_ids;
   Numbers surface;  // A column that follows the surface: range, or height.
 
   // Gives an attribute of one channel, which was read before the points.
@@ -42,12 +42,12 @@ class FieldChain {
 
   std::vector<bool> is_read_;
   Numbers labels_;
-  Kinds label_kinds_;
+  ContextIds label_ids_;
   Array<double> ranges_;  // From the origin, if there is a `surface`.
   Numbers centimetres_;   // The same, if the form `levels` is open.
   Array<double> intensities_;
   std::array<Numbers, 2> recent_;  // The last two coded columns, the newest first.
-  Kinds recent_kinds_;
+  ContextIds recent_ids_;
 };
 
 }  // namespace sgpc::version1

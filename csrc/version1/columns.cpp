@@ -37,8 +37,8 @@ Numbers read_table(Stream& stream, size_t count) {
 
 auto model_for(Form form) {
   switch (form) {
-    case Form::voted:
-      return SGPC_DISPATCH(decode_voted);
+    case Form::mixed:
+      return SGPC_DISPATCH(decode_mixed);
     case Form::counted:
       return SGPC_DISPATCH(decode_counted);
     case Form::quick:
@@ -57,11 +57,11 @@ auto model_for(Form form) {
 
 }  // namespace
 
-Choice neighbours(const int32_t* up, const int32_t* side, const uint8_t* kinds) {
+Choice neighbours(const int32_t* up, const int32_t* side, const uint8_t* context_ids) {
   Choice choice;
   choice.up = up;
   choice.side = side;
-  choice.kinds = kinds;
+  choice.context_ids = context_ids;
   return choice;
 }
 

@@ -16,9 +16,9 @@ struct Choice : Context {
   std::optional<Form> only_form;  // From `swept` to `clock`, if it is meant for that model alone.
   int64_t period = 0;             // Of a clock.
 
-  Choice with_kinds(const uint8_t* other) const {
+  Choice with_context_ids(const uint8_t* other) const {
     Choice choice = *this;
-    choice.kinds = other;
+    choice.context_ids = other;
     return choice;
   }
   Choice with_guides(const int64_t* first, const int64_t* second = nullptr, const int64_t* third = nullptr) const {
@@ -39,7 +39,7 @@ struct Choice : Context {
 };
 using Choices = std::vector<Choice>;
 
-Choice neighbours(const int32_t* up, const int32_t* side = nullptr, const uint8_t* kinds = nullptr);
+Choice neighbours(const int32_t* up, const int32_t* side = nullptr, const uint8_t* context_ids = nullptr);
 
 // The networks of the forms `learned` and `levels`.
 struct ColumnNetworks {

@@ -19,7 +19,7 @@ Decoded read_clock(Stream& stream, size_t count, const FieldHints& hints) {
   const auto period = stream.uint(int64_t(), kLongestPeriod, "a clock's period");
   if (period == 0) return read_coded_column(stream, count, hints.choices, hints.networks);
   Choices choices = hints.choices;
-  choices.push_back(Choice().with_kinds(choices[0].kinds).only_for(Form::clock));
+  choices.push_back(Choice().with_context_ids(choices[0].context_ids).only_for(Form::clock));
   choices.back().period = period;
   Numbers times = read_coded_column(stream, count, choices, hints.networks).values;
   const double rate = double(kPeriodUnit) / double(period);
@@ -44,7 +44,9 @@ Numbers whole_estimates(const FieldHints& hints, double divisor, NumberType type
 
 // Values that are `low` plus a multiple of `step`, but at most `low + span`. All three are unsigned.
 struct Steps {
-  uint64_t step = 1, low = 0, span = 0;
+  uint64_t step = 1;
+  uint64_t low = 0;
+  uint64_t span = 0;
 
   int64_t nearest_multiple(int64_t estimate) const {
     constexpr uint64_t kLimit = uint64_t{1} << 62;
@@ -96,7 +98,8 @@ Decoded read_floats(Stream& stream, size_t count, NumberType type, const FieldHi
     }
   }
   if (grid == 0 || !stream.flag(false, "whether a field is corrected")) return field;
-  const Numbers corrections = read_column(stream, count, Choice().with_kinds(hints.choices[0].kinds).centred());
+  const Numbers corrections =
+      read_column(stream, count, Choice().with_context_ids(hints.choices[0].context_ids).centred());
   for (size_t row = 0; row < count; ++row) {
     field.values[row] = flip_negative(plus(flip_negative(field.values[row], type), corrections[row]), type);
   }

@@ -36,7 +36,10 @@ template <int Count>
 class NonZeroInputs {
  public:
   SGPC_INLINE explicit NonZeroInputs(const int16_t* values) : all_{values} {
-    SGPC_UNROLLED for (int i = 0; i < Count / 2; ++i) indices_[size_] = i, size_ += all_[i].values != 0;
+    SGPC_UNROLLED for (int i = 0; i < Count / 2; ++i) {
+      indices_[size_] = i;
+      size_ += all_[i].values != 0;
+    }
   }
   int size() const { return size_; }
   SGPC_INLINE InputPair operator[](int index) const { return all_[indices_[index]]; }
@@ -68,20 +71,21 @@ template <int Out, class Inputs>
 SGPC_INLINE void multiply(const Layer& layer, const Inputs& x, int32_t* sums) {
   // A narrow layer, whose inputs must be dense, takes several pairs at a time, so that eight independent sums hide the
   // latency.
-  constexpr int kVectors = Out / 16, kWays = Out > 64 ? 1 : 8 / kVectors;
-  __m512i total[kWays * kVectors];
-  SGPC_UNROLLED for (int v = 0; v < kWays * kVectors; ++v) {
+  constexpr int kVectors = Out / 16;
+  constexpr int kPairsAtOnce = Out > 64 ? 1 : 8 / kVectors;
+  __m512i total[kPairsAtOnce * kVectors];
+  SGPC_UNROLLED for (int v = 0; v < kPairsAtOnce * kVectors; ++v) {
     total[v] = v < kVectors ? _mm512_loadu_si512(layer.biases.data() + 16 * v) : _mm512_setzero_si512();
   }
   const auto* weights = reinterpret_cast<const __m512i*>(layer.pairs());
-  for (int i = 0; i < x.size(); i += kWays) {
-    SGPC_UNROLLED for (int v = 0; v < kWays * kVectors; ++v) {
+  for (int i = 0; i < x.size(); i += kPairsAtOnce) {
+    SGPC_UNROLLED for (int v = 0; v < kPairsAtOnce * kVectors; ++v) {
       const InputPair in = x[i + v / kVectors];
       total[v] =
           _mm512_dpwssd_epi32(total[v], _mm512_set1_epi32(in.values), weights[in.pair * kVectors + v % kVectors]);
     }
   }
-  SGPC_UNROLLED for (int v = kWays * kVectors - 1; v >= kVectors; --v) {
+  SGPC_UNROLLED for (int v = kPairsAtOnce * kVectors - 1; v >= kVectors; --v) {
     total[v % kVectors] = _mm512_add_epi32(total[v % kVectors], total[v]);
   }
   SGPC_UNROLLED for (int v = 0; v < kVectors; ++v) _mm512_storeu_si512(sums + 16 * v, total[v]);
@@ -112,7 +116,8 @@ SGPC_INLINE void multiply(const Layer& layer, const Inputs& x, int32_t* sums) {
   uint32_t total[Out];
   std::memcpy(total, layer.biases.data(), sizeof total);
   for (int i = 0; i < x.size(); ++i) {
-    const int16_t a = int16_t(x[i].values), b = int16_t(x[i].values >> 16);
+    const int16_t a = int16_t(x[i].values);
+    const int16_t b = int16_t(x[i].values >> 16);
     const int16_t* pairs = layer.pairs() + 2 * Out * x[i].pair;
     for (int out = 0; out < Out; ++out) total[out] += uint32_t(pairs[2 * out] * a) + uint32_t(pairs[2 * out + 1] * b);
   }

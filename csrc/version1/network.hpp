@@ -12,7 +12,9 @@
 namespace sgpc::version1 {
 
 // Fixed point: activations have 8 fractional bits and weights 10, so sums and biases have 18.
-constexpr int kActivationBits = 8, kWeightBits = 10, kSumBits = kActivationBits + kWeightBits;
+constexpr int kActivationBits = 8;
+constexpr int kWeightBits = 10;
+constexpr int kSumBits = kActivationBits + kWeightBits;
 constexpr int32_t kLargestActivation = 8191;
 constexpr int16_t kOne = 1 << kActivationBits;
 

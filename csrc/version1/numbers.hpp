@@ -10,7 +10,7 @@ namespace sgpc::version1 {
 using Numbers = Array<int64_t>;
 using Coordinates = std::array<Numbers, 3>;
 using Rows = std::vector<int32_t>;
-using Kinds = std::vector<uint8_t>;
+using ContextIds = std::vector<uint8_t>;
 
 // The low bits that the type holds. A boolean is 1 for anything but 0.
 int64_t narrowed(int64_t number, NumberType type);

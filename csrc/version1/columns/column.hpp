@@ -12,18 +12,19 @@ namespace sgpc::version1 {
 struct Network;
 class ColumnDecoder;
 
-constexpr int kLargestAlphabet = 4096, kMostGuides = 3;
+constexpr int kLargestAlphabet = 4096;
+constexpr int kMostGuides = 3;
 
 // What is known before a column is decoded. Every array has `count` rows, and may be null.
 struct Context {
   size_t count = 0;
-  const int32_t* up = nullptr;     // An earlier row that is likely to be alike. Anything else means the previous row.
-  const int32_t* side = nullptr;   // Another. By default, the row after `up`.
-  const uint8_t* kinds = nullptr;  // 0 to 15: rows of one kind behave alike.
+  const int32_t* up = nullptr;    // An earlier row that is likely to be alike. Anything else means the previous row.
+  const int32_t* side = nullptr;  // Another. By default, the row after `up`.
+  const uint8_t* context_ids = nullptr;                 // 0 to 15: rows with one id behave alike.
   std::array<const int64_t*, kMostGuides> guides = {};  // Columns that change along with this one.
   bool is_centred = false;                              // The column and its guides are errors around zero, not a path.
 
-  int kind(size_t row) const { return kinds ? kinds[row] & 15 : 0; }
+  int context_id(size_t row) const { return context_ids ? context_ids[row] & 15 : 0; }
   size_t up_of(size_t row) const { return up && size_t(uint32_t(up[row])) < row ? up[row] : previous(row); }
   size_t side_of(size_t row) const {
     const size_t wanted = side ? uint32_t(side[row]) : up_of(row) + 1;
@@ -33,7 +34,7 @@ struct Context {
 };
 
 // The first eight are the models in this folder: two for names from 0 to `size` - 1, and six for amounts modulo 2^64.
-enum class Form { voted, counted, quick, learned, swept, radial, levels, clock, constant, runs, plain };
+enum class Form { mixed, counted, quick, learned, swept, radial, levels, clock, constant, runs, plain };
 
 struct Column : Context {
   Form form = Form::quick;
@@ -42,7 +43,7 @@ struct Column : Context {
 };
 
 template <Target>
-void decode_voted(ColumnDecoder& coder, int64_t* values, const Column& column);
+void decode_mixed(ColumnDecoder& coder, int64_t* values, const Column& column);
 template <Target>
 void decode_counted(ColumnDecoder& coder, int64_t* values, const Column& column);
 template <Target>

@@ -8,7 +8,20 @@ namespace sgpc::version1 {
 namespace {
 
 constexpr int kLevels = 64, kMeasured = 64, kHidden = 64;  // The last level stands for all values that are not lower.
-constexpr int kInputs = kMeasured + 2 * kLevels, kPrecision = 22;
+constexpr int kInputs = kMeasured + 2 * kLevels;
+constexpr int kPrecision = 22;
+
+// Where each group of the network's measured inputs begins.
+enum Input {
+  kPastValues = 0,
+  kPastMisses = 16,
+  kPastZeros = 32,
+  kValuesAbove = 40,
+  kFarUp = 48,
+  kUpIsZero,
+  kRunningMeans,
+  kRangeSteps = 56,
+};
 
 class Levels {
  public:
@@ -20,14 +33,15 @@ class Levels {
   }
 
   SGPC_INLINE int64_t read(ColumnDecoder& coder, const int64_t* values, size_t row) {
-    Habits& habits = by_kind_[around_.kind(row)];
-    if (habits.repeats.read(coder)) return habits.repeats.last;
+    ContextState& state = by_context_[around_.context_id(row)];
+    if (state.repeats.read(coder)) return state.repeats.last;
     alignas(64) int16_t inputs[kMeasured], first[kHidden], second[kHidden];
     alignas(64) int32_t sums[kHidden], masses[kLevels];
-    describe(values, row, habits, inputs);
+    describe(values, row, state, inputs);
     apply_linear<kMeasured, kHidden>(network_.layers[0], inputs, sums);
     // The other inputs are two sets of one for each level, in which those of the last two levels are 1.
-    const int16_t *near = after_[left_], *far = after_[kLevels + far_left_];
+    const int16_t* near = after_[left_];
+    const int16_t* far = after_[kLevels + far_left_];
     SGPC_VECTOR_LOOP for (int i = 0; i < kHidden; ++i) {
       sums[i] = int32_t(uint32_t(sums[i]) + uint32_t((near[i] + far[i]) * kOne));
     }
@@ -52,33 +66,34 @@ class Levels {
     }
     far_left_ = left_;
     left_ = level;
-    learn(habits, value);
+    learn(state, value);
     return value;
   }
 
  private:
-  struct Habits {
+  struct ContextState {
     Repeats repeats;
     int32_t mean = 0, miss = 0, zeros = 0;  // Running sums.
   };
 
   SGPC_INLINE static int16_t measure(int64_t value) { return int16_t(20 * (int(std::min<uint64_t>(value, 127)) - 24)); }
 
-  SGPC_INLINE void describe(const int64_t* values, size_t row, const Habits& habits, int16_t* inputs) const {
+  SGPC_INLINE void describe(const int64_t* values, size_t row, const ContextState& state, int16_t* inputs) const {
     const int16_t* past = history_ + newest_;
     SGPC_VECTOR_LOOP for (int k = 0; k < 16; ++k) {
-      inputs[k] = past[k];
-      inputs[16 + k] = static_cast<int16_t>(misses_[k] >> (k < 8 ? 4 : 8));
+      inputs[kPastValues + k] = past[k];
+      inputs[kPastMisses + k] = static_cast<int16_t>(misses_[k] >> (k < 8 ? 4 : 8));
     }
-    SGPC_VECTOR_LOOP for (int k = 0; k < 8; ++k) inputs[32 + k] = past[k] == measure(0) ? kOne : 0;
-    const size_t up = around_.up_of(row), far_up = around_.up_of(up);
+    SGPC_VECTOR_LOOP for (int k = 0; k < 8; ++k) inputs[kPastZeros + k] = past[k] == measure(0) ? kOne : 0;
+    const size_t up = around_.up_of(row);
+    const size_t far_up = around_.up_of(up);
     if (up >= 3 && up + 4 < row) {
-      SGPC_VECTOR_LOOP for (int k = 0; k < 8; ++k) inputs[40 + k] = measure(values[up - 3 + k]);
-      inputs[48] = measure(values[far_up]);
-      inputs[49] = values[up] ? 0 : kOne;
+      SGPC_VECTOR_LOOP for (int k = 0; k < 8; ++k) inputs[kValuesAbove + k] = measure(values[up - 3 + k]);
+      inputs[kFarUp] = measure(values[far_up]);
+      inputs[kUpIsZero] = values[up] ? 0 : kOne;
     } else {
-      std::fill(inputs + 40, inputs + 49, static_cast<int16_t>(quick_mean_ >> 3));
-      inputs[49] = -kOne;
+      std::fill(inputs + kValuesAbove, inputs + kUpIsZero, static_cast<int16_t>(quick_mean_ >> 3));
+      inputs[kUpIsZero] = -kOne;
     }
 
     const int64_t* ranges = around_.guides[0];
@@ -87,16 +102,16 @@ class Levels {
     for (int k = 0; k < 8; ++k) steps[k] = change(ranges[std::min(others[k], around_.count - 1)], ranges[row]);
     SGPC_VECTOR_LOOP for (int k = 0; k < 8; ++k) {
       const int32_t size = (log_128(std::abs(steps[k]) + 1) - 128) >> 1;
-      inputs[56 + k] = static_cast<int16_t>(steps[k] < 0 ? -size : size);
+      inputs[kRangeSteps + k] = static_cast<int16_t>(steps[k] < 0 ? -size : size);
     }
-    const int32_t rest[] = {quick_mean_ >> 3,  slow_mean_ >> 7,
-                            habits.mean >> 5,  habits.miss >> 5,
-                            habits.zeros >> 4, 2 * (log_128(std::abs(change(0, ranges[row]))) - 1280)};
-    for (int k = 0; k < 6; ++k) inputs[50 + k] = static_cast<int16_t>(rest[k]);
+    const int32_t rest[] = {quick_mean_ >> 3, slow_mean_ >> 7,  state.mean >> 5,
+                            state.miss >> 5,  state.zeros >> 4, 2 * (log_128(std::abs(change(0, ranges[row]))) - 1280)};
+    for (int k = 0; k < 6; ++k) inputs[kRunningMeans + k] = static_cast<int16_t>(rest[k]);
   }
 
-  SGPC_INLINE void learn(Habits& habits, int64_t value) {
-    const int16_t measured = measure(value), *past = history_ + newest_;
+  SGPC_INLINE void learn(ContextState& state, int64_t value) {
+    const int16_t measured = measure(value);
+    const int16_t* past = history_ + newest_;
     SGPC_VECTOR_LOOP for (int k = 0; k < 8; ++k) {
       const int32_t miss = std::min(2 * std::abs(measured - past[k]), 1024) - 256;
       misses_[k] += miss - (misses_[k] >> 4);
@@ -104,20 +119,22 @@ class Levels {
     }
     quick_mean_ += measured - (quick_mean_ >> 3);
     slow_mean_ += measured - (slow_mean_ >> 7);
-    habits.miss += std::abs(measured - (habits.mean >> 5)) - (habits.miss >> 5);
-    habits.mean += measured - (habits.mean >> 5);
-    habits.zeros += (value ? 0 : kOne) - (habits.zeros >> 5);
-    habits.repeats.learn(value);
+    state.miss += std::abs(measured - (state.mean >> 5)) - (state.miss >> 5);
+    state.mean += measured - (state.mean >> 5);
+    state.zeros += (value ? 0 : kOne) - (state.zeros >> 5);
+    state.repeats.learn(value);
     newest_ = (newest_ + 255) & 255;
     history_[newest_] = history_[newest_ + 256] = measured;
   }
 
   // Masses in proportion to 2^logit, of at least 4 each and under 2^kPrecision in all.
   SGPC_INLINE static void share_out(const int32_t* logits, int32_t* masses) {
-    int32_t most = INT32_MIN, total = 0;
+    int32_t most = INT32_MIN;
+    int32_t total = 0;
     SGPC_VECTOR_LOOP for (int i = 0; i < kLevels; ++i) most = std::max(most, logits[i]);
     SGPC_VECTOR_LOOP for (int i = 0; i < kLevels; ++i) {
-      total += masses[i] = decay(std::min(most - logits[i], 16 << kLogitBits)) >> 15;
+      masses[i] = decay(std::min(most - logits[i], 16 << kLogitBits)) >> 15;
+      total += masses[i];
     }
     const int32_t factor = (INT32_MAX - (1 << 18)) / total;
     SGPC_VECTOR_LOOP for (int i = 0; i < kLevels; ++i) masses[i] = (masses[i] * factor >> 9) + 4;
@@ -129,7 +146,8 @@ class Levels {
     SGPC_VECTOR_LOOP for (int i = 0; i < 16; ++i) {
       groups[i] = masses[i] + masses[16 + i] + masses[32 + i] + masses[48 + i];
     }
-    int32_t starts[16] = {}, within_group[4] = {};
+    int32_t starts[16] = {};
+    int32_t within_group[4] = {};
     for (int i = 1; i < 16; ++i) starts[i] = starts[i - 1] + groups[i - 1];
     const auto position = static_cast<int32_t>(coder.peek(kPrecision));
     int group = 0;
@@ -143,10 +161,11 @@ class Levels {
 
   const Context around_;
   const Network& network_;
-  alignas(64) int16_t after_[2 * kLevels][kHidden], history_[512] = {};        // The history is a ring, stored twice.
+  alignas(64) int16_t after_[2 * kLevels][kHidden];
+  alignas(64) int16_t history_[512] = {};                                      // A ring, stored twice.
   alignas(64) int32_t recent_[kLevels] = {}, by_left_[kLevels][kLevels] = {};  // Biases of the logits.
   alignas(64) int32_t misses_[16] = {};  // Of guessing each of the last eight values: quick sums, then slow ones.
-  Habits by_kind_[16];
+  ContextState by_context_[16];
   size_t newest_ = 0;
   int32_t left_ = 0, far_left_ = 0, quick_mean_ = 0, slow_mean_ = 0;
   int64_t high_ = 0;

@@ -1,4 +1,4 @@
-// Amounts under adaptive tables, around whichever guess has lately been best for the row's kind.
+// Amounts under adaptive tables, around whichever guess has lately been best in the row's context.
 #include "version1/columns/forecast.hpp"
 
 namespace sgpc::version1 {
@@ -11,15 +11,16 @@ template <bool kGuided>
 class QuickNumbers {
  public:
   SGPC_INLINE int64_t read(ColumnDecoder& coder, const int64_t* values, const Context& around, size_t row) {
-    const int kind = around.kind(row);
-    Habits& habits = by_kind_[kind];
-    if (habits.repeats.read(coder)) return habits.repeats.last;
+    const int context_id = around.context_id(row);
+    ContextState& state = by_context_[context_id];
+    if (state.repeats.read(coder)) return state.repeats.last;
 
-    const int64_t left = around.is_centred ? 0 : last_, up = row ? values[around.up_of(row)] : 0;
-    const int64_t trend = around.up && row > 1 ? minus(up, values[around.up_of(row - 1)]) : habits.changed;
-    int64_t guesses[kGuesses] = {left, up, plus(left, trend), habits.repeats.last,
+    const int64_t left = around.is_centred ? 0 : last_;
+    const int64_t up = row ? values[around.up_of(row)] : 0;
+    const int64_t trend = around.up && row > 1 ? minus(up, values[around.up_of(row - 1)]) : state.changed;
+    int64_t guesses[kGuesses] = {left, up, plus(left, trend), state.repeats.last,
                                  plus(left, plus(plus(minus(up, left), minus(mean_, left)), 1) >> 1)};
-    int32_t expected = habits.size >> 4;
+    int32_t expected = state.size >> 4;
     if constexpr (kGuided) {
       const auto moved = [&](const int64_t* guide) {
         return change(around.is_centred ? 0 : guide[around.previous(row)], guide[row]);
@@ -28,50 +29,51 @@ class QuickNumbers {
       const int32_t second =
           around.guides[1] ? moved(around.guides[1]) : change(0, around.up ? minus(up, left) : trend);
       guesses[3] = plus(left, regression_.guess(first, second));
-      const int32_t stir = (bit_length(std::abs(first)) << 7) - (habits.stir >> 4);
-      habits.stir += stir;
-      expected += stir >> 2;
+      const int32_t activity = (bit_length(std::abs(first)) << 7) - (state.activity >> 4);
+      state.activity += activity;
+      expected += activity >> 2;
     }
-    const int64_t guess = guesses[habits.best];
-    const uint64_t folded = errors_.read(coder, std::max(expected + surprise_, 0), kind);
+    const int64_t guess = guesses[state.best];
+    const uint64_t folded = errors_.read(coder, std::max(expected + surprise_, 0), context_id);
     const int64_t value = plus(guess, unfold(folded));
 
     const int32_t excess = (bit_length(folded) << 7) - expected;
-    habits.size += excess + expected - (habits.size >> 4);
+    state.size += excess + expected - (state.size >> 4);
     surprise_ = (5 * surprise_ + 2 * excess) >> 3;
     surprise_ -= surprise_ >> 3;
-    if (--until_review_ == 0) review(habits, guesses, value);
+    if (--until_review_ == 0) review(state, guesses, value);
     if constexpr (kGuided) regression_.learn(change(left, value));
-    habits.changed = minus(value, left);
-    habits.repeats.learn(value);
+    state.changed = minus(value, left);
+    state.repeats.learn(value);
     mean_ = plus(value, minus(mean_, value) / 2);
     last_ = value;
     return value;
   }
 
  private:
-  struct Habits {
+  struct ContextState {
     Repeats repeats;
     int64_t changed = 0;
-    int32_t size = 0, stir = 0;  // Running sums of the bit lengths of the error and of the first guide's change.
-    int32_t best = kGuided ? 3 : 0, errors[kGuesses] = {};
+    int32_t size = 0, activity = 0;  // Running sums of the bit lengths of the error and of the first guide's change.
+    int32_t best = kGuided ? 3 : 0;
+    int32_t errors[kGuesses] = {};
   };
 
-  SGPC_INLINE void review(Habits& habits, const int64_t* guesses, int64_t value) {
+  SGPC_INLINE void review(ContextState& state, const int64_t* guesses, int64_t value) {
     int32_t least = INT32_MAX;
     for (int i = 0; i < kGuesses; ++i) {
-      habits.errors[i] += (bit_length(fold(minus(value, guesses[i]))) << 7) - (habits.errors[i] >> 5);
-      least = std::min(least, habits.errors[i] << 3 | i);
+      state.errors[i] += (bit_length(fold(minus(value, guesses[i]))) << 7) - (state.errors[i] >> 5);
+      least = std::min(least, state.errors[i] << 3 | i);
     }
-    habits.best = least & 7;
+    state.best = least & 7;
     until_review_ = kReviewEvery;
   }
 
-  Habits by_kind_[16];
+  ContextState by_context_[16];
   Regression regression_;
   ErrorModel<16> errors_;
   int64_t last_ = 0, mean_ = 0;
-  int32_t surprise_ = 0;  // How far the last errors were above what their kinds expected.
+  int32_t surprise_ = 0;  // How far the last errors were above what their contexts expected.
   uint32_t until_review_ = 2;
 };
 

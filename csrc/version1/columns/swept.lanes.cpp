@@ -19,7 +19,11 @@ class Beam {
 
   SGPC_INLINE void predict(double pulses, double depth) {
     const bool is_new_line = std::abs(pulses) > kLongestGap;
-    const double t = pulses_ = is_new_line ? 0 : pulses, z = depth_ = depth, time = std::abs(t);
+    pulses_ = is_new_line ? 0 : pulses;
+    depth_ = depth;
+    const double t = pulses_;
+    const double z = depth_;
+    const double time = std::abs(t);
     for (int i = 0; i < 2; ++i) {
       const double swept = speed_[i] * t;
       slope_[i] += spread_ * swept;
@@ -39,15 +43,23 @@ class Beam {
   }
 
   SGPC_INLINE void correct(const double* misses) {
-    const double square = misses[0] * misses[0] + misses[1] * misses[1], t = pulses_, z = depth_;
-    // A miss far beyond the noise is taken for a jump, which also casts doubt on speed and slope.
-    const double jump = std::max(square * per_noise_ - variance, 0.0), inverse = 1 / (variance + jump);
+    const double square = misses[0] * misses[0] + misses[1] * misses[1];
+    const double t = pulses_;
+    const double z = depth_;
+    // A miss far beyond the noise is taken for a jump, which also makes speed and slope less certain.
+    const double jump = std::max(square * per_noise_ - variance, 0.0);
+    const double inverse = 1 / (variance + jump);
     noise_ += (square * inverse + 0.01 - noise_) * 0.1;
     per_noise_ = 1 / (5 * noise_);
-    const double to_speed = os_ * inverse, to_slope = ob_ * inverse;
-    double agreements[3] = {}, pull = 0, weight = 0;
+    const double to_speed = os_ * inverse;
+    const double to_slope = ob_ * inverse;
+    double agreements[3] = {};
+    double pull = 0;
+    double weight = 0;
     for (int i = 0; i < 2; ++i) {
-      const double faster = to_speed * misses[i], steeper = to_slope * misses[i], scaled = misses[i] * inverse;
+      const double faster = to_speed * misses[i];
+      const double steeper = to_slope * misses[i];
+      const double scaled = misses[i] * inverse;
       offset_[i] = -scaled;
       speed_[i] += faster;
       slope_[i] += steeper + spread_ * (misses[i] - scaled);
@@ -68,10 +80,10 @@ class Beam {
       const int sign = (agreements[k] > 1e-12) - (agreements[k] < -1e-12);
       drift_[k] = clamped(drift_[k] * (1 + 0.01 * sign), kLeastDrift[k], kMostDrift[k]);
     }
-    const double doubt = jump / (1 + 4 * t * t + z * z * 0.01);
-    ss_ += doubt * std::min(t * t, 1.0) - to_speed * os_;
+    const double uncertainty = jump / (1 + 4 * t * t + z * z * 0.01);
+    ss_ += uncertainty * std::min(t * t, 1.0) - to_speed * os_;
     sb_ += kTiny - to_speed * ob_;
-    bb_ += doubt * 0.01 * std::min(z * z * 1e-4, 1.0) - to_slope * ob_;
+    bb_ += uncertainty * 0.01 * std::min(z * z * 1e-4, 1.0) - to_slope * ob_;
     oo_ = 1 - inverse;
     os_ = to_speed;
     ob_ = to_slope;
@@ -80,8 +92,10 @@ class Beam {
   Beam() : moves{}, variance(1) {}
 
  private:
-  static constexpr double kLeastDrift[3] = {1e-3, 1e-7, 1e-13}, kMostDrift[3] = {1e4, 1e3, 1e-3};
+  static constexpr double kLeastDrift[3] = {1e-3, 1e-7, 1e-13};
+  static constexpr double kMostDrift[3] = {1e4, 1e3, 1e-3};
   double offset_[2] = {}, speed_[2] = {}, slope_[2] = {};
+  // The covariance of the offset o, the speed s and the slope b.
   double oo_ = 1, os_ = 0, ob_ = 0, ss_ = 1e3, sb_ = 0, bb_ = 1;
   double drift_[3] = {0.3, 1e-2, 1e-8}, traces_[3][2] = {}, noise_ = 100, per_noise_ = 1e-3;
   // Beams fan out from the scanner, so the slope grows by `spread_` for each unit swept. `lag_` is its derivative.
@@ -92,21 +106,23 @@ class Beam {
 // The size of the next miss, as a linear function of other sizes that is learned on the way. All are log_128.
 class SizeModel {
  public:
-  static constexpr int kClues = 8;
+  static constexpr int kFeatures = 8;
 
-  SGPC_INLINE int32_t expect(const int32_t (&clues)[kClues], int kind) {
-    int32_t sum = *(base_ = &bases_[kind]);
-    SGPC_VECTOR_LOOP for (int i = 0; i < kClues; ++i) {
-      deviations_[i] = clues[i] - (means_[i] >> 8);
+  SGPC_INLINE int32_t expect(const int32_t (&features)[kFeatures], int context_id) {
+    base_ = &bases_[context_id];
+    int32_t sum = *base_;
+    SGPC_VECTOR_LOOP for (int i = 0; i < kFeatures; ++i) {
+      deviations_[i] = features[i] - (means_[i] >> 8);
       means_[i] += deviations_[i];
       sum += deviations_[i] * (weights_[i] >> 12);
     }
-    return expected_ = clamped((sum >> 8) + (level_ >> 8), 0, 4095);
+    expected_ = clamped((sum >> 8) + (level_ >> 8), 0, 4095);
+    return expected_;
   }
 
   SGPC_INLINE void learn(int32_t size) {
     const int32_t miss = within(size - expected_, 384);
-    SGPC_VECTOR_LOOP for (int i = 0; i < kClues; ++i) {
+    SGPC_VECTOR_LOOP for (int i = 0; i < kFeatures; ++i) {
       weights_[i] = within(weights_[i] + (miss * deviations_[i] >> 5), 1 << 21);
     }
     *base_ = within(*base_ + 2 * miss, 1 << 20);
@@ -114,7 +130,8 @@ class SizeModel {
   }
 
  private:
-  int32_t weights_[kClues] = {1 << 19, 1 << 19}, means_[kClues] = {}, deviations_[kClues] = {}, bases_[16] = {};
+  int32_t weights_[kFeatures] = {1 << 19, 1 << 19}, means_[kFeatures] = {}, deviations_[kFeatures] = {},
+          bases_[16] = {};
   int32_t level_ = 0, expected_ = 0, *base_ = nullptr;
 };
 
@@ -124,12 +141,16 @@ class SweptNumbers {
  public:
   SGPC_INLINE int64_t read(ColumnDecoder& coder, const int64_t* values, const Column& column, size_t row) {
     const size_t before = column.previous(row);
-    const int64_t *depths = column.guides[0], *others = column.guides[2], left = row ? values[before] : 0;
+    const int64_t* depths = column.guides[0];
+    const int64_t* others = column.guides[2];
+    const int64_t left = row ? values[before] : 0;
     const int32_t pulses = change(column.guides[1][before], column.guides[1][row]);
     const int32_t deeper = change(depths[before], depths[row]);
 
     // A change is `carried` plus `unit` times the beam's move. From the origin, the beam moves in value / depth.
-    double unit = 1, per_unit = 1, carried[2] = {};
+    double unit = 1;
+    double per_unit = 1;
+    double carried[2] = {};
     const bool is_radial = column.form == Form::radial;
     if (is_radial && depths[row] && depths[before]) {
       const double growth = deeper / double(depths[before]);
@@ -141,31 +162,35 @@ class SweptNumbers {
     beam_.predict(pulses, is_radial ? 0 : deeper);
     double misses[2] = {0, others ? (change(others[before], others[row]) - carried[1]) * per_unit - beam_.moves[1] : 0};
     const double lean = misses[1] * (together_ / apart_);
-    const double aim = bounded(carried[0] + (beam_.moves[0] + lean) * unit, kLargestChange), whole = nearest(aim);
+    const double aim = bounded(carried[0] + (beam_.moves[0] + lean) * unit, kLargestChange);
+    const double whole = nearest(aim);
 
-    const int kind = column.kind(row);
-    const int32_t doubt = log_128(static_cast<int32_t>(std::min(4 * beam_.variance, 1e9))) >> 1;
-    const int32_t clues[SizeModel::kClues] = {doubt,
-                                              quick_ >> 2,
-                                              slow_ >> 4,
-                                              last_,
-                                              size_of(misses[1] * unit),
-                                              log_128(std::abs(deeper)),
-                                              is_radial ? size_of(unit) : log_128(std::abs(pulses))};
-    const int32_t expected = std::max(sizes_.expect(clues, kind) - 128, 0);
-    const int context = expected < 256 ? static_cast<int>(std::abs(aim - whole) * 7.99) : 4 + (kind >> 2);
+    const int context_id = column.context_id(row);
+    const int32_t uncertainty = log_128(static_cast<int32_t>(std::min(4 * beam_.variance, 1e9))) >> 1;
+    const int32_t features[SizeModel::kFeatures] = {uncertainty,
+                                                    quick_ >> 2,
+                                                    slow_ >> 4,
+                                                    last_,
+                                                    size_of(misses[1] * unit),
+                                                    log_128(std::abs(deeper)),
+                                                    is_radial ? size_of(unit) : log_128(std::abs(pulses))};
+    const int32_t expected = std::max(sizes_.expect(features, context_id) - 128, 0);
+    const int context = expected < 256 ? static_cast<int>(std::abs(aim - whole) * 7.99) : 4 + (context_id >> 2);
     // Errors are counted toward the side that the fraction points to.
-    const int64_t guess = plus(left, static_cast<int64_t>(whole)), flip = -int64_t{aim < whole - 1e-9};
+    const int64_t guess = plus(left, static_cast<int64_t>(whole));
+    const int64_t flip = -int64_t{aim < whole - 1e-9};
     const auto turned = [&](int64_t error) { return minus(error ^ flip, flip); };
     const int64_t value = plus(guess, turned(unfold(errors_.read(coder, expected, context))));
 
     const double changed = change(left, value);
     misses[0] = (changed - carried[0]) * per_unit - beam_.moves[0];
-    sizes_.learn(last_ = size_of(changed - aim));
+    last_ = size_of(changed - aim);
+    sizes_.learn(last_);
     quick_ += last_ - (quick_ >> 2);
     slow_ += last_ - (slow_ >> 4);
     if (others) {
-      const double off = std::abs(misses[0] - lean), spread = usual_ + off + 0.1 * std::abs(misses[1]);
+      const double off = std::abs(misses[0] - lean);
+      const double spread = usual_ + off + 0.1 * std::abs(misses[1]);
       const double weighted = misses[1] / (spread * spread);
       usual_ += (std::min(off, 4 * usual_) + 0.01 - usual_) * 0.0625;
       together_ = together_ * 0.97 + (weighted * misses[0] + kTiny);
@@ -177,10 +202,10 @@ class SweptNumbers {
     }
     beam_.correct(misses);
     // A filter that has lost the beam starts afresh.
-    harm_ += last_ - size_of(changed) - (harm_ >> 4);
-    if (harm_ > 16 * 384) {
+    excess_cost_ += last_ - size_of(changed) - (excess_cost_ >> 4);
+    if (excess_cost_ > 16 * 384) {
       beam_ = {};
-      harm_ = 0;
+      excess_cost_ = 0;
       together_ = 0;
     }
     return value;
@@ -191,7 +216,7 @@ class SweptNumbers {
   SizeModel sizes_;
   ErrorModel<8> errors_;
   double together_ = 0, apart_ = 1, usual_ = 1;  // For the regression of this axis's miss on the other's.
-  int32_t last_ = 0, quick_ = 0, slow_ = 0, harm_ = 0;
+  int32_t last_ = 0, quick_ = 0, slow_ = 0, excess_cost_ = 0;
 };
 
 }  // namespace

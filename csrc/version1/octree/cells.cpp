@@ -47,19 +47,23 @@ Grouping group_cells(const Key* keys, size_t count, int levels) {
   return grouping;
 }
 
-void earlier_neighbours(const Key* keys, size_t count, int32_t* up, int32_t* side, uint8_t* kinds) {
+void earlier_neighbours(const Key* keys, size_t count, int32_t* up, int32_t* side, uint8_t* context_ids) {
   // Squared, with height counting double: classes lie in layers.
   static constexpr std::array<uint8_t, Window::kSlots> kDistances = [] {
     std::array<uint8_t, Window::kSlots> distances{};
     for (int slot = 0; slot < Window::kSlots; ++slot) {
-      const int x = slot % 5 - 2, y = slot / 5 % 5 - 2, z = slot / 25 - 2;
+      const int x = slot % 5 - 2;
+      const int y = slot / 5 % 5 - 2;
+      const int z = slot / 25 - 2;
       distances[slot] = uint8_t(x * x + y * y + 2 * z * z);
     }
     return distances;
   }();
   Window window(keys, count);
   for (size_t cell = 0; cell < count; ++cell) {
-    uint64_t best = ~uint64_t{0}, second = best, previous = 255;
+    uint64_t best = ~uint64_t{0};
+    uint64_t second = best;
+    uint64_t previous = 255;
     window.around<13>(cell, [&](int slot) {
       const int32_t other = window.cell_in(slot);
       const uint64_t key = size_t(other) + 1 < cell ? uint64_t{kDistances[slot]} << 32 | uint32_t(other) : ~uint64_t{0};
@@ -70,7 +74,7 @@ void earlier_neighbours(const Key* keys, size_t count, int32_t* up, int32_t* sid
     const auto level = [](uint64_t distance) { return (distance > 1) + (distance > 3) + (distance > 16); };
     up[cell] = int32_t(best);
     side[cell] = int32_t(second);
-    kinds[cell] = uint8_t(4 * level(previous) + level(best >> 32));
+    context_ids[cell] = uint8_t(4 * level(previous) + level(best >> 32));
   }
 }
 

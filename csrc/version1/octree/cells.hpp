@@ -12,8 +12,10 @@ namespace sgpc::version1 {
 
 // A key is z, y and x in 21 bits each. Coordinates stay under 2^20, so that a step off an edge finds nothing.
 using Key = int64_t;
-constexpr int kAxisBits = 21, kMostLevels = 20;
-constexpr Key kAlongY = Key{1} << kAxisBits, kAlongZ = kAlongY << kAxisBits;
+constexpr int kAxisBits = 21;
+constexpr int kMostLevels = 20;
+constexpr Key kAlongY = Key{1} << kAxisBits;
+constexpr Key kAlongZ = kAlongY << kAxisBits;
 
 constexpr Key key_of(int64_t x, int64_t y, int64_t z) { return x + y * kAlongY + z * kAlongZ; }
 constexpr int32_t coordinate(Key key, int axis) { return int32_t(key >> (axis * kAxisBits)) & ((1 << kAxisBits) - 1); }
@@ -28,7 +30,7 @@ struct Grouping {
 Grouping group_cells(const Key* keys, size_t count, int levels);
 
 // For each cell: the two nearest before the previous one, and how it lies to those three. See Context.
-void earlier_neighbours(const Key* keys, size_t count, int32_t* up, int32_t* side, uint8_t* kinds);
+void earlier_neighbours(const Key* keys, size_t count, int32_t* up, int32_t* side, uint8_t* context_ids);
 
 // Visits the cells within two steps of each cell in turn. Cells must be asked for in rising order.
 class Window {

@@ -38,7 +38,7 @@ void set_context(FieldChain& chain, const std::vector<Key>& keys, const CellNeig
     const int32_t cell = cells[row];
     chain.ups[0].push_back(last_row(around.up[cell]));
     chain.side.push_back(last_row(around.side[cell]));
-    chain.kinds.push_back(around.kinds[cell] & (row > 0 && cells[row - 1] == cell ? 3 : 15));
+    chain.context_ids.push_back(around.context_ids[cell] & (row > 0 && cells[row - 1] == cell ? 3 : 15));
     chain.surface.push_back(coordinate(keys[cell], 2));
   }
 }
@@ -58,8 +58,9 @@ Points centres_of(const Tree& tree, const Rows& cells) {
 std::vector<uint8_t> read_set_sizes(Stream& stream, const std::vector<Proposal>& proposals) {
   const int bias = int(clamped<int64_t>(stream.sint(0), -400, 128));  // Like a density, in 1/16 of a doubling.
   std::vector<uint8_t> sizes;
-  for (const Proposal& proposal : proposals)
+  for (const Proposal& proposal : proposals) {
     sizes.push_back(uint8_t(1 << clamped(proposal.density + bias, 0, 64) / 16));
+  }
   const auto unfolded = stream.uint(size_t(), sizes.size(), "the number of unfolded cells");
   for (const int64_t cell : accumulated(read_counts(stream, unfolded, sizes.size() - 1))) sizes[size_t(cell)] = 0;
   return sizes;
@@ -102,8 +103,9 @@ void read_filling(Stream& stream, Parts& parts, const Tree& tree, const Model& m
   expect(filling == Filling::every_point || output.sources.empty(), "its order is not that of its points");
   const CellNeighbours around(filling == Filling::every_point || has_fields(cloud) ? tree.keys : std::vector<Key>());
   Numbers counts(cell_count);
-  if (filling == Filling::every_point)
+  if (filling == Filling::every_point) {
     counts = read_counts(stream, cell_count, cloud.count - cell_count, around.choice());
+  }
   for (int64_t& count : counts) ++count;
   const Rows cells = cells_of_rows(counts, filling == Filling::folded ? cell_count : cloud.count);
 

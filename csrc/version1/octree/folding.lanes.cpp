@@ -5,8 +5,11 @@
 namespace sgpc::version1 {
 namespace {
 
-constexpr int kFirstView = Window::kSlots + 3, kFirstHint = kFirstView + kViewInputs;
-constexpr int kInputs = kFirstHint + kHints, kHidden = 128, kOutputs = 96;
+constexpr int kFirstView = Window::kSlots + 3;
+constexpr int kFirstHint = kFirstView + kViewInputs;
+constexpr int kInputs = kFirstHint + kHints;
+constexpr int kHidden = 128;
+constexpr int kOutputs = 96;
 
 }  // namespace
 

@@ -42,7 +42,7 @@ Block measure_block(const int32_t* begin, const int32_t* end, const std::vector<
   return block;
 }
 
-// A block's kind is from its number of cells, and from how far it is from the sensor.
+// A block's context id is from its number of cells, and from how far it is from the sensor.
 void read_densities(Stream& stream, const std::vector<Key>& keys, const Lattice& lattice, std::vector<Block>& blocks) {
   CellNeighbours around(keys);
   const Vector sensor = lattice.coarser(kBlockLevels).sensor();
@@ -51,7 +51,7 @@ void read_densities(Stream& stream, const std::vector<Key>& keys, const Lattice&
     const double x = coordinate(keys[i], 0) + 0.5 - sensor[0];
     const double y = coordinate(keys[i], 1) + 0.5 - sensor[1];
     const int distance = lattice.has_sensor ? clamped(binary_exponent(x * x + y * y) - 7, 0, 3) : 0;
-    around.kinds[i] = uint8_t(std::min(bit_length(cells) - 1, 4) / 2 + (cells > 7) + 4 * distance);
+    around.context_ids[i] = uint8_t(std::min(bit_length(cells) - 1, 4) / 2 + (cells > 7) + 4 * distance);
   }
   const Numbers densities = read_column(stream, blocks.size(), around.choice());
   for (size_t i = 0; i < blocks.size(); ++i) blocks[i].density = densities[i];
@@ -59,19 +59,19 @@ void read_densities(Stream& stream, const std::vector<Key>& keys, const Lattice&
 
 // Offsets are large only across a flat surface, along an axis on which the cells hardly spread.
 void read_offsets(Stream& stream, std::vector<Block>& blocks) {
-  Kinds kinds;
+  ContextIds context_ids;
   std::vector<double*> targets;
   for (int axis = 0; axis < 3; ++axis) {
     for (Block& block : blocks) {
       if (block.density == 0) continue;
       const double variance = block.variance[axis];
       const int spread = (variance > 0.01) + (variance > 0.1) + (variance > 0.2) + (variance > 0.5);
-      kinds.push_back(uint8_t(spread + (axis == 2 ? 5 : 0)));
+      context_ids.push_back(uint8_t(spread + (axis == 2 ? 5 : 0)));
       targets.push_back(&block.offset[axis]);
     }
   }
-  if (kinds.empty()) return;
-  const Numbers offsets = read_column(stream, kinds.size(), Choice().with_kinds(kinds.data()));
+  if (context_ids.empty()) return;
+  const Numbers offsets = read_column(stream, context_ids.size(), Choice().with_context_ids(context_ids.data()));
   for (size_t i = 0; i < offsets.size(); ++i) *targets[i] = double(offsets[i]) * (3.5 / kOffsetSteps);
 }
 

@@ -11,9 +11,11 @@ namespace {
 
 // The window, the children of the adjacent cells that come earlier, the view, and how the tree is growing.
 constexpr int kEarlier = 13;
-constexpr int kChildInputs = Window::kSlots + 3, kFirstView = kChildInputs + kEarlier * 8,
-              kFirstGrowth = kFirstView + kViewInputs;
-constexpr int kInputs = 256, kHidden = 128;
+constexpr int kChildInputs = Window::kSlots + 3;
+constexpr int kFirstView = kChildInputs + kEarlier * 8;
+constexpr int kFirstGrowth = kFirstView + kViewInputs;
+constexpr int kInputs = 256;
+constexpr int kHidden = 128;
 constexpr int kOutputs = 256;  // A logit for each child after each outcome of those before it: a heap, from 1.
 
 // Bit 4 dz + 2 dy + dx of a cell's occupancy says that it has that child.
@@ -62,8 +64,9 @@ class LevelCoder {
                            << i % 8 * 8;
       }
       for (int word = 0; word < 2; ++word) {
-        for (uint64_t bits = children[word]; bits; bits &= bits - 1)
+        for (uint64_t bits = children[word]; bits; bits &= bits - 1) {
           inputs_.set(kChildInputs + 64 * word + Window::lowest_bit(bits), kOne);
+        }
       }
       const Sight sight(keys[cell], view);
       set_view(inputs_, kFirstView, sight, view);
@@ -83,13 +86,17 @@ class LevelCoder {
   }
 
  private:
-  static constexpr int kSlopes = 1024, kSizes = 4;
+  static constexpr int kSlopes = 1024;
+  static constexpr int kSizes = 4;
 
   SGPC_INLINE uint8_t read_children(Decoder& coder, const int16_t* hidden, const Sight& sight, bool has_sensor) {
-    // A spinning sensor sees only some elevations. Votes learn which, for cells small enough to tell them apart.
-    const float inverse = 1 / sight.flat, slope = sight.z * inverse, lean = -0.25f * slope * inverse * inverse;
+    // A spinning sensor sees only some elevations. Biases learn which, for cells small enough to tell them apart.
+    const float inverse = 1 / sight.flat;
+    const float slope = sight.z * inverse;
+    const float lean = -0.25f * slope * inverse * inverse;
     const int size = has_sensor ? std::min((log_64(sight.range) - 4 * 64 - 32) >> 6, kSizes - 1) : -1;
-    int node = 1, occupancy = 0;
+    int node = 1;
+    int occupancy = 0;
     for (int child = 0; child < 8; ++child) {
       if (child == 7 && occupancy == 0) return 128;
       const float own = slope + (child & 4 ? 0.25f : -0.25f) * inverse +

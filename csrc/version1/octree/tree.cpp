@@ -48,8 +48,9 @@ Lattice read_lattice(Stream& stream, const Cloud& cloud) {
 std::vector<Key> read_plain_levels(Stream& stream, const std::vector<Key>& branches, int levels, size_t most) {
   const Numbers extra_leaves = read_counts(stream, branches.size(), most - branches.size());
   std::vector<Key> keys;
-  for (size_t i = 0; i < branches.size(); ++i)
+  for (size_t i = 0; i < branches.size(); ++i) {
     keys.insert(keys.end(), size_t(extra_leaves[i]) + 1, branches[i] << levels);
+  }
   const std::string_view bytes = stream.raw({}, (3 * levels * keys.size() + 7) / 8);
   size_t position = 0;
   for (Key& key : keys) {
@@ -108,8 +109,9 @@ Tree read_refinement(Stream& stream, size_t most, const Tree& base, const Networ
   return read_levels(stream, most, base.lattice.coarser(-base.lattice.coarsening), base.keys, occupancy);
 }
 
-CellNeighbours::CellNeighbours(const std::vector<Key>& keys) : up(keys.size()), side(keys.size()), kinds(keys.size()) {
-  earlier_neighbours(keys.data(), keys.size(), up.data(), side.data(), kinds.data());
+CellNeighbours::CellNeighbours(const std::vector<Key>& keys)
+    : up(keys.size()), side(keys.size()), context_ids(keys.size()) {
+  earlier_neighbours(keys.data(), keys.size(), up.data(), side.data(), context_ids.data());
 }
 
 }  // namespace sgpc::version1

@@ -34,10 +34,10 @@ Tree read_refinement(Stream& stream, size_t most, const Tree& base, const Networ
 // Each cell's earlier neighbours, as the context of a column with one row a cell.
 struct CellNeighbours {
   explicit CellNeighbours(const std::vector<Key>& keys);
-  Choice choice() const { return neighbours(up.data(), side.data(), kinds.data()); }
+  Choice choice() const { return neighbours(up.data(), side.data(), context_ids.data()); }
 
   Rows up, side;
-  Kinds kinds;
+  ContextIds context_ids;
 };
 
 }  // namespace sgpc::version1

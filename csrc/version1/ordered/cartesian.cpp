@@ -21,7 +21,7 @@ void place_on_grid(Coordinates& numbers, const Grid& grid) {
 // `before` has the axes that were coded before this one, less any that hardly change.
 Choices choices_for_axis(const std::vector<const int64_t*>& before, const Timing& timing, bool has_networks) {
   const int64_t* pulses = data_or_null(timing.pulses);
-  const Choice plain = Choice().with_kinds(data_or_null(timing.kinds));
+  const Choice plain = Choice().with_context_ids(data_or_null(timing.context_ids));
   if (before.empty()) return {has_networks ? plain.with_guides(pulses) : plain};
   Choices choices;
   for (const int64_t* guide : before) choices.push_back(plain.with_guides(guide, pulses));
@@ -49,7 +49,7 @@ Cartesian read_cartesian(Stream& stream, size_t count, const Cloud& cloud, const
     if (!before.empty() && (networks || is_radial)) {
       const Choice beam = Choice().with_guides(before[0], pulses.data(), before.size() == 2 ? before[1] : nullptr);
       hints.choices.push_back(
-          beam.with_kinds(data_or_null(timing.kinds)).only_for(is_radial ? Form::radial : Form::swept));
+          beam.with_context_ids(data_or_null(timing.context_ids)).only_for(is_radial ? Form::radial : Form::swept));
     }
     Decoded field = read_field(stream, count, is_on_grid ? NumberType::i64 : cloud.point_type(), hints);
     const int axis = is_radial ? turn : (turn + 2) % 3;
@@ -71,13 +71,13 @@ Coordinates read_differences(Stream& stream, Points estimates, const Cloud& clou
   Coordinates coded;
   Choice choice = Choice().centred();
   for (int axis = 0; axis < 3; ++axis) {
-    Kinds sizes;  // A float's last place grows with its size, and with it the difference.
+    ContextIds sizes;  // A float's last place grows with its size, and with it the difference.
     for (double& estimate : estimates.axes[axis]) {
       estimate = made_finite(estimate);
       if (is_on_grid) estimate = made_finite((estimate - cloud.grid->offset[axis]) / cloud.grid->scale[axis]);
       sizes.push_back(uint8_t(binary_exponent(estimate) & 15));
     }
-    const FieldHints hints{{choice, choice.with_kinds(sizes.data())}, networks, &estimates.axes[axis]};
+    const FieldHints hints{{choice, choice.with_context_ids(sizes.data())}, networks, &estimates.axes[axis]};
     Decoded field = read_field(stream, count, is_on_grid ? NumberType::i64 : cloud.point_type(), hints);
     points[axis] = std::move(field.values);
     coded[axis] = std::move(field.coded);

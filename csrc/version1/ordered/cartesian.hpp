@@ -7,7 +7,7 @@ namespace sgpc::version1 {
 
 // What a survey's returns and times, which come before its points, say about each row. Either may be empty.
 struct Timing {
-  Kinds kinds;
+  ContextIds context_ids;
   Numbers pulses;
 };
 

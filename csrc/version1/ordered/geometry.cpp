@@ -7,8 +7,10 @@
 namespace sgpc::version1 {
 namespace {
 
-constexpr int64_t kMissed = 0, kStray = 1, kMostGroups = 64;
-constexpr uint8_t kAfterAnotherGroup = 14, kWithoutSurface = 15;  // Kinds of row, for later fields.
+constexpr int64_t kMissed = 0;
+constexpr int64_t kStray = 1;
+constexpr int64_t kMostGroups = 64;
+constexpr uint8_t kAfterAnotherGroup = 14, kWithoutSurface = 15;  // Context ids, for later fields.
 
 // Each row's group. Empty if they all have the same.
 Numbers read_groups(Stream& stream, const Layout& layout) {
@@ -30,7 +32,7 @@ Coordinates read_only_group(Stream& stream, const Layout& layout, const Timing& 
                             FieldChain& chain) {
   Group group = read_group(stream, chain.output.cloud, layout.tracks, timing, networks);
   chain.surface = group.surface();
-  if (!group.kinds.empty()) chain.kinds = std::move(group.kinds);
+  if (!group.context_ids.empty()) chain.context_ids = std::move(group.context_ids);
   const bool has_all_axes =
       std::none_of(group.coded.begin(), group.coded.end(), [](auto& axis) { return axis.empty(); });
   if (has_fields(chain.output.cloud) && networks.columns && layout.kind == Layout::Kind::none && has_all_axes) {
@@ -74,24 +76,25 @@ Coordinates read_geometry(Stream& stream, const Layout& layout, const OrderedNet
   Coordinates points = {Numbers(count), Numbers(count), Numbers(count)};
   Rows up;
   chain.surface.assign(count, 0);
-  chain.kinds.assign(count, kWithoutSurface);
+  chain.context_ids.assign(count, kWithoutSurface);
   for (int64_t number = 0; number < kMostGroups; ++number) {
     Rows& rows = members[size_t(number)];
     if (rows.empty()) continue;
     const Tracks tracks = tracks_of_group(layout, number, rows);
-    const Timing own = timing.pulses.empty() ? Timing() : Timing{taken(timing.kinds, rows), taken(timing.pulses, rows)};
+    const Timing own =
+        timing.pulses.empty() ? Timing() : Timing{taken(timing.context_ids, rows), taken(timing.pulses, rows)};
     Group group = read_group(stream, chain.output.cloud, tracks, own, networks);
     for (int axis = 0; axis < 3; ++axis) put_rows(points[axis], rows, group.points[axis]);
     put_rows(chain.surface, rows, group.surface());
-    put_rows(chain.kinds, rows, Kinds(group.surface().size(), 0));
+    put_rows(chain.context_ids, rows, ContextIds(group.surface().size(), 0));
     if (group.up.empty() || layout.peers.empty()) continue;
     if (up.empty()) up = layout.peers;
     for (int32_t& other : group.up) other = other < 0 ? -1 : rows[other];
     put_rows(up, rows, group.up);
-    put_rows(chain.kinds, rows, group.kinds);
+    put_rows(chain.context_ids, rows, group.context_ids);
   }
   for (size_t row = 1; row < count; ++row) {
-    if (groups[row] != groups[row - 1] && groups[row] != kMissed) chain.kinds[row] = kAfterAnotherGroup;
+    if (groups[row] != groups[row - 1] && groups[row] != kMissed) chain.context_ids[row] = kAfterAnotherGroup;
   }
   set_ups(chain, std::move(up), layout.peers);
   return points;

@@ -23,13 +23,13 @@ Points read_scan(Stream& stream, const Tracks& tracks, const Network* network, b
   if (has_fields) {
     group.ranges.resize(count);
     group.up.resize(count);
-    group.kinds.resize(count);
+    group.context_ids.resize(count);
   }
   Points points;
   auto& [x, y, z] = points.axes;
   x = y = z = Array<double>(count);
   int32_t* up = has_fields ? group.up.data() : nullptr;
-  const ScanOutput output{{x.data(), y.data(), z.data()}, group.ranges.data(), up, group.kinds.data()};
+  const ScanOutput output{{x.data(), y.data(), z.data()}, group.ranges.data(), up, group.context_ids.data()};
   SGPC_DISPATCH(decode_scan)(directions, ranges, scan, network, output);
   return points;
 }

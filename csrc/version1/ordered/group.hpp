@@ -16,7 +16,7 @@ struct OrderedNetworks {
 struct Group : Cartesian {
   Numbers ranges;
   Rows up;
-  Kinds kinds;
+  ContextIds context_ids;
 
   const Numbers& surface() const { return ranges.empty() ? coded[2] : ranges; }
 };

@@ -28,8 +28,12 @@ void find_nearby<kTarget>(const int64_t* const axes[3], size_t count, int shift,
     return cells[(x + (y * 0x9E3779B1u >> 16)) & ((1 << kCellBits) - 1)];
   };
   for (size_t row = 0; row < count; ++row) {
-    const auto x = uint32_t(axes[0][row]), y = uint32_t(axes[1][row]), z = uint32_t(axes[2][row]);
-    const uint32_t half = 1u << shift >> 1, first_x = (x - half) >> shift, first_y = (y - half) >> shift;
+    const auto x = uint32_t(axes[0][row]);
+    const auto y = uint32_t(axes[1][row]);
+    const auto z = uint32_t(axes[2][row]);
+    const uint32_t half = 1u << shift >> 1;
+    const uint32_t first_x = (x - half) >> shift;
+    const uint32_t first_y = (y - half) >> shift;
     Entries<8> near;
     SGPC_UNROLLED for (int corner = 0; corner < 4; ++corner) {
       const Entries<2>& found = cell(first_x + (corner & 1), first_y + (corner >> 1));
@@ -40,7 +44,8 @@ void find_nearby<kTarget>(const int64_t* const axes[3], size_t count, int shift,
     }
     uint32_t keys[8], best = UINT32_MAX, second = UINT32_MAX;  // Distance, then place.
     SGPC_VECTOR_LOOP for (uint32_t i = 0; i < 8; ++i) {
-      const uint32_t dx = apart(x, near.x[i]), dy = apart(y, near.y[i]);
+      const uint32_t dx = apart(x, near.x[i]);
+      const uint32_t dy = apart(y, near.y[i]);
       keys[i] = (std::max(dx, dy) + (std::min(dx, dy) + apart(z, near.z[i])) / 2) << 3 | i;
       best = std::min(best, keys[i]);
     }
@@ -49,7 +54,8 @@ void find_nearby<kTarget>(const int64_t* const axes[3], size_t count, int shift,
     side[row] = int32_t(near.after[(second + best + 1) & 7] - 1);
     levels[row] = log_128(int32_t(best >> 3));
     if (row == 0) continue;
-    const auto last_x = uint32_t(axes[0][row - 1]), last_y = uint32_t(axes[1][row - 1]);
+    const auto last_x = uint32_t(axes[0][row - 1]);
+    const auto last_y = uint32_t(axes[1][row - 1]);
     Entries<2>& own = cell(last_x >> shift, last_y >> shift);
     own = {
         {last_x, own.x[0]}, {last_y, own.y[0]}, {uint32_t(axes[2][row - 1]), own.z[0]}, {uint32_t(row), own.after[0]}};

@@ -43,24 +43,27 @@ Returns read_returns(FieldChain& chain) {
 
 }  // namespace
 
-// A kind's low bits say whether this row and the one before are last returns, and its high bits how much time passed.
+// A context id's low bits say whether this row and the one before are last returns, and its high bits how much time
+// passed.
 Timing read_timing(FieldChain& chain) {
   const size_t count = chain.count;
   const auto [numbers, totals] = read_returns(chain);
-  Kinds is_last(count, 1);
+  ContextIds is_last(count, 1);
   Numbers starts_pulse(numbers.size());
   for (size_t row = 0; row < numbers.size(); ++row) {
     is_last[row] = numbers[row] >= totals[row];
     starts_pulse[row] = numbers[row] <= 1;
   }
-  Timing timing{Kinds(count), accumulated(starts_pulse)};
-  for (size_t row = 0; row < count; ++row) timing.kinds[row] = is_last[row] + 2 * is_last[(row ? row : count) - 1];
-  chain.kinds = timing.kinds;
-  for (size_t row = 0; row < starts_pulse.size(); ++row) chain.kinds[row] += uint8_t(4 * starts_pulse[row]);
+  Timing timing{ContextIds(count), accumulated(starts_pulse)};
+  for (size_t row = 0; row < count; ++row) {
+    timing.context_ids[row] = is_last[row] + 2 * is_last[(row ? row : count) - 1];
+  }
+  chain.context_ids = timing.context_ids;
+  for (size_t row = 0; row < starts_pulse.size(); ++row) chain.context_ids[row] += uint8_t(4 * starts_pulse[row]);
 
   const Cloud& cloud = chain.output.cloud;
   if (const auto clock = find_attribute(cloud, [](auto& each) { return is_clock(each.name); })) {
-    const FieldHints hints{{Choice().with_kinds(chain.kinds.data())}, chain.networks, nullptr, true};
+    const FieldHints hints{{Choice().with_context_ids(chain.context_ids.data())}, chain.networks, nullptr, true};
     Decoded times = read_field(chain.parts.attributes[*clock], count, cloud.attributes[*clock].type, hints);
     chain.set_attribute(*clock, times.values);
     if (!times.coded.empty()) timing.pulses = std::move(times.coded);
@@ -68,9 +71,9 @@ Timing read_timing(FieldChain& chain) {
   if (timing.pulses.empty()) return {};
   for (size_t row = 1; row < count; ++row) {
     const auto passed = uint64_t(minus(timing.pulses[row], timing.pulses[row - 1]));
-    timing.kinds[row] += uint8_t(4 * ((passed > 0) + (passed > 1) + (passed > 8)));
+    timing.context_ids[row] += uint8_t(4 * ((passed > 0) + (passed > 1) + (passed > 8)));
   }
-  chain.kinds = timing.kinds;
+  chain.context_ids = timing.context_ids;
   return timing;
 }
 
@@ -83,7 +86,7 @@ void read_neighbours(Stream& stream, const Coordinates& coded, FieldChain& chain
   SGPC_DISPATCH(find_nearby)(axes, chain.count, shift, chain.ups[0].data(), chain.side.data(), levels.data());
   for (size_t row = 0; row < chain.count; ++row) {
     const int distance = clamped((levels[row] >> 7) - (shift - 2), 0, 3);
-    chain.kinds[row] = uint8_t(4 * distance + (chain.kinds[row] & 3));
+    chain.context_ids[row] = uint8_t(4 * distance + (chain.context_ids[row] & 3));
   }
 }
 

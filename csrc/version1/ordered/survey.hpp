@@ -7,7 +7,7 @@
 
 namespace sgpc::version1 {
 
-// Reads the attributes that come before the points, and sets the chain's kinds.
+// Reads the attributes that come before the points, and sets the chain's context ids.
 Timing read_timing(FieldChain& chain);
 
 // Gives the chain near rows on earlier scan lines. `coded` is x, y and z as their models saw them.

@@ -14,10 +14,12 @@ constexpr float kRadiansPerUnit = 2 * kPi / kTurn;
 
 SGPC_INLINE void sine_and_cosine(uint32_t angle, float& sine, float& cosine) {
   const uint32_t quarter = (angle + (1u << 29)) >> 30;
-  const float x = static_cast<float>(int32_t(angle - (quarter << 30))) * kRadiansPerUnit, xx = x * x;
+  const float x = static_cast<float>(int32_t(angle - (quarter << 30))) * kRadiansPerUnit;
+  const float xx = x * x;
   const float s = x + x * xx * (-1 / 6.f + xx * (1 / 120.f + xx * (-1 / 5040.f + xx * (1 / 362880.f))));
   const float c = 1 + xx * (-1 / 2.f + xx * (1 / 24.f + xx * (-1 / 720.f + xx * (1 / 40320.f))));
-  const float first = quarter & 1 ? c : s, second = quarter & 1 ? -s : c;
+  const float first = quarter & 1 ? c : s;
+  const float second = quarter & 1 ? -s : c;
   sine = quarter & 2 ? -first : first;
   cosine = quarter & 2 ? -second : second;
 }

@@ -8,7 +8,8 @@ namespace sgpc::version1 {
 
 // Of a shot's direction, in lateral steps.
 struct Correction {
-  int64_t across = 0, upward = 0;
+  int64_t across = 0;
+  int64_t upward = 0;
 };
 
 // A rotor read in coarse ticks gives a short step at a steady beat. This locks on to it.
@@ -60,7 +61,8 @@ class DirectionCoder {
 
   // Comes before the range, which it helps to predict.
   SGPC_INLINE int64_t read_ticks(Decoder& coder, const DirectionContext& context) {
-    const int recent = odd_history_ & 7, busy = std::min(odd_rate_ >> 10, 15);
+    const int recent = odd_history_ & 7;
+    const int busy = std::min(odd_rate_ >> 10, 15);
     const bool is_odd =
         read_flag(coder, -(4 << kLogitBits), odd_by_history_[recent][context.gap_above],
                   odd_by_rate_[busy][context.jump], odd_by_above_[context.gap_above][context.jump_above][context.jump]);
@@ -76,7 +78,8 @@ class DirectionCoder {
 
   // Comes after the range: `jump` is this shot's own.
   SGPC_INLINE Correction read_correction(Decoder& coder, int jump, int distance) {
-    const int since = std::min(bit_length(since_correction_), 11), had_gap = odd_history_ & 1;
+    const int since = std::min(bit_length(since_correction_), 11);
+    const int had_gap = odd_history_ & 1;
     const bool any = read_flag(coder, -(5 << kLogitBits), corrected_by_time_[IsQuick ? jump : since][had_gap],
                                corrected_by_jump_[jump][distance],
                                corrected_by_rate_[std::min(bit_length(correction_rate_ >> 5), 11)]);
@@ -95,8 +98,8 @@ class DirectionCoder {
   }
 
  private:
-  template <class... Votes>
-  SGPC_INLINE bool read_flag(Decoder& coder, int32_t prior, int32_t& first, Votes&... others) {
+  template <class... Weights>
+  SGPC_INLINE bool read_flag(Decoder& coder, int32_t prior, int32_t& first, Weights&... others) {
     if constexpr (!IsQuick) return code_by_votes<7>(coder, false, prior, first, others...);
     // `first` is the probability in 2^-24, less the 1/16 at which it starts.
     const bool value = coder.bit(false, (first >> 8) + 4096 + 8);

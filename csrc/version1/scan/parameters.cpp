@@ -52,8 +52,9 @@ Rows read_advances(Stream& stream, const Rows& slots, int32_t step) {
     azimuths.push_back(azimuth);
   }
   Rows advances(slots.size());
-  for (size_t row = 1; row < slots.size(); ++row)
+  for (size_t row = 1; row < slots.size(); ++row) {
     advances[row] = int32_t(azimuths[slots[row]] - azimuths[slots[row - 1]]);
+  }
   return advances;
 }
 

@@ -26,36 +26,39 @@ class LearnedRanges {
   explicit LearnedRanges(const Network& network) : mixture_(network) {}
 
   SGPC_INLINE int64_t read_change(Decoder& coder, const Neighbourhood& near) {
-    const int32_t left = near.own[-1], up = near.up[0], up_left = near.up_left[0], far_up = near.far_up[0];
-    int32_t* m = evidence_.measures;
-    for (int k = 0; k < 8; ++k) m[k] = near.own[k - 9] - left;
-    for (int k = 0; k < 8; ++k) m[8 + k] = near.up[k - 4] - up_left;
-    m[8] = up_left - left;
-    m[16] = near.far_up[-2] - far_up;
-    m[17] = near.far_up[-1] - far_up;
-    m[18] = near.far_up[1] - far_up;
-    m[19] = far_up - up;
-    m[20] = up - left;
-    m[21] = 2 * up - far_up - left;
-    m[22] = behind_[0] - left;
-    m[23] = behind_[1] - left;
-    for (int k = 0; k < 24; ++k) m[k] *= 16;
-    m[24] = left;
-    m[25] = near.advance - 16;
-    m[26] = 4 * near.offset;
-    m[27] = near.elevation >> 22;
-    m[28] = own_error_ >> 6;
-    m[29] = above_error_ >> 6;
-    m[30] = slow_error_ >> 8;
-    m[31] = (trend_ >> 4) - 16 * left;
+    const int32_t left = near.own[-1];
+    const int32_t up = near.up[0];
+    const int32_t up_left = near.up_left[0];
+    const int32_t far_up = near.far_up[0];
+    int32_t* inputs = context_.measures;
+    for (int k = 0; k < 8; ++k) inputs[kOwnRanges + k] = near.own[k - 9] - left;
+    for (int k = 0; k < 8; ++k) inputs[kRangesAbove + k] = near.up[k - 4] - up_left;
+    inputs[kRangesAbove] = up_left - left;
+    inputs[kFarRanges] = near.far_up[-2] - far_up;
+    inputs[kFarRanges + 1] = near.far_up[-1] - far_up;
+    inputs[kFarRanges + 2] = near.far_up[1] - far_up;
+    inputs[kFarLessUp] = far_up - up;
+    inputs[kUpLessLeft] = up - left;
+    inputs[kExtrapolated] = 2 * up - far_up - left;
+    inputs[kBeforeJumps] = behind_[0] - left;
+    inputs[kBeforeJumps + 1] = behind_[1] - left;
+    for (int k = 0; k < kRange; ++k) inputs[k] *= 16;
+    inputs[kRange] = left;
+    inputs[kAdvance] = near.advance - 16;
+    inputs[kOffset] = 4 * near.offset;
+    inputs[kElevation] = near.elevation >> 22;
+    inputs[kOwnError] = own_error_ >> 6;
+    inputs[kAboveError] = above_error_ >> 6;
+    inputs[kSlowError] = slow_error_ >> 8;
+    inputs[kTrend] = (trend_ >> 4) - 16 * left;
 
     const int32_t slope = jump_class(up - up_left, up) < 3 ? up - up_left : 0;
-    int32_t* centres = evidence_.centres;
+    int32_t* centres = context_.centres;
     centres[1] = slope;
     centres[2] = up - left;
     centres[3] = behind_[0] - left;
     centres[4] = within(left - near.own[-2], 1 << 20);
-    const int64_t change = mixture_.read(coder, evidence_);
+    const int64_t change = mixture_.read(coder, context_);
 
     const auto moved = static_cast<int32_t>(within<int64_t>(change, 1 << 21));
     const int32_t own_error = 32 * log_128(std::abs(moved));
@@ -75,8 +78,27 @@ class LearnedRanges {
   }
 
  private:
+  // The network's inputs. Those before kRange are differences of ranges.
+  enum Input {
+    kOwnRanges = 0,
+    kRangesAbove = 8,
+    kFarRanges = 16,
+    kFarLessUp = 19,
+    kUpLessLeft,
+    kExtrapolated,
+    kBeforeJumps,
+    kRange = 24,
+    kAdvance,
+    kOffset,
+    kElevation,
+    kOwnError,
+    kAboveError,
+    kSlowError,
+    kTrend,
+  };
+
   Mixture<kMostComponents, 64> mixture_;
-  Evidence evidence_;
+  MixtureContext context_;
   int32_t behind_[2] = {};  // The ranges before the last two jumps.
   int32_t own_error_ = 0, above_error_ = 0, slow_error_ = 0, trend_ = 0, pace_ = 0;
 };
@@ -84,11 +106,13 @@ class LearnedRanges {
 class TabledRanges {
  public:
   SGPC_INLINE int64_t read_change(Decoder& coder, const Neighbourhood& near) {
-    const int32_t left = near.own[-1], slope = near.up[0] - near.up_left[0];
+    const int32_t left = near.own[-1];
+    const int32_t slope = near.up[0] - near.up_left[0];
     // Noise pulls the next range back toward the ones before; a slope carries it on.
     const int32_t recent = within(near.own[-3] + near.own[-2] - 2 * left, 3);
     const int32_t guess = is_sloping_ ? left - near.own[-2] : 0;
-    const int level = std::min(error_ >> 11, 11), above = jump_class(slope, left);
+    const int level = std::min(error_ >> 11, 11);
+    const int above = jump_class(slope, left);
     const int context = (level * 3 + (near.advance > 24 ? 2 : (above + 1) / 2)) * 3 + (recent > 1) + 2 * (recent < -1);
 
     // Small changes are symbols of their own.

@@ -46,7 +46,7 @@ struct ScanOutput {
   double* points[3];
   int64_t* ranges;
   int32_t* up;
-  uint8_t* kinds;
+  uint8_t* context_ids;
 };
 
 template <Target>

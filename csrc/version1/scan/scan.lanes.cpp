@@ -72,8 +72,10 @@ class Traversal {
 
  private:
   SGPC_INLINE void read_track(const Track& track) {
-    int64_t azimuth = start_azimuth_, *azimuths = shots_.azimuths.data();
-    int32_t elevation = start_elevation_, *ranges = own_.ranges();
+    int64_t azimuth = start_azimuth_;
+    int64_t* azimuths = shots_.azimuths.data();
+    int32_t elevation = start_elevation_;
+    int32_t* ranges = own_.ranges();
     const bool has_above = !above_.is_empty();
     Trail& far_above = far_above_.is_empty() ? above_ : far_above_;
     const int64_t per_step = (int64_t{16} << 32) / scan_.step;
@@ -109,7 +111,8 @@ class Traversal {
       }
 
       const int64_t change = ranges_.read_change(range_stream_, near);
-      const int32_t range = ranges[i] = static_cast<int32_t>(clamped<int64_t>(plus(left, change), 0, kLargestRange));
+      const auto range = static_cast<int32_t>(clamped<int64_t>(plus(left, change), 0, kLargestRange));
+      ranges[i] = range;
       jump = jump_class(range - left, left);
 
       const int distance = std::min(bit_length(range), 15);
@@ -134,7 +137,7 @@ class Traversal {
       const int apart = jump_class(range - near.up[0], range);
       const int from_left = std::max(jump, near.advance > 40 ? 2 : 0);
       const int from_above = apart < 2 ? 0 : apart == 2 ? 1 : parallel < 2 ? 2 : 3;
-      output_.kinds[row] = static_cast<uint8_t>(4 * from_left + from_above);
+      output_.context_ids[row] = static_cast<uint8_t>(4 * from_left + from_above);
     }
   }
 

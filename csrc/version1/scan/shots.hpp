@@ -41,7 +41,8 @@ SGPC_INLINE void pulls_of(const int32_t* ranges, size_t count, float* pulls) {
 }
 
 SGPC_INLINE void smooth(const Scan& scan, const int32_t* ranges, size_t count, float* smoothed) {
-  const float pull = scan.pull, slack = scan.slack;
+  const float pull = scan.pull;
+  const float slack = scan.slack;
   pulls_of(ranges, count, smoothed);
   for (size_t i = 0; i < count; ++i) smoothed[i] = static_cast<float>(ranges[i]) + within(pull * smoothed[i], slack);
 }
@@ -49,24 +50,35 @@ SGPC_INLINE void smooth(const Scan& scan, const int32_t* ranges, size_t count, f
 // Writes a track's points. `ranges` are its smoothed ones.
 SGPC_INLINE void place_shots(const Scan& scan, const Track& track, const Shots& shots, const float* ranges,
                              double* const (&points)[3]) {
-  const Mount m = scan.mount;
-  const float vx = scan.travel[0], vy = scan.travel[1], vz = scan.travel[2], roll = scan.sway[0], pitch = scan.sway[1];
-  const float height = track.height, aside = track.aside;
-  const int64_t start = scan.start, *azimuths = shots.azimuths.data() + track.begin;
-  const int32_t count = track.end - track.begin, seam = track.seam - track.begin;
+  const Mount mount = scan.mount;
+  const float vx = scan.travel[0];
+  const float vy = scan.travel[1];
+  const float vz = scan.travel[2];
+  const float roll = scan.sway[0];
+  const float pitch = scan.sway[1];
+  const float height = track.height;
+  const float aside = track.aside;
+  const int64_t start = scan.start;
+  const int64_t* azimuths = shots.azimuths.data() + track.begin;
+  const int32_t count = track.end - track.begin;
+  const int32_t seam = track.seam - track.begin;
   const int32_t* elevations = shots.elevations.data() + track.begin;
   double* const axes[] = {points[0] + track.begin, points[1] + track.begin, points[2] + track.begin};
   SGPC_INDEPENDENT for (int32_t i = 0; i < count; ++i) {
     float sine, cosine, rise, run;
     sine_and_cosine(uint32_t(azimuths[i]), sine, cosine);
     sine_and_cosine(uint32_t(elevations[i]), rise, run);
-    const float time = time_of(azimuths[i], start, i >= seam), flat = ranges[i] * run;
+    const float time = time_of(azimuths[i], start, i >= seam);
+    const float flat = ranges[i] * run;
     const float z2 = ranges[i] * rise + height;
-    const float x1 = flat * cosine - aside * sine + time * pitch * z2,
-                y1 = flat * sine + aside * cosine - time * roll * z2;
-    const double x = x1 + vx * time, y = y1 + vy * time, z = z2 + time * (roll * y1 - pitch * x1) + vz * time;
+    const float x1 = flat * cosine - aside * sine + time * pitch * z2;
+    const float y1 = flat * sine + aside * cosine - time * roll * z2;
+    const double x = x1 + vx * time;
+    const double y = y1 + vy * time;
+    const double z = z2 + time * (roll * y1 - pitch * x1) + vz * time;
     SGPC_UNROLLED for (int axis = 0; axis < 3; ++axis) {
-      axes[axis][i] = (m.axes[0][axis] * x + m.axes[1][axis] * y + m.axes[2][axis] * z) * m.scale + m.origin[axis];
+      axes[axis][i] = (mount.axes[0][axis] * x + mount.axes[1][axis] * y + mount.axes[2][axis] * z) * mount.scale +
+                      mount.origin[axis];
     }
   }
 }
