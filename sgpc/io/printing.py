@@ -24,7 +24,7 @@ def printable(block: Any, remainders: Collection[str]) -> dict[str, Any]:
 def format_rows(columns: Iterable[Any], separator: str = " ", decimal_mark: str = ".") -> bytes:
     """Each column is an array of numbers, or a list of cells that are ready."""
     pieces: list[list[bytes]] = []
-    for dtype, group in groupby(columns, lambda column: None if isinstance(column, list) else column.dtype.str):
+    for dtype, group in groupby(columns, lambda column: None if isinstance(column, list) else _printed_type(column)):
         alike = list(group)
         pieces += alike if dtype is None else [cells(np.column_stack(alike), separator, decimal_mark)]
     lines = pieces[0] if len(pieces) == 1 else map(separator.encode().join, zip(*pieces, strict=True))
@@ -35,10 +35,15 @@ def cells(values: np.ndarray, separator: str = " ", decimal_mark: str = ".") -> 
     """One for each row of an array. A float has the fewest digits that read back as the same value."""
     if not len(values):
         return []
-    printed = {"f": "f8" if values.itemsize == 8 else "f4", "u": "u8"}.get(values.dtype.kind, "i8")
-    table = np.ascontiguousarray(values.reshape(len(values), -1), printed)
+    table = np.ascontiguousarray(values.reshape(len(values), -1), _printed_type(values))
     text = orjson.dumps(table, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
     if not (is_finite := np.isfinite(table)).all():  # JSON has null for all of these.
         text = text.replace(b"null", b"%a") % tuple(table[~is_finite].tolist())
     mark = separator.encode()
     return text.translate(bytes.maketrans(b",.", mark + decimal_mark.encode())).split(b"]" + mark + b"[")
+
+
+def _printed_type(values: np.ndarray) -> str:
+    if values.dtype.kind == "f":
+        return "f8" if values.itemsize == 8 else "f4"
+    return "u8" if values.dtype.kind == "u" and values.itemsize == 8 else "i8"

@@ -27,10 +27,9 @@ def open_file(place: Place, layout: str | None) -> Table:
     count, rest = divmod(place.stat().st_size, record.itemsize)
     if rest or (layout is None and not is_plausible(place, record.itemsize // 4)):
         fault = f"its {place.stat().st_size} bytes are not whole" if rest else "its numbers do not look like"
-        raise FormatError(
-            f"{fault} {record.itemsize}-byte records of {layout or _usual_layout(place)}; "
-            "if it is not cut off, state its layout, such as 'x,y,z' or 'x:f4,y:f4,z:f4,ring:u2'"
-        )
+        advice = "check the layout" if layout else "state its layout, such as 'x,y,z' or 'x:f4,y:f4,z:f4,ring:u2'"
+        records = f"{record.itemsize}-byte records of {layout or _usual_layout(place)}"
+        raise FormatError(f"{fault} {records}; if it is not cut off, {advice}")
     is_usual = record == _record(_usual_layout(place))
     return Table(None if is_usual else "raw", count, on_disk(place, 0, record), Description(style={"layout": layout}))
 

@@ -38,6 +38,8 @@ def read_floats(text: str, delimiter: str | None, width: int) -> list[np.ndarray
 
 def _read_as_json(text: str, delimiter: str | None, width: int) -> np.ndarray:
     """Most programs spell numbers as JSON does, and orjson reads those two to five times as fast as NumPy."""
+    if "n" in text:
+        raise ValueError("JSON has no nan or inf")
     data = _with_commas(text, delimiter)
     between_cells = data.translate(None, WITHIN_CELLS)
     count = len(between_cells) // width
@@ -47,7 +49,8 @@ def _read_as_json(text: str, delimiter: str | None, width: int) -> np.ndarray:
     if ((codes[:-2] == MINUS) & (codes[1:-1] == ZERO) & (codes[2:] <= COMMA)).any():
         data = bytearray(re.sub(rb"-0(?![.0-9])", b"-0.0", data))  # As an integer, -0 would lose its sign.
     numbers = orjson.loads(b"".join([b"[", data[:-1].replace(b"\n", b","), b"]"]))
-    return np.frombuffer(struct.Struct(f"{len(numbers)}d").pack(*numbers)).reshape(count, width)
+    packed = struct.Struct(f"{len(numbers)}d").pack(*numbers)  # Twice as fast as np.array.
+    return np.frombuffer(packed).reshape(count, width)
 
 
 def _with_commas(text: str, delimiter: str | None) -> bytearray:

@@ -72,7 +72,12 @@ def test_integers_past_their_declared_type(made):
 def test_each_cell_is_read_as_python_reads_it(made, name, form):
     rng = np.random.default_rng(0)
     values = rng.normal(size=(300, 4)) * 10.0 ** rng.integers(-30, 6, (300, 4))
-    rows = [["0.5"] * 4, ["-0"] * 4, *([form.format(value) for value in row] for row in values.tolist())]
+    rows = [
+        ["0.5"] * 4,
+        ["-0"] * 4,
+        ["1.5", "nan", "2.5", "nan"],
+        *([form.format(value) for value in row] for row in values.tolist()),
+    ]
     cloud = io.read(text_file(made, name, rows, size=8))
     assert np.c_[cloud.points, cloud.attributes["t"]].tobytes() == np.array(rows, float).tobytes()
 
@@ -99,7 +104,9 @@ def test_one_longer_number_among_many_is_kept(made, tmp_path, usual, long):
 
 
 @pytest.mark.parametrize("name", ["a.ply", "a.pcd"])
-@pytest.mark.parametrize("faulty", [["1", "2", "3"], ["1", "2", "true", "4"], ["1,5", "2", "3"]])
+@pytest.mark.parametrize(
+    "faulty", [["1", "2", "3"], ["1", "2", "true", "4"], ["1,5", "2", "3"], ["1", "null", "nan", "4"]]
+)
 def test_a_faulty_row_far_down_is_named(made, name, faulty):
     rows = [["1", "2", "3", "4"]] * 20_000
     with pytest.raises(sgpc.FormatError, match=f"point 20,001 is '{' '.join(faulty)}'"):
