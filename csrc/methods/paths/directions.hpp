@@ -61,11 +61,11 @@ struct BeamTracks {
   Turns turns;               // Empty unless they pay.
   Array<int32_t> lags;       // As in `Predecessors`, but 0 for a further return.
   double bits = kUnbounded;  // About what the directions take in all.
-  double saving = 0;         // Bits a row, over taking them as one beam's.
 };
 
-// For beams that fire in turn and at an even pace. `rows` is as in `rows_between`.
-BeamTracks track_beams(const BeamDirections& directions, const Array<int32_t>* rows);
+// For beams that fire in turn and at an even pace. `rows` is as in `rows_between`. It returns no turns
+// unless they save `least_saving` bits a row.
+BeamTracks track_beams(const BeamDirections& directions, const Array<int32_t>* rows, double least_saving);
 
 // For a survey whose two lasers share a clock. They point far apart, and their returns come in any order. It returns no
 // turns unless they pay.

@@ -16,6 +16,10 @@ constexpr double kCellsPerSpacing = 1.5;  // The side of a cell of the search, o
 constexpr int kMostSurveyBeams = 8;
 constexpr int kMostMoves = 2;  // Of the origin.
 
+// In bits a row: what turns must save. From afar, depth moves points across, so jumps among leaves look like turns.
+constexpr double kLeastSaving = 0.05;
+constexpr double kLeastSavingFromAfar = 2;
+
 enum Flag { kIsRadial = 1, kIsSmall = 2, kHasFineTimes = 4, kHasOrigin = 8, kAllFlags = 15 };
 
 // In bits a row: what makes beams radial.
@@ -115,8 +119,8 @@ PathPlan choose_beams(const LatticePoints& lattice, const PathContext& context) 
   // Where a driver leaves out missed shots no lag fits, and only tracking shows the beams.
   const BeamDirections radial = {lattice, float(from_origin.range), 0};
   if (settings.is_radial || (!has_pulses && seem_interleaved(radial))) {
-    BeamTracks tracks = track_beams(radial, context.rows);
-    settings.is_radial |= tracks.saving > kClearSaving;
+    BeamTracks tracks = track_beams(radial, context.rows, settings.is_radial ? kLeastSaving : kClearSaving);
+    settings.is_radial |= !tracks.turns.empty();
     if (settings.is_radial) plan.tracks = std::move(tracks);
   }
   if (settings.is_radial) {
@@ -128,10 +132,11 @@ PathPlan choose_beams(const LatticePoints& lattice, const PathContext& context) 
   std::stable_partition(settings.axes.begin(), settings.axes.end(), [&](int axis) { return axis == depth; });
   const BeamDirections directions = directions_of(lattice, settings);
   if (has_pulses) {
-    if (!context.pulses->ticks.empty() && seem_interleaved(directions))
+    if (!context.pulses->ticks.empty() && seem_interleaved(directions)) {
       plan.tracks.turns = track_two_lasers(directions);
+    }
   } else if (from_afar.lag > 1 || seem_interleaved(directions)) {
-    plan.tracks = track_beams(directions, context.rows);
+    plan.tracks = track_beams(directions, context.rows, kLeastSavingFromAfar);
   }
   return plan;
 }

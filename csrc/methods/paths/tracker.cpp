@@ -11,16 +11,21 @@ namespace {
 
 constexpr size_t kSpeedSample = 32;
 constexpr size_t kRowsPerNewBeam = 3;  // With more new beams than this, there are none to follow.
-constexpr double kLeastSaving = 0.05;  // Bits a row.
 
-// Where depth moves points across, jumps among leaves look like turns.
-constexpr double kLeastSavingFromAfar = 2;
+// Tracking is slow, so a large cloud is first tried on a few pieces of consecutive rows.
+constexpr size_t kFewestRowsForTrials = 12'000;
+constexpr size_t kTrials = 6;
+constexpr size_t kTrialRows = 640;
+constexpr size_t kWarmUpRows = 256;        // Of each piece. The beams are still being found in these.
+constexpr double kLeastTrialSaving = 0.2;  // Bits a row. A trial may be off by as much.
+constexpr double kSureSaving = 6;          // One piece that saves so much settles it.
 
 // Gives each row to the beam that was expected nearest to it, or to a new one.
 class Tracker {
  public:
-  explicit Tracker(const BeamDirections& directions) : lags(directions.size()), directions_(directions.size()) {
-    for (size_t row = 0; row < directions_.size(); ++row) directions_[row] = directions[row];
+  // For `count` rows from `first` on, which it numbers from 0.
+  Tracker(const BeamDirections& directions, size_t first, size_t count) : lags(count), directions_(count) {
+    for (size_t row = 0; row < count; ++row) directions_[row] = directions[first + row];
     std::vector<float> speeds;
     for (const uint32_t row : Sample(directions_.size(), kSpeedSample)) speeds.push_back(look_ahead(row).length());
     usual_speed_ = median(speeds);
@@ -142,11 +147,40 @@ class Tracker {
   float usual_error_ = 1;
 };
 
+// In bits a row.
+struct Trial {
+  double plain_bits = 0;
+  double saving = 0;
+};
+
+Trial try_tracking(const BeamDirections& directions, const Array<int32_t>* rows) {
+  constexpr double kCountedRows = kTrialRows - kWarmUpRows;
+  Trial mean;
+  for (const size_t piece : Sample(directions.size() / kTrialRows, kTrials)) {
+    const size_t first = piece * kTrialRows;
+    Tracker tracker(directions, first, kTrialRows);
+    for (size_t row = 0; row < kTrialRows; ++row) {
+      if (row == kWarmUpRows) tracker.bits = tracker.plain_bits = 0;
+      tracker.follow(row, rows_between(rows, first + row));
+    }
+    const Trial own = {tracker.plain_bits / kCountedRows, (tracker.plain_bits - tracker.bits) / kCountedRows};
+    if (own.saving > kSureSaving) return own;
+    mean.plain_bits += own.plain_bits / kTrials;
+    mean.saving += own.saving / kTrials;
+  }
+  return mean;
+}
+
 }  // namespace
 
-BeamTracks track_beams(const BeamDirections& directions, const Array<int32_t>* rows) {
+BeamTracks track_beams(const BeamDirections& directions, const Array<int32_t>* rows, double least_saving) {
+  if (directions.size() >= kFewestRowsForTrials) {
+    const Trial trial = try_tracking(directions, rows);
+    const bool is_promising = trial.saving >= std::max(least_saving, kLeastTrialSaving);
+    if (!is_promising) return {{}, {}, trial.plain_bits * double(directions.size())};
+  }
   Turns turns(directions.size());
-  Tracker tracker(directions);
+  Tracker tracker(directions, 0, directions.size());
   size_t new_beams = 0;
   for (size_t row = 0; row < turns.size(); ++row) {
     turns[row] = int16_t(tracker.follow(row, rows_between(rows, row)));
@@ -154,8 +188,8 @@ BeamTracks track_beams(const BeamDirections& directions, const Array<int32_t>* r
     if (new_beams > row / kRowsPerNewBeam + 4 * kMostBeams) return {};
   }
   const double saving = (tracker.plain_bits - tracker.bits) / double(turns.size());
-  if (saving < (directions.usual_range > 0 ? kLeastSaving : kLeastSavingFromAfar)) return {{}, {}, tracker.plain_bits};
-  return {std::move(turns), std::move(tracker.lags), tracker.bits, saving};
+  if (saving < least_saving) return {{}, {}, tracker.plain_bits};
+  return {std::move(turns), std::move(tracker.lags), tracker.bits};
 }
 
 }  // namespace sgpc
