@@ -107,6 +107,7 @@ def fuzz(request, seeds):
                     warnings.simplefilter("error")
                     for expected in (sgpc.NotStoredWarning, sgpc.UnfinishedWarning):
                         warnings.simplefilter("ignore", expected)
+                    warnings.filterwarnings("ignore", ".*has float64 coordinates")
                     attempt(Mutator(seed))
                     accepted += 1
             except Exception as error:  # The run goes on, and keeps the first fault from each line.
