@@ -1,19 +1,13 @@
 """A block of rows of text to columns of numbers, for PLY, PCD and CSV files. A delimiter of None is white space."""
 
-import re
-import struct
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
-import orjson
 
 from sgpc.io import digits
 from sgpc.io.numbers import cast_exactly
-
-SPACE, COMMA, MINUS, ZERO = b" ,-0"
-WITHIN_CELLS = b"0123456789.+-eE \t"
 
 
 class Numbers(NamedTuple):
@@ -31,39 +25,7 @@ def load(lines: Sequence[str], dtype: Any, delimiter: str | None = None, columns
 
 def read_floats(text: str, delimiter: str | None, width: int) -> list[np.ndarray]:
     """The columns of rows that are all numbers. Raises ValueError for any other text."""
-    with suppress(ValueError):
-        return list(_read_as_json(text, delimiter, width).T)
     return list(load(text.split("\n"), [("row", "f8", (width,))], delimiter)["row"].T)
-
-
-def _read_as_json(text: str, delimiter: str | None, width: int) -> np.ndarray:
-    """Most programs spell numbers as JSON does, and orjson reads those two to five times as fast as NumPy."""
-    if "n" in text:
-        raise ValueError("JSON has no nan or inf")
-    data = _with_commas(text, delimiter)
-    between_cells = data.translate(None, WITHIN_CELLS)
-    count = len(between_cells) // width
-    if between_cells != (b"," * (width - 1) + b"\n") * count:
-        raise ValueError("a row has another width, or more than numbers")
-    codes = np.frombuffer(data, np.uint8)
-    if ((codes[:-2] == MINUS) & (codes[1:-1] == ZERO) & (codes[2:] <= COMMA)).any():
-        data = bytearray(re.sub(rb"-0(?![.0-9])", b"-0.0", data))  # As an integer, -0 would lose its sign.
-    numbers = orjson.loads(b"".join([b"[", data[:-1].replace(b"\n", b","), b"]"]))
-    packed = struct.Struct(f"{len(numbers)}d").pack(*numbers)  # Twice as fast as np.array.
-    return np.frombuffer(packed).reshape(count, width)
-
-
-def _with_commas(text: str, delimiter: str | None) -> bytearray:
-    """Whole lines, with a comma between their cells and none after the last."""
-    if delimiter != "," and "," in text:
-        raise ValueError("a comma is part of a cell")
-    data = bytearray(text if text.endswith("\n") else text + "\n", "ascii")
-    codes = np.frombuffer(data, np.uint8)
-    if delimiter is None:  # The first space after a cell. Adding is many times as fast as assigning by a mask.
-        codes[1:] += ((codes[1:] == SPACE) & (codes[:-1] > SPACE)).view(np.uint8) * (COMMA - SPACE)
-    elif delimiter != ",":
-        codes += (codes == ord(delimiter)).view(np.uint8) * ((COMMA - ord(delimiter)) % 256)
-    return data.replace(b",\n", b"\n") if data.endswith(b",\n") else data
 
 
 def with_all_digits(text: str, delimiter: str | None, columns: Sequence[Any]) -> list[Any]:
