@@ -7,6 +7,7 @@
 #include "graph/scene_graph.hpp"
 #include "methods/octree/octree.hpp"
 #include "methods/ordered/ordered.hpp"
+#include "sensor/seams.hpp"
 #include "util/parallel.hpp"
 
 namespace sgpc {
@@ -32,14 +33,21 @@ struct CodedChunk {
   graph::Tallies tallies;
 };
 
+// Scans that were joined are cut apart, since each has an origin of its own. Longer runs are cut evenly.
 std::vector<Rows> divide_in_order(const Cloud& cloud, size_t most) {
   most = std::min(most, cloud.grid ? kUsualSurveyChunk : kUsualScanChunk);
   const size_t unit = cloud.width && cloud.width <= most ? cloud.width : 1;  // An image is cut between its rows.
-  const uint64_t units = cloud.count / unit;
-  const uint64_t count = (units + most / unit - 1) / (most / unit);
+  std::vector<size_t> ends = find_seams(cloud);
+  ends.push_back(cloud.count);
   std::vector<Rows> chunks;
-  for (uint64_t i = 0; i < count; ++i)
-    chunks.push_back({size_t(units * i / count * unit), size_t(units * (i + 1) / count * unit)});
+  size_t begin = 0;
+  for (const size_t end : ends) {
+    const uint64_t units = (end - begin) / unit;
+    const uint64_t count = (units + most / unit - 1) / (most / unit);
+    const auto row = [&](uint64_t chunk) { return begin + size_t(units * chunk / count * unit); };
+    for (uint64_t i = 0; i < count; ++i) chunks.push_back({row(i), row(i + 1)});
+    begin = end;
+  }
   return chunks;
 }
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import sgpc
-from sgpc.simulator import Sensor, World
+from sgpc.simulator import SENSORS, Sensor, World
 from sgpc.simulator.sensor import Shots
 
 TOLERANCE = 0.005
@@ -168,6 +168,13 @@ def joined_frames(sensor, count, apart, seed=0):
 @pytest.mark.parametrize(("count", "apart"), [(2, 0.6), (3, 0.3), (8, 0.1)])
 def test_frames_from_places_close_together_are_a_map(sensor, count, apart):
     assert not is_lossy_by_default(joined_frames(sensor, count, apart))
+
+
+@pytest.mark.parametrize("travel", [0, 0.8])
+def test_scans_that_were_joined_ring_by_ring_cost_what_they_do_apart(travel):
+    sensor = dataclasses.replace(SENSORS["hdl64"], columns=900, travel=travel)
+    joined = np.float32(joined_frames(sensor, 3, 2))
+    assert bits(joined) < 1.1 * bits(np.float32(joined_frames(sensor, 1, 0)))
 
 
 @pytest.mark.parametrize("name", NARROW)
