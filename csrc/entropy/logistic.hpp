@@ -47,7 +47,7 @@ SGPC_INLINE int32_t probability_of(int32_t logit) {
 // Codes a bit whose logit is `prior` plus the votes of its contexts, then moves each vote toward the outcome: online
 // logistic regression. Contexts share what they learn, so many can be used on little data. `Slowness` halves the step.
 template <int Slowness = 8, class Coder, class... Votes>
-SGPC_INLINE bool code_by_votes(Coder& coder, bool value, int32_t prior, Votes&... votes) {
+SGPC_INLINE bool code_mixed_bit(Coder& coder, bool value, int32_t prior, Votes&... votes) {
   const int32_t one = probability_of((prior + ... + votes));
   value = coder.bit(value, one);
   const int32_t step = ((int32_t{value} << 16) - one + (1 << (Slowness - 1))) >> Slowness;

@@ -64,7 +64,7 @@ Plane AttributeCoder::code_labels(const NumberContext& context) {
   const Quantiser quantiser(labels_, {*cloud_.labels}, cloud_.count, numbers_);
   if (quantiser.is_done()) return {};
   NumberContext as_names = context;
-  as_names.are_names = true;
+  as_names.is_categorical = true;
   Plane plane = code_numbers(labels_, numbers_, as_names);
   quantiser.finish(numbers_);
   return plane;
@@ -100,7 +100,7 @@ void AttributeCoder::code_attribute(Stream& stream, size_t index, const ShotFact
   const Attribute& attribute = cloud_.attributes[index];
   if (code_jointly(stream, index, context)) return pass_over(attribute, *context.guides);
   const double tolerance = is_packed_colour(attribute) ? 0 : tolerances_[index];
-  context.are_names = holds_names(attribute) && tolerance == 0;
+  context.is_categorical = holds_names(attribute) && tolerance == 0;
   for (const Channel& channel : channels_to_code(attribute)) {
     const Quantiser quantiser(stream, {channel, tolerance}, cloud_.count, numbers_);
     context.guides->add(
@@ -122,10 +122,10 @@ std::vector<bool> AttributeCoder::find_needed(const std::vector<uint64_t>& masks
 
 void AttributeCoder::code_rest(Geometry geometry) {
   if (cloud_.count == 0) return;
-  const Plane marked_kinds = mark_missed(geometry);
-  geometry.runs_mark_missed = !marked_kinds.empty();
-  if (geometry.runs_mark_missed) geometry.kinds = &marked_kinds;
-  NumberContext context{geometry.raster, {{geometry.depths, nullptr}, geometry.kinds}, networks_};
+  const Plane marked_context_ids = mark_missed(geometry);
+  geometry.runs_mark_missed = !marked_context_ids.empty();
+  if (geometry.runs_mark_missed) geometry.context_ids = &marked_context_ids;
+  NumberContext context{geometry.raster, {{geometry.depths, nullptr}, geometry.context_ids}, networks_};
   const Plane labels = cloud_.labels ? code_labels(context) : Plane();
   if (attributes_.empty()) return;
   Guides guides(geometry);

@@ -94,7 +94,7 @@ Periods find_periods(const Column& times, bool is_known_time) {
   return {pulse, pulse ? find_tick(std::move(steps), pulse) : 0};
 }
 
-void code_clock(Stream& stream, Column& times, Periods periods, const uint8_t* kinds, ClockReadings* readings) {
+void code_clock(Stream& stream, Column& times, Periods periods, const uint8_t* context_ids, ClockReadings* readings) {
   const double pulse = code_period(stream, periods.pulse);
   const double tick = code_period(stream, periods.tick);
   expect(pulse >= 0.5 && (tick == 0 || (tick >= 1 && tick <= pulse)), "a clock's period is too short");
@@ -102,10 +102,10 @@ void code_clock(Stream& stream, Column& times, Periods periods, const uint8_t* k
   if (readings) readings->pulses.resize(times.size());
   int32_t* const pulses = readings ? readings->pulses.data() : nullptr;
   if (tick == 0) {
-    SGPC_DISPATCH(walk_pulses)(stream, times, pulse, kinds, pulses);
+    SGPC_DISPATCH(walk_pulses)(stream, times, pulse, context_ids, pulses);
   } else {
     Column ticks = stream.is_writing() ? count_ticks(times, tick) : Column(times.size());
-    SGPC_DISPATCH(walk_pulses)(stream, ticks, pulse / tick, kinds, pulses);
+    SGPC_DISPATCH(walk_pulses)(stream, ticks, pulse / tick, context_ids, pulses);
     SGPC_DISPATCH(walk_ticks)(stream, times, tick, ticks);
   }
   if (!readings) return;

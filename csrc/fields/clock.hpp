@@ -25,12 +25,12 @@ struct ClockReadings {
   Array<int32_t> ticks;  // The time, in fractions of a pulse.
 };
 
-// `kinds` and `readings` may be null.
-void code_clock(Stream& stream, Column& times, Periods periods, const uint8_t* kinds, ClockReadings* readings);
+// `context_ids` and `readings` may be null.
+void code_clock(Stream& stream, Column& times, Periods periods, const uint8_t* context_ids, ClockReadings* readings);
 
 // These code all times but the first: by their pulses, and given the number of ticks up to each.
 template <Target>
-void walk_pulses(Stream& stream, Column& times, double period, const uint8_t* kinds, int32_t* pulses);
+void walk_pulses(Stream& stream, Column& times, double period, const uint8_t* context_ids, int32_t* pulses);
 template <Target>
 void walk_ticks(Stream& stream, Column& times, double tick, const Column& ticks);
 

@@ -119,12 +119,12 @@ class ClockModel {
 }  // namespace
 
 template <>
-void walk_pulses<kTarget>(Stream& stream, Column& times, double period, const uint8_t* kinds, int32_t* pulses) {
+void walk_pulses<kTarget>(Stream& stream, Column& times, double period, const uint8_t* context_ids, int32_t* pulses) {
   const auto model = std::make_unique<ClockModel>(period, times[0]);
   code_with_rare_events(stream, times.size(), [&](auto& coder, auto& surprises) {
     uint32_t total = 0;
     for (size_t row = 1; row < times.size(); ++row) {
-      times[row] = model->code(coder, surprises, times[row], kinds ? kinds[row] : 0);
+      times[row] = model->code(coder, surprises, times[row], context_ids ? context_ids[row] : 0);
       total += uint32_t(model->last_pulses());
       if (pulses) pulses[row] = int32_t(total);
     }

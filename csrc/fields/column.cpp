@@ -17,13 +17,13 @@ constexpr size_t kMostPlain = 4;       // So few values are stored as they are.
 constexpr size_t kShortestRuns = 8;    // The mean length from which runs, or the gaps between rare values, are stored.
 constexpr size_t kFewestForRuns = 64;  // Values.
 
-Form choose_form(const Column& values, bool has_kinds) {
+Form choose_form(const Column& values, bool has_context_ids) {
   const size_t count = values.size();
   const size_t changes = summarise(values).changes;
   if (changes == 0) return constant;
   if (count <= kMostPlain) return plain;
-  // Runs take no notice of kinds, so they must be long to be worth it.
-  const size_t shortest = has_kinds ? kShortestRuns * kShortestRuns : kShortestRuns;
+  // Runs take no notice of context ids, so they must be long to be worth it.
+  const size_t shortest = has_context_ids ? kShortestRuns * kShortestRuns : kShortestRuns;
   if (count < kFewestForRuns || changes * shortest > 2 * count) return predicted;
   const size_t others = count - std::count(values.begin(), values.end(), usual_value(values));
   if (others <= changes && others * shortest <= count) return sparse;
@@ -72,27 +72,28 @@ void code_runs(Stream& stream, Column& values) {
   std::fill(next, values.end(), heads.back());
 }
 
-void code_predicted(Stream& stream, Column& values, ColumnPredictor predictor, const uint8_t* kinds) {
+void code_predicted(Stream& stream, Column& values, ColumnPredictor predictor, const uint8_t* context_ids) {
   predictor.first = stream.sint(predictor.first);
   if (predictor.kind >= ColumnPredictor::lagged) {
     predictor.lag = stream.uint(predictor.lag - 1, ColumnPredictor::kLongestLag - 1, "a column's lag") + 1;
   }
-  std::vector<NumberModel> models(kinds ? 16 : 1, NumberModel(predictor.usual_length));
+  std::vector<NumberModel> models(context_ids ? 16 : 1, NumberModel(predictor.usual_length));
   code_block(stream, [&](auto& coder) {
     for (size_t row = 0; row < values.size(); ++row) {
       const int64_t prediction = predictor.predict(values.data(), row);
-      values[row] = plus(prediction, models[kinds ? kinds[row] & 15 : 0].code(coder, minus(values[row], prediction)));
+      values[row] =
+          plus(prediction, models[context_ids ? context_ids[row] & 15 : 0].code(coder, minus(values[row], prediction)));
     }
   });
 }
 
 }  // namespace
 
-void code_column(Stream& stream, Column& values, size_t count, const uint8_t* kinds) {
+void code_column(Stream& stream, Column& values, size_t count, const uint8_t* context_ids) {
   constexpr int kKinds = ColumnPredictor::kKinds;
   values.resize(count);
   if (count == 0) return;
-  int head = stream.is_writing() ? choose_form(values, kinds) : constant;
+  int head = stream.is_writing() ? choose_form(values, context_ids) : constant;
   ColumnPredictor predictor = head == predicted ? choose_predictor(values) : ColumnPredictor();
   head = stream.uint(head + predictor.kind + kKinds * predictor.usual_length, predicted + kKinds * 65 - 1,
                      "a column's form");
@@ -109,7 +110,7 @@ void code_column(Stream& stream, Column& values, size_t count, const uint8_t* ki
   } else {
     predictor.kind = ColumnPredictor::Kind((head - predicted) % kKinds);
     predictor.usual_length = (head - predicted) / kKinds;
-    code_predicted(stream, values, predictor, kinds);
+    code_predicted(stream, values, predictor, context_ids);
   }
 }
 

@@ -12,8 +12,8 @@ namespace sgpc {
 using Column = Array<int64_t>;
 
 // Writes `values`, of which there are `count`, or reads that many. The encoder picks a predictor from
-// predictor.hpp. `kinds` may give each value a context, of which four bits count.
-void code_column(Stream& stream, Column& values, size_t count, const uint8_t* kinds = nullptr);
+// predictor.hpp. `context_ids` may give each value a context, of which four bits count.
+void code_column(Stream& stream, Column& values, size_t count, const uint8_t* context_ids = nullptr);
 
 // The same for counts. A decoder refuses a negative one, and a sum over `total`.
 void code_counts(Stream& stream, Column& counts, size_t count, uint64_t total);

@@ -21,7 +21,7 @@ Plane code_field(Stream& stream, const Field& field, const Raster& raster, const
   if (quantiser.is_done()) return {};
 
   NumberContext known{&raster, context.amounts, networks};
-  known.are_names = context.are_names;
+  known.is_categorical = context.is_categorical;
   known.amounts.is_centred |= context.estimates != nullptr;
   const Column estimates = context.estimates ? quantiser.numbers_near(context.estimates) : Column();
   if (stream.is_writing()) {

@@ -12,10 +12,10 @@ namespace sgpc {
 
 // What both sides know before they code a field.
 struct FieldContext {
-  AmountContext amounts;  // Guides and kinds, as planes of the raster.
+  AmountContext amounts;  // Guides and context ids, as planes of the raster.
   // Null, or one number a row that is near the value. Then only the difference is coded, exactly, and it is the plane.
   const double* estimates = nullptr;
-  bool are_names = false;  // The values tell things apart and measure nothing, as labels and flags do.
+  bool is_categorical = false;  // The values tell things apart and measure nothing, as labels and flags do.
 };
 
 // Writes or reads a field of the raster's rows. Returns the plane as it was coded, with its holes filled, for later

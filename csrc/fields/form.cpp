@@ -96,9 +96,9 @@ class Planner {
 
   FieldPlan plan() {
     if (find_clock()) return plan_;
-    const bool are_names = look_like_names();
-    if (is_few_ || are_names || context_.are_names || is_sparse(traits_)) make_table();
-    plan_.form = choose_form(are_names);
+    const bool is_categorical = look_like_names();
+    if (is_few_ || is_categorical || context_.is_categorical || is_sparse(traits_)) make_table();
+    plan_.form = choose_form(is_categorical);
     if (plan_.form == FieldForm::symbols && plan_.table.size() >= kTableSymbols)
       order_by_frequency(numbers_, plan_.table);
     return plan_;
@@ -108,35 +108,35 @@ class Planner {
   bool find_clock() {
     const bool is_known_time = context_.readings;
     const bool is_varied = is_known_time || 2 * traits_.values.size() > traits_.sampled;
-    if (is_few_ || has_runs_ || !is_varied || context_.are_names || context_.amounts.is_centred) return false;
+    if (is_few_ || has_runs_ || !is_varied || context_.is_categorical || context_.amounts.is_centred) return false;
     plan_.periods = find_periods(numbers_, is_known_time);
     plan_.form = FieldForm::clock;
     return plan_.periods.pulse > 0;
   }
 
   bool runs_suffice() const {
-    return has_runs_ && !is_few_ && !context_.are_names && (!has_neighbours_ || traits_.alike_above < kOftenAlike);
+    return has_runs_ && !is_few_ && !context_.is_categorical && (!has_neighbours_ || traits_.alike_above < kOftenAlike);
   }
 
   bool look_like_names() const {
     // If the shots all have one value and the rows still change, the field tells which shots are missed.
     const bool marks_missed = traits_.values.size() <= 1 && !has_runs_;
     if (!context_.raster || runs_suffice() || marks_missed) return false;
-    if (is_cyclic_ || (context_.are_names && (has_neighbours_ || !is_few_))) return true;
+    if (is_cyclic_ || (context_.is_categorical && (has_neighbours_ || !is_few_))) return true;
     return traits_.repeats > (is_few_ ? kNameRepeats : kManyNameRepeats);
   }
 
   void make_table() {
-    const size_t rows_per_entry = is_cyclic_ || is_few_ || context_.are_names ? 2 : kRowsPerEntry;
+    const size_t rows_per_entry = is_cyclic_ || is_few_ || context_.is_categorical ? 2 : kRowsPerEntry;
     plan_.table = rank_values(numbers_, plan_.summary, std::min(kLargestTable, numbers_.size() / rows_per_entry));
     if (!plan_.table.empty()) plan_.summary = {0, int64_t(plan_.table.size() - 1), plan_.summary.changes};
   }
 
-  FieldForm choose_form(bool are_names) const {
+  FieldForm choose_form(bool is_categorical) const {
     const auto has_table_of = [&](size_t most) { return !plan_.table.empty() && plan_.table.size() <= most; };
-    if (context_.ticks && !context_.are_names && follows_sweep(numbers_, context_.ticks)) return FieldForm::sweep;
-    if (are_names && has_table_of(kMostNames)) return FieldForm::names;
-    if ((is_few_ || context_.are_names) && has_table_of(has_neighbours_ ? kMostSymbolsOfImage : kMostSymbols)) {
+    if (context_.ticks && !context_.is_categorical && follows_sweep(numbers_, context_.ticks)) return FieldForm::sweep;
+    if (is_categorical && has_table_of(kMostNames)) return FieldForm::names;
+    if ((is_few_ || context_.is_categorical) && has_table_of(has_neighbours_ ? kMostSymbolsOfImage : kMostSymbols)) {
       return FieldForm::symbols;
     }
     if (runs_suffice() || !context_.raster) return FieldForm::column;
@@ -160,7 +160,7 @@ class Planner {
 
 FieldPlan plan_form(Column& numbers, const NumberContext& context) {
   const ColumnSummary summary = summarise(numbers);
-  const bool gains_from_neighbours = context.are_names && has_neighbours(context) && summary.changes > kFewChanges;
+  const bool gains_from_neighbours = context.is_categorical && has_neighbours(context) && summary.changes > kFewChanges;
   if (summary.changes * kLongRun <= numbers.size() && !gains_from_neighbours) return {};
   return Planner(numbers, context, summary).plan();
 }

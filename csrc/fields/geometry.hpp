@@ -13,16 +13,16 @@ SGPC_INLINE double length_of(double x, double y, double z) { return tamed(std::s
 struct Geometry {
   const Raster* raster = nullptr;  // With every row of the chunk, missed shots too. Rings, or runs that may be linked.
   const Plane* depths = nullptr;   // Ranges or heights in steps, with holes filled.
-  const Plane* kinds = nullptr;    // 0 to 15. On rings, bit 0 marks a missed shot.
-  const Points* points = nullptr;  // As they decode, row by row.
+  const Plane* context_ids = nullptr;  // 0 to 15. On rings, bit 0 marks a missed shot.
+  const Points* points = nullptr;      // As they decode, row by row.
   // Of each row of a scan, from 0: the laser that shot it, and when. Give both or neither.
   const Array<int32_t>* rings = nullptr;
   const Array<int32_t>* firings = nullptr;
 
-  bool runs_mark_missed = false;  // Bit 0 of the kinds marks a missed shot on runs too.
+  bool runs_mark_missed = false;  // Bit 0 of the context ids marks a missed shot on runs too.
 
-  bool marks_missed() const { return kinds && (raster->rings || runs_mark_missed); }
-  bool is_missed(int32_t cell) const { return marks_missed() && (*kinds)[cell] & 1; }
+  bool marks_missed() const { return context_ids && (raster->rings || runs_mark_missed); }
+  bool is_missed(int32_t cell) const { return marks_missed() && (*context_ids)[cell] & 1; }
 
   // A point's distance from the origin, or 0 for a missed shot. There must be points.
   SGPC_INLINE double distance(size_t row) const {

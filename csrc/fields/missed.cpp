@@ -20,18 +20,18 @@ Plane mark_missed(const Geometry& geometry) {
   size_t missed = 0;
   for (size_t row = 0; row < raster.row_count(); row += stride) missed += is_missed(row);
   if (missed < kFewestMissed) return {};
-  Plane kinds = geometry.kinds ? *geometry.kinds : Plane(raster.size());
+  Plane context_ids = geometry.context_ids ? *geometry.context_ids : Plane(raster.size());
   for (size_t row = 0; row < raster.row_count(); ++row) {
-    int32_t& kind = kinds[raster.cells[row]];
+    int32_t& kind = context_ids[raster.cells[row]];
     kind = (kind & ~1) | is_missed(row);
   }
-  return kinds;
+  return context_ids;
 }
 
 void MissedShots::divide_cells() {
   Raster& raster = shots_.emplace(*geometry_.raster);
-  const Plane& kinds = *geometry_.kinds;
-  for (size_t cell = 0; cell < kinds.size(); ++cell) raster.rows[cell] |= -(kinds[cell] & 1);
+  const Plane& context_ids = *geometry_.context_ids;
+  for (size_t cell = 0; cell < context_ids.size(); ++cell) raster.rows[cell] |= -(context_ids[cell] & 1);
   missed_cells_.resize(raster.cells.size());
   size_t shot_count = 0;
   for (size_t row = 0; row < missed_cells_.size(); ++row) {

@@ -8,7 +8,7 @@
 
 namespace sgpc {
 
-// For runs with many missed shots: their kinds, with bit 0 marking those. Otherwise nothing.
+// For runs with many missed shots: their context ids, with bit 0 marking those. Otherwise nothing.
 Plane mark_missed(const Geometry& geometry);
 
 class MissedShots {

@@ -74,21 +74,21 @@ class NameModel {
     const int support = (candidate == site.up) | (candidate == (index ? site.before : site.side)) << 1;
     const int32_t prior = (index ? 1 : 2) << kLogitBits;
     if (is_fast_) {
-      return code_by_votes<6>(coder, wanted == candidate, prior, weights.by_pattern[site.pattern],
-                              weights.by_jumps[site.jumps][support],
-                              weights.by_name_and_kind[candidate & 31][site.kind & 15],
-                              weights.by_name_and_jump[candidate & 31][site.jumps & 7][site.rise]);
+      return code_mixed_bit<6>(coder, wanted == candidate, prior, weights.by_pattern[site.pattern],
+                               weights.by_jumps[site.jumps][support],
+                               weights.by_name_and_kind[candidate & 31][site.kind & 15],
+                               weights.by_name_and_jump[candidate & 31][site.jumps & 7][site.rise]);
     }
     const int pair = (candidate * 37 + (index ? site.left : site.up)) & 1023;
     // How far the depth is from where the candidate, or else its chief rival, was last seen.
     const int from_last = jump_class(site.depth, site.last_depths[(index ? candidate : site.before) & 15]);
-    return code_by_votes<7>(coder, wanted == candidate, prior, weights.by_pattern[site.pattern],
-                            weights.by_jumps[site.jumps][support], weights.by_kind[site.kind][support],
-                            weights.by_run[site.run][support], weights.by_name_and_kind[candidate & 31][site.kind & 15],
-                            weights.by_name_and_jump[candidate & 31][site.jumps & 7][site.rise],
-                            weights.by_name_and_return[candidate & 31][from_last],
-                            weights.by_return[site.jumps & 7][from_last], weights.by_pair[pair],
-                            weights.by_outcomes[successors_[site.left].outcomes]);
+    return code_mixed_bit<7>(
+        coder, wanted == candidate, prior, weights.by_pattern[site.pattern], weights.by_jumps[site.jumps][support],
+        weights.by_kind[site.kind][support], weights.by_run[site.run][support],
+        weights.by_name_and_kind[candidate & 31][site.kind & 15],
+        weights.by_name_and_jump[candidate & 31][site.jumps & 7][site.rise],
+        weights.by_name_and_return[candidate & 31][from_last], weights.by_return[site.jumps & 7][from_last],
+        weights.by_pair[pair], weights.by_outcomes[successors_[site.left].outcomes]);
   }
 
   template <class Coder>

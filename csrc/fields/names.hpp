@@ -13,7 +13,7 @@ constexpr int kMostNames = 4096;
 struct NameContext {
   const Plane* depths = nullptr;  // Names tend to change where these jump.
   const Plane* peers = nullptr;   // And where these other names change.
-  const Plane* kinds = nullptr;
+  const Plane* context_ids = nullptr;
   bool is_fast = false;  // More cells count as calm, and the others have fewer contexts.
 };
 

@@ -108,9 +108,9 @@ class NameWalk {
         rise = (depth > load(&depths[cell - pitch])) & 1;
         jumps = jump_class(depth, load(&depths[cell - pitch])) | jump_class(depth, up_of(depths)) << 3;
       }
-      if (context_.kinds) {
-        kind = load(&(*context_.kinds)[cell]) & 15;
-        is_same_kind = ((kind ^ load(&(*context_.kinds)[cell - pitch])) & 1) == 0;
+      if (context_.context_ids) {
+        kind = load(&(*context_.context_ids)[cell]) & 15;
+        is_same_kind = ((kind ^ load(&(*context_.context_ids)[cell - pitch])) & 1) == 0;
       }
       if (context_.peers) {
         const Plane& peers = *context_.peers;

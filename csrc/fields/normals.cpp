@@ -47,22 +47,22 @@ bool code_as_normals(Stream& stream, const std::vector<Channel>& channels, bool 
 
   Array<double> sizes = load_reals(channel_of(bits[0], type), count);
   const Array<double> seconds = load_reals(channel_of(bits[1], type), count);
-  Array<uint8_t> kinds(count);  // The smaller the size, the less sure it is.
+  Array<uint8_t> context_ids(count);  // The smaller the size, the less sure it is.
   Column signs(count);
   const int sign_bit = 8 * int(size_of(type)) - 1;
   for (size_t row = 0; row < count; ++row) {
     const double a = tamed(sizes[row]);
     const double b = tamed(seconds[row]);
     sizes[row] = std::sqrt(std::max(1 - a * a - b * b, 0.));
-    kinds[row] = uint8_t(4 * std::min(bit_length(uint64_t(1 / std::max(sizes[row], 1e-3))) / 2, 3));
+    context_ids[row] = uint8_t(4 * std::min(bit_length(uint64_t(1 / std::max(sizes[row], 1e-3))) / 2, 3));
     signs[row] = bits[2][row] >> sign_bit & 1;
     bits[2][row] ^= int64_t(uint64_t(signs[row]) << sign_bit);
   }
   NumberContext of_signs{&raster, context.amounts, context.networks};
-  of_signs.are_names = true;
+  of_signs.is_categorical = true;
   Column coded_signs = signs;
   code_numbers(stream, coded_signs, of_signs);
-  const Plane kind_plane = raster.scatter(kinds);
+  const Plane kind_plane = raster.scatter(context_ids);
   code_field(stream, {channel_of(bits[2], type)}, raster, {{{}, &kind_plane}, sizes.data()}, context.networks);
   if (is_writing) return true;
   for (size_t row = 0; row < count; ++row) bits[2][row] ^= int64_t(uint64_t(coded_signs[row] & 1) << sign_bit);

@@ -11,8 +11,8 @@ namespace {
 constexpr double kMostOverColumn = 1.15;  // A plain column is slow, and gives later fields no guide.
 
 void code_as_symbols(Stream& stream, Column& ranks, size_t alphabet, const NumberContext& context) {
-  if (!context.amounts.kinds) return code_symbols(stream, ranks, alphabet, context.row_kinds);
-  code_symbols(stream, ranks, alphabet, context.raster->gather<uint8_t>(*context.amounts.kinds).data());
+  if (!context.amounts.context_ids) return code_symbols(stream, ranks, alphabet, context.row_context_ids);
+  code_symbols(stream, ranks, alphabet, context.raster->gather<uint8_t>(*context.amounts.context_ids).data());
 }
 
 Plane code_as_names(Stream& stream, Column& ranks, size_t alphabet, const NumberContext& context) {
@@ -20,7 +20,7 @@ Plane code_as_names(Stream& stream, Column& ranks, size_t alphabet, const Number
   const Raster& raster = *context.raster;
   Plane plane = stream.is_writing() ? scatter_numbers(ranks, raster) : Plane();
   const bool is_fast = stream.flag(context.networks.is_fast, "whether names are coded fast");
-  const NameContext around{context.amounts.guides[0], context.peers, context.amounts.kinds, is_fast};
+  const NameContext around{context.amounts.guides[0], context.peers, context.amounts.context_ids, is_fast};
   SGPC_DISPATCH(walk_names)(stream, plane, int(alphabet), raster, around);
   if (!stream.is_writing()) gather_numbers(plane, raster, ranks);
   return plane;
@@ -70,7 +70,7 @@ Plane code_in_form(Stream& stream, Column& numbers, FieldPlan plan, const Number
       code_by_lanes(stream, numbers, *context.raster);
       break;
     case FieldForm::clock:
-      code_clock(stream, numbers, plan.periods, context.row_kinds, context.readings);
+      code_clock(stream, numbers, plan.periods, context.row_context_ids, context.readings);
       break;
     case FieldForm::symbols:
       code_as_symbols(stream, numbers, table_size, context);

@@ -15,13 +15,13 @@ struct NumberContext {
   const Raster* raster = nullptr;
   AmountContext amounts;
   Networks networks;
-  Guides* guides = nullptr;            // Earlier fields, from which the encoder picks in place of the amounts' guides.
-  MissedShots* missed = nullptr;       // Of the same raster.
-  const Plane* peers = nullptr;        // Other names that may change along with these.
-  const uint8_t* row_kinds = nullptr;  // For the forms that go row by row. By default, the amounts' kinds.
-  const int32_t* ticks = nullptr;      // Those of `ClockReadings`, in a survey with a clock.
-  bool are_names = false;              // Only the encoder's choice depends on this.
-  ClockReadings* readings = nullptr;   // The numbers are times. This is filled if they are coded as a clock.
+  Guides* guides = nullptr;       // Earlier fields, from which the encoder picks in place of the amounts' guides.
+  MissedShots* missed = nullptr;  // Of the same raster.
+  const Plane* peers = nullptr;   // Other names that may change along with these.
+  const uint8_t* row_context_ids = nullptr;  // For the forms that go row by row. By default, the amounts' context ids.
+  const int32_t* ticks = nullptr;            // Those of `ClockReadings`, in a survey with a clock.
+  bool is_categorical = false;               // Only the encoder's choice depends on this.
+  ClockReadings* readings = nullptr;         // The numbers are times. This is filled if they are coded as a clock.
 };
 
 // An encoder's numbers may become ranks, and a decoder has room for them. Returns the plane as it was coded, with its

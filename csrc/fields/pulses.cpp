@@ -40,7 +40,7 @@ Array<uint8_t> code_returns(Stream& stream, const Channel& numbers, const Channe
   Column column;
   const Quantiser quantiser(stream, {channel_of(pairs, NumberType::u16)}, count, column);
   NumberContext context;
-  context.are_names = true;
+  context.is_categorical = true;
   if (!quantiser.is_done()) code_numbers(stream, column, context);
   quantiser.finish(column);
   if (!stream.is_writing()) {
@@ -49,15 +49,15 @@ Array<uint8_t> code_returns(Stream& stream, const Channel& numbers, const Channe
   }
   if (quantiser.is_done()) return {};
 
-  Array<uint8_t> kinds(count);
+  Array<uint8_t> context_ids(count);
   const uint16_t* own = pairs.data();
-  uint8_t* kind = kinds.data();
+  uint8_t* kind = context_ids.data();
   const auto is_last = [](uint16_t pair) { return (pair & 255) >= pair >> 8; };
   const auto own_kind = [&](uint16_t pair) { return kIsLast * is_last(pair) + kIsFirst * ((pair & 255) <= 1); };
   kind[0] = uint8_t(own_kind(own[0]) + kFollowsLast);
   for (size_t row = 1; row < count; ++row)
     kind[row] = uint8_t(own_kind(own[row]) + kFollowsLast * is_last(own[row - 1]));
-  return kinds;
+  return context_ids;
 }
 
 ClockReadings code_times(Stream& stream, const Field& times, size_t count, const Array<uint8_t>& returns) {
@@ -66,7 +66,7 @@ ClockReadings code_times(Stream& stream, const Field& times, size_t count, const
   if (quantiser.is_done()) return {};
   ClockReadings readings;
   NumberContext context;
-  context.row_kinds = returns.empty() ? nullptr : returns.data();
+  context.row_context_ids = returns.empty() ? nullptr : returns.data();
   context.readings = &readings;
   code_numbers(stream, numbers, context);
   // An encoder's numbers may be ranks by now, which change where they did.
@@ -82,13 +82,13 @@ Pulses describe_pulses(Array<uint8_t> returns, ClockReadings readings) {
   if (returns.empty() && counts.empty()) return {};
   if (counts.empty()) counts = count_pulses(returns.size(), [&](size_t row) { return (returns[row] & kIsFirst) != 0; });
   returns.resize(counts.size(), kIsLast | kFollowsLast);
-  uint8_t* kinds = returns.data();
+  uint8_t* context_ids = returns.data();
   const int32_t* own = counts.data();
-  kinds[0] &= kIsLast | kFollowsLast;
+  context_ids[0] &= kIsLast | kFollowsLast;
   for (size_t row = 1, count = counts.size(); row < count; ++row) {
     const uint32_t passed = uint32_t(own[row]) - uint32_t(own[row - 1]);
-    kinds[row] =
-        uint8_t((kinds[row] & (kIsLast | kFollowsLast)) + 4 * ((passed > 0) + (passed > 1) + (passed > kFewPulses)));
+    context_ids[row] = uint8_t((context_ids[row] & (kIsLast | kFollowsLast)) +
+                               4 * ((passed > 0) + (passed > 1) + (passed > kFewPulses)));
   }
   return {std::move(returns), std::move(counts), std::move(readings.ticks)};
 }

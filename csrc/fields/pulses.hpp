@@ -10,7 +10,7 @@ namespace sgpc {
 struct Pulses {
   // 1 for a last return, plus 2 if the row before is one, plus 4 times the class of the pulses since that row: none,
   // one, up to 8, other.
-  Array<uint8_t> kinds;
+  Array<uint8_t> context_ids;
   // The pulse that each row is a return of. It rises by one a pulse, and by at most 2^20 either way at a gap. Without
   // a regular clock it rises by one at each new time, or else at each first return.
   Array<int32_t> counts;

@@ -10,11 +10,6 @@
 
 namespace sgpc {
 
-// The rows of `spread_rows`.
-struct Sample : Array<int32_t> {
-  Sample(size_t count, size_t most) : Array<int32_t>(spread_rows(count, most)) {}
-};
-
 // The values come back in another order. There must be some.
 template <class T>
 T quantile(std::vector<T>& values, size_t percent) {

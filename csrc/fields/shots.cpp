@@ -180,7 +180,7 @@ Plane code_shot_numbers(Stream& stream, Column& numbers, size_t ordinal_bytes, c
       break;
     case ShotModel::gain:
       by_gain.code(stream, shots, *context.guides);
-      NumberContext centred{context.raster, {{}, context.amounts.kinds, true}, context.networks};
+      NumberContext centred{context.raster, {{}, context.amounts.context_ids, true}, context.networks};
       centred.missed = context.missed;
       code_against(stream, numbers, by_gain.predict(shots), [&] { code_numbers(stream, numbers, centred); });
   }

@@ -15,9 +15,9 @@ constexpr int kMostRawBits = 48;
 
 }  // namespace
 
-void code_symbols(Stream& stream, Column& symbols, size_t alphabet, const uint8_t* kinds) {
+void code_symbols(Stream& stream, Column& symbols, size_t alphabet, const uint8_t* context_ids) {
   expect(alphabet > 0 && alphabet <= kMostSymbols, "symbols have no table, or one that is too large");
-  SGPC_DISPATCH(walk_symbols)(stream, symbols, int(alphabet), kinds);
+  SGPC_DISPATCH(walk_symbols)(stream, symbols, int(alphabet), context_ids);
 }
 
 void order_by_frequency(Column& ranks, Column& table) {

@@ -9,7 +9,7 @@ constexpr int kEscape = kTableSymbols - 1;
 constexpr int kLongStreak = 12;  // After so many equal symbols, another is a rare event.
 
 template <class Coder, class Events>
-void walk_ranks(Coder& coder, Events& changes, Column& symbols, int alphabet, const uint8_t* kinds) {
+void walk_ranks(Coder& coder, Events& changes, Column& symbols, int alphabet, const uint8_t* context_ids) {
   // For each previous symbol: a table for each second context, and one for the end of a streak.
   Array<std::array<SymbolModel, kTableSymbols + 1>> tables(alphabet);
   Array<SymbolModel> rare_tables(alphabet * (alphabet / kEscape));
@@ -19,9 +19,9 @@ void walk_ranks(Coder& coder, Events& changes, Column& symbols, int alphabet, co
   int streak = 0;
   for (size_t row = 0, count = symbols.size(); row < count; ++row) {
     const int wanted = Coder::kEncoding ? int(values[row]) : 0;
-    const bool is_streak = streak >= kLongStreak && !kinds;
+    const bool is_streak = streak >= kLongStreak && !context_ids;
     if (!is_streak || changes.code(wanted != previous)) {
-      const int second_context = kinds ? kinds[row] & 15 : std::min(second_previous, kEscape);
+      const int second_context = context_ids ? context_ids[row] & 15 : std::min(second_previous, kEscape);
       int symbol = tables[previous][is_streak ? kTableSymbols : second_context].code(coder, std::min(wanted, kEscape));
       for (int page = 1; symbol == page * kEscape && symbol < alphabet; ++page) {
         symbol += rare_tables[(page - 1) * alphabet + previous].code(coder, std::min(wanted - symbol, kEscape) & 15);
@@ -38,9 +38,10 @@ void walk_ranks(Coder& coder, Events& changes, Column& symbols, int alphabet, co
 }  // namespace
 
 template <>
-void walk_symbols<kTarget>(Stream& stream, Column& symbols, int alphabet, const uint8_t* kinds) {
-  code_with_rare_events(stream, symbols.size(),
-                        [&](auto& coder, auto& changes) { walk_ranks(coder, changes, symbols, alphabet, kinds); });
+void walk_symbols<kTarget>(Stream& stream, Column& symbols, int alphabet, const uint8_t* context_ids) {
+  code_with_rare_events(stream, symbols.size(), [&](auto& coder, auto& changes) {
+    walk_ranks(coder, changes, symbols, alphabet, context_ids);
+  });
 }
 
 template <>

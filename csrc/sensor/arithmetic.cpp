@@ -41,7 +41,7 @@ class Fitter {
 
   std::vector<Turn> turns_of(int ring) const {
     std::vector<Turn> turns;
-    for (const uint32_t i : Sample(std::max<size_t>(shots_.length(ring), 1) - 1, kShotsOfRing)) {
+    for (const uint32_t i : spread_rows(std::max<size_t>(shots_.length(ring), 1) - 1, kShotsOfRing)) {
       const Bearing before = bearing_of(points_, shots_.rows[shots_.starts[ring] + i]);
       const Bearing after = bearing_of(points_, shots_.rows[shots_.starts[ring] + i + 1]);
       turns.push_back({radians(between(before.azimuth, after.azimuth)), after.nearness - before.nearness});
@@ -81,7 +81,8 @@ class Fitter {
       return (azimuth * (kRadiansPerTurn / kAnglesPerTurn) - sine - sine * sine * sine * (1. / 6)) * per_tick;
     };
     MeanPhase mean;
-    for (const uint32_t i : Sample(shots_.length(ring), kShotsOfRing / 4)) mean.add(ticks_of(shots_.starts[ring] + i));
+    for (const uint32_t i : spread_rows(shots_.length(ring), kShotsOfRing / 4))
+      mean.add(ticks_of(shots_.starts[ring] + i));
     const double phase = mean.angle() / kAnglesPerTurn;
     for (int32_t entry = shots_.starts[ring]; entry < shots_.starts[ring + 1]; ++entry) {
       fitted_.ticks[entry] = int32_t(nearest(ticks_of(entry) - phase));
@@ -91,7 +92,7 @@ class Fitter {
   // Returns the usual miss along each axis, as a share of the range.
   Vector fit_beam(int ring) {
     std::vector<double> ranges, axes[3];
-    for (const uint32_t i : Sample(shots_.length(ring), kShotsOfRing)) {
+    for (const uint32_t i : spread_rows(shots_.length(ring), kShotsOfRing)) {
       const int32_t entry = shots_.starts[ring] + i;
       const auto [sine, cosine] = fitted_.heading_of(fitted_.ticks[entry]);
       const auto [x, y, z] = point_at(points_, shots_.rows[entry]);
@@ -113,7 +114,7 @@ class Fitter {
     rotor.assign(shots_.firing_count, 0);
     for (const int ring : rings) {
       std::vector<int64_t> offsets;
-      for (const uint32_t i : Sample(shots_.length(ring), kShotsOfRing)) {
+      for (const uint32_t i : spread_rows(shots_.length(ring), kShotsOfRing)) {
         const int32_t entry = shots_.starts[ring] + i;
         const int32_t firing = shots_.firings[entry];
         if (is_known[firing]) offsets.push_back(fitted_.wrapped(fitted_.ticks[entry] - rotor[firing]));
@@ -197,7 +198,7 @@ std::optional<Arithmetic> fit_arithmetic(const Points& points, const Tracks& sho
     fitted.rounding = rounding;
     std::vector<double> sideways, others;
     double cost = 0;
-    for (const uint32_t i : Sample((rings.size() + 1) / 2, kTrialRings)) {
+    for (const uint32_t i : spread_rows((rings.size() + 1) / 2, kTrialRings)) {
       const Vector miss = fitter.fit_beam(rings[i]);
       cost += rough_log2(miss.x + kFloatNoise / 8) + rough_log2(miss.z + kFloatNoise / 1000);
       sideways.push_back(miss.y);

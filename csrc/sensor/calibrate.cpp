@@ -116,7 +116,7 @@ class Calibrator {
     int ring = 0;
     const auto is_far = [&](int32_t entry) { return view_.is_far(tracks_.rows[entry]); };
     const size_t by_size = view_.size() / (is_fast_ ? kFastRowsOfPair : kRowsOfPair) + kBasePairs;
-    for (int32_t later : Sample(view_.size(), std::min(is_fast_ ? kFastPairs : kPairs, by_size))) {
+    for (int32_t later : spread_rows(view_.size(), std::min(is_fast_ ? kFastPairs : kPairs, by_size))) {
       while (later >= tracks_.starts[ring + 1]) ++ring;
       const int32_t first = tracks_.starts[ring];
       const int32_t end = tracks_.starts[ring + 1];
@@ -215,7 +215,7 @@ class Calibrator {
     };
     bool is_sure = false;
     int sure = 0;
-    const Sample trials(tracks_.ring_count(), kTrialRings);
+    const Array<int32_t> trials = spread_rows(tracks_.ring_count(), kTrialRings);
     for (const uint32_t ring : trials) {
       find(measured_, parallax_of(ring), is_sure);
       sure += is_sure;
@@ -262,7 +262,7 @@ class Calibrator {
     std::vector<int64_t>& rotor = calibration_.rotor;
     for (int64_t& azimuth : rotor) azimuth += middle;
     std::vector<int64_t> offs;
-    for (const uint32_t entry : Sample(times_.size(), 15)) {
+    for (const uint32_t entry : spread_rows(times_.size(), 15)) {
       offs.push_back(rotor[tracks_.firings[entry]] - int64_t(times_[entry] * kAnglesPerTurn));
     }
     const int64_t midway = median(offs);

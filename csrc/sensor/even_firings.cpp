@@ -50,7 +50,7 @@ bool find_even_firings(const Measurements& measured, const Array<float>& times, 
     }
     tracks.firing_count = std::max(tracks.firing_count, firing + 1);
     std::vector<Angle> elevations;
-    for (const uint32_t i : Sample(tracks.length(ring), kElevationSample)) {
+    for (const uint32_t i : spread_rows(tracks.length(ring), kElevationSample)) {
       elevations.push_back(measured.shots.elevations[first + i]);
     }
     calibration.lasers[ring].elevation = median(elevations);

@@ -85,7 +85,7 @@ std::vector<int32_t> distinctive_bins(const Ring& ring, float near) {
   }
   const bool is_even = count < kMatchedShots / 8;
   std::vector<int32_t> chosen;
-  for (const uint32_t i : Sample(is_even ? ring.count : count, is_even ? kMatchedShots / 4 : kMatchedShots / 2)) {
+  for (const uint32_t i : spread_rows(is_even ? ring.count : count, is_even ? kMatchedShots / 4 : kMatchedShots / 2)) {
     if (is_even && ring.ranges[i] > 0) chosen.push_back(ring.bins[i]);
     if (!is_even) chosen.insert(chosen.end(), {ring.bins[odd_shots[i] - 1], ring.bins[odd_shots[i]]});
   }

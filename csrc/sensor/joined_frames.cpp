@@ -160,7 +160,7 @@ bool repeats_its_view(const Excerpt& sample, const Vector& origin) {
   for (int32_t row = 0; row < sample.size(); ++row) {
     if (sample.valid[row]) rays.push_back((point_at(sample.points, row) - origin).unit().as<float>());
   }
-  const Sample queries(rays.size(), kQueries);
+  const Array<int32_t> queries = spread_rows(rays.size(), kQueries);
   size_t repeated = 0;
   for (const size_t query : queries) {
     size_t best = query;

@@ -142,7 +142,7 @@ void complete_by_sequence(const View& view, const std::vector<int32_t>& sequence
     return (point_at(view.points, row) - view.mount.origin).unit().dot(up);
   };
   std::vector<double> levels(count);  // Sines of elevations.
-  for (const uint32_t row : Sample(lasers.size(), 16 * count)) {
+  for (const uint32_t row : spread_rows(lasers.size(), 16 * count)) {
     if (lasers[row] != kUnknownLaser && view.is_far(row)) levels[lasers[row]] = level_of(row);
   }
   while (unknown != lasers.end()) {

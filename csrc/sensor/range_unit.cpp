@@ -23,7 +23,7 @@ float fraction(float length, float unit) {
 RangeUnit find_range_unit(const Tracks& shots, const Array<float>& ranges, double metre) {
   std::vector<float> differences;
   int ring = 0;
-  for (const int32_t entry : Sample(ranges.size(), kPairs)) {
+  for (const int32_t entry : spread_rows(ranges.size(), kPairs)) {
     while (entry >= shots.starts[ring + 1]) ++ring;
     const int32_t other = shots.starts[ring] + (entry - shots.starts[ring] + kLag) % int32_t(shots.length(ring));
     if (other != entry) differences.push_back(ranges[entry] - ranges[other]);
@@ -43,7 +43,7 @@ RangeUnit find_range_unit(const Tracks& shots, const Array<float>& ranges, doubl
     RangeUnit unit{tenths, size, {}};
     for (ring = 0; ring < shots.ring_count(); ++ring) {
       MeanPhase phase;
-      for (const uint32_t i : Sample(shots.length(ring), kShotsOfRing)) {
+      for (const uint32_t i : spread_rows(shots.length(ring), kShotsOfRing)) {
         phase.add(fraction(ranges[shots.starts[ring] + i], size));
       }
       unit.phases.push_back(float(phase.angle()) * kTurnsPerAngle * size);

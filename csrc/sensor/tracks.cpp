@@ -80,7 +80,7 @@ bool is_cut_ahead(const View& view, const Tracks& tracks, const std::vector<int3
 bool comes_by_ring(const Lasers& lasers) {
   int same = 0;
   int count = 0;
-  for (const uint32_t row : Sample(lasers.size() - 1, kSampledRows)) {
+  for (const uint32_t row : spread_rows(lasers.size() - 1, kSampledRows)) {
     if (lasers[row] == kUnknownLaser || lasers[row + 1] == kUnknownLaser) continue;
     same += lasers[row] == lasers[row + 1];
     ++count;
@@ -135,7 +135,7 @@ bool number_columns(const Points& points, Tracks& tracks) {
     if (tracks.starts[ring + 1] - tracks.starts[ring] != width) return false;
   }
   int later_returns = 0;
-  for (const uint32_t entry : Sample(tracks.rows.size() - 1, kSampledRows)) {
+  for (const uint32_t entry : spread_rows(tracks.rows.size() - 1, kSampledRows)) {
     const Vector point = point_at(points, tracks.rows[entry]);
     const Vector next = point_at(points, tracks.rows[entry + 1]);
     later_returns += point.dot(point) > 0 && (point.unit() - next.unit()).length() < kSameBeam;

@@ -16,13 +16,13 @@ std::vector<int32_t> sample_valid_rows(const Array<uint8_t>& valid, size_t most)
   std::vector<int32_t> rows;
   for (const size_t tried : {most, most * kSampledOneIn, valid.size()}) {
     rows.clear();
-    for (const uint32_t row : Sample(valid.size(), tried)) {
+    for (const uint32_t row : spread_rows(valid.size(), tried)) {
       if (valid[row]) rows.push_back(row);
     }
     if (2 * rows.size() >= most) break;
   }
   std::vector<int32_t> thinned;
-  for (const uint32_t i : Sample(rows.size(), most)) thinned.push_back(rows[i]);
+  for (const uint32_t i : spread_rows(rows.size(), most)) thinned.push_back(rows[i]);
   return thinned;
 }
 

@@ -44,7 +44,7 @@ class ImagePredictor {
     record_.predictions[2] = guided;
     record_.predictions[3] = up;
     record_.predictions[4] = second;
-    const Ints kinds = site.kinds();
+    const Ints context_ids = site.context_ids();
     const Ints common[] = {
         measure(second),
         measure(near.before(3)),
@@ -63,8 +63,8 @@ class ImagePredictor {
         record_.excess(record_.quick),
         companded(from_left * per_guide_unit),
         log_input(log_error(from_up) - guide_unit_),
-        flag((kinds & 1) != 0),
-        flag(kinds != site.kinds(site.to_left())),
+        flag((context_ids & 1) != 0),
+        flag(context_ids != site.context_ids(site.to_left())),
         flag(site.is_hole(site.to_left())),
     };
     network.set_inputs(lane, common);
@@ -76,7 +76,7 @@ class ImagePredictor {
           measure(near.before(4)),
           measure(near.before(5)),
           log_input(log_error(zero)) * 2 - 64,  // Noise often grows with the level.
-          measure(near.before(1)),  // 0 unless the values are centred.
+          measure(near.before(1)),              // 0 unless the values are centred.
           measure(up_left),
           measure(near.above(1, 2) - up),
           measure(near.above(1, -2) - up_left),
@@ -89,8 +89,8 @@ class ImagePredictor {
           companded(ahead * per_guide_unit),
           companded(earlier * per_guide_unit),
           log_input(log_error(guide_level) - guide_unit_) - 32,
-          (kinds & 6) * 4 + (kinds & 8) * 3,
-          flag(kinds != site.kinds(site.to_up())),
+          (context_ids & 6) * 4 + (context_ids & 8) * 3,
+          flag(context_ids != site.context_ids(site.to_up())),
           flag(site.is_hole(site.to_up())) - flag(site.is_hole(-site.to_left())),
           flag(zero == 0) - flag(zero == up),
       };
@@ -112,14 +112,14 @@ class ImagePredictor {
     if constexpr (kLarge) {
       slow_level_ = is_active ? slow_level_ + (change - slow_level_) * 0.0625f - moved + kTiny : slow_level_;
       follow<7>(slow_error_, record_.last, is_active);
-      of_other_kind_ = site.kinds() != site.kinds(site.to_left()) ? site.values().origin : of_other_kind_;
+      of_other_kind_ = site.context_ids() != site.context_ids(site.to_left()) ? site.values().origin : of_other_kind_;
     }
   }
 
  private:
   static constexpr float kTiny = 1e-6f;  // Keeps what decays from going subnormal.
 
-  TrackRecord<5> record_;
+  ErrorHistory<5> record_;
   Regression regression_;
   Floats anchor_, level_, slow_level_;
   Ints guide_unit_, slow_error_;

@@ -110,7 +110,7 @@ class RangePredictor {
  private:
   static constexpr float kTiny = 1e-6f;  // Keeps what decays from going subnormal.
 
-  TrackRecord<4> record_;
+  ErrorHistory<4> record_;
   Ints behind_[2];  // The ranges before the last two edges.
   Ints noise_;      // The usual error away from edges.
   Ints since_edge_;

@@ -24,8 +24,8 @@ class RunPredictor {
     const Floats second = near.before(2);
     const Floats third = near.before(3);
     const Floats fourth = near.before(4);
-    const Ints kinds = site.kinds();
-    const Floats alike = near.relative((kinds & 1) != 0 ? of_parity_[1] : of_parity_[0]);
+    const Ints context_ids = site.context_ids();
+    const Floats alike = near.relative((context_ids & 1) != 0 ? of_parity_[1] : of_parity_[0]);
 
     // Without links, the lowest and the highest of the last few stand in. Under trees, the lowest is the ground.
     const bool is_linked = !site.raster.up.empty();
@@ -72,7 +72,7 @@ class RunPredictor {
     record_.predictions[2] = guided;
     record_.predictions[3] = up;
     record_.predictions[4] = alike;
-    const Ints left_kinds = site.kinds(site.to_left());
+    const Ints left_context_ids = site.context_ids(site.to_left());
     const Ints common[] = {
         measure(second),
         measure(third),
@@ -90,10 +90,10 @@ class RunPredictor {
         record_.excess(record_.quick),
         companded(from_left * per_guide_unit),
         is_linked ? log_input(log_error(from_up) - guide_unit_) : ints(-64),
-        flag((kinds & 1) != 0),
-        flag((kinds & 2) != 0),
-        (kinds & 12) * 3,
-        record_.excess((kinds & 1) != 0 ? error_of_parity_[1] : error_of_parity_[0]),
+        flag((context_ids & 1) != 0),
+        flag((context_ids & 2) != 0),
+        (context_ids & 12) * 3,
+        record_.excess((context_ids & 1) != 0 ? error_of_parity_[1] : error_of_parity_[0]),
     };
     network.set_inputs(lane, common);
     if constexpr (kLarge) {
@@ -113,8 +113,8 @@ class RunPredictor {
           record_.excess(slow_error_),
           companded(ahead * per_guide_unit),
           companded(earlier * per_guide_unit),
-          flag(kinds != left_kinds),
-          flag((site.kinds(-site.to_left()) & 1) != 0),
+          flag(context_ids != left_context_ids),
+          flag((site.context_ids(-site.to_left()) & 1) != 0),
           ints(24 * site.has_guide(0) + 24 * site.has_guide(1) - 48 * site.context.is_centred),
       };
       network.set_inputs(lane, more, std::size(common));
@@ -128,7 +128,7 @@ class RunPredictor {
     const Floats change = to_floats(coded);
     if (site.has_guide(0)) regression_.learn(change - anchor_, record_.unit(), is_active);
     record_.learn(change, is_active);
-    const Ints is_odd = (site.kinds() & 1) != 0;
+    const Ints is_odd = (site.context_ids() & 1) != 0;
     const Ints value = plus(site.values().origin, coded);
     for (int parity = 0; parity < 2; ++parity) {
       const Ints is_own = (parity ? is_odd : ~is_odd) & is_active;
@@ -147,7 +147,7 @@ class RunPredictor {
  private:
   static constexpr float kTiny = 1e-6f;  // Keeps what decays from going subnormal.
 
-  TrackRecord<5> record_;
+  ErrorHistory<5> record_;
   Regression regression_;
   Floats anchor_, level_, slow_level_;
   Ints guide_unit_, slow_error_;

@@ -39,8 +39,8 @@ struct Site {
 
   // Of the cells `offset` further on in the plane.
   SGPC_INLINE Ints is_hole(ptrdiff_t offset) const { return load(&raster.rows[cell + offset]) < 0; }
-  SGPC_INLINE Ints kinds(ptrdiff_t offset = 0) const {
-    return context.kinds ? load(&(*context.kinds)[cell + offset]) : Ints{};
+  SGPC_INLINE Ints context_ids(ptrdiff_t offset = 0) const {
+    return context.context_ids ? load(&(*context.context_ids)[cell + offset]) : Ints{};
   }
   SGPC_INLINE ptrdiff_t to_left() const { return -raster.pitch; }
   SGPC_INLINE ptrdiff_t to_up() const { return -kRingLag * raster.pitch - 1; }
@@ -66,7 +66,7 @@ SGPC_INLINE void follow(Ints& mean, Ints log, Ints is_active) {
 
 // How far off each of a lane's predictions has lately been.
 template <int kCount>
-struct TrackRecord {
+struct ErrorHistory {
   Floats predictions[kCount];
   Ints errors[kCount];
   Ints quick;     // The same for the best one, over about 3 values.

@@ -98,7 +98,7 @@ class StatsCoder {
         if (other) context = other->density == 0 ? 1 : 4 + clamped(other->density - next, -2, 2);
         return density_by_neighbour_[axis][density > 0][context];
       };
-      const bool is_more = code_by_votes<kSlowness>(
+      const bool is_more = code_mixed_bit<kSlowness>(
           coder, block.density > density, beside(0), beside(1), density_by_size_[density > 0][size],
           density_by_level_[density > 0][next], density_by_range_[clamped(range + next, 0, kRanges - 1)]);
       if (!is_more) break;
@@ -122,9 +122,9 @@ class StatsCoder {
       by_neighbour[side] = offset_by_neighbour_[side][tells ? 1 + kMostOffset + within(seen, kMostOffset) : 0];
     }
     const auto decide = [&](int decision, bool value) {
-      return code_by_votes<kSlowness>(coder, value, 0, offset_by_spread_[is_height][spread][decision],
-                                      offset_by_layers_[spread][layers][decision], by_neighbour[0][decision],
-                                      by_neighbour[1][decision]);
+      return code_mixed_bit<kSlowness>(coder, value, 0, offset_by_spread_[is_height][spread][decision],
+                                       offset_by_layers_[spread][layers][decision], by_neighbour[0][decision],
+                                       by_neighbour[1][decision]);
     };
     int32_t& offset = block.offsets[axis];
     if (!decide(0, offset != 0)) return;

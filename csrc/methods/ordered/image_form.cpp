@@ -123,7 +123,7 @@ DecodedImage code_image(Parts& parts, const Cloud& cloud, Picture& picture, doub
   image.raster = raster_of(camera, pixels, [](size_t) { return true; });
   picture.has_point.resize(pixels);
   FieldContext names;
-  names.are_names = true;
+  names.is_categorical = true;
   code_field(parts.layout, {channel_of(picture.has_point, NumberType::boolean)}, image.raster, names, networks);
   Raster raster = raster_of(camera, cloud.count, [&](size_t pixel) { return picture.has_point[pixel]; });
 

@@ -29,7 +29,7 @@ struct Projection {
 // The step from a row to the next, or 0 unless nearly all are the same and run along a line.
 double find_pixel_step(const Projection& view) {
   std::vector<double> across, down;
-  for (const uint32_t row : Sample(view.source.valid.size() - 1, kPairSample)) {
+  for (const uint32_t row : spread_rows(view.source.valid.size() - 1, kPairSample)) {
     if (!view.is_seen(row) || !view.is_seen(row + 1)) continue;
     across.push_back(view.along(0, row + 1) - view.along(0, row));
     down.push_back(view.along(1, row + 1) - view.along(1, row));
@@ -59,7 +59,7 @@ double find_line_step(const Projection& view, double pixel_step) {
 // Numbers the pixels of a sample from each to the next, and fits a line through them.
 std::optional<Lens> fit_lens(const Projection& view, int direction, double step) {
   std::vector<double> places;
-  for (const uint32_t row : Sample(view.source.valid.size(), kFitSample)) {
+  for (const uint32_t row : spread_rows(view.source.valid.size(), kFitSample)) {
     if (view.is_seen(row)) places.push_back(view.along(direction, row) / step);
   }
   std::sort(places.begin(), places.end());

@@ -25,7 +25,7 @@ double stride_share(const Points& points, size_t recent) {
     }
     return least;
   };
-  const Sample rows(points.size() - recent, kSampleRows);
+  const Array<int32_t> rows = spread_rows(points.size() - recent, kSampleRows);
   std::vector<double> strides, spans;
   for (size_t i = 0; i < rows.size(); ++i) {
     strides.push_back(distance(rows[i] + recent, rows[i]));

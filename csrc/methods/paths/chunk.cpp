@@ -27,7 +27,7 @@ Groups code_in_order(Parts& parts, const Cloud& cloud, ChunkSource* source, cons
   if (coded.points.size() == 0 && fields_use_points) coded.points = load_points(cloud);
   const Paths& paths = coded.paths;
   if (has_fields(cloud)) {
-    fields.code_rest({&paths.raster, &paths.depths, &paths.kinds, fields_use_points ? &coded.points : nullptr});
+    fields.code_rest({&paths.raster, &paths.depths, &paths.context_ids, fields_use_points ? &coded.points : nullptr});
   }
   return coded;
 }
@@ -37,7 +37,7 @@ template <class RowAt>
 double try_order(const Cloud& cloud, const ChunkOptions& options, RowAt row_at) {
   const size_t pieces = std::clamp<size_t>(cloud.count / (kTrialShare * kTrialPiece), 2, kMostTrialPieces);
   Array<int32_t> rows;
-  for (const size_t piece : Sample(cloud.count / kTrialPiece, pieces)) {
+  for (const size_t piece : spread_rows(cloud.count / kTrialPiece, pieces)) {
     for (size_t i = 0; i < kTrialPiece; ++i) rows.push_back(row_at(piece * kTrialPiece + i));
   }
   const OwnedCloud sample = take_rows(cloud, rows);

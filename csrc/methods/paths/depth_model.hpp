@@ -160,7 +160,7 @@ class DepthModel {
   static constexpr float kLevelGain = 0.625f;
   static constexpr float kPaceGain = 0.1875f;
 
-  TrackRecord<kPredictions> record_;
+  ErrorHistory<kPredictions> record_;
   Regression regression_;
   Floats trend_;
   Floats nearest_residual_;  // The last point's height over that of its nearest.

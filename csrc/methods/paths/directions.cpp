@@ -26,7 +26,8 @@ LagFit fit_lag(const BeamDirections& directions, int most_lag) {
   most_lag = int(std::clamp<size_t>(count / 4, 1, most_lag));
   const size_t span = 2 * most_lag + kRowsPerPiece;
   if (count < span) return {1, 0};
-  const Sample pieces(count - span + 1, std::clamp<size_t>(count / kRowsPerSampledPiece, kFewestPieces, kMostPieces));
+  const Array<int32_t> pieces =
+      spread_rows(count - span + 1, std::clamp<size_t>(count / kRowsPerSampledPiece, kFewestPieces, kMostPieces));
   std::vector<float> bits(most_lag + 1);
   std::vector<BeamDirection> window(span);
   for (const uint32_t piece : pieces) {
@@ -48,7 +49,7 @@ LagFit fit_lag(const BeamDirections& directions, int most_lag) {
 
 bool seem_interleaved(const BeamDirections& directions) {
   if (directions.size() <= kRecentRows) return false;
-  const Sample sample(directions.size() - kRecentRows, kSampleRows);
+  const Array<int32_t> sample = spread_rows(directions.size() - kRecentRows, kSampleRows);
   size_t far_from_last = 0;
   for (const size_t first : sample) {
     const BeamDirection direction = directions[first + kRecentRows];

@@ -18,7 +18,7 @@ class Merger {
   explicit Merger(size_t count) : up_(count, -1), side_(count, -1) {
     whole_.raster = Raster::of_runs(count);
     whole_.depths.resize(whole_.raster.size());
-    whole_.kinds.assign(whole_.raster.size(), kMissedContext);
+    whole_.context_ids.assign(whole_.raster.size(), kMissedContext);
   }
 
   void add(const Paths& part, const Array<int32_t>& rows) {
@@ -27,7 +27,7 @@ class Merger {
     for (size_t i = 0; i < rows.size(); ++i) {
       const int32_t cell = raster.cells[i];
       whole_.depths[whole_.raster.cells[rows[i]]] = part.depths[cell];
-      whole_.kinds[whole_.raster.cells[rows[i]]] = part.kinds[cell];
+      whole_.context_ids[whole_.raster.cells[rows[i]]] = part.context_ids[cell];
       if (raster.up.empty()) continue;
       up_[rows[i]] = row_at(raster.up[cell]);
       side_[rows[i]] = row_at(raster.side[cell]);
@@ -51,7 +51,7 @@ Groups code_several(Stream& stream, const Cloud& cloud, const ChunkSource* sourc
                     const Pulses& pulses, const Networks& networks) {
   Array<uint8_t> groups = source ? source->groups : Array<uint8_t>(cloud.count);
   FieldContext names;
-  names.are_names = true;
+  names.is_categorical = true;
   code_field(stream, {channel_of(groups, NumberType::u8)}, Raster::of_runs(cloud.count), names, networks);
   const int last_group = *std::max_element(groups.begin(), groups.end());
   expect(last_group < kGroups, "a row has no group");

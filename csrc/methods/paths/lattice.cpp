@@ -68,7 +68,8 @@ bool find_grid_numbers(const Cloud& cloud, LatticePoints& numbers, std::array<in
 bool skips_steps(const LatticePoints& numbers) {
   return std::any_of(numbers.begin(), numbers.end(), [](const Array<int32_t>& axis) {
     int64_t factor = 0;
-    for (const uint32_t row : Sample(axis.size(), kSampleRows)) factor = std::gcd(factor, int64_t{axis[row]} - axis[0]);
+    for (const uint32_t row : spread_rows(axis.size(), kSampleRows))
+      factor = std::gcd(factor, int64_t{axis[row]} - axis[0]);
     return factor > 1;
   });
 }
@@ -101,7 +102,7 @@ void code_grid(Stream& stream, Form form, LatticePoints& numbers, std::array<int
 double first_pass_tolerance(const Cloud& cloud, const std::array<double, 3>& errors) {
   if (!is_float(cloud.point_type()) || cloud.count < kSampleRows) return 0;
   Array<int32_t> rows;
-  for (const int32_t row : Sample(cloud.count - 1, kSampleRows)) rows.insert(rows.end(), {row, row + 1});
+  for (const int32_t row : spread_rows(cloud.count - 1, kSampleRows)) rows.insert(rows.end(), {row, row + 1});
   const Points pairs = load_points(take_rows(cloud, rows));
   std::vector<double> strides;
   for (size_t i = 0; i < pairs.size(); i += 2) {
@@ -132,7 +133,7 @@ void code_exact(Stream& stream, const Cloud& cloud, const Cloud& near, const Net
       exponents[raster.cells[row]] = int32_t(load_unaligned<uint64_t>(&estimates[row]) >> 52 & 15);
     }
     FieldContext context;
-    context.amounts.kinds = &exponents;
+    context.amounts.context_ids = &exponents;
     context.estimates = estimates.data();
     code_field(stream, {cloud.points[axis]}, raster, context, networks);
   }

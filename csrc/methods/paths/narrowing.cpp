@@ -20,7 +20,7 @@ struct Split {
 Split choose_split(const Column& numbers) {
   std::vector<uint64_t> strides;
   std::vector<int64_t> sample;
-  for (const uint32_t row : Sample(numbers.size(), kSampleRows)) {
+  for (const uint32_t row : spread_rows(numbers.size(), kSampleRows)) {
     strides.push_back(magnitude(minus(numbers[row], numbers[row ? row - 1 : 0])));
     sample.push_back(numbers[row]);
   }

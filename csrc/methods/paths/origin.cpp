@@ -42,7 +42,7 @@ Origin find_origin(const LatticePoints& lattice, const Array<int32_t>& lags) {
   };
   const auto before = [&](size_t row) { return row - std::min<size_t>(lags.empty() ? 1 : lags[row], row); };
   std::vector<Ray> rays;
-  for (const uint32_t row : Sample(count, kSampleRows)) {
+  for (const uint32_t row : spread_rows(count, kSampleRows)) {
     const size_t second = before(row);
     const size_t first = before(second);
     if (second == row || first == second) continue;

@@ -33,7 +33,7 @@ void clear_holes(Paths& paths) {
   for (int step = 0; step < raster.steps; ++step) {
     const int32_t end = raster.cell(step, raster.pitch);
     for (int32_t cell = raster.cell(step, raster.lanes - (step >= full_steps)); cell < end; ++cell) {
-      paths.kinds[cell] = 0;
+      paths.context_ids[cell] = 0;
       if (!raster.up.empty()) raster.up[cell] = raster.side[cell] = cell - raster.pitch;
     }
   }
@@ -56,7 +56,7 @@ void code_walk(Stream& stream, LatticePoints& lattice, size_t count, const PathC
   Array<int32_t> timings(count);
   const PointPulses pulses(context, settings.has_fine_times);
   const int longest_lag = make_timings(raster, pulses, before, settings.ticks, timings);
-  paths.kinds = raster.scatter(timings);
+  paths.context_ids = raster.scatter(timings);
   const bool has_lines = context.has_pulses() && before.lags.empty() && !settings.is_radial;
   std::array<Plane, 3> axes;
   for (int i = 0; i < 3; ++i) {
@@ -68,7 +68,7 @@ void code_walk(Stream& stream, LatticePoints& lattice, size_t count, const PathC
     raster.up.resize(raster.size());
     raster.side.resize(raster.size());
   }
-  const PathWalk job = {settings, networks, raster, axes, paths.kinds, paths.depths, longest_lag, has_lines};
+  const PathWalk job = {settings, networks, raster, axes, paths.context_ids, paths.depths, longest_lag, has_lines};
   SGPC_DISPATCH(walk_paths)(stream, job);
   for (int i = 0; i < 3 && !stream.is_writing(); ++i) lattice[settings.axes[i]] = raster.gather<int32_t>(axes[i]);
   move_lattice(lattice, {}, plan.origin);
@@ -88,7 +88,7 @@ void code_axes(Stream& stream, LatticePoints& lattice, const Networks& networks,
     context.guides[1] = std::exchange(context.guides[0], &planes[axis]);
   }
   paths.depths = std::move(planes[2]);
-  paths.kinds.resize(raster.size());
+  paths.context_ids.resize(raster.size());
 }
 
 void code_in_mode(Stream& stream, Mode mode, LatticePoints& lattice, size_t count, const PathContext& context,
@@ -101,7 +101,7 @@ void code_in_mode(Stream& stream, Mode mode, LatticePoints& lattice, size_t coun
       return code_axes(stream, lattice, networks, paths);
     case Mode::columns:
       for (Array<int32_t>& axis : lattice) code_column_of(stream, axis, count);
-      paths.depths = paths.kinds = Plane(paths.raster.size());
+      paths.depths = paths.context_ids = Plane(paths.raster.size());
   }
 }
 
@@ -110,7 +110,7 @@ double estimate_differences(const LatticePoints& lattice) {
   double bits = 0;
   for (const Array<int32_t>& axis : lattice) {
     ErrorCost cost;
-    for (const uint32_t row : Sample(axis.size() - 1, kSampleRows)) cost.add(int64_t{axis[row + 1]} - axis[row]);
+    for (const uint32_t row : spread_rows(axis.size() - 1, kSampleRows)) cost.add(int64_t{axis[row + 1]} - axis[row]);
     bits += cost.bits();
   }
   return bits;

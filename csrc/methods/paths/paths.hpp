@@ -25,7 +25,7 @@ struct Paths {
   // For fields, if there are any.
   Raster raster = Raster::of_runs(0);  // Of runs, linked to near points where those were looked for.
   Plane depths;                        // Heights or ranges, in steps.
-  Plane kinds;                         // As in `Geometry`.
+  Plane context_ids;                   // As in `Geometry`.
 };
 
 // Writes the points of `cloud` within `bound`, or reads them into it. They may be any numbers of any type: those that

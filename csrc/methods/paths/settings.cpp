@@ -33,7 +33,7 @@ uint64_t distance(const Array<int32_t>& axis, size_t a, size_t b) { return magni
 // change of speed that counts.
 std::array<int, 3> rank_axes(const LatticePoints& lattice, int order) {
   std::array<double, 3> sizes = {};
-  for (const uint32_t row : Sample(lattice[0].size() - 2, kSampleRows)) {
+  for (const uint32_t row : spread_rows(lattice[0].size() - 2, kSampleRows)) {
     for (int axis = 0; axis < 3; ++axis) {
       const int32_t* values = &lattice[axis][row];
       const int64_t change = int64_t{values[2]} - values[1] - (order == 2 ? int64_t{values[1]} - values[0] : 0);
@@ -56,7 +56,7 @@ RadialFit fit_radial(const LatticePoints& lattice, int most_beams) {
   const BeamDirections directions = {lattice, 1, 0};
   std::vector<float> ranges;
   std::array<float, 3> shares = {};
-  for (const uint32_t row : Sample(directions.size(), kSampleRows)) {
+  for (const uint32_t row : spread_rows(directions.size(), kSampleRows)) {
     const BeamDirection direction = directions[row];
     ranges.push_back(1 / direction.noise);
     shares = {shares[0] + std::abs(direction.x), shares[1] + std::abs(direction.y), shares[2] + std::abs(direction.z)};
@@ -82,7 +82,7 @@ double point_spacing(const BeamDirections& directions) {
   constexpr int kHashBits = 14;
   constexpr size_t kDirectionsPerBox = 3;
   std::vector<std::array<int64_t, 3>> sample;
-  for (const uint32_t row : Sample(directions.size(), std::clamp<size_t>(directions.size() / 32, 64, 1024))) {
+  for (const uint32_t row : spread_rows(directions.size(), std::clamp<size_t>(directions.size() / 32, 64, 1024))) {
     const BeamDirection direction = directions[row];
     sample.push_back({int64_t(direction.x), int64_t(direction.y), int64_t(direction.z)});
   }
@@ -164,7 +164,7 @@ PathPlan plan_paths(LatticePoints& lattice, const PathContext& context, bool is_
 }
 
 void measure_paths(const LatticePoints& lattice, const Array<int32_t>& lags, PathSettings& settings) {
-  const Sample sample(lattice[0].size(), std::min(kReachSampleRows, lattice[0].size() / 8 + 64));
+  const Array<int32_t> sample = spread_rows(lattice[0].size(), std::min(kReachSampleRows, lattice[0].size() / 8 + 64));
   std::array<size_t, 65> depth_lengths = {};  // How many changes have each bit length.
   std::array<size_t, 65> across_lengths = {};
   size_t total_length = 0;

@@ -20,7 +20,7 @@ int64_t time_at(const Channel& times, size_t row) {
 }
 
 bool steps_back_often(const Channel& times, size_t count) {
-  const Sample sample(count - 1, kSampleRows);
+  const Array<int32_t> sample = spread_rows(count - 1, kSampleRows);
   size_t steps_back = 0;
   for (const uint32_t row : sample) steps_back += time_at(times, row + 1) < time_at(times, row);
   return steps_back * kRowsPerStepBack > sample.size();
@@ -83,7 +83,7 @@ double estimate_time_order(const Array<int32_t>& rows) {
   const Array<int32_t> runs = number_runs(rows);
   ErrorCost cost;
   ErrorCost changes;
-  for (const uint32_t first : Sample(runs.size() - kRecentRuns, kSampleRows)) {
+  for (const uint32_t first : spread_rows(runs.size() - kRecentRuns, kSampleRows)) {
     const int32_t* run = &runs[first + kRecentRuns];
     int32_t least = INT32_MAX;
     for (int back = 1; back <= kRecentRuns; ++back) least = std::min(least, std::abs(run[0] - run[-back]));

@@ -25,7 +25,7 @@ bool are_fine_times_better(const PathContext& context, const Predecessors& befor
   const PointPulses clocks[] = {{context, false}, {context, true}};
   if (clocks[1].ticks_per_pulse() == 1) return false;
   double saving = 0;
-  for (const uint32_t third : Sample(axis.size(), kSampleRows)) {
+  for (const uint32_t third : spread_rows(axis.size(), kSampleRows)) {
     const size_t second = predecessor(before, third);
     const size_t first = predecessor(before, second);
     if (clocks[0].ticks(second, first) <= 0 || clocks[1].ticks(second, first) <= 0) continue;
@@ -40,7 +40,7 @@ bool are_fine_times_better(const PathContext& context, const Predecessors& befor
 
 int32_t usual_ticks(const PointPulses& pulses, const Predecessors& before, size_t count) {
   std::vector<int32_t> sample = {pulses.ticks_per_pulse()};
-  for (const uint32_t point : Sample(pulses.has_times() ? count : 0, kSampleRows)) {
+  for (const uint32_t point : spread_rows(pulses.has_times() ? count : 0, kSampleRows)) {
     const int32_t ticks = pulses.ticks(point, predecessor(before, point));
     if (ticks > 0) sample.push_back(std::min(ticks, kLargestSetting));
   }

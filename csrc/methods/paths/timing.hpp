@@ -13,12 +13,12 @@ class PointPulses {
     if (!context.has_pulses()) return;
     is_fine_ = wants_fine_times && !context.pulses->ticks.empty();
     times_ = is_fine_ ? context.pulses->ticks.data() : context.pulses->counts.data();
-    kinds_ = context.pulses->kinds.data();
+    context_ids_ = context.pulses->context_ids.data();
   }
 
   bool has_times() const { return times_ != nullptr; }
   int32_t ticks_per_pulse() const { return is_fine_ ? kFineTicks : 1; }
-  int32_t kind(size_t point) const { return kinds_ ? kinds_[row(point)] : kSingleReturn; }
+  int32_t kind(size_t point) const { return context_ids_ ? context_ids_[row(point)] : kSingleReturn; }
   int32_t ticks(size_t point, size_t before) const {
     return int32_t(uint32_t(times_[row(point)]) - uint32_t(times_[row(before)]));
   }
@@ -31,7 +31,7 @@ class PointPulses {
 
   const Array<int32_t>* rows_;
   const int32_t* times_ = nullptr;
-  const uint8_t* kinds_ = nullptr;
+  const uint8_t* context_ids_ = nullptr;
   bool is_fine_ = false;
 };
 

@@ -27,7 +27,7 @@ class Tracker {
   Tracker(const BeamDirections& directions, size_t first, size_t count) : lags(count), directions_(count) {
     for (size_t row = 0; row < count; ++row) directions_[row] = directions[first + row];
     std::vector<float> speeds;
-    for (const uint32_t row : Sample(directions_.size(), kSpeedSample)) speeds.push_back(look_ahead(row).length());
+    for (const uint32_t row : spread_rows(directions_.size(), kSpeedSample)) speeds.push_back(look_ahead(row).length());
     usual_speed_ = median(speeds);
   }
 
@@ -156,7 +156,7 @@ struct Trial {
 Trial try_tracking(const BeamDirections& directions, const Array<int32_t>* rows) {
   constexpr double kCountedRows = kTrialRows - kWarmUpRows;
   Trial mean;
-  for (const size_t piece : Sample(directions.size() / kTrialRows, kTrials)) {
+  for (const size_t piece : spread_rows(directions.size() / kTrialRows, kTrials)) {
     const size_t first = piece * kTrialRows;
     Tracker tracker(directions, first, kTrialRows);
     for (size_t row = 0; row < kTrialRows; ++row) {

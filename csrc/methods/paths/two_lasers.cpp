@@ -54,7 +54,7 @@ double assign_lasers(const BeamDirections& directions, size_t first, size_t coun
 }  // namespace
 
 Turns track_two_lasers(const BeamDirections& directions) {
-  const Sample trials(directions.size() / kTrialRows, kTrials);
+  const Array<int32_t> trials = spread_rows(directions.size() / kTrialRows, kTrials);
   Turns turns(kTrialRows);
   double saving = 0;
   for (const size_t trial : trials) saving += assign_lasers(directions, trial * kTrialRows, kTrialRows, turns.data());

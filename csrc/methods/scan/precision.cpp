@@ -79,7 +79,7 @@ std::optional<RangeSteps> whole_units(const Precision& precision, const Tracks& 
   }
   size_t past_bound = 0;
   int ring = 0;
-  for (const int32_t entry : Sample(ranges.size(), precision.is_exact() ? 0 : kCheckedShots)) {
+  for (const int32_t entry : spread_rows(ranges.size(), precision.is_exact() ? 0 : kCheckedShots)) {
     while (entry >= shots.starts[ring + 1]) ++ring;
     const float count = (ranges[entry] - steps.biases[ring]) / steps.step;
     past_bound += std::abs(count - nearest(count)) * steps.step > kRangeShare;

@@ -58,7 +58,7 @@ Rotor choose_rotor(const Sensor& sensor, double stretch, double far_range) {
   constexpr double kHundredth = kAnglesPerTurn / 36000;
   const std::vector<int64_t>& azimuths = sensor.calibration.rotor;
   std::vector<int64_t> advances{sensor.calibration.step};
-  for (const uint32_t firing : Sample(azimuths.size() - 1, kStepSample)) {
+  for (const uint32_t firing : spread_rows(azimuths.size() - 1, kStepSample)) {
     advances.push_back(azimuths[firing + 1] - azimuths[firing]);
   }
   const double step = sensor.calibration.step;

@@ -8,8 +8,8 @@
 namespace sgpc {
 
 struct Links {
-  Raster raster;  // Of runs. Each row is linked to the two nearest points before the previous one, with shares.
-  Plane kinds;    // 0 to 15: how far the previous point is, times 4, plus how far the nearer link is.
+  Raster raster;      // Of runs. Each row is linked to the two nearest points before the previous one, with shares.
+  Plane context_ids;  // 0 to 15: how far the previous point is, times 4, plus how far the nearer link is.
 };
 
 // Both sides must pass the same `points`: decoded ones.

@@ -94,7 +94,7 @@ Links link_nearest<kTarget>(const Points& points) {
   Links links{Raster::of_runs(count), {}};
   links.raster.link(up, side);
   links.raster.shares = links.raster.scatter(shares);
-  links.kinds = links.raster.scatter(contexts);
+  links.context_ids = links.raster.scatter(contexts);
   return links;
 }
 

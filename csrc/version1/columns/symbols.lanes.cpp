@@ -72,10 +72,10 @@ class SymbolCoder {
       LogitWeights& weights = weights_[i];
       const int agreement = (candidate == candidates[1]) | (candidate == (i ? before_ : candidates[2])) << 1;
       const int pair = (candidate * 181 + (i ? left : candidates[1])) & 4095;
-      if (code_by_votes<7>(coder, false, (i ? 1 : 2) << kLogitBits, weights.by_pattern[pattern],
-                           weights.by_context[context_id][agreement], weights.by_run[run][agreement],
-                           weights.by_value[candidate & 63][context_id], weights.by_pair[pair],
-                           weights.by_history[history][(last_outcomes_ & 1) + 2 * ((last_outcomes_ & 7) != 0)])) {
+      if (code_mixed_bit<7>(coder, false, (i ? 1 : 2) << kLogitBits, weights.by_pattern[pattern],
+                            weights.by_context[context_id][agreement], weights.by_run[run][agreement],
+                            weights.by_value[candidate & 63][context_id], weights.by_pair[pair],
+                            weights.by_history[history][(last_outcomes_ & 1) + 2 * ((last_outcomes_ & 7) != 0)])) {
         if (i) last_outcomes_ = last_outcomes_ << 1 | (i != 3);
         return candidate;
       }

@@ -104,7 +104,7 @@ class LevelCoder {
       const int bin = size < 0 ? 0 : int32_t((within(own, 0.99f) + 1) * float(kSlopes / 2 >> (kSizes - 1 - size)));
       int32_t unused = 0;
       const int32_t prior = apply_one<kHidden>(network_.layers[3], node, hidden) >> (kSumBits - kLogitBits);
-      const bool bit = code_by_votes<kRate>(coder, false, prior, size < 0 ? unused : by_slope_[size][bin]);
+      const bool bit = code_mixed_bit<kRate>(coder, false, prior, size < 0 ? unused : by_slope_[size][bin]);
       node = 2 * node + bit;
       occupancy |= bit << child;
     }

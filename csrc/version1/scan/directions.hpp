@@ -100,7 +100,7 @@ class DirectionCoder {
  private:
   template <class... Weights>
   SGPC_INLINE bool read_flag(Decoder& coder, int32_t prior, int32_t& first, Weights&... others) {
-    if constexpr (!IsQuick) return code_by_votes<7>(coder, false, prior, first, others...);
+    if constexpr (!IsQuick) return code_mixed_bit<7>(coder, false, prior, first, others...);
     // `first` is the probability in 2^-24, less the 1/16 at which it starts.
     const bool value = coder.bit(false, (first >> 8) + 4096 + 8);
     first += ((value ? (1 << 24) - 8192 : 0) - (1 << 20) - first) >> 7;
