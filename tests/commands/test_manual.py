@@ -54,7 +54,7 @@ def write_inputs(page, lines, survey):
     Path("damaged.sgpc").write_bytes(Path("damaged.sgpc").read_bytes()[:-5])
     np.savetxt("lidar_poses.txt", np.tile(np.eye(4)[:3].ravel(), (len(frames), 1)))
     if "drive.mcap" in named:
-        sgpc.ros.write_bag("drive.mcap", [scan], topic=next(word for word in named if word.endswith("/points")))
+        sgpc.ros.write_bag("drive.mcap", [scan], topic="/lidar/points")
     for name in ("drive", "first", "second") if "merge" in named else ():
         sgpc.write(f"{name}.sgpc", replace(scan, pose=np.eye(4)))
 
