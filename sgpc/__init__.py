@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from sgpc.segmentation import segment
     from sgpc.simulator import simulate
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 
 # Imported on first use, to keep `import sgpc` quick.
 _LAZY = {

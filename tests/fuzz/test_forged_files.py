@@ -1,13 +1,9 @@
-"""Mutated files give points or an sgpc.Error. Checksums and lengths are repaired, to reach the inner code.
-
-They are the golden files, and the same cases as this release encodes them.
-"""
+"""Mutated golden files give points or an sgpc.Error. Checksums and lengths are repaired, to reach the inner code."""
 
 import io
 from pathlib import Path
 
 import pytest
-from cases import encoded_cases
 
 import sgpc
 from sgpc.container.records import Type
@@ -40,25 +36,12 @@ def use(data, rng):
             assert "smallest base" in str(error) or "already" in str(error)
 
 
-def fuzz_files(fuzz, files, target):
-    starts, types = TARGETS[target]
-    chosen = [data for name, data in files.items() if name.startswith(starts)]
-    chances = [1 / (len(data) + 3000) for data in chosen]  # Small ones take less time.
-    fuzz(lambda rng: use(rng.forged(rng.choices(chosen, chances)[0], types), rng))
-
-
-@pytest.fixture(scope="module")
-def new_files():
-    return dict(encoded_cases())
-
-
-@pytest.mark.parametrize("target", ["container", "ordered", "octree"])
-def test_forged_new_files_give_points_or_an_error(target, new_files, fuzz):
-    fuzz_files(fuzz, new_files, target)
-
-
 @pytest.mark.parametrize("target", TARGETS)
-def test_forged_old_files_give_points_or_an_error(target, fuzz):
+@pytest.mark.parametrize("version", sorted(GOLDEN.glob("version-*")), ids=lambda folder: folder.name)
+def test_forged_files_give_points_or_an_error(version, target, fuzz):
     if target == "latent":
         pytest.importorskip("torch")
-    fuzz_files(fuzz, {path.name: path.read_bytes() for path in sorted(GOLDEN.glob("version-1/*.sgpc"))}, target)
+    starts, types = TARGETS[target]
+    files = [path.read_bytes() for path in sorted(version.glob("*.sgpc")) if path.name.startswith(starts)]
+    chances = [1 / (len(data) + 3000) for data in files]  # Small ones take less time.
+    fuzz(lambda rng: use(rng.forged(rng.choices(files, chances)[0], types), rng))

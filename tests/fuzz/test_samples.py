@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from cases import ordered_cases
+from cases import all_ordered_cases
 from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
@@ -52,7 +52,7 @@ def read(path):
 def pick_cloud(request):
     """pick_cloud(rng) gives a cloud and its name."""
     if request.param == "simulated":
-        clouds = [(sgpc.api.as_cloud(cloud), name) for name, (cloud, _) in ordered_cases()]
+        clouds = [(sgpc.api.as_cloud(cloud), name) for name, (cloud, _) in all_ordered_cases()]
         return lambda rng: clouds[rng.integers(len(clouds))]
     data = request.getfixturevalue("data")
     groups = [find_clouds(data / name) for name in FOLDERS if (data / name).is_dir()]

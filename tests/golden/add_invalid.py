@@ -88,11 +88,11 @@ def stream_faults():
             try:
                 sgpc.decode(changed)
             except sgpc.CorruptError as error:
-                words = re.sub(r" is \d+, over.*", " is", str(error).rpartition(": ")[2])
-                name = re.sub(r"[^a-z]+", "-", re.sub(" is$", " over its limit", words.lower()).replace("'", ""))
+                words, *excess = re.split(r" is \d+, over its limit", str(error).rpartition(": ")[2])
+                name = re.sub(r"\W+", "-", words.lower().replace("'", "")) + "-is-too-large" * len(excess)
                 if name not in found:
                     found.add(name)
-                    yield name.strip("-"), changed, "CorruptError", re.escape(words).replace("\\ ", " ")
+                    yield name, changed, "CorruptError", re.escape(words).replace("\\ ", " ")
 
 
 def main():

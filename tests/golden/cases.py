@@ -1,11 +1,7 @@
-"""Small simulated clouds that reach every form of both methods: for the golden files, and as seeds for fuzzing.
+"""The clouds and options of the golden files. Together they make the decoder run every form of both methods."""
 
-python tests/golden/cases.py FOLDER  writes them as this release encodes them
-"""
-
-import sys
 from dataclasses import replace
-from pathlib import Path
+from itertools import chain
 
 import numpy as np
 from clouds import (
@@ -21,13 +17,13 @@ from clouds import (
     with_every_kind_of_attribute,
     with_strays,
 )
+from field_cases import field_cases
+from scan_cases import scan_cases
 from scipy.spatial.transform import Rotation
+from tree_cases import path_cases, tree_cases
 
 import sgpc
 from sgpc.simulator import SENSORS
-
-ORDERED = {"ordered": sgpc.Ordered(), "fast": sgpc.Ordered(fast=True)}
-OCTREE = {"octree": sgpc.Octree(), "unmerged": sgpc.Octree(merge=False)}
 
 
 def ordered_cases():
@@ -72,19 +68,22 @@ def octree_cases():
     yield "flight-lines", (lines + random().normal(0, 0.01, lines.shape), 0.02)
 
 
+def all_ordered_cases():
+    for cases in (ordered_cases, scan_cases, path_cases, field_cases):
+        yield from cases()
+
+
 def encoded_cases():
     """Each is a name and a file."""
-    for methods, cases in ((ORDERED, ordered_cases), (OCTREE, octree_cases)):
-        for method_name, method in methods.items():
-            for name, (cloud, tolerance) in cases():
-                yield f"{method_name}-{name}", sgpc.encode(cloud, method=method, tolerance=tolerance)
+    groups = [
+        ("ordered", sgpc.Ordered(), all_ordered_cases()),
+        ("fast", sgpc.Ordered(fast=True), all_ordered_cases()),
+        ("octree", sgpc.Octree(), chain(octree_cases(), tree_cases())),
+        ("unmerged", sgpc.Octree(merge=False), octree_cases()),
+    ]
+    for prefix, method, cases in groups:
+        for name, (cloud, tolerance) in cases:
+            yield f"{prefix}-{name}", sgpc.encode(cloud, method=method, tolerance=tolerance)
     whole = sgpc.encode(scan().without("time"), method="octree", tolerance=0.1)
     base, rest = sgpc.split(whole, len(whole) // 4)
     yield from {"octree-base": base, "octree-base-and-rest": base + rest}.items()
-
-
-if __name__ == "__main__":
-    folder = Path(sys.argv[1])
-    folder.mkdir(exist_ok=True)
-    for name, data in encoded_cases():
-        (folder / f"{name}.sgpc").write_bytes(data)
