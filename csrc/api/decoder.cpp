@@ -45,8 +45,9 @@ Cloud over_memory(const Cloud& fields, const sgpc_cloud& given, size_t count) {
     const auto found = std::find_if(cloud.attributes.begin(), cloud.attributes.end(),
                                     [&](const Attribute& own) { return own.name == field.name; });
     require(found != cloud.attributes.end(), std::string("the frame has no attribute ") + field.name);
-    if (!found->channels.empty())
+    if (!found->channels.empty()) {
       found->channels = matching_channels(field, count, field.name, found->type, found->channels.size());
+    }
   }
   return cloud;
 }

@@ -45,14 +45,16 @@ void Description::describe_fields() {
   if (fields.labels) cloud.labels = field_of("labels", fields.labels->type);
   for (const Attribute& attribute : fields.attributes) {
     attributes_.push_back(field_of(attribute.name.c_str(), attribute.type, attribute.channels.size()));
-    if (header_.tolerance)
+    if (header_.tolerance) {
       attributes_.back().tolerance = look_up(header_.tolerance->attributes, attribute.name).value_or(0);
+    }
   }
   cloud.attributes = attributes_.data();
   cloud.attribute_count = attributes_.size();
 
-  for (const SemanticClass& known : fields.schema.classes)
+  for (const SemanticClass& known : fields.schema.classes) {
     classes_.push_back({known.id, known.name.c_str(), known.layer});
+  }
   if (!fields.schema.name.empty()) cloud.schema = fields.schema.name.c_str();
   cloud.classes = classes_.data();
   cloud.class_count = classes_.size();

@@ -50,8 +50,9 @@ Cloud to_cloud(const sgpc_cloud& given) {
   for (size_t i = 0; i < given.attribute_count; ++i) {
     const sgpc_field& field = given.attributes[i];
     require(field.name, "an attribute has no name");
-    for (const Attribute& other : cloud.attributes)
+    for (const Attribute& other : cloud.attributes) {
       require(other.name != field.name, "two attributes have the same name");
+    }
     const std::vector<Channel> channels = to_channels(field, given.count, field.name);
     cloud.attributes.push_back({field.name, channels[0].type, channels.size() > 1, channels});
   }

@@ -79,8 +79,9 @@ void File::load_model_inside(const ModelId& id) {
   if (found == catalogue_.models().end() || (model_inside_ && model_inside_->model().id == id)) return;
   Packed packed = read_model_record(body(found->second));
   if (packed.is_compressed) {
-    if (!decompress_)
+    if (!decompress_) {
       throw Error(Fault::model, "the model inside the file is compressed; call sgpc_decoder_set_zstd first");
+    }
     std::string file(kMostModelBytes, '\0');
     const size_t size = decompress_(file.data(), file.size(), packed.bytes.data(), packed.bytes.size());
     expect(size <= file.size(), "the file is damaged: the model does not unpack");

@@ -6,7 +6,6 @@ namespace sgpc::bindings {
 namespace {
 
 constexpr const char* kTypeCodes[] = {"u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "b1"};
-constexpr std::string_view kUnitNames[] = {"m", "ft", "us-ft", "deg"};
 
 NumberType type_of(const py::array& array) {
   const py::dtype dtype = array.dtype();

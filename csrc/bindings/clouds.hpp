@@ -16,6 +16,8 @@ namespace sgpc::bindings {
 
 namespace py = pybind11;
 
+constexpr std::string_view kUnitNames[] = {"m", "ft", "us-ft", "deg"};  // In the order of `Unit`.
+
 // A PointCloud's own memory, which it keeps alive. It needs the GIL to be made and to be destroyed, but not to be used.
 struct CloudView : Cloud {
   explicit CloudView(py::handle point_cloud);

@@ -33,9 +33,6 @@ py::tuple from_frame(const FrameEntries& frame) {
 void bind_records(py::module_& module) {
   module.attr("FILE_HEADER") = py::bytes(kFileHeader);
   module.attr("LONGEST_HEAD") = kLongestHead;
-  module.def("head", [](uint8_t type, py::handle summary, uint64_t body_size) {
-    return py::bytes(head(type, to_bytes(summary), body_size));
-  });
   module.def("record_bytes", [](uint8_t type, py::handle summary, py::handle body) {
     return py::bytes(record_bytes(type, to_bytes(summary), to_bytes(body)));
   });

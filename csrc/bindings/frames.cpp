@@ -17,11 +17,10 @@ using namespace py::literals;
 
 // `find_bundled(id, kind)` returns a Model that outlives the call.
 Models to_models(const Model* of_frame, py::handle find_bundled) {
-  return {
-      of_frame, [find_bundled](const ModelId& id, const char* kind) -> const Model& {
-        const py::gil_scoped_acquire held;
-        return find_bundled(py::bytes(reinterpret_cast<const char*>(id.data()), id.size()), kind).cast<const Model&>();
-      }};
+  return {of_frame, [find_bundled](const ModelId& id, const char* kind) -> const Model& {
+            const py::gil_scoped_acquire held;
+            return find_bundled(from_model_id(id), kind).cast<const Model&>();
+          }};
 }
 
 // The header's fields, with the memory of those that `given` has.
@@ -53,8 +52,9 @@ py::list encode_records(const py::tuple& header_record, py::handle source, const
   cloud.width = header.shape ? (*header.shape)[1] : 0;
   const BatchOptions options = {&model, has_graph, is_first, is_last, most_chunk_points, threads, samples};
   py::list records;
-  for (const Record& record : without_gil([&] { return encode_batch(header, cloud, options); }))
+  for (const Record& record : without_gil([&] { return encode_batch(header, cloud, options); })) {
     records.append(from_record(record));
+  }
   return records;
 }
 

@@ -27,12 +27,15 @@ Tolerance to_tolerance(py::handle source) {
   Tolerance tolerance;
   tolerance.distance = source.attr("default").cast<std::optional<double>>();
   tolerance.axes = source.attr("axes").cast<std::optional<std::array<double, 3>>>();
-  for (const auto& [key, value] : py::dict(source.attr("classes")))
+  for (const auto& [key, value] : py::dict(source.attr("classes"))) {
     tolerance.classes.emplace_back(key.cast<WideInteger>(), value.cast<double>());
-  for (const auto& [key, value] : py::dict(source.attr("layers")))
+  }
+  for (const auto& [key, value] : py::dict(source.attr("layers"))) {
     tolerance.layers.emplace_back(key.cast<WideInteger>(), value.cast<double>());
-  for (const auto& [key, value] : py::dict(source.attr("attributes")))
+  }
+  for (const auto& [key, value] : py::dict(source.attr("attributes"))) {
     tolerance.attributes.emplace_back(to_text(key), value.cast<double>());
+  }
   return tolerance;
 }
 
@@ -67,7 +70,7 @@ py::tuple from_packet(const Packet& packet) {
 py::list from_classes(const Schema& schema) {
   py::list rows;
   for (const SemanticClass& known : schema.classes) {
-    const WideInteger id = widened(known.id, known.is_past_int64 ? NumberType::u64 : NumberType::i64);
+    const WideInteger id = id_of(known);
     rows.append(py::make_tuple(id, from_text(known.name), known.layer));
   }
   return rows;
@@ -75,7 +78,6 @@ py::list from_classes(const Schema& schema) {
 
 // The arguments of a PointCloud with no rows, but for its source, which may be packed.
 py::dict from_fields(const FrameHeader& header) {
-  constexpr const char* kUnitNames[] = {"m", "ft", "us-ft", "deg"};
   using Shape = std::vector<size_t>;
   const Cloud& fields = header.fields;
   py::dict attributes;
@@ -86,11 +88,13 @@ py::dict from_fields(const FrameHeader& header) {
   py::dict cloud("points"_a = py::array(to_dtype(fields.point_type()), Shape{0, 3}), "attributes"_a = attributes,
                  "stamp"_a = header.stamp);
   if (fields.labels) cloud["labels"] = py::array(to_dtype(fields.labels->type), Shape{0});
-  if (header.has_schema)
+  if (header.has_schema) {
     cloud["schema"] =
         fields.schema.name.empty() ? py::object(from_classes(fields.schema)) : py::str(fields.schema.name);
-  if (fields.grid)
+  }
+  if (fields.grid) {
     cloud["grid"] = py::make_tuple(py::tuple(py::cast(fields.grid->scale)), py::tuple(py::cast(fields.grid->offset)));
+  }
   if (header.has_unit) cloud["unit"] = kUnitNames[int(fields.unit)];
   if (header.pose) cloud["pose"] = py::array_t<double>(Shape{4, 4}, header.pose->data());
   return cloud;
@@ -133,8 +137,7 @@ py::dict header_values(const py::tuple& record) {
   values["is_unmerged"] = !header.merges;
   values["zeros_are_missed"] = zeros_are_missed(header.fields);
   values["tolerance"] = from_optional(header.tolerance, from_tolerance);
-  values["model_id"] = from_optional(
-      header.model, [](const ModelId& id) { return py::bytes(reinterpret_cast<const char*>(id.data()), id.size()); });
+  values["model_id"] = from_optional(header.model, from_model_id);
   values["blank"] = from_fields(header);
   values["shape"] = from_optional(header.shape, [](const auto& shape) { return py::tuple(py::cast(shape)); });
   values["source"] = from_optional(header.source, [](const Source& source) {

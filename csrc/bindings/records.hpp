@@ -17,6 +17,8 @@ inline Record to_record(const py::tuple& record) {
 
 inline FrameHeader header_in(const py::tuple& record) { return read_header(to_bytes(record[1]), to_bytes(record[2])); }
 
+inline py::bytes from_model_id(const ModelId& id) { return {reinterpret_cast<const char*>(id.data()), id.size()}; }
+
 inline py::tuple from_summary(const ChunkSummary& summary) {
   return py::make_tuple(summary.count, summary.is_last, summary.bounds, summary.classes);
 }

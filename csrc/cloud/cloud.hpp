@@ -89,7 +89,8 @@ void copy_rows(const Cloud& from, const Cloud& to);                             
 void gather_rows(const Cloud& from, const Array<int32_t>& rows, const Cloud& to);   // to[i] = from[rows[i]]
 void scatter_rows(const Cloud& from, const Array<int32_t>& rows, const Cloud& to);  // to[rows[i]] = from[i]
 
-// All rows, or `wanted` of them in order at uneven steps, which cannot fall in with a sensor's rings.
+// All rows, or `wanted` of them in order at uneven steps, which cannot fall in with a sensor's rings. It is for
+// encoders alone, so that it is no part of the format.
 Array<int32_t> spread_rows(size_t count, size_t wanted);
 
 // Integers by value, modulo 2^64. A float gives its bits, as a signed integer of its width.

@@ -34,8 +34,9 @@ template <class T, class Value, class Convert>
 void store_all(const Value* __restrict values, size_t count, const Channel& channel, Convert convert) {
   std::byte* data = channel.data;
   with_stride<T>(channel, [=](auto stride) {
-    for (ptrdiff_t row = 0; row < ptrdiff_t(count); ++row)
+    for (ptrdiff_t row = 0; row < ptrdiff_t(count); ++row) {
       store_unaligned<T>(data + row * stride, convert(values[row]));
+    }
   });
 }
 
@@ -108,8 +109,9 @@ void load_points_into<kTarget>(const Cloud& cloud, const Axes& axes) {
       z[row] = load_unaligned<T>(data + row * stride + 2 * sizeof(T));
     }
   });
-  for (int axis = 0; axis < 3 && !is_done; ++axis)
+  for (int axis = 0; axis < 3 && !is_done; ++axis) {
     load_reals_into<kTarget>(cloud.points[axis], cloud.count, axes[axis]);
+  }
 }
 
 template <>
@@ -144,8 +146,9 @@ void round_axis<kTarget>(double* values, size_t count, const Cloud& cloud, int a
   } else if (cloud.grid) {
     const double scale = cloud.grid->scale[axis];
     const double offset = cloud.grid->offset[axis];
-    for (size_t row = 0; row < count; ++row)
+    for (size_t row = 0; row < count; ++row) {
       values[row] = std::nearbyint((values[row] - offset) / scale) * scale + offset;
+    }
   }
 }
 

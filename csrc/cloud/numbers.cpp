@@ -11,7 +11,9 @@ namespace {
 
 constexpr int kHalfFractionBits = 10;
 constexpr int kLeastHalfExponent = -14;  // Of the normal numbers.
-constexpr uint16_t kHalfSign = 0x8000, kHalfInfinity = 0x7C00, kHalfNan = 0x7E00;
+constexpr uint16_t kHalfSign = 0x8000;
+constexpr uint16_t kHalfInfinity = 0x7C00;
+constexpr uint16_t kHalfNan = 0x7E00;
 
 }  // namespace
 

@@ -13,6 +13,9 @@ namespace {
 constexpr size_t kResolutionSample = 128;                               // Rows.
 constexpr double kMetresPerUnit[] = {1, 0.3048, 1200. / 3937, 111320};  // A degree along a meridian.
 
+// The bits of the fraction, and the least normal exponent, of float16, float32 and float64.
+constexpr std::pair<int, int> kFloatFormats[] = {{10, -14}, {23, -126}, {52, -1022}};
+
 ConstAxes axes_of(const Points& points) {
   return {points.axes[0].data(), points.axes[1].data(), points.axes[2].data()};
 }
@@ -60,8 +63,9 @@ Array<int32_t> spread_rows(size_t count, size_t wanted) {
 Points load_points(const Cloud& cloud) {
   Points points;
   for (Array<double>& axis : points.axes) axis.resize(cloud.count);
-  if (cloud.count)
+  if (cloud.count) {
     SGPC_DISPATCH(load_points_into)(cloud, {points.axes[0].data(), points.axes[1].data(), points.axes[2].data()});
+  }
   return points;
 }
 
@@ -88,8 +92,7 @@ double resolution(const Points& points, const Cloud& cloud) {
   }
   std::sort(sizes.begin(), sizes.end());
   const double usual = sizes.empty() ? 0 : sizes[sizes.size() * 9 / 10];
-  const int fraction_bits = type == NumberType::f16 ? 10 : type == NumberType::f32 ? 23 : 52;
-  const int least_exponent = type == NumberType::f16 ? -14 : type == NumberType::f32 ? -126 : -1022;
+  const auto [fraction_bits, least_exponent] = kFloatFormats[int(type) - int(NumberType::f16)];
   return std::ldexp(1., (usual > 0 ? std::max(std::ilogb(usual), least_exponent) : least_exponent) - fraction_bits);
 }
 

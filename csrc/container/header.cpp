@@ -116,6 +116,9 @@ void code_details(Stream& stream, Tolerance& tolerance) {
     });
   }
   expect(axes.empty() || axes.size() == 3, "its axes are not three");
+  for (size_t axis = 0; axis < axes.size(); ++axis) {
+    expect(axes[axis].first == WideInteger(axis), "its axes are out of order");
+  }
   if (!axes.empty()) tolerance.axes = {axes[0].second, axes[1].second, axes[2].second};
   code_list(stream, tolerance.attributes, [&](auto& row) {
     code_text(stream, row.first);

@@ -9,10 +9,6 @@ namespace {
 
 constexpr int kLayers = 4;
 
-WideInteger id_of(const SemanticClass& known) {
-  return widened(known.id, known.is_past_int64 ? NumberType::u64 : NumberType::i64);
-}
-
 // Each layer, from terrain to agents, lists its classes as `id:name`.
 Schema make_schema(const char* name, const std::array<std::string_view, kLayers>& layers) {
   Schema schema;
@@ -30,6 +26,10 @@ Schema make_schema(const char* name, const std::array<std::string_view, kLayers>
 }
 
 }  // namespace
+
+WideInteger id_of(const SemanticClass& known) {
+  return widened(known.id, known.is_past_int64 ? NumberType::u64 : NumberType::i64);
+}
 
 const std::vector<Schema>& built_in_schemas() {
   static const std::vector<Schema> schemas = {

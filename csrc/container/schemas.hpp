@@ -4,10 +4,12 @@
 #include <string_view>
 #include <vector>
 
-#include "cloud/cloud.hpp"
+#include "cloud/tolerance.hpp"
 #include "util/stream.hpp"
 
 namespace sgpc {
+
+WideInteger id_of(const SemanticClass& known);
 
 // Files name these by position, so the order and the tables are part of the format.
 const std::vector<Schema>& built_in_schemas();

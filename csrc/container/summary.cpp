@@ -45,7 +45,11 @@ std::string write_stamp(std::optional<WideInteger> stamp) {
 std::optional<WideInteger> read_stamp(std::string_view bytes) {
   if (bytes.empty()) return std::nullopt;
   Stream stream(bytes);
-  return reading("stamp", [&] { return code_wide_sint(stream, 0); });
+  return reading("stamp", [&] {
+    const WideInteger stamp = code_wide_sint(stream, 0);
+    expect(stream.unread().empty(), "it has bytes after its number");
+    return stamp;
+  });
 }
 
 }  // namespace sgpc

@@ -52,7 +52,8 @@ class alignas(64) SymbolModel {
   }
 
   static constexpr int kPrecision = 22;
-  static constexpr int32_t kTotal = 1 << kPrecision, kMemory = 200;
+  static constexpr int32_t kTotal = 1 << kPrecision;
+  static constexpr int32_t kMemory = 200;  // Symbols, after which it learns no more slowly.
 
   // Bounds move toward these, which leave every other symbol one count.
   alignas(64) static constexpr std::array<std::array<int32_t, 16>, 16> kTargets = [] {
@@ -81,14 +82,18 @@ class IntegerModel {
       length += longer_[more - 1].code(coder, clamped(wanted - length, 0, 15));
     }
     length = std::min(length, 64);
-    const int raw = std::max(length - 4, 0), modelled = length - 1 - raw, mask = (1 << modelled) - 1;
+    const int raw = std::max(length - 4, 0);
+    const int modelled = length - 1 - raw;
+    const int mask = (1 << modelled) - 1;
     const int head = heads_[length].code(coder, (static_cast<int>(size >> raw) & mask) << 1 | (value < 0));
     size = uint64_t((1 << modelled) | (head >> 1 & mask)) << raw | code_raw(coder, size, raw);
     return static_cast<int64_t>(head & 1 ? 0 - size : size);
   }
 
  private:
-  SymbolModel lengths_[Contexts], longer_[4], heads_[65];
+  SymbolModel lengths_[Contexts];
+  SymbolModel longer_[4];  // Each goes on where the one before ends, 15 bits later.
+  SymbolModel heads_[65];  // By the length.
 };
 
 }  // namespace sgpc

@@ -13,6 +13,9 @@ constexpr int kLongestUsual = 11;  // Bits of the usual change. Any below them a
 constexpr size_t kSampledCells = 4096;
 constexpr size_t kEscapesOneIn = 2000;  // An escape takes about 30 bits more than a value within reach.
 constexpr int kTrialCells = 4096;
+constexpr int kFewestTrialSteps = 32;
+constexpr int kMostNoiseBits = 24;
+constexpr int kLargestLogUnit = 15;
 
 struct Header {
   int reach_bits = 2;
@@ -27,11 +30,14 @@ int32_t difference(int32_t value, int32_t from) { return static_cast<int32_t>(ui
 Header choose_header(const Plane& values, const Raster& raster, const AmountContext& context, bool is_small) {
   size_t counts[34] = {};  // By the bits that a change needs, with its sign.
   size_t total = 0;
-  for (size_t row = 0; row < raster.row_count(); row += raster.row_count() / kSampledCells | 1, ++total) {
+  const size_t stride = raster.row_count() / kSampledCells | 1;
+  for (size_t row = 0; row < raster.row_count(); row += stride) {
+    ++total;
     const int32_t cell = raster.cells[row];
     const int32_t change = difference(values[cell], context.is_centred ? 0 : values[cell - raster.pitch]);
     ++counts[bit_length(magnitude(change) + 1) + 1];
   }
+  // The bits that hold every sampled change but the largest `spared`.
   const auto bits_of_all_but = [&](size_t spared) {
     int bits = 33;
     for (size_t beyond = counts[bits]; bits > 2 && beyond <= spared; beyond += counts[bits]) --bits;
@@ -40,13 +46,13 @@ Header choose_header(const Plane& values, const Raster& raster, const AmountCont
   const int widest = bits_of_all_but(total / kEscapesOneIn);
   const int noise_bits = std::max(bits_of_all_but(total * 9 / 10) - kLongestUsual, 0);
   const int usual = std::max(bits_of_all_but(total / 2) - noise_bits - 2, 0);
-  return {std::clamp(widest - noise_bits, 2, kWidestReach), std::min(usual, 15), noise_bits, is_small};
+  return {std::clamp(widest - noise_bits, 2, kWidestReach), std::min(usual, kLargestLogUnit), noise_bits, is_small};
 }
 
 Header code_header(Stream& stream, Header header) {
   header.reach_bits = stream.uint(header.reach_bits - 2, kWidestReach - 2, "a plane's reach") + 2;
-  header.noise_bits = stream.uint(header.noise_bits, 24, "a plane's noise");
-  const int mode = stream.uint(2 * header.first_log_unit + header.is_small, 31, "a plane's mode");
+  header.noise_bits = stream.uint(header.noise_bits, kMostNoiseBits, "a plane's noise");
+  const int mode = stream.uint(2 * header.first_log_unit + header.is_small, 2 * kLargestLogUnit + 1, "a plane's mode");
   header.first_log_unit = mode / 2;
   header.is_small = mode % 2;
   return header;
@@ -54,7 +60,8 @@ Header code_header(Stream& stream, Header header) {
 
 void walk(Stream& stream, const AmountWalk& job) {
   if (!job.raster.rings) return SGPC_DISPATCH(walk_runs)(stream, job);
-  job.context.is_range ? SGPC_DISPATCH(walk_ranges)(stream, job) : SGPC_DISPATCH(walk_image)(stream, job);
+  if (job.context.is_range) return SGPC_DISPATCH(walk_ranges)(stream, job);
+  SGPC_DISPATCH(walk_image)(stream, job);
 }
 
 // The cell of a lane's first row, or -1.
@@ -80,7 +87,8 @@ void code_first_values(Stream& stream, Plane& values, const Raster& raster) {
   for (int lane = 0; lane < raster.lanes; ++lane) {
     if (first_cell(raster, lane) < 0) continue;
     int32_t& value = values[raster.cell(-1, lane)];
-    value = last = static_cast<int32_t>(plus(last, stream.sint(difference(value, last))));
+    value = static_cast<int32_t>(plus(last, stream.sint(difference(value, last))));
+    last = value;
   }
   fill_margins(values, raster);
 }
@@ -150,7 +158,10 @@ void code_amounts(Stream& stream, Plane& values, const Raster& raster, const Amo
   walk(stream, {raster, context, networks, coded.data(), 0, raster.steps, header.reach_bits, header.first_log_unit,
                 header.is_small});
   if (header.noise_bits) code_noise(stream, values, raster, header.noise_bits);
-  if (!stream.is_writing()) header.noise_bits ? fill_holes(values, raster) : fill_margins(values, raster);
+  if (stream.is_writing()) return;
+  // The walk has filled the holes, but without their noise bits.
+  if (header.noise_bits) return fill_holes(values, raster);
+  fill_margins(values, raster);
 }
 
 double estimate_amounts(const Plane& values, const Raster& raster, const AmountContext& context,
@@ -160,7 +171,7 @@ double estimate_amounts(const Plane& values, const Raster& raster, const AmountC
   const Header header = choose_header(filled, raster, context, networks.is_fast);
   if (header.noise_bits) filled = without_noise(std::move(filled), header.noise_bits);
 
-  const int steps = std::min(std::max(kTrialCells / raster.lanes, 32), raster.steps);
+  const int steps = std::min(std::max(kTrialCells / raster.lanes, kFewestTrialSteps), raster.steps);
   const int first = (raster.steps - steps) / 2;
   const auto rows = raster.rows.begin();
   const auto count = std::count_if(rows + raster.cell(first, 0), rows + raster.cell(first + steps, 0),
@@ -169,7 +180,7 @@ double estimate_amounts(const Plane& values, const Raster& raster, const AmountC
   const Networks unrecorded{networks.model, networks.is_fast};
   walk(trial, {raster, context, unrecorded, filled.data(), first, first + steps, header.reach_bits,
                header.first_log_unit, header.is_small});
-  const double flush = 3.0 * std::min(raster.lanes, 64);
+  const double flush = 3.0 * std::min(raster.lanes, 64);  // Bytes that the lane coder's last states waste.
   return header.noise_bits + 8 * std::max(double(trial.written().size()) - flush, 0.0) / std::max<double>(count, 1);
 }
 

@@ -9,11 +9,11 @@ namespace sgpc {
 
 // What both sides know before they code a plane. Every plane here may be null.
 struct AmountContext {
-  // Planes that change along with this one, the more telling first. Their holes must be filled: see `fill_holes`.
+  // Planes that change along with this one, the more useful first. Their holes must be filled: see `fill_holes`.
   const Plane* guides[2] = {};
-  const Plane* context_ids = nullptr;  // 0 to 15: cells of one kind behave alike. Each bit is an input of the network.
-  bool is_centred = false;             // The values and the guides are errors around zero, not paths.
-  bool is_range = false;  // The values are a sensor's ranges, on a raster of rings. They have their own network.
+  const Plane* context_ids = nullptr;  // 0 to 15: cells of one id behave alike. Each bit is an input of the network.
+  bool is_centred = false;  // The values and the guides are errors around zero, so no neighbour is taken off.
+  bool is_range = false;    // The values are a sensor's ranges, on a raster of rings. They have their own network.
 };
 
 // Writes `values`, or reads them into a plane of the raster's size. Any 32-bit values come back, but those within about

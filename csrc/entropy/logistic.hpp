@@ -29,7 +29,8 @@ inline constexpr std::array<int32_t, 769> kLogistic = [] {
 
 // 2^26 / (1 + 2^-logit), never decreasing, for |logit| <= kLargestLogit.
 SGPC_INLINE int32_t logistic(int32_t logit) {
-  const int32_t shifted = logit + (24 << kLogitBits), low = kLogistic[shifted >> 8];
+  const int32_t shifted = logit + (24 << kLogitBits);
+  const int32_t low = kLogistic[shifted >> 8];
   return low + ((kLogistic[(shifted >> 8) + 1] - low) * (shifted & 255) >> 8);
 }
 
@@ -44,14 +45,15 @@ SGPC_INLINE int32_t probability_of(int32_t logit) {
   return clamped(logistic(within(logit, kLargestLogit)) >> 10, 1, 65535);
 }
 
-// Codes a bit whose logit is `prior` plus the votes of its contexts, then moves each vote toward the outcome: online
-// logistic regression. Contexts share what they learn, so many can be used on little data. `Slowness` halves the step.
-template <int Slowness = 8, class Coder, class... Votes>
-SGPC_INLINE bool code_mixed_bit(Coder& coder, bool value, int32_t prior, Votes&... votes) {
-  const int32_t one = probability_of((prior + ... + votes));
+// Codes a bit whose logit is `prior` plus the weights of its contexts, then moves each weight toward the outcome:
+// online logistic regression. Contexts share what they learn, so many can be used on little data. `Slowness` halves the
+// step.
+template <int Slowness = 8, class Coder, class... Weights>
+SGPC_INLINE bool code_mixed_bit(Coder& coder, bool value, int32_t prior, Weights&... weights) {
+  const int32_t one = probability_of((prior + ... + weights));
   value = coder.bit(value, one);
   const int32_t step = ((int32_t{value} << 16) - one + (1 << (Slowness - 1))) >> Slowness;
-  ((votes = within(votes + step, 1 << 24)), ...);
+  ((weights = within(weights + step, 1 << 24)), ...);
   return value;
 }
 

@@ -174,8 +174,9 @@ class Mixture {
         search.end = is_above ? search.end : edge;
       }
     }
-    for (int v = 0; v < vectors; ++v)
+    for (int v = 0; v < vectors; ++v) {
       coder_.narrow(v * kWidth, searches[v].start, searches[v].end, lanes_[v].is_active);
+    }
   }
 
   // The lowest and the highest value stand for all beyond them too. How far beyond is in a stream of its own.

@@ -66,7 +66,8 @@ class Encoder {
     for (int i = 0; i < count; ++i, low_ <<= 8) bytes_.push_back(static_cast<char>(low_ >> 56));
   }
 
-  uint64_t low_ = 0, range_ = ~uint64_t{0};
+  uint64_t low_ = 0;
+  uint64_t range_ = ~uint64_t{0};
   uint32_t carry_ = 0;  // At most one between two emits, since low + range never grows.
   std::string bytes_;
 };
@@ -132,7 +133,8 @@ class Decoder {
 
   std::string_view bytes_;
   size_t position_ = 0;
-  uint64_t offset_ = 0, range_ = ~uint64_t{0};
+  uint64_t offset_ = 0;
+  uint64_t range_ = ~uint64_t{0};
 };
 
 // The low `count` bits of `value`, up to 64, each as likely 0 as 1.

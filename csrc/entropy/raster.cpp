@@ -54,28 +54,6 @@ Raster Raster::of_rings(int rings, int columns, int sectors) {
   return raster;
 }
 
-Raster Raster::of_rings(int rings, int columns, const Array<int32_t>& ring_of, const Array<int32_t>& column_of,
-                        int sectors) {
-  Raster raster = of_rings(rings, columns, sectors);
-  raster.cells.resize(ring_of.size());
-  for (size_t row = 0; row < ring_of.size(); ++row) {
-    const bool is_inside = uint32_t(ring_of[row]) < uint32_t(rings) && uint32_t(column_of[row]) < uint32_t(columns);
-    expect(is_inside, "a row lies outside its image");
-    const int32_t cell = raster.cell_at(ring_of[row], column_of[row]);
-    expect(raster.rows[cell] < 0, "two rows have one place in an image");
-    raster.rows[cell] = int32_t(row);
-    raster.cells[row] = cell;
-  }
-  return raster;
-}
-
-void Raster::index_rows(size_t count) {
-  cells.assign(count, cell(0, 0));
-  for (size_t cell = 0; cell < rows.size(); ++cell) {
-    if (uint32_t(rows[cell]) < count) cells[rows[cell]] = int32_t(cell);
-  }
-}
-
 void Raster::link(const Array<int32_t>& up_rows, const Array<int32_t>& side_rows) {
   const auto linked = [&](const Array<int32_t>& others) {
     Plane links(size());

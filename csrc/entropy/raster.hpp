@@ -1,5 +1,5 @@
 // How rows are laid out for the lane coder. A lane is a sequence of cells, and at each step all lanes code one cell
-// together. So a cell may lean on any cell of an earlier step, and on none of its own.
+// together. So a cell may be predicted from any cell of an earlier step, and from none of its own.
 #pragma once
 
 #include <cstddef>
@@ -22,12 +22,9 @@ class Raster {
   // `count` rows in their own order, as a few lanes of consecutive rows.
   static Raster of_runs(size_t count);
 
-  // An image of `rings` by `columns`, in which row i lies at `ring_of[i]` and `column_of[i]`. No two rows may share a
-  // place. Each ring is a lane, and starts kRingLag columns earlier than the one above, wrapping around. With several
-  // `sectors`, each is an image of its own: that gives a sensor with few rings enough lanes.
-  static Raster of_rings(int rings, int columns, const Array<int32_t>& ring_of, const Array<int32_t>& column_of,
-                         int sectors = 1);
-  // The same with no rows yet. Fill `rows`, then call `index_rows`.
+  // An image of `rings` by `columns` whose cells are all holes, until the caller fills `rows` and `cells`. Each ring is
+  // a lane, and starts kRingLag columns earlier than the one above, wrapping around. With several `sectors`, each is an
+  // image of its own: that gives a sensor with few rings enough lanes.
   static Raster of_rings(int rings, int columns, int sectors = 1);
 
   // The cell of a place in the image.
@@ -37,13 +34,12 @@ class Raster {
     step -= step >= steps ? steps : 0;
     return cell(step, sector * rings + ring);
   }
+  // From a cell to that of the same column in the ring above.
+  int to_ring_above() const { return -kRingLag * pitch - 1; }
   int32_t cell(int step, int lane) const { return (step + kMarginSteps) * pitch + lane; }
   int step_of(int32_t cell) const { return cell / pitch - kMarginSteps; }
   size_t size() const { return size_t(steps + 2 * kMarginSteps) * pitch; }
   size_t row_count() const { return cells.size(); }
-
-  // Makes `cells` from `rows`, which must hold each of `count` rows once.
-  void index_rows(size_t count);
 
   // For a raster of runs: two rows that each row is likely to be like, or -1. Those that are not coded at an earlier
   // step are ignored.

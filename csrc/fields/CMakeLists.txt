@@ -1,5 +1,6 @@
 sgpc_sources(
   attributes.cpp
+  categories.lanes.cpp
   clock.cpp
   clock.lanes.cpp
   colour.cpp
@@ -13,7 +14,6 @@ sgpc_sources(
   grid.lanes.cpp
   guides.cpp
   missed.cpp
-  names.lanes.cpp
   normals.cpp
   numbers.cpp
   planes.cpp

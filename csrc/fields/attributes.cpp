@@ -16,6 +16,7 @@ std::vector<Channel> channels_to_code(const Attribute& attribute) {
   return is_packed_colour(attribute) ? unpack_colour(attribute.channels[0]) : attribute.channels;
 }
 
+// Tells the guides of an attribute that leaves no planes.
 void pass_over(const Attribute& attribute, Guides& guides) {
   for (size_t left = channels_to_code(attribute).size(); left > 0; --left) guides.add({});
 }
@@ -49,7 +50,8 @@ Pulses AttributeCoder::code_pulses() {
   Array<uint8_t> returns;
   if (const auto both = find_returns(cloud_)) {
     returns = code_returns(attributes_[both->first], channel(both->first), channel(both->second), cloud_.count);
-    is_done_[both->first] = is_done_[both->second] = true;
+    is_done_[both->first] = true;
+    is_done_[both->second] = true;
   }
   ClockReadings readings;
   if (const auto time = find_time(cloud_)) {
@@ -63,9 +65,9 @@ Pulses AttributeCoder::code_pulses() {
 Plane AttributeCoder::code_labels(const NumberContext& context) {
   const Quantiser quantiser(labels_, {*cloud_.labels}, cloud_.count, numbers_);
   if (quantiser.is_done()) return {};
-  NumberContext as_names = context;
-  as_names.is_categorical = true;
-  Plane plane = code_numbers(labels_, numbers_, as_names);
+  NumberContext as_categories = context;
+  as_categories.is_categorical = true;
+  Plane plane = code_numbers(labels_, numbers_, as_categories);
   quantiser.finish(numbers_);
   return plane;
 }
@@ -100,15 +102,17 @@ void AttributeCoder::code_attribute(Stream& stream, size_t index, const ShotFact
   const Attribute& attribute = cloud_.attributes[index];
   if (code_jointly(stream, index, context)) return pass_over(attribute, *context.guides);
   const double tolerance = is_packed_colour(attribute) ? 0 : tolerances_[index];
-  context.is_categorical = holds_names(attribute) && tolerance == 0;
+  context.is_categorical = holds_categories(attribute) && tolerance == 0;
   for (const Channel& channel : channels_to_code(attribute)) {
     const Quantiser quantiser(stream, {channel, tolerance}, cloud_.count, numbers_);
-    context.guides->add(
-        quantiser.is_done() ? Plane() : code_shot_numbers(stream, numbers_, quantiser.ordinal_bytes(), shots, context));
+    Plane plane;
+    if (!quantiser.is_done()) plane = code_shot_numbers(stream, numbers_, quantiser.ordinal_bytes(), shots, context);
+    context.guides->add(std::move(plane));
     quantiser.finish(numbers_);
   }
 }
 
+// The attributes that are wanted, and those that they depend on.
 std::vector<bool> AttributeCoder::find_needed(const std::vector<uint64_t>& masks) const {
   std::vector<bool> is_needed(masks.size());
   for (size_t index = masks.size(); index-- > 0;) {
@@ -127,6 +131,7 @@ void AttributeCoder::code_rest(Geometry geometry) {
   if (geometry.runs_mark_missed) geometry.context_ids = &marked_context_ids;
   NumberContext context{geometry.raster, {{geometry.depths, nullptr}, geometry.context_ids}, networks_};
   const Plane labels = cloud_.labels ? code_labels(context) : Plane();
+  expect(labels_.unread().empty(), "the labels have bytes after their last field");
   if (attributes_.empty()) return;
   Guides guides(geometry);
   MissedShots missed(geometry);
@@ -136,7 +141,7 @@ void AttributeCoder::code_rest(Geometry geometry) {
   context.peers = labels.empty() ? nullptr : &labels;
   const ShotFacts shots(geometry);
 
-  // An attribute that is all zeros has no bytes. Any other begins with the mask of those that it leans on, unless the
+  // An attribute that is all zeros has no bytes. Any other begins with the mask of those that it depends on, unless the
   // chunk is too small for that.
   const bool is_writing = attributes_[0].is_writing();
   const bool has_masks = cloud_.count >= kFewestForGuides;
@@ -157,10 +162,8 @@ void AttributeCoder::code_rest(Geometry geometry) {
     guides.start_attribute(index, masks[index]);
     if (is_done_[index] || are_zeros[index] || !is_needed[index]) {
       pass_over(cloud_.attributes[index], guides);
-      for (const Channel& channel : cloud_.attributes[index].channels) {
-        if (are_zeros[index] && !is_done_[index] && !is_writing) fill_channel(channel, cloud_.count, 0);
-      }
-      if (!is_writing && !is_done_[index]) stream.raw({}, stream.unread().size());
+      if (is_writing || !are_zeros[index]) continue;
+      for (const Channel& channel : cloud_.attributes[index].channels) fill_channel(channel, cloud_.count, 0);
     } else if (is_writing) {
       Stream body;
       code_attribute(body, index, shots, context);
@@ -168,6 +171,7 @@ void AttributeCoder::code_rest(Geometry geometry) {
       stream.append(body);
     } else {
       code_attribute(stream, index, shots, context);
+      expect(stream.unread().empty(), "an attribute has bytes after its last field");
     }
   }
 }

@@ -41,8 +41,8 @@ class AttributeCoder {
   std::vector<double> tolerances_;
   Networks networks_;
   std::vector<bool> is_done_;  // Of each attribute.
-  Array<int32_t> ticks_;
-  Column numbers_;  // Every field uses this room in turn.
+  Array<int32_t> ticks_;       // Those of `ClockReadings`, if the times were coded as a clock.
+  Column numbers_;             // Every field uses this room in turn.
 };
 
 }  // namespace sgpc

@@ -10,18 +10,20 @@ namespace {
 
 constexpr size_t kClockSample = 1024;
 constexpr size_t kFewestSteps = 32;
+constexpr size_t kShortStepPercentile = 8;  // The first guess of the period.
 constexpr double kLongestPeriod = 0x1p40;
 constexpr double kPeriodUnit = 0x1p-20;     // As periods are stored.
+constexpr double kShortestStep = 0.6;       // Pulses.
 constexpr double kLongestStep = 64;         // Pulses.
 constexpr double kMostIrregularity = 0.15;  // Of a period: the median distance of a step from a multiple.
 
-// Refines a guess of the period, from short steps to long ones.
+// Refines a guess of the period, from steps of one period, then of up to 4, and then of up to 20.
 double refine_period(const std::vector<double>& steps, double period) {
   for (const double most : {1.4, 4.5, 20.5}) {
     double time = 0;
     double periods = 0;
     for (const double step : steps) {
-      if (step <= 0.6 * period || step >= most * period) continue;
+      if (step <= kShortestStep * period || step >= most * period) continue;
       time += step;
       periods += nearest(step / period);
     }
@@ -33,7 +35,7 @@ double refine_period(const std::vector<double>& steps, double period) {
 // The usual shortest of these positive steps, or 0 if the short ones do not gather around its multiples.
 double find_period(std::vector<double> steps, bool must_be_regular) {
   if (steps.size() < kFewestSteps) return 0;
-  const double period = refine_period(steps, quantile(steps, 8));
+  const double period = refine_period(steps, quantile(steps, kShortStepPercentile));
   std::vector<double> misses;
   for (const double step : steps) {
     if (step < kLongestStep * period) misses.push_back(std::abs(step / period - nearest(step / period)));
@@ -47,14 +49,17 @@ double find_tick(std::vector<double> steps, double pulse) {
   constexpr double kClusterWidth = 3;  // What rounding a few times leaves.
   constexpr double kShortestTick = 12;
   constexpr size_t kFewestInCluster = 4;
-  steps.erase(std::remove_if(steps.begin(), steps.end(), [&](double step) { return step > 1.5 * pulse; }), steps.end());
+  constexpr size_t kLeastPercentOnTick = 70;
+  constexpr size_t kMostClusters = 32;
+  const auto is_several_pulses = [&](double step) { return step > 1.5 * pulse; };
+  steps.erase(std::remove_if(steps.begin(), steps.end(), is_several_pulses), steps.end());
   std::sort(steps.begin(), steps.end());
   double tick = pulse;
   double last_centre = 0;
   for (auto begin = steps.begin(), end = begin; begin != steps.end(); begin = end) {
     end = std::adjacent_find(begin, steps.end(), [](double a, double b) { return b - a > kClusterWidth; });
-    end += end != steps.end();
-    if (size_t(end - begin) < kFewestInCluster + steps.size() / 32) continue;
+    if (end != steps.end()) ++end;
+    if (size_t(end - begin) < kFewestInCluster + steps.size() / kMostClusters) continue;
     const double centre = std::accumulate(begin, end, 0.) / double(end - begin);
     if (last_centre) tick = std::min(tick, centre - last_centre);
     last_centre = centre;
@@ -62,7 +67,8 @@ double find_tick(std::vector<double> steps, double pulse) {
   if (tick < kShortestTick || tick > pulse / 2) return 0;
   tick = last_centre / nearest(last_centre / tick);
   const auto is_on_tick = [&](double step) { return std::abs(step - tick * nearest(step / tick)) < kClusterWidth; };
-  return 10 * size_t(std::count_if(steps.begin(), steps.end(), is_on_tick)) > 7 * steps.size() ? tick : 0;
+  const size_t on_tick = std::count_if(steps.begin(), steps.end(), is_on_tick);
+  return 100 * on_tick > kLeastPercentOnTick * steps.size() ? tick : 0;
 }
 
 Column count_ticks(const Column& times, double tick) {
@@ -89,7 +95,8 @@ Periods find_periods(const Column& times, bool is_known_time) {
     backward += step < 0;
     if (step) steps.push_back(double(magnitude(step)));
   }
-  if (4 * backward > steps.size() && !is_known_time) return {};
+  const bool often_goes_back = 4 * backward > steps.size();
+  if (often_goes_back && !is_known_time) return {};
   const double pulse = find_period(steps, !is_known_time);
   return {pulse, pulse ? find_tick(std::move(steps), pulse) : 0};
 }

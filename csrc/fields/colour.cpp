@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kColourSample = 512;
 constexpr size_t kRowsPerColour = 16;  // At least.
-constexpr double kBitsOfEntry = 18;
+constexpr double kBitsOfEntry = 18;    // What a palette costs for each colour.
 
 // A colour is one number, with 16 bits for each channel from the lowest up.
 int64_t level_of(int64_t colour, size_t channel) { return colour >> 16 * channel & 0xFFFF; }
@@ -35,6 +35,7 @@ Column levels_of(Column colours, size_t channel) {
   return colours;
 }
 
+// The bits a row that the channels would take one by one.
 double estimate_channels(const Plane& indices, const Column& palette, size_t channel_count,
                          const NumberContext& context) {
   std::vector<Plane> planes(channel_count);
@@ -43,7 +44,8 @@ double estimate_channels(const Plane& indices, const Column& palette, size_t cha
   for (size_t channel = 0; channel < channel_count; ++channel) {
     Column levels = levels_of(palette, channel);
     if (rank_values(levels, summarise(levels), levels.size()).size() == 1) continue;
-    Plane& plane = planes[channel] = indices;
+    Plane& plane = planes[channel];
+    plane = indices;
     for (int32_t& value : plane) value = int32_t(levels[value]);
     fill_holes(plane, *context.raster);
     bits += estimate_amounts(plane, *context.raster, around, context.networks);
@@ -91,7 +93,6 @@ std::vector<Channel> unpack_colour(const Channel& packed) {
 
 bool code_by_palette(Stream& stream, const std::vector<Channel>& channels, size_t most, const NumberContext& context) {
   const Raster& raster = *context.raster;
-
   Plane indices;
   const Column palette = stream.is_writing() && most ? find_palette(channels, most, context, indices) : Column();
   const size_t size = stream.uint(palette.size(), std::min(kLargestTable, raster.row_count()), "the size of a palette");

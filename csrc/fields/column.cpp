@@ -22,7 +22,7 @@ Form choose_form(const Column& values, bool has_context_ids) {
   const size_t changes = summarise(values).changes;
   if (changes == 0) return constant;
   if (count <= kMostPlain) return plain;
-  // Runs take no notice of context ids, so they must be long to be worth it.
+  // Runs make no use of context ids, so they must be long to be worth it.
   const size_t shortest = has_context_ids ? kShortestRuns * kShortestRuns : kShortestRuns;
   if (count < kFewestForRuns || changes * shortest > 2 * count) return predicted;
   const size_t others = count - std::count(values.begin(), values.end(), usual_value(values));
@@ -46,8 +46,11 @@ void code_sparse(Stream& stream, Column& values) {
   code_column(stream, others, count);
   if (stream.is_writing()) return;
   std::fill(values.begin(), values.end(), usual);
-  for (size_t index = 0, start = 0; index < count; start += gaps[index++] + 1)
-    values[start + gaps[index]] = others[index];
+  size_t row = 0;
+  for (size_t index = 0; index < count; ++index) {
+    row += gaps[index];
+    values[row++] = others[index];
+  }
 }
 
 void code_runs(Stream& stream, Column& values) {
@@ -74,15 +77,15 @@ void code_runs(Stream& stream, Column& values) {
 
 void code_predicted(Stream& stream, Column& values, ColumnPredictor predictor, const uint8_t* context_ids) {
   predictor.first = stream.sint(predictor.first);
-  if (predictor.kind >= ColumnPredictor::lagged) {
+  if (predictor.type >= ColumnPredictor::lagged) {
     predictor.lag = stream.uint(predictor.lag - 1, ColumnPredictor::kLongestLag - 1, "a column's lag") + 1;
   }
   std::vector<NumberModel> models(context_ids ? 16 : 1, NumberModel(predictor.usual_length));
   code_block(stream, [&](auto& coder) {
     for (size_t row = 0; row < values.size(); ++row) {
       const int64_t prediction = predictor.predict(values.data(), row);
-      values[row] =
-          plus(prediction, models[context_ids ? context_ids[row] & 15 : 0].code(coder, minus(values[row], prediction)));
+      NumberModel& model = models[context_ids ? context_ids[row] & 15 : 0];
+      values[row] = plus(prediction, model.code(coder, minus(values[row], prediction)));
     }
   });
 }
@@ -90,26 +93,33 @@ void code_predicted(Stream& stream, Column& values, ColumnPredictor predictor, c
 }  // namespace
 
 void code_column(Stream& stream, Column& values, size_t count, const uint8_t* context_ids) {
-  constexpr int kKinds = ColumnPredictor::kKinds;
+  constexpr int kTypes = ColumnPredictor::kTypes;
+  constexpr int kLengths = 65;  // Of an error: 0 to 64 bits.
   values.resize(count);
   if (count == 0) return;
   int head = stream.is_writing() ? choose_form(values, context_ids) : constant;
-  ColumnPredictor predictor = head == predicted ? choose_predictor(values) : ColumnPredictor();
-  head = stream.uint(head + predictor.kind + kKinds * predictor.usual_length, predicted + kKinds * 65 - 1,
-                     "a column's form");
+  ColumnPredictor predictor;
+  if (head == predicted) {
+    predictor = choose_predictor(values);
+    head += predictor.type + kTypes * predictor.usual_length;
+  }
+  head = stream.uint(head, predicted + kTypes * kLengths - 1, "a column's form");
   if (head == constant) {
     std::fill(values.begin(), values.end(), stream.sint(values[0]));
   } else if (head == plain) {
     expect(count <= kMostPlain, "a long column is plain");
     int64_t previous = 0;
-    for (int64_t& value : values) previous = value = plus(previous, stream.sint(minus(value, previous)));
+    for (int64_t& value : values) {
+      value = plus(previous, stream.sint(minus(value, previous)));
+      previous = value;
+    }
   } else if (head == runs) {
     code_runs(stream, values);
   } else if (head == sparse) {
     code_sparse(stream, values);
   } else {
-    predictor.kind = ColumnPredictor::Kind((head - predicted) % kKinds);
-    predictor.usual_length = (head - predicted) / kKinds;
+    predictor.type = ColumnPredictor::Type((head - predicted) % kTypes);
+    predictor.usual_length = (head - predicted) / kTypes;
     code_predicted(stream, values, predictor, context_ids);
   }
 }

@@ -15,11 +15,11 @@ struct FieldContext {
   AmountContext amounts;  // Guides and context ids, as planes of the raster.
   // Null, or one number a row that is near the value. Then only the difference is coded, exactly, and it is the plane.
   const double* estimates = nullptr;
-  bool is_categorical = false;  // The values tell things apart and measure nothing, as labels and flags do.
+  bool is_categorical = false;  // The values are ids whose order means nothing, as labels and flags are.
 };
 
 // Writes or reads a field of the raster's rows. Returns the plane as it was coded, with its holes filled, for later
-// fields to lean on. That is empty if the field is constant or nearly so, so use `guide_or_null`.
+// fields to take as a guide. That is empty if the field is constant or nearly so, so use `guide_or_null`.
 Plane code_field(Stream& stream, const Field& field, const Raster& raster, const FieldContext& context,
                  const Networks& networks);
 

@@ -17,6 +17,8 @@ constexpr double kInlierReach = 2.5;        // Spacings.
 constexpr double kBitsOfMiss = 7;           // What a row costs that rounds the wrong way.
 constexpr double kMostRelativeCost = 0.7;   // Of a plain column's. A clock may do that well too.
 constexpr double kFinestSpacing = 1. / 16;  // Of the widest. Below it, a driver's own rounding shows.
+constexpr double kBitsOfShift = 1.5;        // Among several shifts, one may look good by chance.
+constexpr double kMostSpacings = 0x1p38;    // In a term, so that its fine units fit the integers of a float64.
 constexpr double kUnknown = std::numeric_limits<double>::infinity();
 
 // The usual step from a firing to the next, or 0 if the numbers do not keep rising or falling along the rings.
@@ -31,14 +33,15 @@ double find_trend(const Column& numbers, const NumberLine& line, const ShotFacts
     steps.push_back((line.real(numbers[row]) - line.real(numbers[left])) / (firings[row] - firings[left]));
   }
   if (steps.size() < kFewestSteps) return 0;
-  return quantile(steps, 10) * quantile(steps, 90) > 0 ? median(steps) : 0;
+  const bool has_one_sign = quantile(steps, 10) * quantile(steps, 90) > 0;
+  return has_one_sign ? median(steps) : 0;
 }
 
 // What the rows of a firing say about its term.
 struct Evidence {
   double centre = kUnknown;
-  int lead = 0;   // Of the centre, in Boyer and Moore's vote.
-  int count = 0;  // The rest is of the rows near the centre.
+  int margin = 0;  // Of the centre, in Boyer and Moore's majority search.
+  int count = 0;   // The rest is of the rows near the centre.
   double weight = 0;
   double sum = 0;  // Of their weighted terms.
   double low = -kUnknown;
@@ -61,9 +64,9 @@ class FiringFit {
     for (const size_t row : spread_rows(numbers.size(), kTrendSample)) {
       spacing_ = std::max(spacing_, line.spacing(reals_[row]));
     }
-    // Terms must fit in the integers that a float64 holds.
-    while (spacing_ * 0x1p38 < std::abs(trend) * length_ || spacing_ < 1e-40)
+    while (spacing_ * kMostSpacings < std::abs(trend) * length_ || spacing_ < 1e-40) {
       spacing_ = std::max(2 * spacing_, 0x1p-130);
+    }
     weights_.assign(reals_.size(), 1);
     for (size_t row = 0; row < reals_.size() && !line.is_even(); ++row) {
       const auto share = float(clamped(line.spacing(reals_[row]) / spacing_, kFinestSpacing, 1.));
@@ -75,7 +78,7 @@ class FiringFit {
   double fill(FiringModel& model) {
     model.exponent = int(bits_of(spacing_) >> 52) - 1023 - FiringModel::kFineBits;
     align_rings();
-    vote();
+    find_centres();
     gather_evidence();
     if (refine_ring_terms(model)) gather_evidence();
     model.shifts = shifts_;
@@ -127,6 +130,7 @@ class FiringFit {
     evidence_.resize(length_ + *std::max_element(shifts_.begin(), shifts_.end()));
   }
 
+  // Takes the shift under which the laser differs most evenly from the `terms` of those before it.
   void align_ring(int ring, const int32_t* rows, const double* terms, int count) {
     const Array<int32_t> firings = spread_rows(length_, kShiftSample * length_ / std::max(count, 1));
     double least = kUnknown;
@@ -139,9 +143,10 @@ class FiringFit {
       }
       if (differences.size() < (shift ? kShiftSample / 3 : 1)) return;
       const double usual = median(differences);
-      double bits = shift ? 1.5 : 0;  // A shift must earn its keep.
-      for (const double difference : differences)
+      double bits = shift ? kBitsOfShift : 0;
+      for (const double difference : differences) {
         bits += rough_log2(1 + std::max(std::abs(difference - usual) / spacing_ - 1, 0.));
+      }
       bits /= double(differences.size());
       if (bits >= least) return;
       least = bits;
@@ -156,11 +161,12 @@ class FiringFit {
 
   bool is_near(double a, double b) const { return std::abs(a - b) < kInlierReach * spacing_; }
 
-  void vote() {
+  // The term that most rows of each firing agree on.
+  void find_centres() {
     for (size_t row = 0; row < reals_.size(); ++row) {
       Evidence& own = evidence_of(row);
-      if (own.lead == 0) own.centre = term_of(row);
-      own.lead += is_near(term_of(row), own.centre) ? 1 : -1;
+      if (own.margin == 0) own.centre = term_of(row);
+      own.margin += is_near(term_of(row), own.centre) ? 1 : -1;
     }
   }
 
@@ -229,16 +235,16 @@ class FiringFit {
     for (size_t firing = 0; firing < evidence_.size(); ++firing) {
       const Evidence& own = evidence_[firing];
       const bool is_consistent = own.low <= own.high;
-      const double aim = own.count ? (is_consistent ? (own.low + own.high) / 2 : own.mean()) * per_unit : 0;
-      if (own.count && model.period) model.periods[firing] = nearest_integer((aim - term) / double(model.period));
+      const double target = own.count ? (is_consistent ? (own.low + own.high) / 2 : own.mean()) * per_unit : 0;
+      if (own.count && model.period) model.periods[firing] = nearest_integer((target - term) / double(model.period));
       term += double(model.periods[firing]) * double(model.period);
       if (!own.count) continue;
       const double slack = is_consistent ? (own.high - own.low) / 2 * per_unit : 0;
       const double bits_per_unit = kBitsOfMiss * own.count / std::max(line_.spacing(own.centre) * per_unit, 1.);
-      const auto bits_at = [&](double place) { return std::max(std::abs(place - aim) - slack, 0.) * bits_per_unit; };
+      const auto bits_at = [&](double place) { return std::max(std::abs(place - target) - slack, 0.) * bits_per_unit; };
       if (bits_at(term) > kBitsOfMiss / 2) {
         const auto quantum = double(model.quantum(line_, nearest_integer(term)));
-        model.corrections[firing] = nearest_integer((aim - term) / quantum);
+        model.corrections[firing] = nearest_integer((target - term) / quantum);
         term += double(model.corrections[firing]) * quantum;
       }
       cost.add(model.corrections[firing]);
@@ -263,15 +269,17 @@ class FiringFit {
 }  // namespace
 
 bool FiringModel::fit(const Column& numbers, const NumberLine& line, const ShotFacts& shots) {
-  if (!shots.firing_count || size_t(shots.ring_count) * shots.firing_count > kMostPlacesPerRow * numbers.size())
+  if (!shots.firing_count || size_t(shots.ring_count) * shots.firing_count > kMostPlacesPerRow * numbers.size()) {
     return false;
+  }
   const double trend = find_trend(numbers, line, shots);
   if (trend == 0) return false;
   const double term_bits = FiringFit(numbers, line, shots, trend).fill(*this);
   predictions = predict(line, shots);
   ErrorCost cost;
-  for (const size_t row : spread_rows(numbers.size(), 8 * kTrendSample))
+  for (const size_t row : spread_rows(numbers.size(), 8 * kTrendSample)) {
     cost.add(minus(numbers[row], predictions[row]));
+  }
   return term_bits + cost.bits() * double(numbers.size()) < kMostRelativeCost * estimate_column(numbers);
 }
 

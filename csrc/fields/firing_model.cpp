@@ -14,8 +14,9 @@ void FiringModel::code(Stream& stream, const ShotFacts& shots) {
   quantum_bits = stream.uint(quantum_bits, kFineBits, "a field's precision");
   period = stream.sint(period);
   code_column(stream, shifts, shots.ring_count);
-  for (const int64_t shift : shifts)
+  for (const int64_t shift : shifts) {
     expect(shift >= 0 && shift <= 2 * shots.firing_count, "a laser's shift is too large");
+  }
   code_column(stream, ring_terms, shots.ring_count);
   const size_t count = shots.firing_count + *std::max_element(shifts.begin(), shifts.end());
   code_column(stream, periods, count);

@@ -1,6 +1,6 @@
 #include "fields/form.hpp"
 
-#include "fields/names.hpp"
+#include "fields/categories.hpp"
 #include "fields/sample.hpp"
 #include "fields/sweep.hpp"
 
@@ -8,15 +8,21 @@ namespace sgpc {
 namespace {
 
 constexpr size_t kFormSample = 512;
-constexpr size_t kLongRun = 200;           // Rows. Runs of this mean length are stored as runs, whatever they hold.
-constexpr size_t kFewChanges = 64;         // Names with more changes than this gain from their neighbours even so.
-constexpr size_t kShortRun = 8;            // And from this length, unless they are names that neighbours give away.
-constexpr double kNameRepeats = 0.8;       // The share of cells like a neighbour, from which a few values are names.
-constexpr double kManyNameRepeats = 0.92;  // The same for many values.
-constexpr size_t kRowsPerEntry = 8;        // Of a table, at least.
-constexpr int64_t kLeastTableGap = 2;      // The usual distance between values, from which their ranks are coded.
 
-constexpr double kOftenAlike = 0.3;  // Of the cells that change, the share that are like the one above.
+// Mean lengths of runs, in rows.
+constexpr size_t kLongRun = 200;  // Such runs are stored as runs, unless they are categories with many changes.
+constexpr size_t kShortRun = 8;   // So are these, unless the neighbours predict where they end.
+constexpr size_t kFewChanges = 64;
+constexpr double kOftenAlike = 0.3;  // The neighbours do if this share of the changes are to the value above.
+
+// The share of cells that repeat the one before, from which a field is categorical: with few values, and with many.
+constexpr double kRepeatsOfFew = 0.8;
+constexpr double kRepeatsOfMany = 0.92;
+
+constexpr size_t kRowsPerEntry = 8;  // Of a table, at least.
+constexpr size_t kRowsPerCategory = 2;
+constexpr int64_t kLeastTableGap = 2;  // The usual distance between values, from which their ranks are coded.
+
 constexpr size_t kFewestFastLanes = 4;
 constexpr size_t kMostSymbolsOfImage = 4;  // With more values than this, a network gains from the neighbours.
 
@@ -40,14 +46,14 @@ Traits sample_traits(const Column& numbers, const NumberContext& context) {
     const Raster& raster = *context.raster;
     size_t changes = 0;
     size_t alike_above = 0;
-    for (const int32_t cell :
-         sample_cells(context.missed ? context.missed->geometry() : Geometry{&raster}, kFormSample)) {
+    const Geometry geometry = context.missed ? context.missed->geometry() : Geometry{&raster};
+    for (const int32_t cell : sample_cells(geometry, kFormSample)) {
       const int64_t value = numbers[raster.rows[cell]];
       traits.values.push_back(value);
       if (value == numbers[raster.rows[cell - raster.pitch]]) continue;
-      const int32_t up = raster.rings ? cell - kRingLag * raster.pitch - 1 : raster.up.empty() ? 0 : raster.up[cell];
+      const int32_t up_row = raster.rows[cell_above(raster, cell)];
       ++changes;
-      alike_above += raster.rows[up] >= 0 && numbers[raster.rows[up]] == value;
+      alike_above += up_row >= 0 && numbers[up_row] == value;
     }
     traits.repeats = 1 - double(changes + 1) / double(traits.values.size() + 1);
     traits.alike_above = double(alike_above) / double(changes + 1);
@@ -59,10 +65,12 @@ Traits sample_traits(const Column& numbers, const NumberContext& context) {
 
 // Whether values repeat and leave gaps between them, as scaled colours and floats on no grid do.
 bool is_sparse(const Traits& traits) {
-  if (traits.values.size() < 2 || traits.values.size() > traits.sampled * 31 / 32) return false;
+  const bool has_repeats = traits.values.size() <= traits.sampled * 31 / 32;
+  if (traits.values.size() < 2 || !has_repeats) return false;
   std::vector<uint64_t> gaps;
-  for (size_t i = 1; i < traits.values.size(); ++i)
+  for (size_t i = 1; i < traits.values.size(); ++i) {
     gaps.push_back(uint64_t(minus(traits.values[i], traits.values[i - 1])));
+  }
   return quantile(gaps, 10) >= kLeastTableGap;
 }
 
@@ -78,6 +86,7 @@ bool is_cycle(const Column& numbers) {
     hits += successor == stretch[i + 1] && successor != stretch[i];
     successor = stretch[i + 1];
   }
+  // In a short stretch, the first cycle is a large part, and it has no hits.
   return hits > length / 2 || (length < kSlots && hits > length / 3);
 }
 
@@ -91,16 +100,17 @@ class Planner {
         plan_{FieldForm::column, summary, {}, {}},
         has_neighbours_(has_neighbours(context)),
         has_runs_(summary.changes * kShortRun <= numbers.size()),
-        is_few_(traits_.values.size() < kTableSymbols),
-        is_cyclic_(!is_few_ && context.raster && !has_neighbours_ && is_cycle(numbers)) {}
+        has_few_values_(traits_.values.size() < kTableSymbols),
+        is_cyclic_(!has_few_values_ && context.raster && !has_neighbours_ && is_cycle(numbers)) {}
 
   FieldPlan plan() {
     if (find_clock()) return plan_;
-    const bool is_categorical = look_like_names();
-    if (is_few_ || is_categorical || context_.is_categorical || is_sparse(traits_)) make_table();
+    const bool is_categorical = looks_categorical();
+    if (has_few_values_ || is_categorical || context_.is_categorical || is_sparse(traits_)) make_table();
     plan_.form = choose_form(is_categorical);
-    if (plan_.form == FieldForm::symbols && plan_.table.size() >= kTableSymbols)
+    if (plan_.form == FieldForm::symbols && plan_.table.size() >= kTableSymbols) {
       order_by_frequency(numbers_, plan_.table);
+    }
     return plan_;
   }
 
@@ -108,26 +118,30 @@ class Planner {
   bool find_clock() {
     const bool is_known_time = context_.readings;
     const bool is_varied = is_known_time || 2 * traits_.values.size() > traits_.sampled;
-    if (is_few_ || has_runs_ || !is_varied || context_.is_categorical || context_.amounts.is_centred) return false;
+    if (has_few_values_ || has_runs_ || !is_varied || context_.is_categorical || context_.amounts.is_centred) {
+      return false;
+    }
     plan_.periods = find_periods(numbers_, is_known_time);
     plan_.form = FieldForm::clock;
     return plan_.periods.pulse > 0;
   }
 
   bool runs_suffice() const {
-    return has_runs_ && !is_few_ && !context_.is_categorical && (!has_neighbours_ || traits_.alike_above < kOftenAlike);
+    return has_runs_ && !has_few_values_ && !context_.is_categorical &&
+           (!has_neighbours_ || traits_.alike_above < kOftenAlike);
   }
 
-  bool look_like_names() const {
+  bool looks_categorical() const {
     // If the shots all have one value and the rows still change, the field tells which shots are missed.
     const bool marks_missed = traits_.values.size() <= 1 && !has_runs_;
     if (!context_.raster || runs_suffice() || marks_missed) return false;
-    if (is_cyclic_ || (context_.is_categorical && (has_neighbours_ || !is_few_))) return true;
-    return traits_.repeats > (is_few_ ? kNameRepeats : kManyNameRepeats);
+    if (is_cyclic_ || (context_.is_categorical && (has_neighbours_ || !has_few_values_))) return true;
+    return traits_.repeats > (has_few_values_ ? kRepeatsOfFew : kRepeatsOfMany);
   }
 
   void make_table() {
-    const size_t rows_per_entry = is_cyclic_ || is_few_ || context_.is_categorical ? 2 : kRowsPerEntry;
+    const size_t rows_per_entry =
+        is_cyclic_ || has_few_values_ || context_.is_categorical ? kRowsPerCategory : kRowsPerEntry;
     plan_.table = rank_values(numbers_, plan_.summary, std::min(kLargestTable, numbers_.size() / rows_per_entry));
     if (!plan_.table.empty()) plan_.summary = {0, int64_t(plan_.table.size() - 1), plan_.summary.changes};
   }
@@ -135,8 +149,9 @@ class Planner {
   FieldForm choose_form(bool is_categorical) const {
     const auto has_table_of = [&](size_t most) { return !plan_.table.empty() && plan_.table.size() <= most; };
     if (context_.ticks && !context_.is_categorical && follows_sweep(numbers_, context_.ticks)) return FieldForm::sweep;
-    if (is_categorical && has_table_of(kMostNames)) return FieldForm::names;
-    if ((is_few_ || context_.is_categorical) && has_table_of(has_neighbours_ ? kMostSymbolsOfImage : kMostSymbols)) {
+    if (is_categorical && has_table_of(kMostCategories)) return FieldForm::categories;
+    if ((has_few_values_ || context_.is_categorical) &&
+        has_table_of(has_neighbours_ ? kMostSymbolsOfImage : kMostSymbols)) {
       return FieldForm::symbols;
     }
     if (runs_suffice() || !context_.raster) return FieldForm::column;
@@ -152,7 +167,7 @@ class Planner {
   FieldPlan plan_;
   const bool has_neighbours_;
   const bool has_runs_;
-  const bool is_few_;
+  const bool has_few_values_;  // The sample's values fit one table of symbols.
   const bool is_cyclic_;
 };
 

@@ -11,7 +11,7 @@ namespace sgpc {
 constexpr size_t kMostShort = 4096;  // Rows. Up to here, a plain column is taken for any saving.
 constexpr size_t kLargestTable = 1 << 14;
 
-enum class FieldForm { column, clock, symbols, lanes, names, amounts, sweep };
+enum class FieldForm { column, clock, symbols, lanes, categories, amounts, sweep };
 
 struct FieldPlan {
   FieldForm form = FieldForm::column;
@@ -20,6 +20,7 @@ struct FieldPlan {
   Periods periods;
 };
 
+// If the plan has a table, the numbers are replaced by their ranks in it.
 FieldPlan plan_form(Column& numbers, const NumberContext& context);
 
 }  // namespace sgpc

@@ -6,20 +6,23 @@ namespace {
 
 constexpr int kKnotShift = 23 - GainModel::kKnotBits;  // Within a float32.
 constexpr int kGainShift = 23 - GainModel::kGainFraction;
-constexpr size_t kGlance = 128;
+constexpr size_t kFirstSample = 128;  // Cells that tell whether a fit is worth making.
 constexpr size_t kFitSample = 2048;
-constexpr size_t kFewestCells = 48;
+constexpr size_t kFewestCells = 24;
 constexpr double kLeastSaving = 1;    // Bits a row, over the neighbours. A network that is guided gets that much too.
 constexpr double kMostSpread = 0.25;  // Of the gain from a cell to the next, in doublings, on average.
+constexpr double kMostRelativeSpread = 0.7;  // Of the numbers' own.
 
+// A positive float32's bits are nearly its logarithm.
 int32_t log_of(double value) { return int32_t(bits_of(float(value))); }
 
 // Where a distance lies among the knots, and the gain there.
 class GainCurve {
  public:
   explicit GainCurve(const GainModel& model) : first_(model.first_knot << kKnotShift) {
-    for (const int64_t gain : model.gains)
+    for (const int64_t gain : model.gains) {
       gains_.push_back(tamed(from_bits<float>(int64_t(uint64_t(gain) << kGainShift))));
+    }
     gains_.push_back(gains_.back());
   }
 
@@ -53,11 +56,12 @@ bool is_steady(const Column& numbers, const Plane& guide, const ShotFacts& shots
     const double left_gain = gain_at(cell - raster.pitch, numbers, guide, shots);
     if (gain == 0 || left_gain == 0) continue;
     gain_spread += std::abs(rough_log2(gain / left_gain));
-    own_spread +=
-        std::abs(rough_log2(double(numbers[raster.rows[cell]]) / double(numbers[raster.rows[cell - raster.pitch]])));
+    const int64_t number = numbers[raster.rows[cell]];
+    const int64_t left_number = numbers[raster.rows[cell - raster.pitch]];
+    own_spread += std::abs(rough_log2(double(number) / double(left_number)));
     ++count;
   }
-  return count >= kFewestCells / 2 && gain_spread < std::min(0.7 * own_spread, kMostSpread * double(count));
+  return count >= kFewestCells && gain_spread < std::min(kMostRelativeSpread * own_spread, kMostSpread * double(count));
 }
 
 // The median gain around each knot. A knot with no cells takes the gain of the one before.
@@ -83,9 +87,9 @@ void fit_knots(GainModel& model, const Column& numbers, const ShotFacts& shots, 
 bool GainModel::fit(const Column& numbers, const ShotFacts& shots, const Guides& guides) {
   if (guides.earlier().empty()) return false;
   const Raster& raster = *shots.geometry.raster;
-  const Array<int32_t> glance = sample_cells(shots.geometry, kGlance);
+  const Array<int32_t> first_cells = sample_cells(shots.geometry, kFirstSample);
   for (const Guides::Earlier& other : guides.earlier()) {
-    if (!is_steady(numbers, other.plane, shots, glance)) continue;
+    if (!is_steady(numbers, other.plane, shots, first_cells)) continue;
     const Array<int32_t> cells = sample_cells(shots.geometry, kFitSample);
     *this = {&other.plane, 0, {}};
     fit_knots(*this, numbers, shots, cells);
@@ -101,11 +105,12 @@ bool GainModel::fit(const Column& numbers, const ShotFacts& shots, const Guides&
   return false;
 }
 
-void GainModel::code(Stream& stream, const ShotFacts&, Guides& guides) {
+void GainModel::code(Stream& stream, Guides& guides) {
   guide = guides.code_guide(stream, guide);
   expect(guide, "a gain has no field to scale");
   first_knot = stream.uint(first_knot, INT32_MAX >> kKnotShift, "the first knot of a gain");
-  code_column(stream, gains, stream.uint(gains.size() - 1, kMostKnots - 1, "the knots of a gain") + 1);
+  const size_t knots = stream.uint(gains.size() - 1, kMostKnots - 1, "the knots of a gain") + 1;
+  code_column(stream, gains, knots);
 }
 
 Column GainModel::predict(const ShotFacts& shots) const {
@@ -113,8 +118,9 @@ Column GainModel::predict(const ShotFacts& shots) const {
   const Array<int32_t>& cells = shots.geometry.raster->cells;
   const Array<double>& distances = shots.distances();
   Column predictions(cells.size());
-  for (size_t row = 0; row < cells.size(); ++row)
+  for (size_t row = 0; row < cells.size(); ++row) {
     predictions[row] = curve.predict((*guide)[cells[row]], distances[row]);
+  }
   return predictions;
 }
 

@@ -11,8 +11,8 @@ SGPC_INLINE double length_of(double x, double y, double z) { return tamed(std::s
 
 // Both sides must give the same. All but the raster may be null.
 struct Geometry {
-  const Raster* raster = nullptr;  // With every row of the chunk, missed shots too. Rings, or runs that may be linked.
-  const Plane* depths = nullptr;   // Ranges or heights in steps, with holes filled.
+  const Raster* raster = nullptr;      // With every row of the chunk, missed shots too. Of rings, or of runs.
+  const Plane* depths = nullptr;       // Ranges or heights in steps, with holes filled.
   const Plane* context_ids = nullptr;  // 0 to 15. On rings, bit 0 marks a missed shot.
   const Points* points = nullptr;      // As they decode, row by row.
   // Of each row of a scan, from 0: the laser that shot it, and when. Give both or neither.

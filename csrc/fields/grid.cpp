@@ -14,6 +14,7 @@ namespace {
 constexpr double kDivisors[] = {1, 10, 100, 255, 1e3, 1e4, 65535, 1e5, 1e6, 1e7, 1e8, 1e9};
 constexpr int kOwnDivisor = std::size(kDivisors);
 constexpr double kDivisorRange = 1e25;  // Either way from 1. It keeps the grid's values normal in float32.
+constexpr double kLeastStep = 4;        // In the floats' own spacing. Any values lie near a finer grid.
 constexpr size_t kGridSample = 192;
 constexpr size_t kStraysOneIn = 20;  // So many values may be off a grid. They are corrected.
 
@@ -40,7 +41,8 @@ class GridFinder {
     const double spacing = spacing_at(quantile(sizes, 90));
     const FloatGrid allowed = for_tolerance(tolerance, spacing);
     for (const double divisor : kDivisors) {
-      if (divisor * 4 * spacing > 1 || (allowed.kind != GridKind::ordinals && divisor > allowed.divisor)) break;
+      const bool is_finer_than_needed = allowed.kind != GridKind::ordinals && divisor > allowed.divisor;
+      if (divisor * kLeastStep * spacing > 1 || is_finer_than_needed) break;
       if (!is_near_grid(divisor)) continue;
       const FloatGrid grid = with_best_arithmetic(divisor);
       // A table of the values needs no corrections.
@@ -104,7 +106,7 @@ class GridFinder {
 
   // Multiples of a power of two, as the differences of large times are. If they are not, `best` stays.
   FloatGrid fixed_point(double spacing, FloatGrid best) const {
-    for (double step = 4 * spacing; step > 1 / kDivisorRange && step < 1; step *= 2) {
+    for (double step = kLeastStep * spacing; step > 1 / kDivisorRange && step < 1; step *= 2) {
       const FloatGrid grid{GridKind::quotient, 1 / step};
       if (count_misses(grid) > 0) break;
       best = grid;

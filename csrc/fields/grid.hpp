@@ -31,7 +31,8 @@ SGPC_INLINE T from_bits(int64_t bits) {
   return load_unaligned<T>(&narrow);
 }
 
-// 0 for what is not a number, or so large or small that processors might differ on it.
+// The value, or 0 if it is NaN, or so large or small that arithmetic on it might give NaN or a subnormal, on which
+// processors differ.
 SGPC_INLINE double tamed(double value) {
   return (int{std::abs(value) > 1e-30} & int{std::abs(value) < 1e30}) ? value : 0;
 }

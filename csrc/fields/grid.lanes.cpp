@@ -18,7 +18,8 @@ void with_grid(const FloatGrid& grid, NumberType type, Body body) {
     if (grid.kind == GridKind::quotient) body(zero, KindTag<GridKind::quotient>());
     if (grid.kind == GridKind::product) body(zero, KindTag<GridKind::product>());
   };
-  type == NumberType::f32 ? with_kind(float()) : with_kind(double());
+  if (type == NumberType::f32) return with_kind(float());
+  with_kind(double());
 }
 
 // The largest finite value is a marker in many files, so no tolerance moves it.

@@ -1,4 +1,4 @@
-// The planes of the fields so far, and the choice of those that the next one leans on.
+// The planes of the fields so far, and the choice of those that guide the next one.
 #pragma once
 
 #include <deque>
@@ -8,7 +8,7 @@
 
 namespace sgpc {
 
-constexpr size_t kFewestForGuides = 256;  // Rows. With fewer, no attribute leans on another.
+constexpr size_t kFewestForGuides = 256;  // Rows. With fewer, no attribute depends on another.
 constexpr size_t kGuideReach = 63;        // Attributes. An attribute's mask has a bit for each of so many before it.
 
 class Guides {
@@ -22,7 +22,7 @@ class Guides {
 
   explicit Guides(const Geometry& geometry) : geometry_(geometry) {}
 
-  // Bit n of `mask` says that the attribute leans on the one n + 1 before it. An encoder starts from 0, and gets the
+  // Bit n of `mask` says that the attribute depends on the one n + 1 before it. An encoder starts from 0, and gets the
   // mask from `mask()` when the attribute is done.
   void start_attribute(size_t attribute, uint64_t mask);
   uint64_t mask() const { return mask_; }
@@ -45,6 +45,12 @@ class Guides {
   size_t number_ = 0;
   uint64_t mask_ = 0;
 };
+
+// The cell of the ring above, or the linked one, or else the one before. It may be a hole.
+inline int32_t cell_above(const Raster& raster, int32_t cell) {
+  if (raster.rings) return cell + raster.to_ring_above();
+  return raster.up.empty() ? cell - raster.pitch : raster.up[cell];
+}
 
 // Up to `most` cells that hold a shot, as the cell before each does.
 Array<int32_t> sample_cells(const Geometry& geometry, size_t most);

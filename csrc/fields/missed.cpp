@@ -8,6 +8,7 @@ namespace {
 
 constexpr size_t kMissedSample = 512;
 constexpr size_t kFewestMissed = 4;  // In the sample.
+constexpr size_t kLeastPercentFiller = 96;
 
 }  // namespace
 
@@ -22,8 +23,8 @@ Plane mark_missed(const Geometry& geometry) {
   if (missed < kFewestMissed) return {};
   Plane context_ids = geometry.context_ids ? *geometry.context_ids : Plane(raster.size());
   for (size_t row = 0; row < raster.row_count(); ++row) {
-    int32_t& kind = context_ids[raster.cells[row]];
-    kind = (kind & ~1) | is_missed(row);
+    int32_t& id = context_ids[raster.cells[row]];
+    id = (id & ~1) | is_missed(row);
   }
   return context_ids;
 }
@@ -32,6 +33,7 @@ void MissedShots::divide_cells() {
   Raster& raster = shots_.emplace(*geometry_.raster);
   const Plane& context_ids = *geometry_.context_ids;
   for (size_t cell = 0; cell < context_ids.size(); ++cell) raster.rows[cell] |= -(context_ids[cell] & 1);
+  // Each cell is written to both lists, and only one of them grows, so the loop has no branch.
   missed_cells_.resize(raster.cells.size());
   size_t shot_count = 0;
   for (size_t row = 0; row < missed_cells_.size(); ++row) {
@@ -53,19 +55,22 @@ bool MissedShots::have_filler(const Plane& values) const {
   }
   if (missed.size() < kFewestMissed || missed.size() == rows.size()) return false;
   const int32_t usual = median(missed);
-  return 50 * size_t(std::count(missed.begin(), missed.end(), usual)) >= 48 * missed.size();
+  const size_t fillers = std::count(missed.begin(), missed.end(), usual);
+  return 100 * fillers >= kLeastPercentFiller * missed.size();
 }
 
 Plane MissedShots::code_amounts(Stream& stream, Plane& values, const AmountContext& context, const Networks& networks) {
-  if (!geometry_.marks_missed() ||
-      !stream.flag(stream.is_writing() && have_filler(values), "whether missed shots are apart")) {
+  const bool is_apart = geometry_.marks_missed() &&
+                        stream.flag(stream.is_writing() && have_filler(values), "whether missed shots are apart");
+  if (!is_apart) {
     sgpc::code_amounts(stream, values, *geometry_.raster, context, networks);
     return {};
   }
   if (!shots_) divide_cells();
   Column missed(missed_cells_.size());
-  for (size_t index = 0; index < missed.size() && stream.is_writing(); ++index)
+  for (size_t index = 0; index < missed.size() && stream.is_writing(); ++index) {
     missed[index] = values[missed_cells_[index]];
+  }
   code_column(stream, missed, missed.size());
   Plane of_shots = std::move(values);
   sgpc::code_amounts(stream, of_shots, *shots_, context, networks);

@@ -27,6 +27,13 @@ bool are_normals(const std::vector<Channel>& channels, size_t count) {
   return 2 * fitting > kNormalSample;
 }
 
+// The smaller the third component, the less well the other two give it. This is 0, 4, 8 or 12, one for each factor
+// of 4.
+uint8_t size_class(double size) {
+  const auto inverse = uint64_t(1 / std::max(size, 1e-3));
+  return uint8_t(4 * std::min(bit_length(inverse) / 2, 3));
+}
+
 }  // namespace
 
 bool code_as_normals(Stream& stream, const std::vector<Channel>& channels, bool may_look,
@@ -47,14 +54,14 @@ bool code_as_normals(Stream& stream, const std::vector<Channel>& channels, bool 
 
   Array<double> sizes = load_reals(channel_of(bits[0], type), count);
   const Array<double> seconds = load_reals(channel_of(bits[1], type), count);
-  Array<uint8_t> context_ids(count);  // The smaller the size, the less sure it is.
+  Array<uint8_t> context_ids(count);
   Column signs(count);
   const int sign_bit = 8 * int(size_of(type)) - 1;
   for (size_t row = 0; row < count; ++row) {
     const double a = tamed(sizes[row]);
     const double b = tamed(seconds[row]);
     sizes[row] = std::sqrt(std::max(1 - a * a - b * b, 0.));
-    context_ids[row] = uint8_t(4 * std::min(bit_length(uint64_t(1 / std::max(sizes[row], 1e-3))) / 2, 3));
+    context_ids[row] = size_class(sizes[row]);
     signs[row] = bits[2][row] >> sign_bit & 1;
     bits[2][row] ^= int64_t(uint64_t(signs[row]) << sign_bit);
   }
@@ -62,8 +69,8 @@ bool code_as_normals(Stream& stream, const std::vector<Channel>& channels, bool 
   of_signs.is_categorical = true;
   Column coded_signs = signs;
   code_numbers(stream, coded_signs, of_signs);
-  const Plane kind_plane = raster.scatter(context_ids);
-  code_field(stream, {channel_of(bits[2], type)}, raster, {{{}, &kind_plane}, sizes.data()}, context.networks);
+  const Plane context_plane = raster.scatter(context_ids);
+  code_field(stream, {channel_of(bits[2], type)}, raster, {{{}, &context_plane}, sizes.data()}, context.networks);
   if (is_writing) return true;
   for (size_t row = 0; row < count; ++row) bits[2][row] ^= int64_t(uint64_t(coded_signs[row] & 1) << sign_bit);
   for (int axis = 0; axis < 3; ++axis) store_integers(bits[axis], channels[axis]);

@@ -1,27 +1,28 @@
 #include "fields/numbers.hpp"
 
+#include "fields/categories.hpp"
 #include "fields/form.hpp"
-#include "fields/names.hpp"
 #include "fields/planes.hpp"
 #include "fields/sweep.hpp"
 
 namespace sgpc {
 namespace {
 
-constexpr double kMostOverColumn = 1.15;  // A plain column is slow, and gives later fields no guide.
+// A long field keeps its form up to this many times the size of a plain column, which is slow and leaves no guide.
+constexpr double kMostOverColumn = 1.15;
 
 void code_as_symbols(Stream& stream, Column& ranks, size_t alphabet, const NumberContext& context) {
   if (!context.amounts.context_ids) return code_symbols(stream, ranks, alphabet, context.row_context_ids);
   code_symbols(stream, ranks, alphabet, context.raster->gather<uint8_t>(*context.amounts.context_ids).data());
 }
 
-Plane code_as_names(Stream& stream, Column& ranks, size_t alphabet, const NumberContext& context) {
-  expect(alphabet >= 2 && alphabet <= kMostNames, "names have no table, or one that is too large");
+Plane code_as_categories(Stream& stream, Column& ranks, size_t alphabet, const NumberContext& context) {
+  expect(alphabet >= 2 && alphabet <= kMostCategories, "categories have no table, or one that is too large");
   const Raster& raster = *context.raster;
   Plane plane = stream.is_writing() ? scatter_numbers(ranks, raster) : Plane();
-  const bool is_fast = stream.flag(context.networks.is_fast, "whether names are coded fast");
-  const NameContext around{context.amounts.guides[0], context.peers, context.amounts.context_ids, is_fast};
-  SGPC_DISPATCH(walk_names)(stream, plane, int(alphabet), raster, around);
+  const bool is_fast = stream.flag(context.networks.is_fast, "whether categories are coded fast");
+  const CategoryContext around{context.amounts.guides[0], context.peers, context.amounts.context_ids, is_fast};
+  SGPC_DISPATCH(walk_categories)(stream, plane, int(alphabet), raster, around);
   if (!stream.is_writing()) gather_numbers(plane, raster, ranks);
   return plane;
 }
@@ -56,9 +57,11 @@ Plane code_in_form(Stream& stream, Column& numbers, FieldPlan plan, const Number
   const int most = 2 * int(context.raster ? FieldForm::sweep : FieldForm::symbols) + 1;
   const int head = stream.uint(2 * int(plan.form) + !plan.table.empty(), most, "a field's form");
   plan.form = FieldForm(head / 2);
-  const size_t table_size =
-      head % 2 ? stream.uint(plan.table.size(), std::min(kLargestTable, count), "the size of a table") : 0;
-  expect(table_size > 0 || head % 2 == 0, "a table is empty");
+  size_t table_size = 0;
+  if (head % 2) {
+    table_size = stream.uint(plan.table.size(), std::min(kLargestTable, count), "the size of a table");
+    expect(table_size > 0, "a table is empty");
+  }
   code_column(stream, plan.table, table_size);
 
   Plane plane;
@@ -79,8 +82,8 @@ Plane code_in_form(Stream& stream, Column& numbers, FieldPlan plan, const Number
       expect(context.ticks, "a field follows a clock that the chunk does not have");
       code_sweep(stream, numbers, context.ticks);
       break;
-    case FieldForm::names:
-      plane = code_as_names(stream, numbers, table_size, context);
+    case FieldForm::categories:
+      plane = code_as_categories(stream, numbers, table_size, context);
       break;
     case FieldForm::amounts:
       plane = code_as_amounts(stream, numbers, plan.summary, context);

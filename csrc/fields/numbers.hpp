@@ -17,8 +17,8 @@ struct NumberContext {
   Networks networks;
   Guides* guides = nullptr;       // Earlier fields, from which the encoder picks in place of the amounts' guides.
   MissedShots* missed = nullptr;  // Of the same raster.
-  const Plane* peers = nullptr;   // Other names that may change along with these.
-  const uint8_t* row_context_ids = nullptr;  // For the forms that go row by row. By default, the amounts' context ids.
+  const Plane* peers = nullptr;   // Other categories that may change along with these.
+  const uint8_t* row_context_ids = nullptr;  // One a row, for clocks and symbols that have no raster.
   const int32_t* ticks = nullptr;            // Those of `ClockReadings`, in a survey with a clock.
   bool is_categorical = false;               // Only the encoder's choice depends on this.
   ClockReadings* readings = nullptr;         // The numbers are times. This is filled if they are coded as a clock.

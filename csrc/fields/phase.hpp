@@ -8,7 +8,7 @@
 namespace sgpc {
 
 // A clock that is only rounded has a phase within one unit, whose fraction tells which way it rounds next. A coarser
-// clock beats against the period, in a pattern that the last steps give away.
+// clock beats against the period, in a pattern that the last steps predict.
 class PhaseModel {
  public:
   explicit PhaseModel(double period) : period_(period), rate_(1 / period), elapsed_(period * counted_) {}
@@ -19,15 +19,16 @@ class PhaseModel {
   template <class Coder>
   SGPC_INLINE int64_t code_step(Coder& coder, int64_t step, double periods) {
     const bool is_rounded = jitter_ < kRoundingJitter;
-    const double aim = periods * period_ - (is_rounded ? phase_ : 0);
-    const double guess = nearest(aim);
+    const double expected = periods * period_ - (is_rounded ? phase_ : 0);
+    const double guess = nearest(expected);
     int64_t rest = minus(step, int64_t(guess));
-    const int context = is_rounded ? lean(11 * (aim - guess)) : kLeans + pattern_ % kPatterns;
+    const int context = is_rounded ? fraction_class(expected - guess) : kFractionClasses + pattern_ % kPatterns;
     const int symbol = rests_[context].code(coder, int(std::min<uint64_t>(plus(rest, kEscape / 2), kEscape)));
     rest = symbol == kEscape ? escapes_.code_nonzero(coder, rest) : symbol - kEscape / 2;
     step = plus(int64_t(guess), rest);
     pattern_ = (pattern_ << 5 | uint32_t(step & 31)) & 1023;
     const double phase = phase_ + (double(step) - periods * period_);
+    // A running mean that no outlier can throw far, and that never reaches 0.
     jitter_ += (std::min(std::abs(phase), 4 * jitter_) + 0.01 - jitter_) * (1. / 64);
     learn(phase, double(step), periods);
     return step;
@@ -39,25 +40,29 @@ class PhaseModel {
     const double length = periods * period_;
     const int64_t guess = nearest_integer(length - (jitter_ < kRoundingJitter ? phase_ : 0));
     step = plus(guess, gap_rests_[std::abs(periods) < kShortGap].code(coder, minus(step, guess)));
-    const bool is_telling = periods > 0 && periods < counted_;  // Longer ones might fit by chance.
-    learn(phase_ + (double(step) - length), is_telling ? double(step) : 0, is_telling ? periods : 0);
+    const bool is_reliable = periods > 0 && periods < counted_;  // Longer ones might fit by chance.
+    learn(phase_ + (double(step) - length), is_reliable ? double(step) : 0, is_reliable ? periods : 0);
     return step;
   }
 
  private:
-  static constexpr double kRoundingJitter = 0.6;
-  static constexpr double kShortGap = 64;
-  static constexpr int kLeans = 13;
+  static constexpr double kRoundingJitter = 0.6;  // Under this, rounding explains the phase.
+  static constexpr double kShortGap = 64;         // Periods.
+  static constexpr int kFractionClasses = 13;
   static constexpr int kPatterns = 61;
-  static constexpr int kEscape = 15;
+  static constexpr int kEscape = 15;  // The symbols below it are the rests from -7 to 7.
 
-  SGPC_INLINE static int lean(double error) { return kLeans / 2 + int(nearest_integer(within(error, 6.0))); }
+  // For what rounding took off a guess, which is within a half.
+  SGPC_INLINE static int fraction_class(double fraction) {
+    return kFractionClasses / 2 + int(nearest_integer(within(11 * fraction, 6.0)));
+  }
 
   SGPC_INLINE void learn(double phase, double step, double periods) {
     constexpr double kTiny = 1e-9;  // Keeps what decays from going subnormal.
     constexpr uint32_t kStepsToUpdate = 16;
     constexpr uint32_t kStepsToForget = 2048;
-    if (std::abs(phase) > 4 * jitter_ + 1) {
+    const bool is_outlier = std::abs(phase) > 4 * jitter_ + 1;
+    if (is_outlier) {
       phase_ = 0;
       return;
     }
@@ -82,7 +87,7 @@ class PhaseModel {
   uint32_t steps_ = 0;
   uint32_t pattern_ = 0;  // Low bits of the last two steps.
 
-  SymbolModel rests_[kLeans + kPatterns];
+  SymbolModel rests_[kFractionClasses + kPatterns];
   NumberModel escapes_;
   NumberModel gap_rests_[2];
 };

@@ -7,8 +7,10 @@ namespace sgpc {
 namespace {
 
 constexpr size_t kWidthSample = 256;
-constexpr int kKeptChangeBits = 10;  // Of the usual change of wide numbers. Those below are noise.
+constexpr int kKeptChangeBits = 10;  // Of a small change of wide numbers. Those below are noise.
+constexpr size_t kSmallChangePercentile = 5;
 constexpr int kMostNoiseBits = 54;
+constexpr int kMostPercentWithBase = 75;  // Of the bits without one.
 
 // Wide numbers lose their low bits first, which are stored as they are.
 int choose_noise_bits(const Column& numbers, bool is_centred) {
@@ -16,30 +18,30 @@ int choose_noise_bits(const Column& numbers, bool is_centred) {
   for (const size_t row : spread_rows(numbers.size() - 1, kWidthSample)) {
     lengths.push_back(bit_length(magnitude(minus(numbers[row + 1], is_centred ? 0 : numbers[row]))));
   }
-  return std::max(quantile(lengths, 5) - kKeptChangeBits, 0);
+  return std::max(quantile(lengths, kSmallChangePercentile) - kKeptChangeBits, 0);
 }
 
-// `base` is then taken from what is left. The plane gets the low 32 bits of that, and a column the rest, which is 0 in
-// all but outliers.
+// A wide number, less its noise bits and then less `offset`. The plane gets the low 32 bits of that, and `overflow` the
+// rest, which is 0 in all but outliers.
 struct WideParts {
   Column noise, overflow;
-  int64_t base = 0;
+  int64_t offset = 0;
   int noise_bits = 0;
 
   Column split(Column numbers, bool is_centred) {
     noise_bits = choose_noise_bits(numbers, is_centred);
-    base = is_centred ? 0 : usual_value(numbers) >> noise_bits;
+    offset = is_centred ? 0 : usual_value(numbers) >> noise_bits;
     if (noise_bits) noise = numbers;
     overflow.resize(numbers.size());
     for (size_t row = 0; row < numbers.size(); ++row) {
-      numbers[row] = minus(numbers[row] >> noise_bits, base);
+      numbers[row] = minus(numbers[row] >> noise_bits, offset);
       overflow[row] = minus(numbers[row], int32_t(numbers[row])) >> 32;
     }
     return numbers;
   }
 
   void code(Stream& stream, size_t count) {
-    base = stream.sint(base);
+    offset = stream.sint(offset);
     noise_bits = stream.uint(noise_bits, kMostNoiseBits, "the noise of wide numbers");
     code_column(stream, overflow, count);
     if (!noise_bits) return;
@@ -51,13 +53,13 @@ struct WideParts {
 
   void join(Column& numbers) const {
     for (size_t row = 0; row < numbers.size(); ++row) {
-      const uint64_t high = uint64_t(numbers[row]) + (uint64_t(overflow[row]) << 32) + uint64_t(base);
+      const uint64_t high = uint64_t(numbers[row]) + (uint64_t(overflow[row]) << 32) + uint64_t(offset);
       numbers[row] = int64_t(high << noise_bits | (noise_bits ? noise[row] : 0));
     }
   }
 };
 
-// The earlier plane that moves so much as this one does that their difference is better coded, as with a colour's
+// The earlier plane that changes so much like this one that their difference is better coded, as with a colour's
 // channels, or null. The large network for runs does as well without.
 const Plane* find_base(const Plane& values, const NumberContext& context) {
   const Raster& raster = *context.raster;
@@ -67,13 +69,13 @@ const Plane* find_base(const Plane& values, const NumberContext& context) {
     int bits = 0;
     for (const int32_t cell : cells) {
       const int32_t left = cell - raster.pitch;
-      bits += bit_length(
-          magnitude(int64_t{values[cell]} - values[left] - (base ? int64_t{(*base)[cell]} - (*base)[left] : 0)));
+      const int64_t base_change = base ? int64_t{(*base)[cell]} - (*base)[left] : 0;
+      bits += bit_length(magnitude(int64_t{values[cell]} - values[left] - base_change));
     }
     return bits;
   };
   const Plane* best = nullptr;
-  int least = bits_from(nullptr) * 3 / 4;
+  int least = bits_from(nullptr) * kMostPercentWithBase / 100;
   for (const Guides::Earlier& other : context.guides->earlier()) {
     const int bits = bits_from(&other.plane);
     if (bits < least) best = &other.plane;
@@ -85,8 +87,9 @@ const Plane* find_base(const Plane& values, const NumberContext& context) {
 // Modulo 2^32. The difference is kept around the middle of 8-bit levels, which the networks know best.
 void add_base(Plane& values, const Plane& base, int sign) {
   constexpr int64_t kMiddle = 128;
-  for (size_t cell = 0; cell < values.size(); ++cell)
+  for (size_t cell = 0; cell < values.size(); ++cell) {
     values[cell] = int32_t(values[cell] + sign * (base[cell] - kMiddle));
+  }
 }
 
 // Calls `visit(row, cell)` for every row. On runs it goes through a few steps of all lanes at a time, which stay in the

@@ -38,8 +38,8 @@ ColumnPredictor choose_predictor(const Column& values) {
     return predictor;
   };
   ColumnPredictor best = tried({ColumnPredictor::usual, usual_value(values)});
-  const auto consider = [&](ColumnPredictor::Kind kind, size_t lag) {
-    const ColumnPredictor other = tried({kind, values[0], lag});
+  const auto consider = [&](ColumnPredictor::Type type, size_t lag) {
+    const ColumnPredictor other = tried({type, values[0], lag});
     if (other.bits < best.bits) best = other;
   };
   consider(ColumnPredictor::previous, 1);

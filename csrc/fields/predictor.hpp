@@ -8,24 +8,24 @@
 namespace sgpc {
 
 struct ColumnPredictor {
-  enum Kind {
+  enum Type {
     usual,     // The first prediction throughout.
     previous,  // The value before.
     lagged,    // The value `lag` rows before, as for lasers that take turns.
     stepped,   // The value before, plus the step of `lag` rows before. With a lag of 1, that is a straight line.
   };
-  static constexpr int kKinds = stepped + 1;
+  static constexpr int kTypes = stepped + 1;
   static constexpr size_t kLongestLag = 128;
 
   SGPC_INLINE int64_t predict(const int64_t* values, size_t row) const {
-    if (kind == usual || row == 0) return first;
+    if (type == usual || row == 0) return first;
     const int64_t last = values[row - 1];
-    if (kind == lagged && row >= lag) return values[row - lag];
-    if (kind == stepped && row > lag) return plus(last, minus(values[row - lag], values[row - lag - 1]));
+    if (type == lagged && row >= lag) return values[row - lag];
+    if (type == stepped && row > lag) return plus(last, minus(values[row - lag], values[row - lag - 1]));
     return last;
   }
 
-  Kind kind = usual;
+  Type type = usual;
   int64_t first = 0;
   size_t lag = 1;
 

@@ -5,7 +5,7 @@ namespace sgpc {
 
 template <>
 void add_lag_lengths<kTarget>(const int64_t* earlier, size_t count, bool of_steps, int64_t* lengths) {
-  const int64_t mask = of_steps ? -1 : 0;
+  const int64_t mask = of_steps ? -1 : 0;  // Whether the value before is taken off.
   const auto at = [=](size_t index) { return minus(earlier[index], (earlier - 1)[index] & mask); };
   const int64_t own = at(count);
   // A float's exponent is the length of its whole part.

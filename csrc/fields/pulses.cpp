@@ -16,8 +16,9 @@ Channel bytes_of(Array<uint16_t>& pairs, int index) {
 }
 
 void copy_bytes(const Channel from, const Channel to, size_t count) {
-  for (ptrdiff_t row = 0; row < ptrdiff_t(count) && to.data; ++row)
+  for (ptrdiff_t row = 0; row < ptrdiff_t(count) && to.data; ++row) {
     to.data[row * to.stride] = from.data[row * from.stride];
+  }
 }
 
 // Rises by one at each row for which `starts_pulse(row)` holds.
@@ -25,7 +26,10 @@ template <class Test>
 Array<int32_t> count_pulses(size_t count, Test starts_pulse) {
   Array<int32_t> counts(count);
   int32_t total = 0;
-  for (size_t row = 1; row < count; ++row) counts[row] = total += starts_pulse(row);
+  for (size_t row = 1; row < count; ++row) {
+    total += starts_pulse(row);
+    counts[row] = total;
+  }
   return counts;
 }
 
@@ -51,12 +55,13 @@ Array<uint8_t> code_returns(Stream& stream, const Channel& numbers, const Channe
 
   Array<uint8_t> context_ids(count);
   const uint16_t* own = pairs.data();
-  uint8_t* kind = context_ids.data();
+  uint8_t* ids = context_ids.data();
   const auto is_last = [](uint16_t pair) { return (pair & 255) >= pair >> 8; };
-  const auto own_kind = [&](uint16_t pair) { return kIsLast * is_last(pair) + kIsFirst * ((pair & 255) <= 1); };
-  kind[0] = uint8_t(own_kind(own[0]) + kFollowsLast);
-  for (size_t row = 1; row < count; ++row)
-    kind[row] = uint8_t(own_kind(own[row]) + kFollowsLast * is_last(own[row - 1]));
+  const auto own_flags = [&](uint16_t pair) { return kIsLast * is_last(pair) + kIsFirst * ((pair & 255) <= 1); };
+  ids[0] = uint8_t(own_flags(own[0]) + kFollowsLast);
+  for (size_t row = 1; row < count; ++row) {
+    ids[row] = uint8_t(own_flags(own[row]) + kFollowsLast * is_last(own[row - 1]));
+  }
   return context_ids;
 }
 
@@ -87,8 +92,8 @@ Pulses describe_pulses(Array<uint8_t> returns, ClockReadings readings) {
   context_ids[0] &= kIsLast | kFollowsLast;
   for (size_t row = 1, count = counts.size(); row < count; ++row) {
     const uint32_t passed = uint32_t(own[row]) - uint32_t(own[row - 1]);
-    context_ids[row] = uint8_t((context_ids[row] & (kIsLast | kFollowsLast)) +
-                               4 * ((passed > 0) + (passed > 1) + (passed > kFewPulses)));
+    const int pulse_class = (passed > 0) + (passed > 1) + (passed > kFewPulses);
+    context_ids[row] = uint8_t((context_ids[row] & (kIsLast | kFollowsLast)) + 4 * pulse_class);
   }
   return {std::move(returns), std::move(counts), std::move(readings.ticks)};
 }

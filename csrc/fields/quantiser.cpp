@@ -50,7 +50,8 @@ void fill_channel(const Channel& values, size_t count, int64_t value) {
     const auto fill = [=](auto stride) {
       for (size_t row = 0; row < count; ++row) std::memcpy(values.data + ptrdiff_t(row) * stride, &value, sizeof zero);
     };
-    values.stride == sizeof zero ? fill(std::integral_constant<ptrdiff_t, sizeof zero>()) : fill(values.stride);
+    if (values.stride != sizeof zero) return fill(values.stride);
+    fill(std::integral_constant<ptrdiff_t, sizeof zero>());  // A constant lets the compiler use vectors.
   });
 }
 
@@ -63,7 +64,7 @@ Quantiser::Quantiser(Stream& stream, const Field& field, size_t count, Column& n
   if (is_writing && !is_done_) quantise(field, numbers);
 
   const int flags = is_done_ ? kConstant : kHasStep * (step_ > 1) + kHasCorrections * !corrections_.empty();
-  const int head = stream.uint(flags, kConstant - !skips_constant, "a field's head");
+  const int head = stream.uint(flags, skips_constant ? kConstant : kConstant - 1, "a field's head");
   if (head == kConstant) {
     const int64_t value = stream.sint(is_writing ? load_integers(field.values, 1)[0] : 0);
     fill_channel(is_writing ? field.decoded : field.values, count, value);
@@ -110,12 +111,12 @@ void Quantiser::divide_by_step(Column& numbers, double tolerance) {
   uint64_t common = count_ < kFewestForStep ? 1 : guess_common_step(numbers);
   if (std::max(common, allowed) == 1) return;
 
-  // Turning the top bit over puts unsigned numbers in the order of signed ones.
-  const int64_t turn = target_.type == NumberType::u64 ? INT64_MIN : 0;
-  if (turn) std::for_each(numbers.begin(), numbers.end(), [=](int64_t& number) { number ^= turn; });
+  // Flipping the top bit puts unsigned numbers in the order of signed ones.
+  const int64_t top_bit = target_.type == NumberType::u64 ? INT64_MIN : 0;
+  if (top_bit) std::for_each(numbers.begin(), numbers.end(), [=](int64_t& number) { number ^= top_bit; });
   const ColumnSummary summary = summarise(numbers);
-  if (turn) std::for_each(numbers.begin(), numbers.end(), [=](int64_t& number) { number ^= turn; });
-  low_ = summary.low ^ turn;
+  if (top_bit) std::for_each(numbers.begin(), numbers.end(), [=](int64_t& number) { number ^= top_bit; });
+  low_ = summary.low ^ top_bit;
   span_ = summary.span();
   if (common > allowed && span_ < kWidestQuickSpan &&
       SGPC_DISPATCH(divide_exactly)(numbers.data(), count_, low_, int64_t(common))) {
@@ -132,7 +133,8 @@ void Quantiser::divide_by_step(Column& numbers, double tolerance) {
   for (int64_t& number : numbers) {
     const auto offset = uint64_t(minus(number, low_));
     const uint64_t rest = offset % step_;
-    number = int64_t(offset / step_ + ((rest > step_ / 2) | ((offset == span_) & (rest > 0))));
+    const bool rounds_up = (rest > step_ / 2) | ((offset == span_) & (rest > 0));
+    number = int64_t(offset / step_ + rounds_up);
   }
 }
 

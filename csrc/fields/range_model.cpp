@@ -4,11 +4,13 @@
 namespace sgpc {
 namespace {
 
-constexpr size_t kGlance = 96;  // Cells that tell whether a fit is worth making.
+constexpr size_t kFirstSample = 96;  // Cells that tell whether a fit is worth making.
 constexpr size_t kFitSample = 512;
 constexpr size_t kFitSampleOfRing = 40;  // More, for each laser.
 constexpr size_t kFewestCells = 24;
-constexpr double kLeastSaving = 0.3;  // Bits a row, over the neighbours. A network gets that much more from those.
+constexpr double kLeastSaving = 0.3;       // Bits a row, over the neighbours. A network gets that much more from those.
+constexpr double kLeastSlopeRatio = 0.8;   // Of a low slope in the sample to a high one.
+constexpr double kBitsOverLogError = 2.2;  // What an error costs beyond the log of its size.
 
 struct Pair {
   double range;
@@ -20,12 +22,14 @@ struct Pair {
 double guess_slope(std::vector<Pair> pairs) {
   std::stable_sort(pairs.begin(), pairs.end(), [](const Pair& a, const Pair& b) { return a.range < b.range; });
   std::vector<double> slopes;
-  for (size_t near = 0, far = pairs.size() / 2; far < pairs.size(); ++near, ++far) {
+  for (size_t far = pairs.size() / 2; far < pairs.size(); ++far) {
+    const size_t near = far - pairs.size() / 2;
     const double run = pairs[far].range - pairs[near].range;
     if (run > 0) slopes.push_back((pairs[far].real - pairs[near].real) / run);
   }
   // The field is no range unless the slopes agree.
-  return slopes.empty() || quantile(slopes, 20) <= 0.8 * quantile(slopes, 80) ? 0 : median(slopes);
+  if (slopes.empty() || quantile(slopes, 20) <= kLeastSlopeRatio * quantile(slopes, 80)) return 0;
+  return median(slopes);
 }
 
 // Running means of one laser's pairs.
@@ -56,13 +60,16 @@ std::vector<double> refine_line(const std::vector<Pair>& pairs, int ring_count, 
   const auto error_of = [&](const Pair& pair) { return pair.real - slope * pair.range - offsets[pair.ring]; };
   const auto sample_errors = [&](auto measure) {
     std::vector<double> errors;
-    for (const size_t index : spread_rows(pairs.size(), kGlance)) errors.push_back(measure(error_of(pairs[index])));
+    for (const size_t index : spread_rows(pairs.size(), kFirstSample)) {
+      errors.push_back(measure(error_of(pairs[index])));
+    }
     return errors;
   };
   std::vector<double> errors = sample_errors([](double error) { return error; });
   offsets.assign(ring_count, median(errors));
   for (const bool is_last : {false, true}) {
     errors = sample_errors([](double error) { return std::abs(error); });
+    // Pairs beyond this are outliers.
     const double reach = (is_last ? 3 : 8) * quantile(errors, 80);
     std::vector<Means> means(ring_count);
     double range_squares = 0;
@@ -96,19 +103,20 @@ bool RangeModel::fit(const Column& numbers, const NumberLine& line, const ShotFa
     std::vector<Pair> pairs;
     for (const int32_t cell : cells) {
       const int32_t row = raster.rows[cell];
-      if (shots.geometry.distance(row) > 0)
+      if (shots.geometry.distance(row) > 0) {
         pairs.push_back({model.range(shots, row), line.real(numbers[row]), shots.ring(row)});
+      }
     }
     return pairs;
   };
-  const Array<int32_t> glance = sample_cells(shots.geometry, kGlance);
+  const Array<int32_t> first_cells = sample_cells(shots.geometry, kFirstSample);
   Array<int32_t> cells;
   double least = 0;
   for (const bool along_beam : {false, true}) {
-    if (glance.size() < kFewestCells || (along_beam && !(shots.geometry.depths && raster.rings))) break;
+    if (first_cells.size() < kFewestCells || (along_beam && !(shots.geometry.depths && raster.rings))) break;
     RangeModel model;
     model.is_along_beam = along_beam;
-    model.slope = guess_slope(pairs_at(model, glance));
+    model.slope = guess_slope(pairs_at(model, first_cells));
     if (model.slope <= 0) continue;
     if (cells.empty()) {
       cells = sample_cells(shots.geometry, kFitSample + kFitSampleOfRing * shots.ring_count);
@@ -128,7 +136,7 @@ bool RangeModel::fit(const Column& numbers, const NumberLine& line, const ShotFa
       cost.add(minus(line.number(pair.real), line.number(real)));
       spread += rough_log2(0.25 + std::abs(pair.real - real) / line.spacing(0));
     }
-    const double bits = std::min(cost.bits(), spread / double(pairs.size()) + 2.2);
+    const double bits = std::min(cost.bits(), spread / double(pairs.size()) + kBitsOverLogError);
     if (!(bits < least) || tamed(model.slope) == 0) continue;
     least = bits;
     *this = std::move(model);

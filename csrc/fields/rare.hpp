@@ -29,7 +29,13 @@ class RareEvents {
   }
 
  private:
-  SGPC_INLINE void restart() { trials_ = kEncoding ? 0 : next_ < gaps_.size() ? gaps_[next_++] : INT64_MAX; }
+  SGPC_INLINE void restart() {
+    if constexpr (kEncoding) {
+      trials_ = 0;
+    } else {
+      trials_ = next_ < gaps_.size() ? gaps_[next_++] : INT64_MAX;
+    }
+  }
 
   Column& gaps_;
   size_t next_ = 0;
@@ -46,8 +52,10 @@ void code_with_rare_events(Stream& stream, size_t most_trials, Code code) {
     code(coder, events);
   };
   if (stream.is_writing()) code_block(later, code_trials);
-  code_counts(stream, gaps, stream.uint(gaps.size(), most_trials, "the number of rare events"), most_trials);
-  stream.is_writing() ? stream.append(later) : code_block(stream, code_trials);
+  const size_t count = stream.uint(gaps.size(), most_trials, "the number of rare events");
+  code_counts(stream, gaps, count, most_trials);
+  if (stream.is_writing()) return stream.append(later);
+  code_block(stream, code_trials);
 }
 
 }  // namespace sgpc

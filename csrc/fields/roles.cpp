@@ -37,7 +37,7 @@ std::optional<std::pair<size_t, size_t>> find_returns(const Cloud& cloud) {
   return std::pair{*number, *total};
 }
 
-bool holds_names(const Attribute& attribute) { return is_called(attribute, {"instance", "pointsourceid"}); }
+bool holds_categories(const Attribute& attribute) { return is_called(attribute, {"instance", "pointsourceid"}); }
 
 bool starts_colour(const Cloud& cloud, size_t index) {
   if (index + 3 > cloud.attributes.size()) return false;

@@ -13,8 +13,8 @@ std::optional<size_t> find_time(const Cloud& cloud);
 // `return_number` and `number_of_returns`, if both are single bytes.
 std::optional<std::pair<size_t, size_t>> find_returns(const Cloud& cloud);
 
-// Whether its values are known to tell things apart, and to measure nothing.
-bool holds_names(const Attribute& attribute);
+// Whether its values are known to be ids, whose order means nothing.
+bool holds_categories(const Attribute& attribute);
 
 // Whether the attribute at `index` and the two after it are `red`, `green` and `blue`, of 8 or 16 unsigned bits.
 bool starts_colour(const Cloud& cloud, size_t index);

@@ -63,7 +63,7 @@ struct GainModel {
   static constexpr size_t kMostKnots = 96;
 
   bool fit(const Column& numbers, const ShotFacts& shots, const Guides& guides);
-  void code(Stream& stream, const ShotFacts& shots, Guides& guides);
+  void code(Stream& stream, Guides& guides);
   Column predict(const ShotFacts& shots) const;
 
   const Plane* guide = nullptr;

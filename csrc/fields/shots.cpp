@@ -42,7 +42,11 @@ void code_by_range(Stream& stream, Column& numbers, const RangeModel& model, con
   Column errors(count - missed_count + 1);
   Column missed(missed_count + 1);
   const auto for_each_row = [=](auto visit) {
-    for (size_t row = 0, shot = 0; row < count; shot += distances[row++] != 0) visit(row, shot);
+    size_t shot = 0;
+    for (size_t row = 0; row < count; ++row) {
+      visit(row, shot);
+      shot += distances[row] != 0;
+    }
   };
   if (stream.is_writing()) {
     for_each_row([&](size_t row, size_t shot) {
@@ -93,35 +97,36 @@ const Array<double>& ShotFacts::distances() const {
 
 double neighbour_bits(const Column& numbers, const Raster& raster, const Array<int32_t>& cells) {
   ErrorCost cost;
-  for (const int32_t cell : cells)
+  for (const int32_t cell : cells) {
     cost.add(minus(numbers[raster.rows[cell]], numbers[raster.rows[cell - raster.pitch]]));
+  }
   return cost.bits();
 }
 
 bool RingModel::fit(const Column& values, const ShotFacts& shots) {
   constexpr size_t kChangesPerMiss = 8;
   if (shots.ring_count < 2) return false;
-  // Each laser's commonest number, if it has a majority, by Boyer and Moore's vote.
+  // Each laser's commonest number, if it has a majority, by Boyer and Moore's majority search.
   numbers.assign(shots.ring_count, 0);
-  Array<int32_t> leads(shots.ring_count);
+  Array<int32_t> margins(shots.ring_count);
   const auto count_misses = [&](size_t sampled) {
     size_t misses = 0;
     for (const size_t row : spread_rows(values.size(), sampled)) {
       const int ring = shots.ring(row);
-      if (leads[ring] == 0) numbers[ring] = values[row];
-      leads[ring] += values[row] == numbers[ring] ? 1 : -1;
+      if (margins[ring] == 0) numbers[ring] = values[row];
+      margins[ring] += values[row] == numbers[ring] ? 1 : -1;
       misses += values[row] != numbers[ring];
     }
     return misses;
   };
-  const size_t glance = kRingSample + 4 * shots.ring_count;
-  if (count_misses(glance) * kChangesPerMiss > glance) return false;
-  count_misses(16 * glance);
+  const size_t first_rows = kRingSample + 4 * shots.ring_count;
+  if (count_misses(first_rows) * kChangesPerMiss > first_rows) return false;
+  count_misses(16 * first_rows);
   size_t misses = 0;
   for (size_t row = 0; row < values.size(); ++row) {
     const int ring = shots.ring(row);
-    if (leads[ring] == 0) numbers[ring] = values[row];
-    leads[ring] = 1;
+    if (margins[ring] == 0) numbers[ring] = values[row];
+    margins[ring] = 1;
     misses += values[row] != numbers[ring];
   }
   return misses * kChangesPerMiss < summarise(values).changes;
@@ -159,8 +164,8 @@ Plane code_shot_numbers(Stream& stream, Column& numbers, size_t ordinal_bytes, c
   }
 
   model = stream.uint(model, int(ShotModel::gain), "a field's model");
-  const NumberLine line(ordinal_bytes,
-                        model == ShotModel::firing || model == ShotModel::range ? stream.sint(origin) : 0);
+  if (model == ShotModel::firing || model == ShotModel::range) origin = stream.sint(origin);
+  const NumberLine line(ordinal_bytes, origin);
   const auto code_plain_errors = [&] { code_errors(stream, numbers); };
   switch (model) {
     case ShotModel::none:
@@ -179,7 +184,7 @@ Plane code_shot_numbers(Stream& stream, Column& numbers, size_t ordinal_bytes, c
       code_by_range(stream, numbers, by_range, line, shots);
       break;
     case ShotModel::gain:
-      by_gain.code(stream, shots, *context.guides);
+      by_gain.code(stream, *context.guides);
       NumberContext centred{context.raster, {{}, context.amounts.context_ids, true}, context.networks};
       centred.missed = context.missed;
       code_against(stream, numbers, by_gain.predict(shots), [&] { code_numbers(stream, numbers, centred); });

@@ -1,5 +1,5 @@
 // Fields that follow from the shot: from its laser, its firing, its range, or another field. A model predicts each
-// row's number, and only what it misses is coded. Models are found from the values, never from names.
+// row's number, and only what it misses is coded. Models are found from the values, never from the field's name.
 #pragma once
 
 #include "entropy/integers.hpp"

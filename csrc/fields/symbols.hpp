@@ -10,7 +10,7 @@ constexpr int kTableSymbols = 16;  // The last is an escape to the next table.
 constexpr int kMostSymbols = 256;
 
 // For symbols from 0 to `alphabet` - 1, of which the first are best the commonest. A symbol's context is the one before
-// and the low four bits of its row's kind, or the two before if `context_ids` is null.
+// and the low four bits of its row's context id, or the two before if `context_ids` is null.
 void code_symbols(Stream& stream, Column& symbols, size_t alphabet, const uint8_t* context_ids);
 
 // Renumbers ranks and their table so that the commonest come first.

@@ -11,8 +11,9 @@
 namespace sgpc {
 namespace {
 
-constexpr size_t kSideSample = 2000;  // Rows.
-constexpr size_t kMostBounds = 64;    // Classes with still wider ones get the last.
+constexpr size_t kSideSample = 2000;        // Rows.
+constexpr size_t kMostBounds = 64;          // Classes with still wider ones get the last.
+constexpr double kLeastStepsOfSide = 4096;  // Default tolerances in the middle side.
 
 // Writers of PCD and ROS make float64 points float32 if that moves them by no more than this share of the tolerance.
 constexpr double kNarrowingShare = 0.01;
@@ -44,7 +45,8 @@ double narrowing_margin(const Cloud& cloud, double tightest) {
   constexpr double kWorstRounding = 1.75 * 0x1p-24;  // Half a step of float32 on all three axes, relative to the value.
   const double rounding = (largest + tightest) * kWorstRounding;
   const double most = kNarrowingShare * tightest;
-  return rounding > 16 * most ? 0 : std::min(rounding, most);
+  const bool stays_float64 = rounding > 16 * most;  // Even if the worst rounding is far from the actual one.
+  return stays_float64 ? 0 : std::min(rounding, most);
 }
 
 // Returns the Euclidean bounds that the rows have, from the tightest.
@@ -104,7 +106,7 @@ double middle_side(const Cloud& cloud) {
 double default_tolerance(const Cloud& cloud) {
   const bool is_exact_by_kind = !is_float(cloud.point_type()) || cloud.grid || cloud.unit == Unit::degrees;
   if (is_exact_by_kind || cloud.count == 0 || !is_scan(cloud)) return 0;
-  const double finest_side = middle_side(cloud) / 4096;
+  const double finest_side = middle_side(cloud) / kLeastStepsOfSide;
   for (const double choice : {kLargestDefaultTolerance, 0.005, 0.002, 0.001, 0.0005, 0.0002}) {
     if (choice <= finest_side) return choice;
   }

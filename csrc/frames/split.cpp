@@ -28,7 +28,8 @@ double ChunkSplitter::finest() const {
   if (splitter_) return splitter_->finest();
   constexpr double kFinestShare = 0x1p-16;  // Of the middle side, for a frame that is exact.
   const double finest = std::max(reach_of(*header_.tolerance), middle_side(decoded_) * kFinestShare);
-  return decoded_.count == 0 ? kUnbounded : finest > 0 ? finest : 1;
+  if (decoded_.count == 0) return kUnbounded;
+  return finest > 0 ? finest : 1;
 }
 
 double ChunkSplitter::guess_distance(double max_bytes) const {

@@ -15,9 +15,9 @@ constexpr std::align_val_t kAlignment{kCacheLine};
 constexpr size_t kMostKeptBytes = 48 << 20;
 constexpr size_t kMostKeptBlocks = 256;
 
-// A sanitizer must see every block as it is.
+// A sanitizer or Valgrind must see every block as it is.
 bool suits_pool(size_t size) {
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer) || __has_feature(memory_sanitizer)
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer) || defined(SGPC_NO_MEMORY_POOL)
   constexpr size_t kLargest = 0;
 #else
   constexpr size_t kLargest = kMostKeptBytes / 4;

@@ -12,7 +12,7 @@ class RangePredictor {
                                                 : NetworkShape{"ranges_small", "mixture", 20, {16}, 12};
 
   void start(Ints first_value, Ints log_unit) {
-    record_.start(log_unit);
+    history_.start(log_unit);
     behind_[0] = behind_[1] = first_value;
   }
 
@@ -20,7 +20,7 @@ class RangePredictor {
   SGPC_INLINE void predict(const Site& site, int lane, LaneNetwork& network, Mixture& mixture, Ints value,
                            Ints is_active) {
     const Window near = site.values();
-    const auto measure = [&](Floats difference) { return record_.measure(difference); };
+    const auto measure = [&](Floats difference) { return history_.measure(difference); };
     const Floats range = abs(to_floats(near.origin));
     const Floats up = near.above(1);
     const Floats up_left = near.above(1, -1);
@@ -30,10 +30,10 @@ class RangePredictor {
     const Floats slope = abs(up - up_left) < range * (1.f / 16) + 6.f ? up - up_left : Floats{};
     edge_ = range * (1.f / 64) + 3.f;
 
-    record_.predictions[0] = Floats{};
-    record_.predictions[1] = slope;
-    record_.predictions[2] = rise;
-    record_.predictions[3] = trend_;
+    history_.predictions[kLeft] = Floats{};
+    history_.predictions[kSlope] = slope;
+    history_.predictions[kRise] = rise;
+    history_.predictions[kTrend] = trend_;
     const Ints common[] = {
         measure(rise),
         measure(near.before(3)),
@@ -45,13 +45,13 @@ class RangePredictor {
         measure(near.above(1, 1) - up),
         measure(near.above(1, -2) - up_left),
         measure(behind),
-        log_input(record_.log_unit) - 16,
+        log_input(history_.log_unit) - 16,
         log_input(log_error(range)) - 80,
-        record_.excess(record_.errors[0]),
-        record_.excess(record_.errors[1]),
-        record_.excess(record_.errors[2]),
-        record_.excess(record_.errors[3]),
-        record_.excess(record_.quick),
+        history_.excess(history_.errors[kLeft]),
+        history_.excess(history_.errors[kSlope]),
+        history_.excess(history_.errors[kRise]),
+        history_.excess(history_.errors[kTrend]),
+        history_.excess(history_.quick),
         flag(site.is_hole(site.to_left())) + flag(site.is_hole(2 * site.to_left())),
         flag(site.is_hole(site.to_up())) + flag(site.is_hole(site.to_up() + site.to_left())),
         measure(rise + near.before(3) - near.before(2)),  // The bend of the lane's last three.
@@ -75,47 +75,48 @@ class RangePredictor {
           measure(rise - (up_left - near.above(1, -2))),
           measure(near.relative(behind_[1])),
           measure(behind - up),
-          record_.excess(record_.last),
-          record_.excess(noise_),
+          history_.excess(history_.last),
+          history_.excess(noise_),
           log_input(log_error(to_floats(since_edge_))) - 24,
           flag(site.is_hole(-site.to_left())),  // The next cell.
-          companded(pace_ * record_.per_unit * 4.f),
+          companded(gradient_ * history_.per_unit * 4.f),
       };
       network.set_inputs(lane, more, std::size(common));
-      mixture.predict(lane, {Floats{}, slope, up, behind}, record_.unit(), value, is_active);
+      mixture.predict(lane, {Floats{}, slope, up, behind}, history_.unit(), value, is_active);
     } else {
-      mixture.predict(lane, {Floats{}, slope, up}, record_.unit(), value, is_active);
+      mixture.predict(lane, {Floats{}, slope, up}, history_.unit(), value, is_active);
     }
   }
 
   SGPC_INLINE void learn(const Site& site, Ints coded, Ints is_active) {
     const Floats change = to_floats(coded);
     const Ints is_edge = abs(change) > edge_;
-    record_.learn(change, is_active);
+    history_.learn(change, is_active);
     if constexpr (kLarge) {
       behind_[1] = is_edge ? behind_[0] : behind_[1];
-      follow<7>(noise_, record_.last, is_active & ~is_edge);
+      follow<7>(noise_, history_.last, is_active & ~is_edge);
       since_edge_ = is_edge ? Ints{} : since_edge_ + 1;
     }
     behind_[0] = is_edge ? site.values().origin : behind_[0];
 
-    // A level and a pace that follow the surface through the noise.
-    const Floats surprise = change - trend_;
-    const Floats pace = is_edge ? Floats{} : pace_ + surprise * (1.f / 16) + kTiny;
-    const Floats trend = is_edge ? Floats{} : pace - surprise * 0.625f;
-    pace_ = is_active ? pace : pace_;
+    // An alpha-beta filter, which follows the surface through the noise.
+    const Floats error = change - trend_;
+    const Floats gradient = is_edge ? Floats{} : gradient_ + error * (1.f / 16) + kTinyLevel;
+    const Floats trend = is_edge ? Floats{} : gradient - error * 0.625f;
+    gradient_ = is_active ? gradient : gradient_;
     trend_ = is_active ? trend : trend_;
   }
 
  private:
-  static constexpr float kTiny = 1e-6f;  // Keeps what decays from going subnormal.
+  enum Prediction { kLeft, kSlope, kRise, kTrend, kPredictions };
 
-  ErrorHistory<4> record_;
+  ErrorHistory<kPredictions> history_;
   Ints behind_[2];  // The ranges before the last two edges.
   Ints noise_;      // The usual error away from edges.
   Ints since_edge_;
-  Floats edge_;  // A change beyond this is the edge of an object.
-  Floats trend_, pace_;
+  Floats edge_;      // A change beyond this is the edge of an object.
+  Floats trend_;     // The filter's prediction of the next change.
+  Floats gradient_;  // Its change for each step.
 };
 
 }  // namespace

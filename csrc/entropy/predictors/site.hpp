@@ -10,6 +10,8 @@
 namespace sgpc {
 inline namespace SGPC_LANES {
 
+constexpr float kTinyLevel = 1e-6f;  // Added to a level that decays, to keep it from going subnormal.
+
 // One plane around one vector of cells. Values are relative to `origin`.
 struct Window {
   const int32_t* here;
@@ -43,7 +45,7 @@ struct Site {
     return context.context_ids ? load(&(*context.context_ids)[cell + offset]) : Ints{};
   }
   SGPC_INLINE ptrdiff_t to_left() const { return -raster.pitch; }
-  SGPC_INLINE ptrdiff_t to_up() const { return -kRingLag * raster.pitch - 1; }
+  SGPC_INLINE ptrdiff_t to_up() const { return raster.to_ring_above(); }
 
  private:
   SGPC_INLINE Window window(const int32_t* values) const {
@@ -81,6 +83,7 @@ struct ErrorHistory {
   }
 
   SGPC_INLINE Floats unit() const { return from_log(log_unit); }
+  // As inputs: a difference in the usual error, and how far a log is above that error's, at 16 a doubling.
   SGPC_INLINE Ints measure(Floats difference) const { return companded(difference * per_unit); }
   SGPC_INLINE Ints excess(Ints log) const { return (log - log_unit) >> (kLogBits - 4); }
 
@@ -100,40 +103,42 @@ struct ErrorHistory {
   }
 };
 
-// Least squares of a value on two guides, which forgets quickly and gives little weight to what surprises it.
-struct Regression {
-  Floats first, second, guess;
-  Floats first_first, first_second, second_second, first_value, second_value;  // Running sums of products.
-
+// Least squares of a value on two guides, which forgets quickly and gives little weight to outliers.
+class Regression {
+ public:
   SGPC_INLINE Floats predict(Floats first_guide, Floats second_guide) {
-    first = clamp(first_guide, -kLargest, kLargest);
-    second = clamp(second_guide, -kLargest, kLargest);
+    first_ = clamp(first_guide, -kLargest, kLargest);
+    second_ = clamp(second_guide, -kLargest, kLargest);
     // The ridge keeps the system regular, also where the guides are one and the same.
-    const Floats aa = first_first * 1.02f + kRidge;
-    const Floats bb = second_second * 1.02f + kRidge;
-    const Floats along_first = first * (first_value * bb - second_value * first_second);
-    const Floats along_second = second * (second_value * aa - first_value * first_second);
-    guess = clamp((along_first + along_second) / (aa * bb - first_second * first_second), -kLargest, kLargest);
-    return guess;
+    const Floats aa = first_first_ * kRelativeRidge + kRidge;
+    const Floats bb = second_second_ * kRelativeRidge + kRidge;
+    const Floats along_first = first_ * (first_value_ * bb - second_value_ * first_second_);
+    const Floats along_second = second_ * (second_value_ * aa - first_value_ * first_second_);
+    prediction_ = clamp((along_first + along_second) / (aa * bb - first_second_ * first_second_), -kLargest, kLargest);
+    return prediction_;
   }
 
   SGPC_INLINE void learn(Floats value, Floats unit, Ints is_active) {
     value = clamp(value, -kLargest, kLargest);
-    const Floats spread = unit + abs(value - guess);
+    const Floats spread = unit + abs(value - prediction_);
     const Floats weight = is_active ? 1.f / (spread * spread) : Floats{};
-    const auto add = [&](Floats& sum, Floats product) { sum = sum * kKeep + (product * weight + kTiny); };
-    add(first_first, first * first);
-    add(first_second, first * second);
-    add(second_second, second * second);
-    add(first_value, first * value);
-    add(second_value, second * value);
+    const auto add = [&](Floats& sum, Floats product) { sum = sum * kMemory + (product * weight + kTinySum); };
+    add(first_first_, first_ * first_);
+    add(first_second_, first_ * second_);
+    add(second_second_, second_ * second_);
+    add(first_value_, first_ * value);
+    add(second_value_, second_ * value);
   }
 
  private:
   static constexpr float kLargest = 1 << 20;  // Keeps products of sums finite.
-  static constexpr float kKeep = 1 - 1.f / 64;
+  static constexpr float kMemory = 1 - 1.f / 64;
   static constexpr float kRidge = 0.05f;
-  static constexpr float kTiny = 1e-12f;  // Keeps what decays from going subnormal.
+  static constexpr float kRelativeRidge = 1.02f;
+  static constexpr float kTinySum = 1e-12f;  // Keeps what decays from going subnormal.
+
+  Floats first_, second_, prediction_;
+  Floats first_first_, first_second_, second_second_, first_value_, second_value_;  // Running sums of products.
 };
 
 }  // namespace SGPC_LANES

@@ -48,11 +48,10 @@ void walk(Stream& stream, const AmountWalk& job) {
 
 template <template <bool> class Predictor>
 void walk(Stream& stream, const AmountWalk& job) {
-  if (stream.is_writing()) {
-    job.is_small ? walk<Predictor<false>, LaneEncoder>(stream, job) : walk<Predictor<true>, LaneEncoder>(stream, job);
-  } else {
-    job.is_small ? walk<Predictor<false>, LaneDecoder>(stream, job) : walk<Predictor<true>, LaneDecoder>(stream, job);
-  }
+  if (stream.is_writing() && job.is_small) return walk<Predictor<false>, LaneEncoder>(stream, job);
+  if (stream.is_writing()) return walk<Predictor<true>, LaneEncoder>(stream, job);
+  if (job.is_small) return walk<Predictor<false>, LaneDecoder>(stream, job);
+  walk<Predictor<true>, LaneDecoder>(stream, job);
 }
 
 }  // namespace SGPC_LANES

@@ -1,19 +1,21 @@
 // Most cells are calm: all their neighbours are alike and nothing jumps. Vectors find those, and only the distances
 // between the calm cells that change are stored. The others are coded one by one.
-#include "fields/names.hpp"
+#include "fields/categories.hpp"
 #include "entropy/amounts.hpp"
 #include "entropy/vector.hpp"
 #include "fields/rare.hpp"
 
-#include "fields/name_model.hpp"
+#include "fields/category_model.hpp"
 
 namespace sgpc {
 namespace {
 
-constexpr int kCalmRun = 6;   // Steps since a lane's name changed.
+constexpr int kCalmRun = 6;   // Steps since a lane's category changed.
 constexpr int kCalmJump = 3;  // Classes of jump that count as none.
 constexpr int kFastCalmJump = 5;
-enum State : int32_t { kHole, kCalm, kSteady, kBusy };  // A steady cell is like a calm one but for a jump.
+
+// A steady cell is like a calm one but for a jump, so it takes one bit. A busy one takes the whole model.
+enum State : int32_t { kHole, kCalm, kSteady, kBusy };
 
 // One number a lane, for the step that is being coded.
 struct Lanes {
@@ -21,15 +23,16 @@ struct Lanes {
       : states(pitch), ups(pitch), sides(pitch), contexts(pitch), runs(pitch), befores(pitch) {}
 
   Plane states, ups, sides;
-  Plane contexts;  // The pattern, jumps, kind and rise of `NameSite`, a byte each.
-  Plane runs, befores;
+  Plane contexts;  // The pattern, jumps, context and rise of `Neighbourhood`, a byte each.
+  Plane runs;      // Steps since the category changed.
+  Plane befores;   // The category before that.
 };
 
-class NameWalk {
+class CategoryWalk {
  public:
-  NameWalk(Plane& names, int alphabet, const Raster& raster, const NameContext& context)
-      : wanted_(names),
-        names_(raster.size()),
+  CategoryWalk(Plane& categories, int alphabet, const Raster& raster, const CategoryContext& context)
+      : wanted_(categories),
+        values_(raster.size()),
         raster_(raster),
         context_(context),
         lanes_(raster.pitch),
@@ -45,25 +48,25 @@ class NameWalk {
     int lanes[kMostLanes + 1];
     for (int step = 0; step < raster_.steps; ++step) {
       const int32_t first = raster_.cell(step, 0);
-      const Outlook outlook = look_around<Coder::kEncoding>(first);
-      const bool is_quiet = changes.pass(outlook.calm_count, outlook.has_surprise);
-      if (is_quiet && !outlook.has_busy) continue;
-      int count = 0;
+      const StepSummary summary = prepare_step<Coder::kEncoding>(first);
+      const bool is_quiet = changes.pass(summary.calm_count, summary.has_event);
+      if (is_quiet && !summary.has_busy) continue;
+      int count = 0;  // Of the lanes that need coding.
       for (int lane = 0; lane < raster_.lanes; ++lane) {
         lanes[count] = lane;
         count += lanes_.states[lane] > (is_quiet ? kCalm : kHole);
       }
       for (int index = 0; index < count; ++index) code_cell(coder, changes, first + lanes[index], lanes[index]);
     }
-    fill_holes(names_, raster_);
-    return std::move(names_);
+    fill_holes(values_, raster_);
+    return std::move(values_);
   }
 
  private:
-  struct Outlook {
+  struct StepSummary {
     int calm_count;
     bool has_busy;
-    bool has_surprise;  // Only an encoder knows whether a calm cell changes.
+    bool has_event;  // Only an encoder knows whether a calm cell changes.
   };
 
   // As the scalar one.
@@ -71,37 +74,38 @@ class NameWalk {
     return clamp((to_log(abs(to_floats(minus(depth, other))) + 1.f) >> kLogBits) - 1, 0, 7);
   }
 
-  // Fills the lanes for a step, and gives each cell its left neighbour's name for now.
+  // Fills the lanes for a step, and gives each cell its left neighbour's category for now.
   template <bool kEncoding>
-  SGPC_INLINE Outlook look_around(int32_t first) {
+  SGPC_INLINE StepSummary prepare_step(int32_t first) {
     const int pitch = raster_.pitch;
     const bool is_linked = !raster_.up.empty();
-    const int to_up = raster_.rings ? -kRingLag * pitch - 1 : -2 * pitch;
+    const int to_up = raster_.rings ? raster_.to_ring_above() : -2 * pitch;
     const int to_side = to_up + (raster_.rings ? pitch : -pitch);
     Ints calm_counts{};
     Ints any_busy{};
-    Ints any_surprise{};
+    Ints any_event{};
     for (int lane = 0; lane < pitch; lane += kWidth) {
       const int32_t cell = first + lane;
       const Ints up_cells = is_linked ? load(&raster_.up[cell]) : Ints{};
       const auto up_of = [&](const Plane& plane) {
         return is_linked ? gather(plane.data(), up_cells) : load(&plane[cell + to_up]);
       };
-      const Ints left = load(&names_[cell - pitch]);
+      const Ints left = load(&values_[cell - pitch]);
       const Ints has_up = load(&has_up_[lane]);
-      const auto above = [&](int offset) { return has_up ? load(&names_[cell + offset]) : left; };
-      const Ints up = is_linked ? up_of(names_) : above(to_up);
-      const Ints side = is_linked ? gather(names_.data(), load(&raster_.side[cell])) : above(to_side);
+      const auto above = [&](int offset) { return has_up ? load(&values_[cell + offset]) : left; };
+      const Ints up = is_linked ? up_of(values_) : above(to_up);
+      const Ints side = is_linked ? gather(values_.data(), load(&raster_.side[cell])) : above(to_side);
       const Ints up_left = is_linked ? load(&lanes_.ups[lane]) : above(to_up - pitch);
       const Ints far = raster_.rings ? above(to_up + 2 * pitch) : load(&lanes_.sides[lane]);
+      // Bits 0 to 6 say which neighbours differ, and bit 7 whether the cell before is a hole.
       const Ints pattern = ((up != left) & 1) | ((side != left) & 2) | ((side != up) & 4) | ((up_left != left) & 8) |
                            ((up_left != up) & 16) | ((far != left) & 32) |
-                           ((load(&names_[cell - 2 * pitch]) != left) & 64) |
+                           ((load(&values_[cell - 2 * pitch]) != left) & 64) |
                            (load(&raster_.rows[cell - pitch]) >> 31 & 128);
       Ints jumps{};
       Ints rise{};
-      Ints kind{};
-      Ints is_same_kind = ints(-1);
+      Ints context_id{};
+      Ints has_same_context = ints(-1);
       if (context_.depths) {
         const Plane& depths = *context_.depths;
         const Ints depth = load(&depths[cell]);
@@ -109,71 +113,74 @@ class NameWalk {
         jumps = jump_class(depth, load(&depths[cell - pitch])) | jump_class(depth, up_of(depths)) << 3;
       }
       if (context_.context_ids) {
-        kind = load(&(*context_.context_ids)[cell]) & 15;
-        is_same_kind = ((kind ^ load(&(*context_.context_ids)[cell - pitch])) & 1) == 0;
+        context_id = load(&(*context_.context_ids)[cell]) & 15;
+        has_same_context = ((context_id ^ load(&(*context_.context_ids)[cell - pitch])) & 1) == 0;
       }
       if (context_.peers) {
         const Plane& peers = *context_.peers;
         const Ints peer = load(&peers[cell]);
-        kind |= ((peer != load(&peers[cell - pitch])) & 16) | ((peer != up_of(peers)) & 32);
+        context_id |= ((peer != load(&peers[cell - pitch])) & 16) | ((peer != up_of(peers)) & 32);
       }
       const Ints is_row = load(&raster_.rows[cell]) >= 0;
       const Ints run = load(&lanes_.runs[lane]) - is_row;
       const Ints is_inside =
           context_.is_fast ? ((pattern & 3) == 0) & (run > 1) : ((pattern & 127) == 0) & (run > kCalmRun);
-      const Ints is_steady = is_row & is_inside & ((kind & 16) == 0);
-      const Ints is_calm = is_steady & is_same_kind & ((jumps & 7) < (context_.is_fast ? kFastCalmJump : kCalmJump));
-      store(&names_[cell], left);
+      const Ints is_steady = is_row & is_inside & ((context_id & 16) == 0);
+      const Ints is_calm =
+          is_steady & has_same_context & ((jumps & 7) < (context_.is_fast ? kFastCalmJump : kCalmJump));
+      store(&values_[cell], left);
+      // Masks are -1, so each takes the state down by one.
       store(&lanes_.states[lane], (is_row & int32_t{kBusy}) + is_steady + is_calm);
       store(&lanes_.ups[lane], up);
       store(&lanes_.sides[lane], side);
-      store(&lanes_.contexts[lane], pattern | jumps << 8 | kind << 16 | rise << 24);
+      store(&lanes_.contexts[lane], pattern | jumps << 8 | context_id << 16 | rise << 24);
       store(&lanes_.runs[lane], run);
       calm_counts -= is_calm;
       any_busy |= is_row & ~is_calm;
-      if constexpr (kEncoding) any_surprise |= is_calm & (load(&wanted_[cell]) != left);
+      if constexpr (kEncoding) any_event |= is_calm & (load(&wanted_[cell]) != left);
     }
     int calm_count = 0;
     for (int lane = 0; lane < kWidth; ++lane) calm_count += calm_counts[lane];
-    return {calm_count, any(any_busy), any(any_surprise)};
+    return {calm_count, any(any_busy), any(any_event)};
   }
 
   template <class Coder, class Events>
   SGPC_INLINE void code_cell(Coder& coder, Events& changes, int32_t cell, int lane) {
     const int wanted = Coder::kEncoding ? wanted_[cell] : 0;
     const int state = lanes_.states[lane];
-    NameSite site;
-    site.left = names_[cell];
-    if (state == kCalm && !changes.code(wanted != site.left)) return;
-    const int32_t context = lanes_.contexts[lane];
-    site.jumps = context >> 8 & 63;
-    site.kind = context >> 16 & 63;
-    site.rise = context >> 24;
-    UsualBitModel& stays = stays_[site.left & 15][site.jumps >> 1 & 3][site.jumps >> 4][site.rise][site.kind & 1];
-    if (state == kSteady && stays.code(coder, wanted == site.left)) return;
+    Neighbourhood around;
+    around.left = values_[cell];
+    if (state == kCalm && !changes.code(wanted != around.left)) return;
+    const int32_t packed = lanes_.contexts[lane];
+    around.jumps = packed >> 8 & 63;
+    around.context = packed >> 16 & 63;
+    around.rise = packed >> 24;
+    UsualBitModel& stays =
+        stays_[around.left & 15][around.jumps >> 1 & 3][around.jumps >> 4][around.rise][around.context & 1];
+    if (state == kSteady && stays.code(coder, wanted == around.left)) return;
 
     int32_t* const last_depths = &last_depths_[16 * lane];
-    site.pattern = context & 255;
-    site.up = lanes_.ups[lane];
-    site.side = lanes_.sides[lane];
-    site.run = std::min(bit_length(lanes_.runs[lane]), 15);
-    site.depth = context_.depths ? (*context_.depths)[cell] : 0;
-    site.last_depths = last_depths;
-    site.before = lanes_.befores[lane];
-    names_[cell] = model_.code(coder, wanted, site, state != kBusy);
-    if (names_[cell] == site.left) return;
+    around.pattern = packed & 255;
+    around.up = lanes_.ups[lane];
+    around.side = lanes_.sides[lane];
+    around.run = std::min(bit_length(lanes_.runs[lane]), 15);
+    around.depth = context_.depths ? (*context_.depths)[cell] : 0;
+    around.last_depths = last_depths;
+    around.before = lanes_.befores[lane];
+    values_[cell] = model_.code(coder, wanted, around, state != kBusy);
+    if (values_[cell] == around.left) return;
     lanes_.runs[lane] = 0;
-    lanes_.befores[lane] = site.left;
-    last_depths[site.left & 15] = context_.depths ? (*context_.depths)[cell - raster_.pitch] : 0;
+    lanes_.befores[lane] = around.left;
+    last_depths[around.left & 15] = context_.depths ? (*context_.depths)[cell - raster_.pitch] : 0;
   }
 
   const Plane& wanted_;
-  Plane names_;  // As far as they are coded.
+  Plane values_;  // As far as they are coded.
   const Raster& raster_;
-  const NameContext& context_;
+  const CategoryContext& context_;
   Lanes lanes_;
-  NameModel model_;
-  UsualBitModel stays_[16][4][4][2][2];  // By the name, the two jumps, the rise and the kind.
+  CategoryModel model_;
+  UsualBitModel stays_[16][4][4][2][2];  // By the category, the two jumps, the rise and the context id.
   Plane last_depths_;
   Plane has_up_;  // A mask of the lanes that are not a top ring.
 };
@@ -181,10 +188,11 @@ class NameWalk {
 }  // namespace
 
 template <>
-void walk_names<kTarget>(Stream& stream, Plane& names, int alphabet, const Raster& raster, const NameContext& context) {
-  NameWalk walk(names, alphabet, raster, context);
+void walk_categories<kTarget>(Stream& stream, Plane& categories, int alphabet, const Raster& raster,
+                              const CategoryContext& context) {
+  CategoryWalk walk(categories, alphabet, raster, context);
   code_with_rare_events(stream, raster.row_count(),
-                        [&](auto& coder, auto& changes) { names = walk.run(coder, changes); });
+                        [&](auto& coder, auto& changes) { categories = walk.run(coder, changes); });
 }
 
 }  // namespace sgpc
