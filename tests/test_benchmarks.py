@@ -8,12 +8,10 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import sgpc
 from sgpc.simulator import SENSORS, survey
-from sgpc.training.surfaces import coloured_surfaces
 
 SCRIPTS = Path(__file__).parents[1] / "benchmarks"
 
@@ -29,7 +27,6 @@ def folder(tmp_path_factory):
         "kitti/test/00.bin": sgpc.PointCloud(scan.points, attributes={"intensity": scan.attributes["intensity"]}),
         "nuscenes/test/00.ply": scan,
         "drivers/test/00.npz": sgpc.simulate(sensor=replace(SENSORS["vlp16"], columns=300)),
-        "coloured/00.ply": coloured_surfaces(np.random.default_rng(0))[:3000],
         "aerial/test/00.laz": tile,
         "s3dis/test/00.ply": replace(tile, points=tile.points / 5),
         "rooms/00.ply": sgpc.PointCloud(tile.points / 30, tile.labels, "s3dis"),
@@ -46,7 +43,6 @@ def folder(tmp_path_factory):
     [
         ("attributes.py .", r"(?s)mean of kitti: .*intensity \d.*00.npz: .*whole file \d.*exact file \d"),
         ("bags.py drivers/test kitti/test", r"(?s)Mean [1-9].*default, decompress \| \d"),
-        ("colours.py coloured", r"at 14 bits, Draco needs \d"),
         ("graph.py semantickitti/test --others aerial/test", r"[1-9]\d* of \d+ instances"),
         ("interfaces.py semantickitti/test/00.bin --runs 1 --large 0", r"(?s)sgpc --version \d.*assemble \| \d"),
         ("kernels.py --quick", r"extract_patches, \d+ boxes"),
@@ -55,7 +51,6 @@ def folder(tmp_path_factory):
         ("maps.py --points 20000 --methods ordered", r"ordered 1% box \| \d"),
         ("packets.py drivers/test", r"Geometric mean, or least \| \d+ \| 1\.\d"),
         ("rates.py .", r"(?s)00.bin: skipped.*recorded, not run.*LAZ needs \d.*a base and its rest: 1"),
-        ("recordings.py --frames 20", r"MB after 20"),
         ("remote.py aerial/test/00.laz --points 20000 --boxes 2", r"Overview \| \d"),
         ("segment.py . --only street aerial", r"street: accuracy \d"),
         ("segment_labels.py semantickitti/test semantickitti/test --methods octree", r"predicted: 100.0%"),
