@@ -10,6 +10,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import sgpc
+from sgpc import _core
+from sgpc.container.records import RecordReader, as_file
+from sgpc.container.storage import in_memory
 from sgpc.simulator.survey import survey
 
 INTEGERS = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]
@@ -318,3 +321,21 @@ def test_a_normals_third_component_is_nearly_free(is_matrix, dtype):
     if not is_matrix:
         data = sgpc.encode(sgpc.PointCloud(points, attributes=as_attributes(normals)), graph=False)
         assert_same(sgpc.decode(data, attributes=["c"]).attributes["c"], normals[:, 2].copy())
+
+
+@pytest.mark.parametrize(
+    ("part", "change", "words"),
+    [
+        ("labels", lambda part: part + b"\0", "after their last field"),
+        ("attribute a", lambda part: part + b"\0", "after its last field"),
+        ("attribute a", lambda part: b"\1" + part[1:], "mask"),  # The first attribute has none before it.
+    ],
+)
+def test_a_part_that_no_encoder_writes_is_refused(part, change, words):
+    points, _, ring = firings()
+    reader = RecordReader(in_memory(sgpc.encode(points[:300], ring[:300], attributes={"a": ring[:300]}, graph=False)))
+    frame, chunk, _ = (reader.load(entry) for entry in reader.walk())
+    parts = _core.chunk_parts(frame, chunk.body, False)
+    parts[part] = change(parts[part])
+    with pytest.raises(sgpc.CorruptError, match=words):
+        sgpc.decode(as_file([frame, chunk._replace(body=_core.chunk_body(list(parts.values())))]))
