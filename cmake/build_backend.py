@@ -1,5 +1,5 @@
-"""scikit-build-core, with one addition: `-Ccmake.define.SGPC_NONCOMMERCIAL=OFF` also decides the wheel's weights and
-its licence. CMake has no say in either."""
+"""scikit-build-core, with one addition: the setting `cmake.define.SGPC_NONCOMMERCIAL=OFF` also decides the wheel's
+weights and its licence. CMake has no say in either."""
 
 from scikit_build_core import build
 from scikit_build_core.build import *  # noqa: F403

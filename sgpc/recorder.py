@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sgpc import _core
 from sgpc.api import as_cloud
 from sgpc.cloud import PointCloud, concatenate
 from sgpc.container.records import HEADER, Record, RecordWriter, Type
@@ -186,9 +187,10 @@ def _with_default_tolerance(batches: Iterator[PointCloud], settings: Settings) -
 
 
 def _chunk_points(first: PointCloud, settings: Settings) -> int | None:
-    """Runs of a map's rows are long strips, so they are kept short. A scan's rings must stay together."""
+    """Runs of a map's rows are long strips, so they are kept short. A scan's rings must stay together, also in a
+    map of whole scans."""
     if isinstance(settings.method, Ordered) and settings.shape is None and is_map_like(first, len(first)):
-        return None if default_tolerance(first) else MAP_CHUNK
+        return None if default_tolerance(first) or _core.find_seams(first) else MAP_CHUNK
     return None
 
 

@@ -9,6 +9,7 @@
 #include "frames/encoder.hpp"
 #include "frames/split.hpp"
 #include "methods/octree/octree.hpp"
+#include "sensor/seams.hpp"
 
 namespace sgpc::bindings {
 namespace {
@@ -150,6 +151,7 @@ void bind_frames(py::module_& module) {
   module.def("count_zero_rows", [](const py::array& points) { return count_zero_rows(cloud_of_points(points)); });
   module.def("zeros_are_missed", of_cloud(frame_misses_zeros), "cloud"_a, "has_more_batches"_a = false);
   module.def("default_tolerance", of_cloud(default_tolerance));
+  module.def("find_seams", of_cloud(find_seams));
   module.def("errors_per_axis", [](double distance, std::array<double, 3> axes) {
     return Bound{distance, axes}.per_axis();
   });

@@ -37,14 +37,6 @@ SGPC_INLINE T within(T value, T limit) {
   return clamped<T>(value, -limit, limit);
 }
 
-// About 128 log2(1 + value) for 0 <= value < 2^31 - 1, linear between powers of two: the top bits of an IEEE float.
-SGPC_INLINE int32_t log_128(int32_t value) {
-  const auto real = static_cast<float>(value + 1);
-  int32_t bits;
-  std::memcpy(&bits, &real, sizeof bits);
-  return (bits >> 16) - (127 << 7);
-}
-
 // The nearest integer, for |value| < 2^51 and |value| < 2^22. Adding the constant pushes the fraction out.
 SGPC_INLINE double nearest(double value) { return value + 6755399441055744.0 - 6755399441055744.0; }
 SGPC_INLINE float nearest(float value) { return value + 12582912.0f - 12582912.0f; }

@@ -34,12 +34,6 @@ SGPC_INLINE int32_t logistic(int32_t logit) {
   return low + ((kLogistic[(shifted >> 8) + 1] - low) * (shifted & 255) >> 8);
 }
 
-// 2^(30 - logit) within 0.3%, for logits from 0 to 30.
-SGPC_INLINE int32_t decay(int32_t logit) {
-  const int32_t part = logit & 4095;
-  return (32768 - (part * (22011 - (part * 5627 >> 12)) >> 12)) << 15 >> (logit >> kLogitBits);
-}
-
 // The probability of a 1 in units of 2^-16, never 0 and never 1.
 SGPC_INLINE int32_t probability_of(int32_t logit) {
   return clamped(logistic(within(logit, kLargestLogit)) >> 10, 1, 65535);

@@ -25,8 +25,12 @@ void decode_chunk(const FrameHeader& header, const ChunkBodies& bodies, const Mo
   reading("chunk", [&] {
     if (header.version == 1 && is_ordered) return version1::decode_ordered(parts, models, cloud);
     if (header.version == 1) return version1::decode_octree(parts, base ? &*base : nullptr, models, cloud);
-    if (is_ordered) return decode_ordered(parts, options, cloud);
-    decode_octree(parts, options, cloud, base ? &base->points : nullptr);
+    if (is_ordered) {
+      decode_ordered(parts, options, cloud);
+    } else {
+      decode_octree(parts, options, cloud, base ? &base->points : nullptr);
+    }
+    expect(parts.points.unread().empty() && parts.layout.unread().empty(), "bytes follow its points");
   });
 }
 

@@ -5,6 +5,7 @@
 #include "entropy/adaptive.hpp"
 #include "entropy/logistic.hpp"
 #include "version1/layers.hpp"
+#include "version1/logarithms.hpp"
 
 namespace sgpc::version1 {
 

@@ -1,5 +1,6 @@
 // Amounts under a network that weighs all guesses.
 #include "version1/columns/forecast.hpp"
+#include "version1/logarithms.hpp"
 #include "version1/mixture.hpp"
 
 namespace sgpc::version1 {

@@ -3,6 +3,7 @@
 #include "entropy/logistic.hpp"
 #include "version1/columns/forecast.hpp"
 #include "version1/layers.hpp"
+#include "version1/logarithms.hpp"
 
 namespace sgpc::version1 {
 namespace {

@@ -1,6 +1,7 @@
 // A coordinate across a sweeping beam, once depth and time say where along the beam and when.
 // The guides are the depth, the pulse's number and, if it has been coded, the other coordinate across.
 #include "version1/columns/forecast.hpp"
+#include "version1/logarithms.hpp"
 
 namespace sgpc::version1 {
 namespace {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "entropy/integers.hpp"
+#include "version1/logarithms.hpp"
 
 namespace sgpc::version1 {
 namespace {

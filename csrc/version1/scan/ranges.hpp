@@ -1,6 +1,7 @@
 // A shot's range, from the shots before it and the two tracks above: by a network, or by tables alone.
 #pragma once
 
+#include "version1/logarithms.hpp"
 #include "version1/mixture.hpp"
 
 namespace sgpc::version1 {
