@@ -1,6 +1,7 @@
 """Spinning sensors: what their scans cost in each form that drivers give them, and which clouds count as scans."""
 
 import dataclasses
+import io
 
 import numpy as np
 import pytest
@@ -175,6 +176,13 @@ def test_scans_that_were_joined_ring_by_ring_cost_what_they_do_apart(travel):
     sensor = dataclasses.replace(SENSORS["hdl64"], columns=900, travel=travel)
     joined = np.float32(joined_frames(sensor, 3, 2))
     assert bits(joined) < 1.1 * bits(np.float32(joined_frames(sensor, 1, 0)))
+
+
+def test_a_recorder_keeps_each_scan_of_a_map_in_one_piece():
+    joined = np.float32(joined_frames(SENSORS["hdl64"], 5, 2))
+    with sgpc.open(file := io.BytesIO(), "w", tolerance=0.01) as recorder:
+        recorder.append(joined)
+    assert len(joined) > 2**19 and file.tell() < 1.05 * len(sgpc.encode(joined, tolerance=0.01))
 
 
 @pytest.mark.parametrize("name", NARROW)

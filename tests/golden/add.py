@@ -69,6 +69,9 @@ def files(folder):
         for method in ("ordered", "octree"):
             yield f"map-{method}", recording([[bare(tile())]], method=method, tolerance=0.5)
 
+    with mock.patch.multiple("sgpc.overviews", SMALLEST_SURVEY=1000, SHARE=0.2):
+        yield "map-with-overview", recording([[tile()]])
+
     weights = store.load("default", "codec")
     store.save(folder / "own.safetensors", "codec", weights.tensors)
     yield "own-model", sgpc.encode(bare(scan()), method=sgpc.Ordered(model=folder / "own.safetensors"))

@@ -5,12 +5,16 @@ python tests/golden/add_invalid.py
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 import sgpc
 from sgpc.container.binary import Reader, Writer, uint_bytes
 from sgpc.container.records import VERSION, Record, RecordReader, Type, as_file
 from sgpc.container.storage import in_memory
+from sgpc.frames.header import read_header
 
 FOLDER = Path(__file__).parent / f"version-{VERSION}"
 SEARCHED_BYTES = 12  # At the start of each part of a chunk, where its form and settings are.
@@ -38,6 +42,12 @@ def with_count(data, count):
     return edited(data, Type.CHUNK, summary=lambda _: bytes(uint_bytes(2 * count + 1)))
 
 
+def with_point_type(name, dtype):
+    frame, *others = records_of((FOLDER / f"{name}.sgpc").read_bytes())
+    header = read_header(frame)
+    return as_file([replace(header, blank=replace(header.blank, points=np.empty((0, 3), dtype))).record(), *others])
+
+
 def container_faults():
     """Each is a name, a file, the error that it must raise, and words from the message."""
     data, damaged = (FOLDER / "fast-integers.sgpc").read_bytes(), "CorruptError"
@@ -56,6 +66,8 @@ def container_faults():
     yield "graph-cut-off", edited(data, Type.GRAPH, body=lambda body: body[:-1]), damaged, "scene graph"
     yield "bytes-after-the-last-part", edited(data, Type.CHUNK, body=lambda body: body + b"\0"), damaged, "last part"
     yield "chunk-over-the-limit", with_count(data, 2**21 + 1), "LimitError", "points in a chunk"
+    yield "image-of-integers", with_point_type("ordered-image-bare", np.int32), damaged, "image"
+    yield "scan-of-64-bit-integers", with_point_type("ordered-scan-integers", np.int64), damaged, "must be paths"
 
 
 def changed_chunks(body):

@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import sgpc
+from sgpc.container.records import RecordReader, Type
+from sgpc.container.storage import in_memory
 
 
 def digest(data):
@@ -56,6 +58,16 @@ def of_frame(cloud, info):
     return {key: value for key, value in found.items() if value is not None}
 
 
+def has_overview(data):
+    """Only one that is stored is frozen."""
+    reader = RecordReader(in_memory(data))
+    return reader.is_finished and any(entry.type == Type.OVERVIEW for entry in reader.walk())
+
+
 def contents(data):
     with sgpc.open(io.BytesIO(data)) as archive:
-        return [of_frame(archive[index], archive.info(index)) for index in range(len(archive))]
+        frames = [of_frame(archive[index], archive.info(index)) for index in range(len(archive))]
+        if has_overview(data):
+            cloud = archive.overview()
+            frames[0]["overview"] = list(map(of_array, (cloud.points, cloud.labels, *cloud.attributes.values())))
+    return frames

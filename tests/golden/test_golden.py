@@ -1,6 +1,8 @@
 """Files that a release wrote must decode to the same for ever. If one fails, fix the code: never the file."""
 
 import json
+import subprocess
+import sys
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -93,3 +95,15 @@ def test_a_stored_header_still_writes_its_format(suffix, golden, tmp_path):
         sgpc.write(path, cloud)
     (back,) = sgpc.ros.read_bag(path) if suffix == "mcap" else [sgpc.read(path)]
     assert np.array_equal(back.points, cloud.points) and np.array_equal(back.labels, cloud.labels)
+
+
+@pytest.mark.parametrize("archive", sorted(FOLDER.glob("version-*/archive")), ids=name_of)
+def test_an_archive_gives_back_all_that_its_originals_hold(archive, tmp_path):
+    pytest.importorskip("rosbags")
+    originals = archive.with_name("originals")
+    for command in (["verify", archive, originals], ["decode", archive, tmp_path]):
+        subprocess.run([sys.executable, "-m", "sgpc", *command], check=True)
+    assert sorted(path.name for path in tmp_path.iterdir()) == sorted(path.name for path in originals.iterdir())
+    assert (tmp_path / "mesh.ply").read_bytes()[-390:] == (originals / "mesh.ply").read_bytes()[-390:]  # The faces.
+    assert np.array_equal(np.load(tmp_path / "arrays.npz")["calibration"], np.eye(4))
+    assert "1700000000,123456789" in (tmp_path / "marks.csv").read_text()

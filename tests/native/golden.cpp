@@ -85,6 +85,7 @@ int main(int count, char** arguments) {
   int decoded = 0;
   int failed = 0;
   for (const std::filesystem::path& path : files_in(arguments[1])) {
+    if (path.parent_path().filename() == "archive") continue;  // Python checks those against their originals.
     try {
       if (path.parent_path().filename() == "invalid") {
         require_refusal(path);
