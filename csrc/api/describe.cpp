@@ -44,6 +44,9 @@ void Description::describe_fields() {
   cloud.z = field_of("z", fields.point_type());
   if (fields.labels) cloud.labels = field_of("labels", fields.labels->type);
   for (const Attribute& attribute : fields.attributes) {
+    if (attribute.name.find('\0') != std::string::npos) {  // As a C string, it could be taken for another's.
+      throw Error(Fault::format, "an attribute has a zero byte in its name, so only the Python package can read it");
+    }
     attributes_.push_back(field_of(attribute.name.c_str(), attribute.type, attribute.channels.size()));
     if (header_.tolerance) {
       attributes_.back().tolerance = look_up(header_.tolerance->attributes, attribute.name).value_or(0);

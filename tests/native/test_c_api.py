@@ -220,6 +220,12 @@ def test_a_wrong_file_or_target_gives_a_status(library, scan):
     assert library.decode(data, cloud, c.c_size_t(1)) == ARGUMENT and library.decode(data, cloud) == OK
 
 
+def test_a_name_that_is_no_c_string_is_not_taken_for_another(library):
+    data = sgpc.encode(np.ones((3, 3)), attributes={"a": [1, 2, 3], "a\0b": [4, 5, 6]})
+    assert library.calls.sgpc_open(library.decoder, data, c.c_size_t(len(data)), None) == OK
+    assert library.calls.sgpc_inspect(library.decoder, c.c_size_t(0), c.byref(c.c_void_p())) == FORMAT
+
+
 def test_the_example_writes_what_python_writes(prefix, scan, tmp_path):
     intensity = scan.attributes["intensity"].astype(np.float32)
     np.column_stack([scan.points, intensity]).tofile(tmp_path / "scan.bin")
