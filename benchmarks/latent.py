@@ -98,7 +98,7 @@ def rates(scans, options):
             axes.set(xlabel="Bits per point", ylabel=title, xscale="log", xticks=[0.25, 0.5, 1, 2, 4, 8])
             axes.xaxis.set(major_formatter="{x:g}", minor_formatter="")
             axes.grid(alpha=0.25)
-    panels[0].legend(frameon=False)
+    panels[-1].legend(frameon=False)
     figure.savefig(options.output, dpi=90)
 
 
