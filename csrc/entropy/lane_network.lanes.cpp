@@ -21,8 +21,14 @@ SGPC_INLINE Ints activations(Shorts sums) {
   return Ints(scaled > 127 ? Shorts{} + 127 : scaled);
 }
 
+// The products that every processor of this target has.
+struct TargetProducts {
+  static SGPC_INLINE Ints dot(Ints sums, Ints inputs, int32_t weights) { return sgpc::dot(sums, inputs, weights); }
+  static SGPC_INLINE Shorts total(Ints first, Ints second) { return sgpc::total(first, second); }
+};
+
 // One layer on `kVectors` vectors. The last gives pairs of sums, and the others quads of activations.
-template <int kVectors, bool kIsLast, class Layer>
+template <class Products, int kVectors, bool kIsLast, class Layer>
 SGPC_INLINE void apply(const Layer& layer, const Ints* inputs, Ints* outputs) {
   const int32_t* weights = layer.weights.data();
   const int quads = layer.quads;
@@ -34,31 +40,41 @@ SGPC_INLINE void apply(const Layer& layer, const Ints* inputs, Ints* outputs) {
     for (int quad = 0; quad < quads; ++quad, weights += 4) {
       SGPC_UNROLLED for (int out = 0; out < 4; ++out) {
         SGPC_UNROLLED for (int v = 0; v < kVectors; ++v) {
-          sums[out][v] = dot(sums[out][v], inputs[quad * kBlockVectors + v], weights[out]);
+          sums[out][v] = Products::dot(sums[out][v], inputs[quad * kBlockVectors + v], weights[out]);
         }
       }
     }
     SGPC_UNROLLED for (int v = 0; v < kVectors; ++v) {
       if constexpr (kIsLast) {
-        outputs[first / 2 * kBlockVectors + v] = Ints(total(sums[0][v], sums[1][v]));
-        outputs[(first / 2 + 1) * kBlockVectors + v] = Ints(total(sums[2][v], sums[3][v]));
+        outputs[first / 2 * kBlockVectors + v] = Ints(Products::total(sums[0][v], sums[1][v]));
+        outputs[(first / 2 + 1) * kBlockVectors + v] = Ints(Products::total(sums[2][v], sums[3][v]));
       } else {
-        const Ints even = activations(total(sums[0][v], sums[2][v]));
-        const Ints odd = activations(total(sums[1][v], sums[3][v]));
+        const Ints even = activations(Products::total(sums[0][v], sums[2][v]));
+        const Ints odd = activations(Products::total(sums[1][v], sums[3][v]));
         outputs[first / 4 * kBlockVectors + v] = even | odd << 8;
       }
     }
   }
 }
 
+template <class Products, bool kIsLast, class Layer>
+void apply_in_tiles(const Layer& layer, const Ints* inputs, Ints* outputs, int vectors) {
+  int v = 0;
+  for (; v + kTileVectors <= vectors; v += kTileVectors) {
+    apply<Products, kTileVectors, kIsLast>(layer, inputs + v, outputs + v);
+  }
+  if constexpr (kTileVectors > 2) {
+    for (; v + 2 <= vectors; v += 2) apply<Products, 2, kIsLast>(layer, inputs + v, outputs + v);
+  }
+  if (v < vectors) apply<Products, 1, kIsLast>(layer, inputs + v, outputs + v);
+}
+
 template <bool kIsLast, class Layer>
 void apply_to_block(const Layer& layer, const Ints* inputs, Ints* outputs, int vectors) {
-  int v = 0;
-  for (; v + kTileVectors <= vectors; v += kTileVectors) apply<kTileVectors, kIsLast>(layer, inputs + v, outputs + v);
-  if constexpr (kTileVectors > 2) {
-    for (; v + 2 <= vectors; v += 2) apply<2, kIsLast>(layer, inputs + v, outputs + v);
-  }
-  if (v < vectors) apply<1, kIsLast>(layer, inputs + v, outputs + v);
+#if defined(__x86_64__) && SGPC_TARGET == 3
+  if (VnniProducts::are_supported()) return apply_in_tiles<VnniProducts, kIsLast>(layer, inputs, outputs, vectors);
+#endif
+  apply_in_tiles<TargetProducts, kIsLast>(layer, inputs, outputs, vectors);
 }
 
 const Tensor* find_tensor(const Model* model, const std::string& name) {

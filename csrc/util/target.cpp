@@ -27,7 +27,7 @@ bool processor_runs(Target target) {
       return has_avx2;
     case Target::avx512:
       return has_avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-             __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni");
+             __builtin_cpu_supports("avx512vl");
   }
 #elif defined(__aarch64__) && defined(__linux__)
   if (target == Target::v128) return getauxval(AT_HWCAP) & HWCAP_ASIMDDP;

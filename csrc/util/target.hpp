@@ -14,7 +14,7 @@ enum class Target {
   baseline,  // Whatever the compiler assumes: SSE2, NEON or WebAssembly's vectors.
   v128,      // SSE4.1, or NEON with its dot product.
   avx2,
-  avx512,  // With BW, DQ, VL and VNNI.
+  avx512,  // With BW, DQ and VL.
 };
 
 #ifdef SGPC_TARGET

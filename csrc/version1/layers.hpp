@@ -81,8 +81,8 @@ SGPC_INLINE void multiply(const Layer& layer, const Inputs& x, int32_t* sums) {
   for (int i = 0; i < x.size(); i += kPairsAtOnce) {
     SGPC_UNROLLED for (int v = 0; v < kPairsAtOnce * kVectors; ++v) {
       const InputPair in = x[i + v / kVectors];
-      total[v] =
-          _mm512_dpwssd_epi32(total[v], _mm512_set1_epi32(in.values), weights[in.pair * kVectors + v % kVectors]);
+      const __m512i pair_weights = weights[in.pair * kVectors + v % kVectors];
+      total[v] = _mm512_add_epi32(total[v], _mm512_madd_epi16(_mm512_set1_epi32(in.values), pair_weights));
     }
   }
   SGPC_UNROLLED for (int v = kPairsAtOnce * kVectors - 1; v >= kVectors; --v) {

@@ -66,13 +66,18 @@ SGPC_INLINE void prepend_words(uint16_t*& words, Uints values, Ints mask) {
   _mm256_mask_storeu_epi16(words, static_cast<__mmask16>((1u << count) - 1), chosen);
 }
 
-SGPC_INLINE Ints dot(Ints sums, Ints inputs, int32_t weights) {
-  // With the intrinsic, GCC 12 copies every sum to another register and back.
-  asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(inputs), "v"(ints(weights)));
-  return sums;
-}
+// A quicker `dot` and its `total`, for processors with VNNI. Skylake has AVX-512 without it.
+struct VnniProducts {
+  static bool are_supported() { return __builtin_cpu_supports("avx512vnni"); }
 
-SGPC_INLINE Shorts total(Ints first, Ints second) { return plain::total_whole(first, second); }
+  static SGPC_INLINE Ints dot(Ints sums, Ints inputs, int32_t weights) {
+    // The intrinsic needs VNNI for the whole file, and with it GCC 12 copies every sum to another register and back.
+    asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(inputs), "v"(ints(weights)));
+    return sums;
+  }
+
+  static SGPC_INLINE Shorts total(Ints first, Ints second) { return plain::total_whole(first, second); }
+};
 
 #else
 
@@ -82,6 +87,8 @@ using plain::gather;
 using plain::prepend_words;
 using plain::read_words;
 
+#endif
+
 // The pairs of products cannot saturate, since inputs have 7 bits.
 SGPC_INLINE Ints dot(Ints sums, Ints inputs, int32_t weights) {
   const Register products = SGPC_X86(maddubs_epi16)(Register(inputs), Register(ints(weights)));
@@ -89,8 +96,6 @@ SGPC_INLINE Ints dot(Ints sums, Ints inputs, int32_t weights) {
 }
 
 SGPC_INLINE Shorts total(Ints first, Ints second) { return plain::total_halves(first, second); }
-
-#endif
 
 #undef SGPC_X86
 
