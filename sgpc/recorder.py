@@ -128,7 +128,7 @@ class Recorder(OpenFile):
         if is_map:
             batches, settings = _with_default_tolerance(batches, settings)
             is_ordered = isinstance(settings.method, Ordered)
-            batches = gathered(batches, BATCH) if is_ordered else tiled(batches, BATCH, self._folder)
+            batches = gathered(batches, BATCH, _last_seam) if is_ordered else tiled(batches, BATCH, self._folder)
         sample = Sample()
         batches = chain(iter([first := next(batches)]), batches)
         settings = replace(settings, chunk_points=_chunk_points(first, settings))
@@ -184,6 +184,13 @@ def _with_default_tolerance(batches: Iterator[PointCloud], settings: Settings) -
         default = default_tolerance(replace(whole, shape=settings.shape or whole.shape))
     again = chain((held.popleft() for _ in range(len(held))), batches)
     return again, replace(settings, tolerance=replace(given, default=default))
+
+
+def _last_seam(batch: PointCloud) -> int:
+    """Where a batch of a map should end. In joined scans that is between two of them, since the encoder finds the
+    seams of a batch far more surely if it starts with a whole scan."""
+    late_seams = [seam for seam in _core.find_seams(batch) if seam >= len(batch) // 2]
+    return max(late_seams, default=len(batch))
 
 
 def _chunk_points(first: PointCloud, settings: Settings) -> int | None:

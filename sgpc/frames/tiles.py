@@ -1,7 +1,7 @@
 """Sorts clouds of any size and order into compact tiles, through temporary files."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from itertools import chain
@@ -81,8 +81,13 @@ def tiled(batches: Iterator[PointCloud], size: int, folder: Path | None = None) 
             yield from (tile for tile in gathered(pieces, size) if len(tile) or cuts is None)
 
 
-def gathered(pieces: Iterable[PointCloud], size: int) -> Iterator[PointCloud]:
-    """The same rows as clouds of `size` points and a last one, which is empty only if all are."""
+def gathered(
+    pieces: Iterable[PointCloud], size: int, end_of: Callable[[PointCloud], int] = len
+) -> Iterator[PointCloud]:
+    """The same rows as clouds of `size` points and a last one, which is empty only if all are.
+
+    `end_of` may end a cloud sooner. The rest of its rows then start the next one.
+    """
     waiting: list[PointCloud] = []
     count = 0
     for piece in pieces:
@@ -90,7 +95,9 @@ def gathered(pieces: Iterable[PointCloud], size: int) -> Iterator[PointCloud]:
             if count < size:
                 waiting.append(piece[: size - count])
                 piece = piece[size - count :]
-            whole, waiting, count = concatenate(waiting), [], 0
+            whole, waiting = concatenate(waiting), []
+            if count := size - (end := end_of(whole)):
+                whole, waiting = whole[:end], [whole[end:]]
             yield whole
         if len(piece) or not waiting:
             waiting.append(piece)

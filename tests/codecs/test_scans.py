@@ -182,7 +182,11 @@ def test_a_recorder_keeps_each_scan_of_a_map_in_one_piece():
     joined = np.float32(joined_frames(SENSORS["hdl64"], 5, 2))
     with sgpc.open(file := io.BytesIO(), "w", tolerance=0.01) as recorder:
         recorder.append(joined)
-    assert len(joined) > 2**19 and file.tell() < 1.05 * len(sgpc.encode(joined, tolerance=0.01))
+    with sgpc.open(io.BytesIO(file.getvalue())) as archive:
+        chunks = [chunk.points for chunk in archive.batches()]
+    assert len(joined) > 2**19 and len(chunks) == 5
+    assert np.linalg.norm(np.concatenate(chunks) - joined, axis=1).max() <= 0.01
+    assert file.tell() < 1.05 * len(sgpc.encode(joined, tolerance=0.01))
 
 
 @pytest.mark.parametrize("name", NARROW)
