@@ -3,6 +3,7 @@
 import numpy as np
 
 from sgpc.io.places import Place, read_array
+from sgpc.sampling import median
 
 PIECES, PIECE_ROWS = 8, 480  # The sample. Each number of PERIODS divides a piece.
 SMALLEST, LARGEST = 1e-20, 1e12  # Other number types, read as float32, are mostly outside these.
@@ -44,7 +45,7 @@ def _is_part_of_wider_rows(rows: np.ndarray) -> bool:
     """Every second row, say, is unlike the others. Interleaved lasers are too, but they point the same way."""
     is_shot = np.count_nonzero(rows[:, :3], axis=1) > 0
     turns = np.diff(np.arctan2(rows[:, 1], rows[:, 0]))[is_shot[1:] & is_shot[:-1]]
-    if not len(turns) or np.median(np.cos(turns)) > np.cos(SAME_FIRING):
+    if not len(turns) or median(np.cos(turns)) > np.cos(SAME_FIRING):
         return False
     for period in PERIODS:
         is_first = np.arange(len(rows)) % period == 0

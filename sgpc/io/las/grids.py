@@ -12,6 +12,7 @@ from sgpc.io.export import Export, warn
 LIMIT = 2**31 - 1
 STEPS = [float(f"1e-{digits}") for digits in range(2, 13)]
 FLOAT32_SLACK = 1e-5  # How far a float32 may move, as long as it is still the same float32.
+FIRST_LOOK = 256  # Values. They rule out most grids at little cost.
 COARSEST_ROUNDING = {"deg": 1e-7}  # 1 cm, as STEPS[0] is for other units.
 
 
@@ -71,13 +72,15 @@ def extent(export: Export, axis: str) -> tuple[float, float]:
 
 
 def _keeps(export: Export, axis: str, scale: float, offset: float) -> bool:
-    for values in export.column(axis):
-        wide = values.astype(np.float64)
-        back = np.rint((wide - offset) / scale) * scale + offset
-        # A decimal such as 0.07 and the product 7 * 0.01 differ in their last bit.
-        slack = 2 * np.spacing(np.abs(wide) + abs(offset))
-        if values.dtype.kind == "f" and values.itemsize < 8:
-            slack = np.where(back.astype(values.dtype) == values, FLOAT32_SLACK, 0)
-        if (np.abs(back - wide) > slack).any():
-            return False
-    return True
+    parts = (part for values in export.column(axis) for part in np.split(values, [FIRST_LOOK]))
+    return not any(_is_moved(part, scale, offset).any() for part in parts)
+
+
+def _is_moved(values: np.ndarray, scale: float, offset: float) -> np.ndarray:
+    wide = values.astype(np.float64)
+    back = np.rint((wide - offset) / scale) * scale + offset
+    # A decimal such as 0.07 and the product 7 * 0.01 differ in their last bit.
+    slack = 2 * np.spacing(np.abs(wide) + abs(offset))
+    if values.dtype.kind == "f" and values.itemsize < 8:
+        slack = np.where(back.astype(values.dtype) == values, FLOAT32_SLACK, 0)
+    return np.abs(back - wide) > slack
