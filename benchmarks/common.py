@@ -13,6 +13,7 @@ import sgpc
 from sgpc.io import find_clouds
 
 CROP_METRES = 50
+TURNS = 4  # Each is two calls, so that the second finds the caches warm.
 PACKED_CHANNELS = ("blue", "green", "red", "alpha")  # The bytes of an `rgb` or `rgba`.
 
 
@@ -57,6 +58,12 @@ def seconds(function, *arguments, **options):
 def cpu_seconds(function, *arguments, **options):
     """The least CPU time of five calls."""
     return min(timeit.repeat(lambda: function(*arguments, **options), timer=time.process_time, number=1, repeat=5))
+
+
+def cpu_seconds_in_turns(calls):
+    """The least CPU time of each call. They take turns, so that a slow spell of the machine falls on all alike."""
+    turns = [[timeit.repeat(call, timer=time.process_time, number=1, repeat=2) for call in calls] for _ in range(TURNS)]
+    return np.min(turns, axis=(0, 2))
 
 
 def run_command(arguments, folder):

@@ -28,7 +28,7 @@ from sgpc.parallel import thread_count
 TOLERANCES = {"ordered": 0.01, "octree": 0.05}  # Metres.
 SMALL_POINTS = 1000
 COPIES_APART = 30  # Metres between the copies of the scan in the large cloud.
-RUNS = 3  # Of each feature, unless it is slow. The least time counts.
+RUNS = 3  # Of each feature, or two if it is slow: the first may import PyTorch. The least time counts.
 SLOW_SECONDS = 2
 CALL_SECONDS = 0.1  # Spent on repeating a quick call.
 
@@ -42,9 +42,9 @@ class Feature(NamedTuple):
 
 
 def best_ms(work: Callable[[], object], runs: int, seconds: float = 0) -> float:
-    """The least of so many runs, unless the first is slow, and of more if they fit in `seconds`."""
+    """The least of so many runs, or of two slow ones, and of more if they fit in `seconds`."""
     times: list[float] = []
-    while not times or sum(times) < seconds or (len(times) < runs and times[0] < SLOW_SECONDS):
+    while len(times) < min(runs, 2) or sum(times) < seconds or (len(times) < runs and min(times) < SLOW_SECONDS):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

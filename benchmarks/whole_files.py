@@ -8,10 +8,11 @@ rows, may merge those that share a cell, and need not keep their order. Means ar
 
 import argparse
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from common import check, clouds_in, cpu_seconds, with_colour_channels
+from common import check, clouds_in, cpu_seconds_in_turns, with_colour_channels
 
 import sgpc
 from sgpc.bench.peers import draco, laz
@@ -25,15 +26,15 @@ SETS = {
 METHODS = {"default": sgpc.Ordered(), "fast": sgpc.Ordered(fast=True)}
 
 
-def own_figures(cloud, tolerance, method):
-    """Bytes, and seconds to encode and to decode."""
+def own_codec(cloud, tolerance, method):
+    """The file's bytes, and the calls that encode and decode it."""
     options = {"method": method, "tolerance": tolerance, "threads": 1}
     data = sgpc.encode(cloud, **options)
     check(cloud, sgpc.decode(data), tolerance)
-    return len(data), cpu_seconds(sgpc.encode, cloud, **options), cpu_seconds(sgpc.decode, data, threads=1)
+    return len(data), partial(sgpc.encode, cloud, **options), partial(sgpc.decode, data, threads=1)
 
 
-def peer_figures(cloud, tolerance):
+def peer_codec(cloud, tolerance):
     """The same. Draco gets packed colours whole or by channel, whichever is smaller."""
     if tolerance:
         valid = cloud[cloud.valid]
@@ -42,13 +43,15 @@ def peer_figures(cloud, tolerance):
         coders = [laz(cloud, 1, 0)]
     coder = min(coders, key=lambda coder: len(coder.encode()))
     data = coder.encode()
-    return len(data), cpu_seconds(coder.encode), cpu_seconds(coder.decode, data)
+    return len(data), coder.encode, partial(coder.decode, data)
 
 
 def measure(path, tolerance):
-    """Prints a file's row. Returns the peer's figures, and then each method's."""
+    """Prints a file's row. Returns bytes, and seconds to encode and to decode: the peer's, and then each method's."""
     cloud = sgpc.read(path)
-    figures = [peer_figures(cloud, tolerance), *(own_figures(cloud, tolerance, method) for method in METHODS.values())]
+    codecs = [peer_codec(cloud, tolerance), *(own_codec(cloud, tolerance, method) for method in METHODS.values())]
+    sizes, encoders, decoders = zip(*codecs, strict=True)
+    figures = np.column_stack([sizes, cpu_seconds_in_turns(encoders), cpu_seconds_in_turns(decoders)])
     cells = (f"{size / 1e3:,.0f} | {1e3 * encode:.1f} + {1e3 * decode:.1f} |" for size, encode, decode in figures)
     print(f"| {path.name} | {len(cloud):,} |", *cells, flush=True)
     return figures
