@@ -178,10 +178,11 @@ def test_scans_that_were_joined_ring_by_ring_cost_what_they_do_apart(travel):
     assert bits(joined) < 1.1 * bits(np.float32(joined_frames(sensor, 1, 0)))
 
 
-def test_a_recorder_keeps_each_scan_of_a_map_in_one_piece():
+@pytest.mark.parametrize("in_batches", [False, True])
+def test_a_recorder_keeps_each_scan_of_a_map_in_one_piece(in_batches):
     joined = np.float32(joined_frames(SENSORS["hdl64"], 5, 2))
     with sgpc.open(file := io.BytesIO(), "w", tolerance=0.01) as recorder:
-        recorder.append(joined)
+        recorder.append(np.array_split(joined, 3) if in_batches else joined)
     with sgpc.open(io.BytesIO(file.getvalue())) as archive:
         chunks = [chunk.points for chunk in archive.batches()]
     assert len(joined) > 2**19 and len(chunks) == 5
