@@ -189,7 +189,7 @@ def _with_default_tolerance(batches: Iterator[PointCloud], settings: Settings) -
 def _last_seam(batch: PointCloud) -> int:
     """Where a batch of a map should end. In joined scans that is between two of them, since the encoder finds the
     seams of a batch far more surely if it starts with a whole scan."""
-    late_seams = [seam for seam in _core.find_seams(batch) if seam >= len(batch) // 2]
+    late_seams = [seam for seam in _core.find_seams(batch) if seam >= len(batch) // 2]  # Keeps batches large.
     return max(late_seams, default=len(batch))
 
 

@@ -96,7 +96,9 @@ def gathered(
                 waiting.append(piece[: size - count])
                 piece = piece[size - count :]
             whole, waiting = concatenate(waiting), []
-            if count := size - (end := end_of(whole)):
+            end = end_of(whole)
+            count = size - end
+            if count:
                 whole, waiting = whole[:end], [whole[end:]]
             yield whole
         if len(piece) or not waiting:
